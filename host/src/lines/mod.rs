@@ -2,9 +2,11 @@
 
 mod log_clock;
 mod splitter;
+mod written;
 
 pub use self::log_clock::LogClock;
 pub use self::splitter::Splitter;
+pub use self::written::Written;
 
 /// How much a source reads at a time.
 pub const READ_BYTES: usize = 64 * 1024;
