@@ -1,0 +1,1 @@
+//! A full disk is told of without the store.

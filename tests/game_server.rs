@@ -1,0 +1,1 @@
+//! Picket agrees with how FXServer and txAdmin really answer.

@@ -1,0 +1,1 @@
+//! Rights end when they are taken away.

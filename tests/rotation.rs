@@ -1,0 +1,1 @@
+//! Rotation, edits and encodings lose no line silently.

@@ -1,0 +1,1 @@
+//! Only what Picket saw happen may act.
