@@ -8,7 +8,8 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{SourceState, Update};
-use crate::lines::{Block, READ_BYTES, Splitter};
+use crate::clock;
+use crate::lines::{Block, READ_BYTES, Splitter, Written};
 use crate::text::clipped;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -103,8 +104,9 @@ struct Outlet<'a, M, W> {
 
 impl<M, W: Fn(Update) -> M> Outlet<'_, M, W> {
     async fn send(&self, state: SourceState, block: Block) {
-        let backlog = state == SourceState::Starting;
-        let update = Update { state, block, checkpoint: None, behind: backlog, backlog };
+        let behind = state == SourceState::Starting;
+        let written = if behind { Written::Unknown } else { Written::Live(clock::now()) };
+        let update = Update { state, block, checkpoint: None, behind, written };
         // A closed queue ends the following as a whole.
         let _ = self.queue.send((self.wrap)(update)).await;
     }

@@ -12,7 +12,7 @@ use super::log::{Found, Log, Place};
 use super::position::Position;
 use super::{SourceState, Update};
 use crate::clock::Millis;
-use crate::lines::{Block, READ_BYTES, Splitter};
+use crate::lines::{Block, READ_BYTES, Splitter, Written};
 
 /// A writer may go on with the old file for a moment. It is left once quiet for this long,
 const DRAIN_QUIET: Millis = 500;
@@ -118,8 +118,8 @@ impl<F: Files> Follower<F> {
         if !behind && self.superseded.is_none() {
             self.file.take_if(|file| file.blocks_rotation());
         }
-        let backlog = self.in_backlog && !block.text.is_empty();
-        Update { state, block, checkpoint: self.checkpoint.clone(), behind, backlog }
+        let written = if self.in_backlog { Written::Unknown } else { Written::Live(now) };
+        Update { state, block, checkpoint: self.checkpoint.clone(), behind, written }
     }
 
     /// Without ids, a full look compares content, which takes many round trips.

@@ -23,7 +23,7 @@ pub use self::follower::{Checkpoint, Follower};
 pub use self::hints::{Hints, Subscription};
 pub use self::rotation::rotated;
 use crate::clock::{self, Millis};
-use crate::lines::Block;
+use crate::lines::{Block, Written};
 
 /// Hints can be lost, and some file systems give none.
 const POLL: Duration = Duration::from_millis(250);
@@ -64,8 +64,8 @@ pub struct Update {
     pub checkpoint: Option<Checkpoint>,
     /// More is already waiting to be read.
     pub behind: bool,
-    /// The lines were already there when the source connected, so they must trigger no action.
-    pub backlog: bool,
+    /// `Live` or `Unknown`, for every line of the block.
+    pub written: Written,
 }
 
 /// Follows a file until the queue closes. A full queue pauses the reading, so nothing is lost.
@@ -91,7 +91,8 @@ pub async fn follow<F: Files, M>(
                 let (state, checkpoint, _) = told.clone();
                 if state.error().is_none() && !std::mem::replace(&mut told.2, true) {
                     let block = Block::default();
-                    let stalled = Update { state, block, checkpoint, behind: true, backlog: false };
+                    let written = Written::Unknown;
+                    let stalled = Update { state, block, checkpoint, behind: true, written };
                     // A closed queue is noticed below.
                     let _ = queue.send(wrap(stalled)).await;
                 }

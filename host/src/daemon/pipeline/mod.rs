@@ -185,7 +185,8 @@ impl Pipeline {
 
     fn read(&mut self, id: Arc<SourceId>, update: Update) {
         let now = clock::now();
-        for event in self.intake.events_in(&id.target, &update.block.text, update.backlog, now) {
+        let backlog = !update.written.is_live() && !update.block.text.is_empty();
+        for event in self.intake.events_in(&id.target, &update.block.text, backlog, now) {
             // This fails only when the daemon is stopping.
             let _ = self.desk.0.blocking_send(acting::Message::Event(event));
         }
@@ -212,7 +213,7 @@ impl Pipeline {
         source.checkpoint = update.checkpoint;
         let name = StreamName::file(&id.name);
         let (block, stream) = (update.block, diagnoser.stream(&name));
-        let arrival = Arrival { backlog: update.backlog, behind: update.behind, cut_off };
+        let arrival = Arrival { backlog, behind: update.behind, cut_off };
         self.live.add_lines(
             &id.target,
             &name,

@@ -177,7 +177,7 @@ impl Run {
         let update = self.follower.poll(self.now).now_or_never().expect("nothing here waits");
         self.now += if update.behind { 1 } else { 250 };
         self.seen += &update.block.text;
-        self.backlog += if update.backlog { &update.block.text } else { "" };
+        self.backlog += if update.written.is_live() { "" } else { &update.block.text };
         update.state
     }
 

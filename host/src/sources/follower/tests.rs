@@ -80,7 +80,7 @@ impl Log {
     pub fn poll(&mut self) -> Update {
         let update = self.runtime.block_on(self.follower.poll(self.now));
         self.seen.push_str(&update.block.text);
-        self.live += if update.backlog { "" } else { &update.block.text };
+        self.live += if update.written.is_live() { &update.block.text } else { "" };
         update
     }
 

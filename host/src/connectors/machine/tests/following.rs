@@ -43,7 +43,7 @@ impl Source {
                 panic!("stuck in {:?}: {}", self.state, self.all)
             };
             self.all += &update.block.text;
-            self.backlog += if update.backlog { &update.block.text } else { "" };
+            self.backlog += if update.written.is_live() { "" } else { &update.block.text };
             self.state = update.state;
         }
     }
