@@ -12,10 +12,11 @@ mod settings;
 mod sighting;
 mod text;
 
-use picket_rule_sdk::{Context, Hit, Manifest, Pack, Problem};
+use picket_rule_sdk::{Context, Hit, Lookup, Manifest, Pack, Problem, Signal, WakeUp};
 
 use line::Line;
 use registry::{Reader, Registry};
+use rules::console;
 use sighting::Sighting;
 
 /// The pack.
@@ -45,6 +46,20 @@ impl Pack for FiveM {
         }
         if let Some(finding) = read(&sighting) {
             claims::claim(&sighting, finding.covers.after);
+            console::note_finding(&finding, hit.time);
+            context.report(finding);
+        }
+    }
+
+    fn on_signal(&self, signal: &Signal, context: &mut Context) {
+        let lines = signal.fields.value("lines").unwrap_or_default();
+        if let Some(finding) = console::read(lines, signal.time) {
+            context.report(finding);
+        }
+    }
+
+    fn on_wake_up(&self, _wake_up: &WakeUp, context: &mut Context) {
+        if let Some(finding) = console::unexplained_exit() {
             context.report(finding);
         }
     }

@@ -6,6 +6,8 @@ mod resource;
 mod script;
 mod server;
 
+pub use server::console;
+
 use crate::registry::Registry;
 
 pub fn declare(registry: &mut Registry) {

@@ -2,6 +2,7 @@
 
 mod actions;
 mod cascades;
+mod console;
 mod forgeries;
 mod formats;
 mod grading;

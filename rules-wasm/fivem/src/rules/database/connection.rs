@@ -74,7 +74,11 @@ const FAULTS: [Fault; 10] = [
                  granted this database from this host.",
     },
     Fault {
-        openings: &["ER_NOT_SUPPORTED_AUTH_MODE", "Server requests authentication using unknown"],
+        openings: &[
+            "ER_NOT_SUPPORTED_AUTH_MODE",
+            "Server requests authentication using unknown",
+            "Requested authentication using unknown",
+        ],
         cause: "The database account uses a login method that the driver lacks.",
         advice: "Give the server an account of its own that uses mysql_native_password.",
     },

@@ -5,13 +5,13 @@ use picket_rule_sdk::{Finding, PatternId, Rule, Severity};
 use super::exit::{
     abnormal_status, forced_restart, is_aftermath, is_boot_failure, without_counters,
 };
-use super::{license, memory, port};
+use super::{console, license, memory, port};
 use crate::line::Line;
 use crate::registry::{Registry, containing};
 use crate::sighting::Sighting;
 use crate::text::{between, contains_any, shorten, split_digits, starts_with_any, strip_any};
 
-const RULE: &str = "server-crash";
+pub const RULE: &str = "server-crash";
 const DUMP: [&str; 2] = ["A dump can be found at ", "A minidump can be found at "];
 /// Mono hosts C# resources, and its handler reports a crash anywhere in the process.
 const IN_NATIVE_CODE: &str = " while executing native code";
@@ -79,16 +79,18 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     let rest: Vec<Line> = sighting.following().take(length as usize).collect();
     let lines = || [line].into_iter().chain(&rest);
     let status = lines().find_map(abnormal_status).or(mono_signal(line)).map(|it| shorten(it, 20));
+    let status = status.or_else(|| console::recent_status(sighting.hit.time));
     let never_started = lines().any(|it| it.message().starts_with("FXServer didn't start"));
     let message = line.message();
 
     let finding = if let Some(reason) = forced_restart(line) {
-        restarted(reason)
+        restarted(reason, status.as_deref())
     } else if message.starts_with("FXServer crashed")
         || starts_with_any(message, &DUMP)
         || mono_signal(line).is_some()
     {
-        crashed("The server crashed".to_owned(), status.as_deref())
+        let how = status.as_ref().map(|status| format!(" with {status}")).unwrap_or_default();
+        crashed(format!("The server crashed{how}"), status.as_deref())
     } else if never_started && message.starts_with("FXServer ") {
         boot_failed("The server exited as soon as it was started".to_owned())
     } else {
@@ -160,20 +162,22 @@ fn not_responding(line: &Line) -> Option<Finding> {
     is_warning.then(|| hung(Severity::Error, "The server is not answering txAdmin".to_owned()))
 }
 
-fn restarted(reason: &str) -> Finding {
+fn restarted(reason: &str, status: Option<&str>) -> Finding {
     let reason = shorten(reason, 160);
     let summary = format!("txAdmin restarted the server: {reason}");
     let finding = if is_boot_failure(&reason) {
         boot_failed(summary).optional_field("resource", between(&reason, "esource \"", "\""))
     } else if contains_any(&reason, &["hang", "not responding"]) {
         hung(Severity::Critical, summary)
+    } else if let Some(status) = status {
+        crashed(format!("The server exited with {status}, and txAdmin restarted it"), Some(status))
     } else {
         crashed(summary, None)
     };
     finding.field("reason", reason)
 }
 
-fn crashed(summary: String, status: Option<&str>) -> Finding {
+pub fn crashed(summary: String, status: Option<&str>) -> Finding {
     let cause = match status.unwrap_or_default() {
         "0xC0000005" | "3221225477" | "SIGSEGV" | "139" => {
             "FXServer touched memory that is not its own. That is a bug in the server build, \

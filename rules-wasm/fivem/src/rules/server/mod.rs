@@ -1,5 +1,6 @@
 //! Failures of the server process as a whole.
 
+pub mod console;
 mod crash;
 mod exit;
 mod hitch;
@@ -13,6 +14,8 @@ use crate::registry::Registry;
 
 pub fn declare(registry: &mut Registry) {
     let aftermath = registry.manifest.pattern(exit::aftermath_regex());
+    registry.manifest.signals.push(console::SIGNAL.to_owned());
+    registry.manifest.wakes = true;
     hitch::declare(registry);
     memory::declare(registry, aftermath);
     port::declare(registry, aftermath);
