@@ -23,13 +23,13 @@ fn count(events: &[String], event: &str) -> usize {
 #[test]
 fn ten_failures_give_three_restarts_and_one_escalation_through_kills() {
     let (server, scratch) = game("");
-    server.set_http(false);
     let mut daemon = Daemon::start(&scratch);
     for failure in 1..=10 {
+        server.set_resource("shop", Resource::Stopped);
         scratch.append("fx.log", START_FAILED);
         daemon.await_count("resource-start-failed", failure);
         let (event, times) =
-            if failure <= 3 { ("unverified", failure as usize) } else { ("escalated", 1) };
+            if failure <= 3 { ("verified", failure as usize) } else { ("escalated", 1) };
         eventually(event, || (count(&daemon.events(), event) == times).then_some(()));
         if failure % 2 == 0 {
             daemon.stop(Signal::KILL);
@@ -91,14 +91,20 @@ fn lines_from_before_it_connected_raise_incidents_and_trigger_nothing() {
 }
 
 #[test]
-fn without_the_games_endpoints_the_log_can_still_prove_a_restart() {
+fn without_the_games_endpoints_a_restart_is_a_question_and_the_log_can_still_prove_it() {
     let (server, scratch) = game("");
     server.set_http(false);
     server.log_to(scratch.path("fx.log"));
     let daemon = Daemon::start(&scratch);
     scratch.append("fx.log", START_FAILED);
+    daemon.await_event("pending");
+    assert!(server.commands().is_empty());
+    daemon.ask(&["approve", "1"]);
     daemon.await_event("verified");
-    assert_eq!(daemon.events(), ["queued", "intent", "unverified", "verified"]);
+    assert_eq!(
+        daemon.events(),
+        ["queued", "pending", "approved", "intent", "unverified", "verified"]
+    );
     daemon.await_connector("game", "absent");
 }
 

@@ -102,13 +102,12 @@ fn it_names_the_grant_protection_or_setting_that_decides() {
 #[test]
 fn against_a_daemon_it_sees_the_real_counts_and_budget_and_changes_neither() {
     let (server, scratch) = game("[target.safety]\ntries = 1");
-    server.set_http(false);
     scratch.write("packs/shop.toml", pack("shop", SHOP));
     let daemon = Daemon::start(&scratch);
     let ask = |line| explain(&scratch, &[line, "--config", "picket.toml"]);
     assert_has(&decision(&ask(START_FAILED)), "this is try 1");
     scratch.append("fx.log", &format!("slow query\nslow query\n{START_FAILED}"));
-    daemon.await_event("unverified");
+    daemon.await_event("verified");
     let (audit, events) = (daemon.audit(), daemon.pack("shop")["events"].clone());
     assert_eq!(events, 2);
     for _ in 0..3 {

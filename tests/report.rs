@@ -13,12 +13,11 @@ fn id_of(daemon: &Daemon, rule: &str) -> String {
 #[test]
 fn a_report_tells_the_story_and_leaks_nothing() {
     let (server, scratch) = game("");
-    server.set_http(false);
     let daemon = Daemon::start(&scratch);
     let before = format!("ann@example.com at 203.0.113.9 typed {PASSWORD} in /home/ann/fx/a.cfg\n");
     scratch.append("fx.log", &[&before, "a\nb\nc\nd\ne\n", START_FAILED].concat());
     let id = id_of(&daemon, "resource-start-failed");
-    daemon.await_event("unverified");
+    daemon.await_event("verified");
     daemon.act(&["resource.restart", "resource=unrelated"]);
 
     let mut as_operator = scratch.command(&["report", &id]);
@@ -35,7 +34,7 @@ fn a_report_tells_the_story_and_leaks_nothing() {
             "### Advice",
             "Couldn't start resource shop.",
             "### Lines before it\n\n```text\n[email] at [ip] typed [secret] in ~/fx/a.cfg\na\n",
-            "unverified  ensure shop",
+            "verified    ensure shop",
             concat!("Picket ", env!("CARGO_PKG_VERSION")),
         ] {
             assert_has(&ran.stdout, part);

@@ -87,7 +87,25 @@ pub struct Seen {
     pub resource_running: Option<bool>,
     pub player_online: Option<bool>,
     pub player_name: Option<String>,
+    /// A digest of the player's licence. Unlike a name, nobody else can choose it.
+    pub player_licence: Option<String>,
     pub server_online: Option<bool>,
+    /// Why something that the server was asked is not known.
+    pub unchecked: Option<String>,
+}
+
+impl Seen {
+    pub fn why_unchecked(&self) -> &str {
+        self.unchecked.as_deref().unwrap_or("the server does not say")
+    }
+
+    /// Only for two sightings of a player who was online.
+    pub fn is_same_player(&self, other: &Self) -> bool {
+        match (&self.player_licence, &other.player_licence) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self.player_name == other.player_name,
+        }
+    }
 }
 
 /// A connector's answer.
@@ -95,6 +113,10 @@ pub struct Seen {
 pub enum Outcome {
     Done {
         output: String,
+    },
+    /// The other side took it on, but its effect has not been seen.
+    Unverified {
+        why: String,
     },
     /// It never left, or the other side said that it failed.
     Failed {

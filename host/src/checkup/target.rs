@@ -11,8 +11,8 @@ use crate::connectors::{Check, Connectors, Failure, Grade, Part};
 use crate::sources::Files;
 
 /// Tries only the parts that are `wanted`: a connector by its name, `log` or `query`.
-pub async fn check(target: &Target, wanted: impl Fn(&str) -> bool) -> Checks {
-    let connectors = Connectors::new(&target.connections, &target.health);
+pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> bool) -> Checks {
+    let connectors = Connectors::new(&target.connections, &target.health, state_dir);
     let mut parts = connectors.parts();
     parts.retain(|part| wanted(part.name()));
     let results = join_all(parts.iter().map(|part| connectors.checkup(*part))).await;
@@ -51,7 +51,10 @@ pub async fn check(target: &Target, wanted: impl Fn(&str) -> bool) -> Checks {
 
 fn unverified(check: &Check) -> Check {
     Check::warning(
-        format!("restarts will not be verified: {}", check.message),
+        format!(
+            "Picket cannot see which resources run, so it will ask before each restart: {}",
+            check.message
+        ),
         "if the game's HTTP port is elsewhere, or open only on the server, add a [target.game]",
     )
 }

@@ -121,7 +121,11 @@ impl WrittenTarget {
 
         let rcon = self.rcon.map(|it| it.check(document)).transpose()?;
         let game = self.game.map(|it| it.check(has_ssh, document)).transpose()?;
-        let guess = rcon.as_ref().map(|it| Game { address: it.address.clone(), tunnel: false });
+        let guess = rcon.as_ref().map(|rcon| Game {
+            address: rcon.address.clone(),
+            players_token: None,
+            tunnel: false,
+        });
         let every = self.health.every.map(|it| document.duration_of_at_least(&it, "1s"));
         Ok(Target {
             name: self.name.into_inner(),

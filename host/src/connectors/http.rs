@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::header::HeaderMap;
+use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Client, Method, StatusCode, Url};
 use serde_json::Value;
 
@@ -47,6 +47,13 @@ impl<'a> Request<'a> {
     pub fn get(route: &'a str, deadline: Duration) -> Self {
         Self { method: Method::GET, route, headers: HeaderMap::new(), json: None, deadline }
     }
+}
+
+/// A value that `Debug` hides.
+pub fn secret_header(text: &str) -> Option<HeaderValue> {
+    let mut value = HeaderValue::from_str(text).ok()?;
+    value.set_sensitive(true);
+    Some(value)
 }
 
 impl Http {

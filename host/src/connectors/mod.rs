@@ -4,6 +4,7 @@
 //! [`Connectors::perform`], which takes the executor's permit.
 
 mod checkup;
+mod control;
 mod failure;
 mod game;
 pub mod http;
@@ -12,6 +13,7 @@ mod machine;
 mod mariadb;
 mod observe;
 mod perform;
+mod rations;
 mod rcon;
 mod set;
 mod ssh;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::txadmin::ServerState;
-use super::{Connectors, Failure, Metrics, Part, Player};
+use super::{Connectors, Failure, Metrics, Part, Player, Reach};
 use crate::action::Seen;
 use crate::executor::About;
 
@@ -22,32 +22,81 @@ pub struct Reading {
 
 impl Connectors {
     pub async fn probe(&self, part: Part) -> Result<Reading, Failure> {
-        self.read(part).await.map_err(|failure| self.broken_tunnel(part).unwrap_or(failure))
+        self.read(part).await.map_err(|failure| self.cause(part, failure))
     }
 
-    /// What cannot be found out is left empty.
+    /// What cannot be found out is left empty, with the reason.
     pub async fn look(&self, about: &About) -> Seen {
-        let panel = async { self.txadmin.get().ok()?.ping().await.ok()?.server };
         let subject = async {
+            let mut seen = Seen::default();
             match about {
-                About::Server => Seen::default(),
-                About::Resource(name) => {
-                    Seen { resource_running: self.is_running(name).await, ..Seen::default() }
-                }
-                About::Player(id) => {
-                    let players = async { self.game.get()?.players().await }.await.ok();
-                    let player = players.map(|all| all.into_iter().find(|it| it.id == *id));
-                    let player_online = player.as_ref().map(Option::is_some);
-                    Seen {
-                        player_online,
-                        player_name: player.flatten().map(|it| it.name),
-                        ..Seen::default()
+                About::Server => {}
+                About::Resource(name) => match self.is_running(name).await {
+                    Ok(running) => seen.resource_running = Some(running),
+                    Err(failure) => seen.unchecked = Some(failure.to_string()),
+                },
+                About::Player(id) => match self.player(*id).await {
+                    Ok(None) => seen.player_online = Some(false),
+                    Ok(Some(player)) => {
+                        seen.player_online = Some(true);
+                        seen.player_name = Some(player.name);
+                        seen.player_licence = player.licence;
                     }
-                }
+                    Err(why) => seen.unchecked = Some(why),
+                },
             }
+            seen
         };
-        let (server, seen) = tokio::join!(panel, subject);
-        Seen { server_online: server.map(|it| it == ServerState::Online), ..seen }
+        let (server, mut seen) = tokio::join!(self.server_state(), subject);
+        match server {
+            Some(Ok(state)) => seen.server_online = Some(state == ServerState::Online),
+            Some(Err(failure)) if seen.unchecked.is_none() => {
+                seen.unchecked = Some(self.cause(Part::TxAdmin, failure).to_string());
+            }
+            _ => {}
+        }
+        seen
+    }
+
+    /// Hands `tell` what txAdmin has printed since the last call, if anything.
+    pub async fn read_console(&self, tell: impl AsyncFnOnce(String)) -> Result<(), Failure> {
+        self.txadmin.get()?.read_console(tell).await
+    }
+
+    /// None unless txAdmin is configured with a status token.
+    pub(super) async fn server_state(&self) -> Option<Result<ServerState, Failure>> {
+        self.settings.txadmin.as_ref()?;
+        match self.txadmin.get() {
+            Ok(panel) => panel.server_state().await,
+            Err(failure) => Some(Err(failure)),
+        }
+    }
+
+    /// From the first connector that can say who has the id. The error has each one's reason.
+    async fn player(&self, id: u32) -> Result<Option<Player>, String> {
+        let mut reasons = Vec::new();
+        let configured = self.parts();
+        for part in [Part::TxAdmin, Part::Game, Part::Rcon] {
+            if !configured.contains(&part) {
+                continue;
+            }
+            let answer = async {
+                match part {
+                    Part::TxAdmin => self.txadmin.get()?.player(id).await,
+                    Part::Game => self.game.get()?.player(id).await,
+                    _ => self.rcon.get()?.player(id).await.map(Some),
+                }
+            };
+            match answer.await {
+                Ok(player) => return Ok(player),
+                Err(failure) => reasons.push(self.cause(part, failure).to_string()),
+            }
+        }
+        Err(reasons.join("; "))
+    }
+
+    fn cause(&self, part: Part, failure: Failure) -> Failure {
+        self.broken_tunnel(part).unwrap_or(failure)
     }
 
     /// Whether the resource comes to be running or not, as wanted. None if the server does not say.
@@ -56,17 +105,25 @@ impl Connectors {
         let checks = async {
             while reached != Some(true) {
                 tokio::time::sleep(CHECK_EVERY).await;
-                reached = self.is_running(resource).await.map(|it| it == running).or(reached);
+                reached = self.is_running(resource).await.ok().map(|it| it == running).or(reached);
             }
         };
         let _ran_out = tokio::time::timeout(CHECK_EVERY * CHECKS, checks).await;
         reached
     }
 
-    async fn is_running(&self, resource: &str) -> Option<bool> {
-        let game =
-            self.game.get().ok().filter(|_| !resource.eq_ignore_ascii_case(ALWAYS_LISTED))?;
-        Some(game.resources().await.ok()?.iter().any(|it| it.eq_ignore_ascii_case(resource)))
+    async fn is_running(&self, resource: &str) -> Result<bool, Failure> {
+        if resource.eq_ignore_ascii_case(ALWAYS_LISTED) {
+            return Err(Failure::rejected("the game port lists it whether it runs or not"));
+        }
+        let listed = async { self.game.get()?.resources().await }.await.map_err(|failure| {
+            if self.health.game_is_guessed && failure.reach == Reach::NotSent {
+                failure.hint("give the game's HTTP port in a [target.game]")
+            } else {
+                self.cause(Part::Game, failure)
+            }
+        })?;
+        Ok(listed.iter().any(|name| name.eq_ignore_ascii_case(resource)))
     }
 
     async fn read(&self, part: Part) -> Result<Reading, Failure> {
@@ -75,8 +132,8 @@ impl Connectors {
                 self.ssh.get()?.ping().await.map(|()| Metrics::new())?
             }
             Part::Ssh | Part::Machine => self.sample_machine().await?,
-            Part::Rcon => self.rcon.get()?.ping().await?,
-            Part::TxAdmin => self.txadmin.get()?.ping().await.map(|_| Metrics::new())?,
+            Part::Rcon => self.rcon.get()?.probe().await?,
+            Part::TxAdmin => self.txadmin.get()?.probe().await.map(|()| Metrics::new())?,
             Part::MariaDb => self.mariadb.get()?.sample().await?,
             Part::Game => {
                 let game = self.game.get()?;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use super::machine::command_line;
-use super::{Connectors, Failure, Metrics, Part, Reach, txadmin};
-use crate::executor::{FileOperation, Operation, Outcome, Permit, StatusOf};
+use super::txadmin::Accepted;
+use super::{Connectors, Failure, Metrics, Part, Player, Reach, txadmin};
+use crate::executor::{FileOperation, Operation, Outcome, PanelRequest, Permit, StatusOf};
 use crate::text::printable;
 
 const SHELL_TIMEOUT: Duration = Duration::from_secs(120);
@@ -25,7 +26,8 @@ impl Connectors {
             _ => None,
         };
         let failure = match self.send(operation).await {
-            Ok(output) => return Outcome::Done { output },
+            Ok(Accepted::Done(output)) => return Outcome::Done { output },
+            Ok(Accepted::Later(why)) => return Outcome::Unverified { why },
             Err(failure) => failure,
         };
         let why =
@@ -36,12 +38,13 @@ impl Connectors {
         }
     }
 
-    async fn send(&self, operation: Operation) -> Result<String, Failure> {
+    async fn send(&self, operation: Operation) -> Result<Accepted, Failure> {
         let machine = self.machine(true);
-        match operation {
+        let output = match operation {
             Operation::Status(of) => self.status(of).await,
             Operation::Rcon(command) => self.rcon.get()?.send(&command).await,
-            Operation::Panel(request) => self.txadmin.get()?.send(&request).await,
+            Operation::Panel(PanelRequest::Stop) => return self.stop_server().await,
+            Operation::Panel(request) => return self.txadmin.get()?.send(&request).await,
             Operation::Shell(line) => {
                 self.ssh.get()?;
                 machine.run_shell(&line, SHELL_TIMEOUT).await
@@ -64,7 +67,8 @@ impl Connectors {
             Operation::Sql { statement, parameters, write: true } => {
                 self.mariadb.get()?.write(&statement, &parameters).await
             }
-        }
+        };
+        output.map(Accepted::Done)
     }
 
     async fn status(&self, of: StatusOf) -> Result<String, Failure> {
@@ -76,15 +80,18 @@ impl Connectors {
             StatusOf::Database => listed(self.mariadb.get()?.sample().await?),
             StatusOf::Machine => listed(self.sample_machine().await?),
             StatusOf::Players => {
-                let players = self.game.get()?.players().await?;
-                let ping =
-                    |ping: Option<u32>| ping.map(|ms| format!("{ms} ms")).unwrap_or_default();
-                let row =
-                    |it: &super::Player| format!("{:>5} {:>7}  {}", it.id, ping(it.ping), it.name);
-                [format!("{} online", players.len())]
-                    .into_iter()
-                    .chain(players.iter().map(row))
-                    .collect()
+                let game = self.game.get()?;
+                let players = game.players().await?;
+                let mut lines = vec![format!("{} online", players.len())];
+                if players.iter().all(Player::is_named) {
+                    lines.extend(players.iter().map(|player| {
+                        let ping = player.ping.map(|ms| format!("{ms} ms")).unwrap_or_default();
+                        format!("{:>5} {ping:>7}  {}", player.id, player.name)
+                    }));
+                } else {
+                    lines.push(game.names_hidden().to_string());
+                }
+                lines
             }
         };
         // A player's name may hold a line break.

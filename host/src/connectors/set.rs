@@ -1,6 +1,6 @@
 //! One target's connectors, which live and end together.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
@@ -46,7 +46,7 @@ pub enum Part {
 
 impl Connectors {
     /// Connects to nothing yet. Call it inside a Tokio runtime.
-    pub fn new(settings: &Connections, health: &Health) -> Self {
+    pub fn new(settings: &Connections, health: &Health, state_dir: &Path) -> Self {
         let ssh = Slot::new(Part::Ssh, &settings.ssh, |it| Ok(Ssh::new(it.clone())));
         let mut tunnels = Vec::new();
         let mut socket = |part, wanted: bool, to: Address| -> Result<Option<PathBuf>, Failure> {
@@ -62,13 +62,14 @@ impl Connectors {
             Ok(Some(path))
         };
         Self {
-            rcon: Slot::new(Part::Rcon, &settings.rcon, |it| Ok(Rcon::new(it.clone()))),
+            rcon: Slot::new(Part::Rcon, &settings.rcon, |it| Ok(Rcon::new(it.clone(), state_dir))),
             game: Slot::new(Part::Game, &settings.game, |it| {
                 Game::new(it, socket(Part::Game, it.tunnel, it.address.clone())?)
             }),
             txadmin: Slot::new(Part::TxAdmin, &settings.txadmin, |it| {
                 let host = settings.ssh.as_ref().map(|ssh| ssh.address.clone());
-                TxAdmin::new(it.clone(), socket(Part::TxAdmin, it.tunnel, it.address())?.zip(host))
+                let tunnel = socket(Part::TxAdmin, it.tunnel, it.address())?.zip(host);
+                TxAdmin::new(it.clone(), tunnel, state_dir)
             }),
             mariadb: Slot::new(Part::MariaDb, &settings.mariadb, |it| {
                 Ok(MariaDb::new(it.clone(), socket(Part::MariaDb, it.tunnel, it.address.clone())?))

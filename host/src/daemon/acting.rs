@@ -11,12 +11,12 @@ use tokio::sync::{mpsc, oneshot};
 use super::jobs::{self, JobDesk};
 use super::proofs::Proofs;
 use super::{Board, pipeline};
-use crate::action::{Action, Request, State};
+use crate::action::{Action, Request, Seen, State};
 use crate::clock;
 use crate::config::Config;
 use crate::connectors::Connectors;
 use crate::contract::types::Pairs;
-use crate::executor::{Effect, Event, Executor, LOCAL, NotPending, Outcome, Task};
+use crate::executor::{About, Effect, Event, Executor, LOCAL, NotPending, Outcome, Task};
 use crate::text::printable;
 
 pub const QUEUE_LENGTH: usize = 256;
@@ -25,6 +25,8 @@ pub const UNKNOWN: &str = "action-unknown";
 const TICK_EVERY: Duration = Duration::from_millis(200);
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
+/// How long the answer to a kick or a ban waits for the player's name.
+const NAME_WITHIN: Duration = Duration::from_secs(7);
 /// On stopping, for actions in flight. One that takes longer ends as unknown.
 const DRAIN_WITHIN: Duration = Duration::from_secs(6);
 
@@ -78,25 +80,41 @@ pub struct Acting {
     pub stopping: Option<Instant>,
 }
 
+/// Whoever asks for a kick or a ban is answered once it is ready for approval.
+struct HeldReply {
+    action: i64,
+    since: Instant,
+    reply: oneshot::Sender<Result<i64>>,
+}
+
 impl Acting {
     pub fn run(mut self, mut messages: mpsc::Receiver<Message>) -> Result<()> {
         self.handle_patiently(&Event::Started)?;
+        let mut held_replies = Vec::new();
         while self.stopping.is_none_or(|since| self.in_flight > 0 && since.elapsed() < DRAIN_WITHIN)
         {
             let wait = if self.executor.is_busy() { TICK_EVERY } else { Duration::from_secs(3600) };
             let next =
                 self.runtime.block_on(async { tokio::time::timeout(wait, messages.recv()).await });
-            self.take(next.ok().flatten().unwrap_or(Message::Event(Event::Tick)))?;
+            let message = next.ok().flatten().unwrap_or(Message::Event(Event::Tick));
+            self.take(message, &mut held_replies)?;
         }
         Ok(())
     }
 
-    fn take(&mut self, message: Message) -> Result<()> {
+    fn take(&mut self, message: Message, held_replies: &mut Vec<HeldReply>) -> Result<()> {
         match message {
             Message::Event(event) => {
                 self.in_flight -=
                     usize::from(matches!(event, Event::Finished(..) | Event::Checked(..)));
                 self.handle_patiently(&event)?;
+                let is_ready = |held: &mut HeldReply| {
+                    matches!(event, Event::Looked(action, _) if action == held.action)
+                        || held.since.elapsed() >= NAME_WITHIN
+                };
+                for held in held_replies.extract_if(.., is_ready) {
+                    let _ = held.reply.send(Ok(held.action));
+                }
             }
             Message::Configure(config, links) => {
                 (self.executor.config, self.links) = (config, links)
@@ -104,7 +122,17 @@ impl Acting {
             // Whoever has been told that there was no answer must not be surprised later.
             Message::Submit(request, reply) if !reply.is_closed() && self.stopping.is_none() => {
                 let step = self.executor.submit(*request, clock::now());
-                let _ = reply.send(self.follow(step));
+                let needs_name = step.as_ref().is_ok_and(|(id, effects)| {
+                    effects.iter().any(|effect| {
+                        effect.action == *id && matches!(effect.task, Task::Look(About::Player(_)))
+                    })
+                });
+                match self.follow(step) {
+                    Ok(action) if needs_name => {
+                        held_replies.push(HeldReply { action, since: Instant::now(), reply });
+                    }
+                    answer => drop(reply.send(answer)),
+                }
             }
             Message::Decide(id, approved, reply)
                 if !reply.is_closed() && self.stopping.is_none() =>
@@ -158,7 +186,10 @@ impl Acting {
             }
             Task::Look(about) => self.answer(
                 async move { Some(Event::Looked(action, link?.look(&about).await)) },
-                Event::Looked(action, Default::default()),
+                Event::Looked(
+                    action,
+                    Seen { unchecked: Some("its connector broke off".into()), ..Seen::default() },
+                ),
             ),
             Task::Check { resource, running } => {
                 self.in_flight += 1;

@@ -42,7 +42,11 @@ impl Connections {
         let _inside = self.runtime.enter();
         for target in &config.targets {
             self.running.entry(target.name.clone()).or_insert_with(|| {
-                let connectors = Arc::new(Connectors::new(&target.connections, &target.health));
+                let connectors = Arc::new(Connectors::new(
+                    &target.connections,
+                    &target.health,
+                    &config.state_dir,
+                ));
                 let states =
                     connectors.parts().into_iter().map(|part| (part, ConnectorState::Connecting));
                 let report = TargetReport {
@@ -54,7 +58,6 @@ impl Connections {
                 let monitor = Monitor {
                     target: target.name.clone(),
                     connectors: connectors.clone(),
-                    redactor: config.redactor.clone(),
                     pipeline: self.pipeline.clone(),
                     desk: self.desk.clone(),
                     board: self.board.clone(),

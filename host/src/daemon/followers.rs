@@ -8,6 +8,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc, oneshot};
 
 use super::acting::Links;
+use super::health::console;
 use super::owned_task::OwnedTask;
 use super::pipeline::Message;
 use crate::config::{Config, Feed, Log, SourceId};
@@ -23,9 +24,10 @@ pub struct Followers {
 
 struct Running {
     log: Log,
-    /// Those that it reads through, if it is remote.
+    /// Those that it uses, if it is remote or its target has txAdmin.
     through: Option<Arc<Connectors>>,
     task: OwnedTask,
+    console: Option<OwnedTask>,
     _hints: Option<Subscription>,
 }
 
@@ -45,10 +47,14 @@ impl Followers {
         let is_current = |id: &SourceId, it: &Running| {
             wanted.get(id) == Some(&&it.log)
                 && it.through.iter().all(|it| Arc::ptr_eq(it, &links[&id.target]))
+                && it.console.is_some() == links[&id.target].settings.txadmin.is_some()
         };
         for (_, running) in self.running.extract_if(|id, it| !is_current(id, it)) {
             // Waited for, so that its last lines are in the queue before the pipeline is asked.
             running.task.stop();
+            if let Some(console) = running.console {
+                console.stop();
+            }
         }
         let (reply, checkpoints) = oneshot::channel();
         let sent = self.queue.blocking_send(Message::Configure(config.clone(), reply));
@@ -79,8 +85,19 @@ impl Followers {
         (connectors, redactor): (&Arc<Connectors>, &Redactor),
         hints: &mut Hints,
     ) -> Running {
-        let (machine, queue, id) =
+        let (machine, mut queue, id) =
             (connectors.machine(log.remote), self.queue.clone(), Arc::new(id.clone()));
+        let console = connectors.settings.txadmin.is_some().then(|| {
+            let (sender, updates) = mpsc::channel(1);
+            let pipeline = std::mem::replace(&mut queue, sender);
+            let relay = console::put_before_restarts(
+                updates,
+                connectors.clone(),
+                redactor.clone(),
+                pipeline,
+            );
+            OwnedTask::spawn(&self.runtime, relay)
+        });
         let redactor = redactor.clone();
         let wrap = move |mut update: Update| {
             // A command's last words can be anything.
@@ -106,8 +123,9 @@ impl Followers {
         };
         Running {
             log: log.clone(),
-            through: log.remote.then(|| connectors.clone()),
+            through: (log.remote || console.is_some()).then(|| connectors.clone()),
             task,
+            console,
             _hints: subscription,
         }
     }

@@ -1,5 +1,7 @@
 //! Probes one target's connectors, and reports how they are doing.
 
+pub mod console;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -19,13 +21,14 @@ const FAILURES_TO_BE_DOWN: u32 = 3;
 /// After a failure the next probe comes this soon, and each later one takes twice as long, up
 /// to the usual interval.
 const FIRST_RETRY: Duration = Duration::from_secs(2);
+/// txAdmin gives its whole console each time, so it is read less often than the rest is probed.
+const PROBES_PER_CONSOLE_READ: u32 = 4;
 /// Of each metric, for the dashboard to draw.
 const SAMPLES_KEPT: usize = 120;
 
 pub struct Monitor {
     pub target: String,
     pub connectors: Arc<Connectors>,
-    pub redactor: Redactor,
     pub pipeline: mpsc::Sender<Message>,
     pub desk: Desk,
     pub board: Arc<Mutex<Board>>,
@@ -33,10 +36,25 @@ pub struct Monitor {
 
 impl Monitor {
     pub async fn run(self) {
-        futures_util::future::join_all(
-            self.connectors.parts().into_iter().map(|part| self.watch(part)),
-        )
-        .await;
+        let watches = self.connectors.parts().into_iter().map(|part| self.watch(part));
+        tokio::join!(futures_util::future::join_all(watches), self.follow_console());
+    }
+
+    async fn follow_console(&self) {
+        let every = Duration::from_millis(self.connectors.health.every) * PROBES_PER_CONSOLE_READ;
+        while self.connectors.settings.txadmin.is_some() {
+            self.relay_console().await;
+            tokio::time::sleep(every).await;
+        }
+    }
+
+    async fn relay_console(&self) {
+        console::relay(&self.target, &self.connectors, &self.redactor(), &self.pipeline).await;
+    }
+
+    /// That of the config in force, which may know more secrets than when this started.
+    fn redactor(&self) -> Redactor {
+        self.board.lock().unwrap().config.redactor.clone()
     }
 
     async fn watch(&self, part: Part) {
@@ -56,10 +74,14 @@ impl Monitor {
                 }
                 Err(failure) => {
                     failures += 1;
-                    let message = self.redactor.known(&failure.message);
+                    let message = self.redactor().known(&failure.message);
                     let hint = failure.hint.map(|hint| for_target(&hint, &self.target));
                     let failure = Failure { message, hint, ..failure };
                     self.note_failure(part, &failure, is_expected);
+                    if failures == 1 && matches!(part, Part::Game | Part::Rcon) {
+                        // The server may have just died.
+                        self.relay_console().await;
+                    }
                     if is_expected && failures == FAILURES_TO_BE_DOWN {
                         is_down = true;
                         self.report_down(part, failure).await;

@@ -109,6 +109,10 @@ impl Step<'_> {
                 let lasts = (request.time + QUEUE_LIFE).saturating_sub(self.now);
                 self.enter(&mut action, State::Queued, &why, Some(lasts.min(QUEUE_LIFE)))?;
             }
+            (Verdict::Ask(_), Ok(Plan { intent: Intent::RemovePlayer(_), .. })) => {
+                let why = "Picket first finds out who has that id, and then asks";
+                self.enter(&mut action, State::Queued, why, Some(QUEUE_LIFE))?;
+            }
             (verdict, plan) => self.hold_back(&mut action, plan.ok().as_ref(), verdict)?,
         }
         Ok(action.id)
@@ -244,6 +248,7 @@ impl Step<'_> {
                 !is_typed && earlier.deadline > Some(self.now) && earlier.updated <= self.horizon()
             }
             (State::Queued, Verdict::Go) => !is_typed,
+            (State::Queued, Verdict::Ask(_)) => !is_typed && !earlier.approved,
             (state, Verdict::End(wanted, why)) => {
                 state == *wanted
                     && earlier.note == *why
@@ -265,7 +270,7 @@ impl Step<'_> {
 
     /// What would run, and what would not, have separate allowances, so that waiting approvals
     /// and refusals never hold up a repair.
-    fn overload(&self, request: &Request, verdict: &Verdict) -> Result<Option<&'static str>> {
+    pub fn overload(&self, request: &Request, verdict: &Verdict) -> Result<Option<&'static str>> {
         let (target, proposer) = (&request.target, &request.origin.proposer());
         let scale = if matches!(request.origin, Origin::Operator | Origin::Config | Origin::Runner)
         {

@@ -89,25 +89,15 @@ impl Case<'_> {
             Intent::RemovePlayer(_) if restarted => {
                 refuse("the server has restarted since, so that id may be another player's")
             }
-            Intent::RemovePlayer(_) if now.player_online == Some(false) => {
-                skip("that player is not online")
+            Intent::RemovePlayer(_) => {
+                return self.now_seen.and_then(|now| against_removal(then, now));
             }
-            Intent::RemovePlayer(_)
-                if then.player_online.is_some() && now.player_online.is_none() =>
-            {
-                refuse("the server does not say whether that id is still the same player's")
-            }
-            Intent::RemovePlayer(_)
-                if then.player_online.is_some() && then.player_name != now.player_name =>
-            {
-                refuse("that id is now another player's")
-            }
-            Intent::RestartResource(_)
-                if is_proposal
-                    && (then.resource_running, now.resource_running)
-                        == (Some(false), Some(true)) =>
-            {
-                skip("the resource has started since it was asked for")
+            Intent::RestartResource(_) if is_proposal && now.resource_running == Some(true) => {
+                match then.resource_running {
+                    Some(false) => skip("the resource has started since it was asked for"),
+                    None if then.unchecked.is_some() => skip("the resource is running"),
+                    _ => return None,
+                }
             }
             _ => return None,
         })
@@ -136,6 +126,9 @@ impl Case<'_> {
             (false, _) => None,
             (true, false) => self.spent_budget().map(Verdict::Ask),
             (true, true) => self.not_needed().map(skip).or_else(|| {
+                if let Some(why) = self.missing_check().filter(|_| !self.history.escalated) {
+                    return Some(Verdict::Ask(why));
+                }
                 // Only once it is known to be needed, unless a person has been told already.
                 let spent = self.spent_budget().filter(|_| self.now_seen.is_some());
                 let why = spent.or(self.history.escalated.then(|| "it is still failing".into()))?;
@@ -191,6 +184,19 @@ impl Case<'_> {
         })
     }
 
+    /// Not knowing is never permission.
+    fn missing_check(&self) -> Option<String> {
+        let seen = self.now_seen?;
+        let question = match &self.plan.intent {
+            Intent::RestartResource(name) if seen.resource_running.is_none() => {
+                format!("whether {name} is running")
+            }
+            _ if seen.unchecked.is_some() => "whether the server is up".to_owned(),
+            _ => return None,
+        };
+        Some(format!("Picket could not check {question}: {}", seen.why_unchecked()))
+    }
+
     fn spent_budget(&self) -> Option<String> {
         let (History { tries, target_tries, .. }, safety) = (self.history, self.safety);
         let window = length_of_time(safety.window);
@@ -209,6 +215,22 @@ impl Case<'_> {
             None
         }
     }
+}
+
+/// A kick or a ban is sent only to the player whom its approver was shown.
+fn against_removal(then: &Seen, now: &Seen) -> Option<Verdict> {
+    Some(match (then.player_online, now.player_online) {
+        (_, Some(false)) => skip("that player is not online"),
+        (_, None) => refuse(format!(
+            "Picket could not check who has that id now, so it sent nothing: {}",
+            now.why_unchecked()
+        )),
+        (None, Some(true)) => {
+            Verdict::Ask("Picket has only now learned who has that id, so check the name".into())
+        }
+        (Some(true), Some(true)) if then.is_same_player(now) => return None,
+        (Some(_), Some(true)) => refuse("that id is now another player's"),
+    })
 }
 
 fn skip(why: impl Into<String>) -> Verdict {

@@ -40,13 +40,18 @@ impl Step<'_> {
     pub fn journal_event(&self, event: &Event) -> Result<()> {
         let (id, what) = match event {
             Event::Started => return self.journal(None, Happening::Started, None),
-            Event::Looked(id, seen) => (*id, Happening::Looked { action: *id, seen: seen.clone() }),
+            Event::Looked(id, seen) => {
+                (*id, Happening::Looked { action: *id, seen: self.without_secrets(seen.clone()) })
+            }
             Event::Checked(id, reached) => {
                 (*id, Happening::Checked { action: *id, reached: *reached })
             }
             Event::Finished(id, outcome) => {
                 let outcome = match outcome {
                     Outcome::Done { .. } => Outcome::Done { output: String::new() },
+                    Outcome::Unverified { why } => {
+                        Outcome::Unverified { why: self.redacted(why, WHY_BYTES) }
+                    }
                     Outcome::Failed { why } => {
                         Outcome::Failed { why: self.redacted(why, WHY_BYTES) }
                     }

@@ -6,7 +6,7 @@ use super::gate::Verdict;
 use super::plan::{Intent, Plan};
 use super::step::{CLOCK_SLACK, Step};
 use super::{About, Outcome, Permit, Task, marks};
-use crate::action::{Action, Request, Seen, State};
+use crate::action::{Action, Class, Request, Seen, State};
 use crate::clock::{MINUTE, Millis};
 use crate::store::Ledger;
 
@@ -15,6 +15,9 @@ const RETRY_AFTER: Millis = 2000;
 /// Only a backstop: a check has its own, shorter, deadline.
 const CHECK_LIFE: Millis = MINUTE;
 const OUTPUT_BYTES: usize = 64 << 10;
+const PASSED_ON: &str = "txAdmin has passed it on, and the log has yet to show that it ran";
+const NOT_SEEN_TO_START: &str = "txAdmin passed it on, but no log that Picket follows shows that \
+    it ran. The resource was running before, so that it runs now proves nothing";
 
 impl Step<'_> {
     pub fn recover(&mut self) -> Result<()> {
@@ -44,6 +47,9 @@ impl Step<'_> {
                 _ if awaits_line => {
                     self.fail(action, "the line that shows success did not come")?
                 }
+                _ if action.note == PASSED_ON => {
+                    self.end(&mut action, State::Unverified, NOT_SEEN_TO_START)?
+                }
                 _ => self.end(&mut action, State::Unverified, "the check did not finish")?,
             }
         }
@@ -62,7 +68,8 @@ impl Step<'_> {
             );
             let is_due = action.not_before <= self.now && action.deadline > Some(self.now);
             // A hung server fills every place, and is just when a person must get through.
-            let has_room = busy.len() < MAX_AT_ONCE || action.approved;
+            let has_room =
+                busy.len() < MAX_AT_ONCE || action.class == Some(Class::Risky) || action.approved;
             if !is_due || !has_room || busy.contains(&action.subject) {
                 continue;
             }
@@ -79,6 +86,7 @@ impl Step<'_> {
 
     pub fn looked(&mut self, id: i64, seen: Seen) -> Result<()> {
         let was_asked = self.looking.remove(&id).is_some();
+        let seen = self.without_secrets(seen);
         let Some(mut action) = self.ledger.get(id)?.filter(|_| was_asked) else { return Ok(()) };
         match action.state {
             State::Pending => {
@@ -94,6 +102,7 @@ impl Step<'_> {
         let Some(mut action) = self.in_state(id, State::Running)? else { return Ok(()) };
         match outcome {
             Outcome::Done { output } => action.output = self.redacted(&output, OUTPUT_BYTES),
+            Outcome::Unverified { why } => return self.end(&mut action, State::Unverified, &why),
             Outcome::Failed { why } => {
                 for (name, before) in &action.marks_before {
                     self.ledger.set_mark(&action.request.target, name, *before)?;
@@ -102,7 +111,9 @@ impl Step<'_> {
             }
             Outcome::Unknown { why } => return self.end(&mut action, State::Unknown, &why),
         }
-        let intent = self.replan(&action).map_or(Intent::Other, |plan| plan.intent);
+        let plan = self.replan(&action).ok();
+        let answer = plan.as_ref().and_then(|plan| plan.operation.answer_in_log());
+        let intent = plan.map_or(Intent::Other, |plan| plan.intent);
         let (resource, running) = match intent {
             Intent::RestartResource(name) => (name, true),
             Intent::StopResource(name) => (name, false),
@@ -113,7 +124,11 @@ impl Step<'_> {
         };
         if action.seen.resource_running.is_some() {
             self.emit(&action, Task::Check { resource, running })?;
-            return self.enter(&mut action, State::Verifying, "it was sent", Some(CHECK_LIFE));
+            let Some(answer) = answer.filter(|_| action.seen.resource_running == Some(true)) else {
+                return self.enter(&mut action, State::Verifying, "it was sent", Some(CHECK_LIFE));
+            };
+            self.enter(&mut action, State::Verifying, PASSED_ON, Some(answer.within))?;
+            return if action.proved { self.proved(id) } else { Ok(()) };
         }
         let why = "it was sent, but the game's HTTP endpoints do not say whether the resource runs";
         self.end(&mut action, State::Unverified, why)?;
@@ -123,6 +138,8 @@ impl Step<'_> {
     pub fn checked(&mut self, id: i64, reached: Option<bool>) -> Result<()> {
         let Some(mut action) = self.in_state(id, State::Verifying)? else { return Ok(()) };
         match reached {
+            // It was listed before, too, and stays listed while the server hangs.
+            Some(true) | None if action.note == PASSED_ON => Ok(()),
             Some(true) => {
                 self.end(&mut action, State::Verified, "the server's resource list shows it")
             }
@@ -145,11 +162,24 @@ impl Step<'_> {
                 action.proved = true;
                 self.ledger.save(&mut action)
             }
+            State::Unverified if self.was_sent_again(&action)? => Ok(()),
             State::Verifying | State::Unverified => {
                 self.end(&mut action, State::Verified, "the log shows that it worked")
             }
             _ => Ok(()),
         }
+    }
+
+    /// A line that comes after a later action on the same subject is that one's.
+    fn was_sent_again(&self, action: &Action) -> Result<bool> {
+        for state in [State::Running, State::Verifying, State::Verified, State::Unverified] {
+            let target = &action.request.target;
+            let latest = self.ledger.latest_on(target, &action.subject, state, self.horizon())?;
+            if latest.is_some_and(|later| later.id > action.id) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The one place where a permit is made.
@@ -168,18 +198,28 @@ impl Step<'_> {
             // The audit must name what is sent.
             return self.end(&mut action, State::Skipped, "the config changed while it was queued");
         }
-        let verdict = self.verdict(&action, &plan, Some(&seen))?;
-        if verdict != Verdict::Go {
-            return self.hold_back(&mut action, Some(&plan), verdict);
+        if let Some(denied) = self.standing_denial(&action)? {
+            let why = format!("a person denied it in action {denied}");
+            return self.end(&mut action, State::Skipped, &why);
+        }
+        match self.verdict(&action, &plan, Some(&seen))? {
+            Verdict::Go => {}
+            Verdict::Ask(why) => return self.ask_after_look(action, &plan, seen, why),
+            verdict => return self.hold_back(&mut action, Some(&plan), verdict),
         }
         action.spent = (!action.approved && plan.intent.is_budgeted()).then_some(self.now);
         action.seen = seen;
         action.marks_before = marks::sending(self.ledger, &target, &plan.intent, self.now)?;
         self.enter(&mut action, State::Running, &format!("sending it to {}", plan.via), None)?;
         self.ledger.close_escalations(&target, |subject| subject == action.subject)?;
-        // The server's own list is better evidence than a line.
-        if let (Some(proof), None) = (&action.request.proof, action.seen.resource_running) {
-            self.emit(&action, Task::AwaitLine(proof.clone()))?;
+        let proof = match action.seen.resource_running {
+            // The server's own list is better evidence than a line.
+            Some(false) => None,
+            Some(true) => plan.operation.answer_in_log(),
+            None => action.request.proof.clone().or_else(|| plan.operation.answer_in_log()),
+        };
+        if let Some(proof) = proof {
+            self.emit(&action, Task::AwaitLine(proof))?;
         }
         self.emit(&action, Task::Perform(Permit { operation: plan.operation }))
     }
@@ -237,5 +277,5 @@ pub fn next_due(ledger: &Ledger, now: Millis) -> Result<Option<Millis>> {
 }
 
 fn is_unattended(action: &Action, plan: &Plan) -> bool {
-    action.is_automatic() && plan.intent.is_budgeted()
+    action.is_automatic() && plan.intent.is_budgeted() && plan.class == Class::Safe
 }

@@ -15,6 +15,7 @@ mod notices;
 mod operation;
 mod plan;
 mod process;
+mod questions;
 mod step;
 
 use std::collections::HashMap;

@@ -45,6 +45,7 @@ fn approval(action: &Action) -> Vec<String> {
             )
         }),
         Some(format!("Command: {command}")),
+        action.seen.player_name.as_ref().map(|name| format!("Player: {name}")),
         Some(format!("Sent to {}", action.via)),
         action.caution.as_ref().map(|caution| format!("Caution: {caution}")),
         Some(format!("Asked by {}, and waits as {note}.", request.origin)),

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::clock::Millis;
+use crate::diagnosis::Proof;
 
 /// Exactly what a connector is to do.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +50,19 @@ pub enum PanelRequest {
     Announce(String),
     Kick { id: u32, reason: String },
     Ban { id: u32, reason: String, duration: String },
+}
+
+impl Operation {
+    /// The console's answer to a restart that goes through txAdmin. RCON would return it, but
+    /// txAdmin only passes the command on, so the answer must be read from the log.
+    pub fn answer_in_log(&self) -> Option<Proof> {
+        /// txAdmin writes its log every 5 seconds, and a large resource starts slowly.
+        const WITHIN: Millis = 20_000;
+        let Self::Panel(PanelRequest::EnsureResource(name)) = self else { return None };
+        let name = regex::escape(name);
+        let regex = format!(r"^\[ *resources\] Started resource (?i:{name})(?: \(.*\))?$");
+        Some(Proof { regex, captures: Default::default(), within: WITHIN })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

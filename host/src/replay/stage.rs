@@ -72,7 +72,11 @@ pub(super) fn assumed_answers(Effect { action, task, .. }: &Effect) -> Vec<Event
     match task {
         Task::Look(about) => {
             let resource_running = matches!(about, About::Resource(_)).then_some(false);
-            vec![Event::Looked(*action, Seen { resource_running, ..Seen::default() })]
+            let player_online = matches!(about, About::Player(_)).then_some(true);
+            vec![Event::Looked(
+                *action,
+                Seen { resource_running, player_online, ..Seen::default() },
+            )]
         }
         Task::Perform(_) => {
             vec![

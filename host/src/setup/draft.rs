@@ -102,6 +102,7 @@ impl Writer<'_> {
             self.table("[target.game]", "For who is online, and whether a restart worked.");
             self.answer("address", "game.address");
             self.tunnel("game.tunnel");
+            self.answer("players_token", "game.players_token");
         }
         if answers.is_on("mariadb.use") {
             self.database();

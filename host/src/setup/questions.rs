@@ -126,6 +126,12 @@ pub static SECTIONS: &[Section] = &[
             ask("game.use", Switch, "Use the game port"),
             ask("game.tunnel", Switch, TUNNEL).help(TUNNEL_HELP).default(YES).when(&[GAME, SSH]),
             ask("game.address", Text, "Address").default("127.0.0.1:30120").when(&[GAME]),
+            ask("game.players_token", Secret, "Players token")
+                .help(
+                    "The sv_playersToken in server.cfg. Without it, current builds name no player.",
+                )
+                .optional()
+                .when(&[GAME]),
         ],
     },
     Section {

@@ -1,6 +1,6 @@
 //! Tests one section's answers, and learns a host key that a person has confirmed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
 
@@ -16,8 +16,9 @@ pub const LIST_HOST_KEYS: &str =
     "for key in /etc/ssh/ssh_host_*_key.pub; do ssh-keygen -lf $key; done";
 
 /// Some hints of `doctor` speak of a config, which the person has not seen yet.
-const REWORDED: [(&str, &str); 5] = [
+const REWORDED: [(&str, &str); 6] = [
     ("`picket trust TARGET`", "test again"),
+    ("as `players_token` in [target.game]", "as the players token"),
     ("add a [[target.log]]", "give the path of a log"),
     (
         "set `logs_dir` in [target.txadmin] to the folder of both",
@@ -76,9 +77,9 @@ impl Setup {
             // It may look up a name, which blocks.
             ("model", _) => tokio::task::block_in_place(|| checkup::model::check(&config)).into(),
             (_, None) => Trial::default(),
-            ("ssh", Some(target)) => self.test_ssh(target).await,
-            ("logs", Some(target)) => self.test_part(target, "log").await,
-            (connector, Some(target)) => self.test_part(target, connector).await,
+            ("ssh", Some(target)) => self.test_ssh(target, &config.state_dir).await,
+            ("logs", Some(target)) => self.test_part(target, &config.state_dir, "log").await,
+            (connector, Some(target)) => self.test_part(target, &config.state_dir, connector).await,
         };
         for (_, Check { message, hint, .. }) in &mut trial.checks {
             for text in [message].into_iter().chain(hint) {
@@ -115,21 +116,21 @@ impl Setup {
         Ok(self.load(&answers.within([needed, &[section]].concat()))?.1)
     }
 
-    async fn test_ssh(&self, target: &Target) -> Trial {
+    async fn test_ssh(&self, target: &Target, state_dir: &Path) -> Trial {
         let Some(ssh) = &target.connections.ssh else { return Trial::default() };
         let trial = match offered_key(ssh).await {
             Err(failure) => Trial::failed("ssh", failure),
             Ok(key) if key.standing == Standing::Unknown => {
                 untrusted(target, ssh, key.algorithm, key.fingerprint)
             }
-            Ok(_) => checkup::target::check(target, |part| part == "ssh").await.into(),
+            Ok(_) => checkup::target::check(target, state_dir, |part| part == "ssh").await.into(),
         };
         let has_logged_in = trial.checks.iter().any(|(_, check)| check.grade == Grade::Ok);
         *self.working_ssh.lock().unwrap() = has_logged_in.then(|| ssh.clone());
         trial
     }
 
-    async fn test_part(&self, target: &Target, part: &'static str) -> Trial {
+    async fn test_part(&self, target: &Target, state_dir: &Path, part: &'static str) -> Trial {
         let connections = &target.connections;
         let needs_ssh = match part {
             "log" => target.logs.iter().any(|log| log.remote),
@@ -142,7 +143,7 @@ impl Setup {
             let failure = Failure::not_sent("not tried, as SSH has not passed its test");
             return Trial::failed(part, failure.hint("test SSH first"));
         }
-        checkup::target::check(target, |it| it == part).await.into()
+        checkup::target::check(target, state_dir, |it| it == part).await.into()
     }
 }
 

@@ -200,7 +200,11 @@ impl Approval {
         action.command = exact.command;
         let players = target.and_then(|it| it.players.as_ref()).map(|(as_of, all)| Players {
             count: all.len(),
-            names: all.iter().map(|player| player.name.clone()).collect(),
+            names: all
+                .iter()
+                .filter(|player| player.is_named())
+                .map(|player| player.name.clone())
+                .collect(),
             as_of: timestamp(*as_of),
         });
         let (expires, player) = (timestamp(action.deadline?), action.seen.player_name.clone());

@@ -45,7 +45,8 @@ pub fn run(args: &Doctor) -> Result<ExitCode> {
     let channels = if args.target.is_none() { super::notify::check(&config)? } else { Vec::new() };
     show(None, [setup::check(&path, &config)?, channels, model::check(&config)].concat())?;
     super::runtime()?.block_on(async {
-        let checked = stream::iter(targets).map(async |it| (it, target::check(it, |_| true).await));
+        let checked = stream::iter(targets)
+            .map(async |it| (it, target::check(it, &config.state_dir, |_| true).await));
         let mut checked = checked.buffered(TARGETS_AT_ONCE);
         while let Some((target, checks)) = checked.next().await {
             show(Some(&target.name), checks)?;

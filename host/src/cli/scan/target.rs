@@ -13,7 +13,7 @@ use crate::config::{Feed, Log, TXADMIN_LOGS, Target};
 use crate::connectors::{Connectors, for_target};
 use crate::sources::{self, Files, OpenFile};
 
-pub fn scan(target: &Target, rotated: bool, scanner: &mut Scanner) -> Result<()> {
+pub fn scan(target: &Target, state_dir: &Path, rotated: bool, scanner: &mut Scanner) -> Result<()> {
     let mut files: Vec<(&Log, &Path)> = Vec::new();
     for log in &target.logs {
         match &log.feed {
@@ -32,7 +32,7 @@ pub fn scan(target: &Target, rotated: bool, scanner: &mut Scanner) -> Result<()>
     files.sort_by_key(|(_, path)| path.ends_with(TXADMIN_LOGS[1]));
     let runtime = crate::cli::runtime()?;
     let connectors =
-        runtime.block_on(async { Connectors::new(&target.connections, &target.health) });
+        runtime.block_on(async { Connectors::new(&target.connections, &target.health, state_dir) });
     for (log, live) in files {
         let machine = connectors.machine(log.remote);
         // If the folder cannot be listed, opening the log says why.

@@ -57,6 +57,8 @@ pub struct Rcon {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Game {
     pub address: Address,
+    /// The server's `sv_playersToken`, without which current builds name no player.
+    pub players_token: Option<Secret>,
     pub tunnel: bool,
 }
 

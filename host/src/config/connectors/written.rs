@@ -51,6 +51,8 @@ pub struct WrittenRcon {
 pub struct WrittenGame {
     /// A host, and a port if it is not 30120.
     address: Spanned<String>,
+    /// The server's `sv_playersToken`, without which current builds name no player.
+    players_token: Option<Spanned<Secret>>,
     /// Connect through the target's SSH, to the address as seen from there.
     tunnel: Option<Spanned<bool>>,
 }
@@ -142,7 +144,19 @@ impl WrittenRcon {
 
 impl WrittenGame {
     pub fn check(self, has_ssh: bool, document: &Document) -> Checked<Game> {
+        if let Some(written) = &self.players_token {
+            let token = written.get_ref().reveal();
+            if token.is_empty() || token.trim() != token || token.contains(char::is_control) {
+                let message = "this token is empty, or has a line break or a space at one end";
+                return Err(document.mistake(
+                    written,
+                    message,
+                    "copy sv_playersToken from server.cfg",
+                ));
+            }
+        }
         Ok(Game {
+            players_token: self.players_token.map(Spanned::into_inner),
             address: address(&self.address, GAME_PORT, document)?,
             tunnel: tunnel(self.tunnel, has_ssh, document)?,
         })

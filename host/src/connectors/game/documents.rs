@@ -1,4 +1,4 @@
-//! Reads `/info.json` and `/players.json`. Identifiers and addresses are skipped, never stored.
+//! Reads `/info.json` and `/players.json`. Identifiers and addresses are never stored.
 
 use std::fmt;
 
@@ -6,10 +6,6 @@ use serde::de::{Deserializer, Visitor};
 use serde::{Deserialize, de};
 
 use super::Player;
-use crate::text::{clipped, printable};
-
-/// FXServer's own limit for a player's name.
-const MAX_NAME_BYTES: usize = 200;
 
 pub fn resources_in(body: &[u8]) -> Option<Vec<String>> {
     #[derive(Deserialize)]
@@ -27,12 +23,13 @@ pub fn players_in(body: &[u8]) -> Option<Vec<Player>> {
         name: Lossy,
         /// Negative until it has been measured.
         ping: Option<i64>,
+        #[serde(default)]
+        identifiers: Vec<Lossy>,
     }
     let rows: Vec<Row> = serde_json::from_slice(body).ok()?;
-    let players = rows.into_iter().map(|Row { id, name, ping }| Player {
-        id,
-        name: printable(&clipped(name.0, MAX_NAME_BYTES)).into_owned(),
-        ping: ping.and_then(|it| it.try_into().ok()),
+    let players = rows.into_iter().map(|row| Player {
+        ping: row.ping.and_then(|ping| ping.try_into().ok()),
+        ..Player::new(row.id, &row.name.0, row.identifiers.iter().map(|id| id.0.as_str()))
     });
     Some(players.collect())
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -14,6 +15,7 @@ const SPACING: Duration = Duration::from_millis(260);
 
 pub struct Endpoint<T> {
     route: &'static str,
+    headers: HeaderMap,
     read: fn(&[u8]) -> Option<T>,
     latest: Mutex<Option<Latest<T>>>,
 }
@@ -25,8 +27,8 @@ struct Latest<T> {
 }
 
 impl<T: Clone> Endpoint<T> {
-    pub fn new(route: &'static str, read: fn(&[u8]) -> Option<T>) -> Self {
-        Self { route, read, latest: Mutex::new(None) }
+    pub fn new(route: &'static str, headers: HeaderMap, read: fn(&[u8]) -> Option<T>) -> Self {
+        Self { route, headers, read, latest: Mutex::new(None) }
     }
 
     /// Callers that wait together share a request, so that a crowd waits no longer than two.
@@ -48,7 +50,8 @@ impl<T: Clone> Endpoint<T> {
     async fn fetch(&self, http: &Http, deadline: Duration) -> Result<T, Failure> {
         const WRONG_PORT: &str = "use the game's port, as in endpoint_add_tcp in server.cfg";
         let route = self.route;
-        let answer = http.send(Request::get(route, deadline)).await?;
+        let request = Request { headers: self.headers.clone(), ..Request::get(route, deadline) };
+        let answer = http.send(request).await?;
         let hint = match answer.status {
             StatusCode::OK => {
                 return (self.read)(&answer.body).ok_or_else(|| {

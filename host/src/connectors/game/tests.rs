@@ -7,7 +7,8 @@ use crate::connectors::Grade;
 
 fn game_at(port: u16) -> Game {
     let address = config::Address { host: "127.0.0.1".into(), port };
-    let game = Game::new(&config::Game { address, tunnel: false }, None).unwrap();
+    let game =
+        Game::new(&config::Game { address, players_token: None, tunnel: false }, None).unwrap();
     Game { deadline: Duration::from_secs(30), ..game }
 }
 
@@ -31,7 +32,11 @@ async fn odd_names_are_made_printable() {
     let (server, game) = pair();
     server.add_player(3, b"\"A\xff\n\x1b[2J");
     let name = "\"A\u{fffd}\\n\\u{1b}[2J".into();
-    assert_eq!(game.players().await.unwrap(), [Player { id: 3, name, ping: Some(30) }]);
+    let players = game.players().await.unwrap();
+    assert_eq!(
+        players,
+        [Player { id: 3, name, ping: Some(30), licence: players[0].licence.clone() }]
+    );
 
     let odd = br#"[{"id":1,"name":"a\ud800","ping":-1},{"id":2,"name":""}]"#;
     let pings: Vec<_> = documents::players_in(odd).unwrap().iter().map(|it| it.ping).collect();

@@ -1,34 +1,43 @@
 //! Keeps commands under FXServer's limit, past which it drops them without a word.
 
-use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Duration;
 
-/// The server allows 5. The last is left for `picket doctor`, which is another process.
-const BURST: u32 = 4;
+use serde::{Deserialize, Serialize};
+
+use crate::clock::{self, MINUTE, Millis};
+use crate::connectors::rations::Ration;
+
+/// The server allows 5. The last is left for another tool at the same address.
+const BURST: Millis = 4;
 /// The server refills in 5 s. The rest allows for uneven network delay.
-const REFILL: Duration = Duration::from_millis(5250);
+const REFILL: Millis = 5250;
+/// No command waits so long that the budget is whole later than this.
+const FURTHEST: Millis = MINUTE;
 
-/// Shared by the process, since the server's count outlasts a reload of ours.
-static BUDGETS: Mutex<Budgets> = Mutex::new(Budgets(BTreeMap::new()));
-
-/// When each server's budget will be whole again. One that is whole has no entry.
-#[derive(Default)]
-struct Budgets(BTreeMap<SocketAddr, Instant>);
-
-/// Books a turn and says how long to wait for it, unless that is longer than `patience`.
-pub fn book(server: SocketAddr, patience: Duration) -> Option<Duration> {
-    BUDGETS.lock().unwrap_or_else(PoisonError::into_inner).book(server, Instant::now(), patience)
+#[derive(Default, Serialize, Deserialize)]
+struct Budget {
+    whole_at: Millis,
 }
 
-impl Budgets {
-    fn book(&mut self, server: SocketAddr, now: Instant, patience: Duration) -> Option<Duration> {
-        self.0.retain(|_, whole_at| *whole_at > now);
-        let whole_at = self.0.entry(server).or_insert(now);
-        let wait = (*whole_at - now).saturating_sub(REFILL * (BURST - 1));
+/// Books a turn and says how long to wait for it, unless that is longer than `patience`.
+pub fn book(state_dir: &Path, server: SocketAddr, patience: Duration) -> Option<Duration> {
+    let ration = Ration::<Budget>::new(state_dir, "rcon", &server.to_string());
+    let wait = ration.update(|budget| budget.book(clock::now(), patience.as_millis() as Millis));
+    wait.map(Duration::from_millis)
+}
+
+impl Budget {
+    fn book(&mut self, now: Millis, patience: Millis) -> Option<Millis> {
+        if self.whole_at > now + FURTHEST {
+            // The clock has been set back, so how much is left is not known.
+            self.whole_at = now + REFILL * BURST;
+        }
+        self.whole_at = self.whole_at.max(now);
+        let wait = (self.whole_at - now).saturating_sub(REFILL * (BURST - 1));
         (wait <= patience).then(|| {
-            *whole_at += REFILL;
+            self.whole_at += REFILL;
             wait
         })
     }
@@ -39,20 +48,21 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-
-    fn server(port: u16) -> SocketAddr {
-        ([127, 0, 0, 1], port).into()
-    }
+    use crate::clock::DAY;
 
     #[test]
     fn a_burst_is_free_and_then_turns_are_spaced_or_refused() {
-        let (mut budgets, now) = (Budgets::default(), Instant::now());
-        let waits = [(); 7].map(|()| budgets.book(server(1), now, REFILL));
-        let free = Some(Duration::ZERO);
-        assert_eq!(waits, [free, free, free, free, Some(REFILL), None, None]);
-        assert_eq!(budgets.book(server(1), now + REFILL, REFILL), Some(REFILL));
-        assert_eq!(budgets.book(server(2), now + REFILL * 6, REFILL), free);
-        assert_eq!(budgets.0.len(), 1);
+        let mut budget = Budget::default();
+        let waits = [(); 7].map(|()| budget.book(DAY, REFILL));
+        assert_eq!(waits, [Some(0), Some(0), Some(0), Some(0), Some(REFILL), None, None]);
+        assert_eq!(budget.book(DAY + REFILL, REFILL), Some(REFILL));
+    }
+
+    #[test]
+    fn a_clock_that_is_set_back_costs_one_wait() {
+        let mut budget = Budget::default();
+        budget.book(2 * DAY, 0).unwrap();
+        assert_eq!(budget.book(DAY, REFILL), Some(REFILL));
     }
 
     proptest! {
@@ -60,12 +70,14 @@ mod tests {
 
         #[test]
         fn the_server_has_a_token_for_every_turn(gaps in prop::collection::vec(0..9000u64, 1..80)) {
-            let (mut budgets, mut now) = (Budgets::default(), Instant::now());
-            let (mut tokens, mut last) = (5.0, now);
+            let mut budget = Budget::default();
+            let mut tokens = 5.0;
+            let mut now = DAY;
+            let mut last = now;
             for gap in gaps {
-                now += Duration::from_millis(gap);
-                let Some(wait) = budgets.book(server(1), now, REFILL * 3) else { continue };
-                tokens = f64::min(5.0, tokens + (now + wait - last).as_secs_f64() * 0.2) - 1.0;
+                now += gap;
+                let Some(wait) = budget.book(now, REFILL * 3) else { continue };
+                tokens = f64::min(5.0, tokens + (now + wait - last) as f64 * 0.0002) - 1.0;
                 last = now + wait;
                 prop_assert!(tokens >= 0.0);
             }

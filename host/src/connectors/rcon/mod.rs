@@ -11,11 +11,13 @@ mod wire;
 
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use tokio::net::UdpSocket;
 
-use super::{Check, Failure, Metrics, Reach};
+use super::{Check, Failure, Metrics, Player, Reach};
 use crate::config::connectors as config;
 
 /// The server discards a reply that would fill this.
@@ -27,9 +29,13 @@ pub struct Rcon {
     config: config::Rcon,
     patience: Patience,
     is_exempt: fn(IpAddr) -> bool,
+    state_dir: PathBuf,
+    /// The server accepted the password when it last had it, and has answered ever since.
+    is_password_proven: Mutex<bool>,
 }
 
 /// How long to wait for each thing.
+#[derive(Clone, Copy)]
 struct Patience {
     turn: Duration,
     /// The reply comes when the command has finished, and a large resource starts slowly.
@@ -38,16 +44,54 @@ struct Patience {
 }
 
 impl Rcon {
-    pub fn new(config: config::Rcon) -> Self {
+    pub fn new(config: config::Rcon, state_dir: &Path) -> Self {
         let [turn, command, info] = [16, 10, 2].map(Duration::from_secs);
-        Self { config, patience: Patience { turn, command, info }, is_exempt: network::is_exempt }
+        Self {
+            config,
+            patience: Patience { turn, command, info },
+            is_exempt: network::is_exempt,
+            state_dir: state_dir.to_owned(),
+            is_password_proven: Mutex::new(false),
+        }
     }
 
     /// Runs a console command and returns what it printed.
     pub(in crate::connectors) async fn send(&self, command: &str) -> Result<String, Failure> {
-        let (plain, masked) = self.run(command).await?;
+        let (plain, masked) = self.run(command, self.patience).await?;
         // The password may be part of the resource's name, so it is judged unmasked.
         wire::complaint_in(&plain, &masked, command).map_or(Ok(masked), Err)
+    }
+
+    /// A ping, which also fails while the server refuses the password. Each command shows on the
+    /// console, so a good password is proven only once, and again after an outage.
+    pub async fn probe(&self) -> Result<Metrics, Failure> {
+        let metrics = self.ping().await.inspect_err(|_| self.set_password_proven(false))?;
+        if !*self.is_password_proven.lock().unwrap() {
+            // It never queues ahead of an action. Silence leaves the question for the next probe.
+            let brief =
+                Patience { turn: Duration::ZERO, command: self.patience.info, ..self.patience };
+            if let Err(failure) = self.run(HARMLESS_COMMAND, brief).await
+                && failure.reach == Reach::Rejected
+            {
+                return Err(failure);
+            }
+        }
+        Ok(metrics)
+    }
+
+    /// From the `status` command. That leaves out players who are still joining, so it can never
+    /// show that nobody has the id.
+    pub async fn player(&self, id: u32) -> Result<Player, Failure> {
+        let (output, masked) = self.run("status", self.patience).await?;
+        if let Some(complaint) = wire::complaint_in(&output, &masked, "status") {
+            return Err(complaint);
+        }
+        wire::player_in(&masked, id)
+            .ok_or_else(|| Failure::rejected("RCON's `status` shows no single player with that id"))
+    }
+
+    fn set_password_proven(&self, is_proven: bool) {
+        *self.is_password_proven.lock().unwrap() = is_proven;
     }
 
     /// Counts the players. It needs no password, spends no budget and prints nothing.
@@ -75,14 +119,14 @@ impl Rcon {
         let is_closed = ping.as_ref().is_err_and(|it| it.reach == Reach::NotSent);
         checks.push(ping.map_or_else(Check::from, |_| Check::ok(format!("{address} answers"))));
         if !is_closed {
-            let proof = self.run(HARMLESS_COMMAND).await;
+            let proof = self.run(HARMLESS_COMMAND, self.patience).await;
             checks.push(proof.map_or_else(Check::from, |_| Check::ok("the RCON password works")));
         }
         checks
     }
 
     /// Gives the output as it is, and with the password masked.
-    async fn run(&self, command: &str) -> Result<(String, String), Failure> {
+    async fn run(&self, command: &str, patience: Patience) -> Result<(String, String), Failure> {
         let request = wire::command_request(&self.config.password, command)?;
         let server = network::resolve(&self.config.address).await?;
         let socket = self.connect(server).await?;
@@ -90,20 +134,22 @@ impl Rcon {
         let is_exempt = (self.is_exempt)(server.ip())
             && socket.local_addr().is_ok_and(|ours| (self.is_exempt)(ours.ip()));
         if !is_exempt {
-            let wait = budget::book(server, self.patience.turn).ok_or_else(|| {
+            let wait = budget::book(&self.state_dir, server, patience.turn).ok_or_else(|| {
                 Failure::not_sent("too many commands are waiting for the server's RCON rate limit")
                     .hint("try again shortly; FXServer sets no limit for a private IPv4 address")
             })?;
             tokio::time::sleep(wait).await;
         }
-        let reply = self.exchange(&socket, &request, self.patience.command).await?;
+        let reply = self.exchange(&socket, &request, patience.command).await?;
         let reply = reply.ok_or_else(|| {
             Failure::unknown("no RCON reply came, so the command may or may not have run").hint(
                 "look in the server's log; it is also silent when hung, when over its rate \
                  limit, and when a reply would reach 8 KiB",
             )
         })?;
-        Ok((wire::output_in(&reply, None)?, wire::output_in(&reply, Some(&self.config.password))?))
+        let output = wire::output_in(&reply, None);
+        self.set_password_proven(output.is_ok());
+        Ok((output?, wire::output_in(&reply, Some(&self.config.password))?))
     }
 
     /// A connected socket hears only the server, and is told when its port is closed.

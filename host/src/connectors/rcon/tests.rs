@@ -7,7 +7,8 @@ const BRIEF: Duration = Duration::from_millis(50);
 
 fn rcon_at(server: SocketAddr, password: &str) -> Rcon {
     let address = config::Address { host: server.ip().to_string(), port: server.port() };
-    Rcon::new(config::Rcon { address, password: password.into() })
+    // No folder can be made there, so the budget is kept in memory.
+    Rcon::new(config::Rcon { address, password: password.into() }, Path::new("/dev/null"))
 }
 
 fn pair() -> (FxServer, Rcon) {
@@ -50,7 +51,9 @@ async fn the_servers_complaints_are_rejections_with_hints() {
     let (server, rcon) = pair();
     server.set_resource("chat", Resource::Stopped);
     server.set_resource("bank", Resource::Failing);
+    server.set_resource("core", Resource::Unstoppable);
     for (command, hint) in [
+        ("stop core", "log"),
         ("frobnicate", "spelling"),
         ("say hello", "chat resource"),
         ("ensure a b", "arguments"),
@@ -162,9 +165,32 @@ async fn a_ping_counts_players_without_the_password() {
 async fn a_checkup_proves_the_password_with_one_command() {
     let (server, rcon) = pair();
     assert_eq!(grades(rcon.checkup().await), [Grade::Ok, Grade::Ok]);
-    assert_eq!(server.commands(), ["version"]);
+    assert_eq!((server.password_checks(), server.rcon_datagrams()), (1, 1));
     server.set_password("another");
     assert_eq!(grades(rcon.checkup().await), [Grade::Ok, Grade::Failed]);
+}
+
+#[tokio::test]
+async fn a_probe_proves_the_password_once_and_again_after_an_outage_or_a_refusal() {
+    let (server, mut rcon) = pair();
+    rcon.patience.info = Duration::from_secs(30);
+    for _ in 0..3 {
+        rcon.probe().await.unwrap();
+    }
+    assert_eq!(server.password_checks(), 1);
+    server.set_password("another");
+    rcon.send("refresh").await.unwrap_err();
+    assert!(rcon.probe().await.unwrap_err().message.contains("refused the RCON password"));
+    server.set_password(PASSWORD);
+    rcon.probe().await.unwrap();
+
+    server.set_online(false);
+    rcon.patience.info = BRIEF;
+    rcon.probe().await.unwrap_err();
+    server.set_password("");
+    server.set_online(true);
+    rcon.patience.info = Duration::from_secs(30);
+    assert!(rcon.probe().await.unwrap_err().message.contains("RCON is off"));
 }
 
 #[test]

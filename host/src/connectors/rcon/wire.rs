@@ -1,6 +1,6 @@
 //! The datagrams of RCON and `getinfo`, and what their replies mean.
 
-use crate::connectors::{Failure, Metrics};
+use crate::connectors::{Failure, Metrics, Player};
 use crate::secret::Secret;
 use crate::text::{clipped, printable};
 
@@ -84,13 +84,26 @@ pub fn complaint_in(output: &str, masked: &str, command: &str) -> Option<Failure
         || says_of_resource("Couldn't find resource category")
     {
         "check the name; a new resource is found only after a refresh command"
-    } else if says_of_resource("Couldn't start resource") {
+    } else if says_of_resource("Couldn't start resource")
+        || says_of_resource("Couldn't stop resource")
+    {
         "the server's log has the cause, just before that line"
     } else {
         return None;
     };
     let said = clipped(printable(&masked.replace('\n', " / ")), MAX_MESSAGE_BYTES);
     Some(Failure::rejected(format!("the server answered: {said}")).hint(hint))
+}
+
+/// From rows of `ID IDENTIFIER NAME ADDRESS PING`. A name with a line break can add a row, so an
+/// id that has two is not known.
+pub fn player_in(status: &str, id: u32) -> Option<Player> {
+    let opening = format!("{id} ");
+    let mut rows = status.split('\n').filter_map(|row| row.strip_prefix(&opening));
+    let row = rows.next().filter(|_| rows.next().is_none())?;
+    let (identifier, rest) = row.split_once(' ')?;
+    let name = rest.rsplitn(3, ' ').nth(2)?;
+    Some(Player::new(id, name, [identifier]))
 }
 
 pub fn metrics_in(reply: &[u8]) -> Result<Metrics, Failure> {
@@ -139,6 +152,14 @@ mod tests {
         assert_eq!(printed(b"^3a^b \xff is p^1w^7\n", "p^1w").unwrap(), "a^b \u{fffd} is [secret]");
         assert_eq!(printed(b"p^1w", "pw").unwrap(), "[secret]");
         assert_eq!(printed(b"", "pw").unwrap(), "");
+    }
+
+    #[test]
+    fn a_players_row_counts_only_if_it_is_the_only_one() {
+        let status = "17 license:a Bo 10.0.0.1 9\n7 license:b Ada L 10.0.0.2 30";
+        assert_eq!(player_in(status, 7), Some(Player::new(7, "Ada L", ["license:b"])));
+        assert_eq!(player_in(status, 1), None);
+        assert_eq!(player_in(&format!("7 license:c Eve 10.0.0.3 1\n{status}"), 7), None);
     }
 
     #[test]

@@ -6,25 +6,47 @@ use serde_json::Value;
 
 use super::routes::post_for;
 use super::{PanelRequest, ServerState};
-use crate::connectors::Failure;
 use crate::connectors::http::Answer;
+use crate::connectors::{Failure, Player};
 use crate::text::{clipped, printable};
 
 pub const OLDEST_MAJOR: u32 = 7;
 const MAX_MESSAGE_BYTES: usize = 400;
 const NO_PERMISSION: &str = "You don't have permission";
+const NO_CSRF_HEADER: &str = "Error: Missing HTTP header";
+const NO_SUCH_PLAYER: &str = "player not found";
+const SERVER_STOPPED: &str = "current mutex not available";
 
 /// How the errors start that come before a ban is saved. Any other may come after.
-const BEFORE_THE_BAN: [&str; 8] = [
+const BEFORE_THE_BAN: [&str; 9] = [
     NO_PERMISSION,
+    SERVER_STOPPED,
     "Invalid request",
     "Invalid ban duration",
     "The duration ",
     "Cannot ban a player with no identifiers",
-    "player not found",
+    NO_SUCH_PLAYER,
     "could not resolve ",
-    "Error: Missing HTTP header",
+    NO_CSRF_HEADER,
 ];
+
+/// How the errors start that leave the server as it was. A restart kills it before any other.
+const BEFORE_THE_KILL: [&str; 5] = [
+    NO_PERMISSION,
+    NO_CSRF_HEADER,
+    "A restart is already in progress",
+    "A shutdown is already in progress",
+    "The server is already running",
+];
+
+/// An action that txAdmin has not turned down.
+#[derive(Debug, PartialEq)]
+pub enum Accepted {
+    /// With the panel's words. For a resource they say only that the command was passed on.
+    Done(String),
+    /// It is still to happen, for this reason.
+    Later(String),
+}
 
 pub struct Reply {
     pub status: StatusCode,
@@ -95,12 +117,41 @@ impl Reply {
         }
     }
 
-    pub fn outcome_of(&self, request: &PanelRequest) -> Result<String, Failure> {
+    /// None if nobody has that id. txAdmin remembers those who have left.
+    pub fn player(&self, id: u32) -> Result<Option<Player>, Failure> {
+        let player = &self.json["player"];
+        let said = self.text("error");
+        match (player["isConnected"].as_bool(), player["displayName"].as_str(), said) {
+            (Some(true), Some(name), _) if player["netid"] == id => {
+                let identifiers = player["ids"].as_array().into_iter().flatten();
+                Ok(Some(Player::new(id, name, identifiers.filter_map(Value::as_str))))
+            }
+            (Some(false), ..) => Ok(None),
+            (.., Some(said))
+                if said.starts_with(NO_SUCH_PLAYER) || said.starts_with(SERVER_STOPPED) =>
+            {
+                Ok(None)
+            }
+            (.., said) => {
+                let said = said.unwrap_or_else(|| self.status.to_string());
+                Err(Failure::rejected(format!("txAdmin does not say who has that id ({said})")))
+            }
+        }
+    }
+
+    pub fn outcome_of(&self, request: &PanelRequest) -> Result<Accepted, Failure> {
         let said = self.text("error").or(self.text("msg"));
         let unknown = |message| {
             Failure::unknown(message).hint("see the panel's action log before trying again")
         };
         let status = self.status;
+        let kills = matches!(request, PanelRequest::Restart | PanelRequest::Stop);
+        // A proxy's 408 proves nothing, but txAdmin's own leaves its work running.
+        if kills && status == StatusCode::REQUEST_TIMEOUT && self.version.is_some() {
+            return Ok(Accepted::Later(
+                "txAdmin is still warning the players, and will act after that".into(),
+            ));
+        }
         if status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT {
             let said = said.map_or(String::new(), |it| format!(": {it}"));
             return Err(Failure::rejected(format!("txAdmin answered {status}{said}")));
@@ -110,11 +161,15 @@ impl Reply {
         }
         let kind = self.json["type"].as_str();
         if kind != Some("error") && self.json["error"].is_null() {
-            // Resource commands answer with a warning when all is well.
-            return match matches!(kind, Some("success" | "warning")) || self.json["success"] == true
-            {
-                true => Ok(said.unwrap_or_else(|| "Done.".into())),
-                false => Err(unknown("txAdmin's answer does not say whether it acted".into())),
+            let said = said.unwrap_or_else(|| "Done.".into());
+            return match kind {
+                Some("warning") if kills => {
+                    Ok(Accepted::Later(format!("txAdmin has not done it yet: {said}")))
+                }
+                // Resource commands answer with a warning when all is well.
+                Some("success" | "warning") => Ok(Accepted::Done(said)),
+                _ if self.json["success"] == true => Ok(Accepted::Done(said)),
+                _ => Err(unknown("txAdmin's answer does not say whether it acted".into())),
             };
         }
         let said = said.unwrap_or_else(|| "it gave no reason".into());
@@ -122,6 +177,15 @@ impl Reply {
             && !BEFORE_THE_BAN.iter().any(|it| said.starts_with(it))
         {
             return Err(unknown(format!("txAdmin failed, but may have saved the ban: {said}")));
+        }
+        if matches!(request, PanelRequest::Restart | PanelRequest::Start)
+            && !BEFORE_THE_KILL.iter().any(|opening| said.starts_with(opening))
+        {
+            // Its reasons are Markdown, on several lines.
+            let said = said.replace("**", "").replace("\\n", " ");
+            let message = format!("the server is down, and txAdmin could not start it: {said}");
+            return Err(Failure::rejected(message)
+                .hint("txAdmin will not try again; mend the cause, then run server.start"));
         }
         let hint = said.starts_with(NO_PERMISSION).then(|| {
             let permission = post_for(request).permission.names[0];

@@ -46,7 +46,7 @@ impl TxAdmin {
     }
 
     /// Asked anew, which also shows that the cookie and the CSRF header get through.
-    async fn admin(&self) -> Result<Value, Failure> {
+    pub async fn admin(&self) -> Result<Value, Failure> {
         let reply = self.as_admin(|| Request::get(WHO_AM_I, self.patience.question)).await?;
         if reply.json["permissions"].is_array() {
             return Ok(reply.json);
@@ -104,10 +104,14 @@ mod tests {
     #[tokio::test]
     async fn only_plain_http_with_no_tunnel_can_expose_the_password() {
         let peer = async |url, tunnel: Option<&str>| {
-            TxAdmin::new(settings(url), tunnel.map(|it| (it.into(), settings(url).address())))
-                .unwrap()
-                .clear_text_peer()
-                .await
+            TxAdmin::new(
+                settings(url),
+                tunnel.map(|it| (it.into(), settings(url).address())),
+                "unused".as_ref(),
+            )
+            .unwrap()
+            .clear_text_peer()
+            .await
         };
         assert_eq!(peer("http://[::1]:40120/", None).await, "::1".parse().ok());
         assert_eq!(peer("https://[::1]:40120/", None).await, None);
@@ -124,6 +128,6 @@ mod tests {
     #[test]
     fn a_master_lacks_nothing_and_an_older_name_counts() {
         assert_eq!(missing_permissions(&json!({ "isMaster": true, "permissions": [] })), []);
-        assert_eq!(missing_permissions(&json!({ "permissions": ["players.message"] })).len(), 4);
+        assert_eq!(missing_permissions(&json!({ "permissions": ["players.message"] })).len(), 5);
     }
 }

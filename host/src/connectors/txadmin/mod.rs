@@ -2,36 +2,44 @@
 
 mod answers;
 mod checkup;
+mod console;
 mod restarts;
 mod routes;
 mod session;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
+pub use self::answers::Accepted;
 use self::answers::Reply;
 pub use self::restarts::tells_of_restart;
 pub use self::routes::describe;
-use self::session::{Account, Session, SharedLogins};
-use super::http::{Http, Limits, Request};
-use super::{Failure, Reach};
+use self::session::{Logins, Session};
+use super::http::{Http, Limits, Request, secret_header};
+use super::rations::Ration;
+use super::{Failure, Player, Reach};
+use crate::clock;
 use crate::config::connectors as config;
 use crate::executor::PanelRequest;
 
-const LIMITS: Limits = Limits { connect: Duration::from_secs(4), body_bytes: 256 << 10 };
+const LIMITS: Limits = Limits { connect: Duration::from_secs(4), body_bytes: 2 << 20 };
 
 pub struct TxAdmin {
     config: config::TxAdmin,
     http: Http,
     is_tunnelled: bool,
     status_token: Option<HeaderValue>,
-    logins: SharedLogins,
+    /// Locked during a login, so that callers share it.
+    logins: Mutex<Ration<Logins>>,
+    /// The console as it was last read.
+    console: Mutex<Option<String>>,
     patience: Patience,
 }
 
@@ -40,14 +48,6 @@ struct Patience {
     question: Duration,
     /// A restart answers when it is done, and v8 itself gives up at 47 s.
     action: Duration,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Panel {
-    /// Unknown behind a proxy that replaces the `Server` header.
-    pub version: Option<String>,
-    /// Known from v8, given a status token that it accepts.
-    pub server: Option<ServerState>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,20 +63,24 @@ impl TxAdmin {
     pub fn new(
         config: config::TxAdmin,
         tunnel: Option<(PathBuf, config::Address)>,
+        state_dir: &Path,
     ) -> Result<Self, Failure> {
         let (tunnel, through) = tunnel.unzip();
         let status_token = config.status_token.as_ref().map(|token| {
-            session::secret_header(token.reveal()).ok_or_else(|| {
+            secret_header(token.reveal()).ok_or_else(|| {
                 Failure::not_sent("txAdmin's status token has a control character")
                     .hint("look for a line break at its end")
             })
         });
-        let (url, user) = (config.url.clone(), config.user.clone());
+        // Panels on different hosts have the same loopback URL.
+        let host = through.map(|host| host.to_string()).unwrap_or_default();
+        let logins = Ration::new(state_dir, "txadmin", &format!("{} {host}", config.url));
         Ok(Self {
             status_token: status_token.transpose()?,
             is_tunnelled: tunnel.is_some(),
-            http: Http::new("txAdmin", url.clone(), tunnel, LIMITS),
-            logins: session::logins_of(Account { url, through, user }),
+            http: Http::new("txAdmin", config.url.clone(), tunnel, LIMITS),
+            logins: Mutex::new(logins),
+            console: Mutex::new(None),
             patience: Patience {
                 question: Duration::from_secs(8),
                 action: Duration::from_secs(50),
@@ -85,11 +89,10 @@ impl TxAdmin {
         })
     }
 
-    /// Returns the panel's answer. For a resource that says only that the command was passed on.
     pub(in crate::connectors) async fn send(
         &self,
         request: &PanelRequest,
-    ) -> Result<String, Failure> {
+    ) -> Result<Accepted, Failure> {
         // A tunnel or proxy accepts connections for a panel that is down, which would make the
         // outcome unknown. Asking first also keeps the password from whatever is not txAdmin.
         self.version().await.map_err(before_the_action)?;
@@ -97,10 +100,21 @@ impl TxAdmin {
         self.as_admin(|| post(&route, &body, self.patience.action)).await?.outcome_of(request)
     }
 
-    /// Needs no login. A refused status token is no outage, so only the checkup reports it.
-    pub async fn ping(&self) -> Result<Panel, Failure> {
-        let version = self.version().await?;
-        Ok(Panel { version, server: self.server_state().await.and_then(Result::ok) })
+    /// Whether it answers and lets Picket in. The session is kept, so this seldom costs a login.
+    pub async fn probe(&self) -> Result<(), Failure> {
+        self.version().await?;
+        self.admin().await.map(drop)
+    }
+
+    /// None if nobody has that id.
+    pub async fn player(&self, id: u32) -> Result<Option<Player>, Failure> {
+        self.read(&routes::player(id)).await?.player(id)
+    }
+
+    async fn read(&self, route: &str) -> Result<Reply, Failure> {
+        // This keeps the password from whatever is not txAdmin.
+        self.version().await?;
+        self.as_admin(|| Request::get(route, self.patience.question)).await
     }
 
     async fn version(&self) -> Result<Option<String>, Failure> {
@@ -108,7 +122,7 @@ impl TxAdmin {
     }
 
     /// `None` without a status token.
-    async fn server_state(&self) -> Option<Result<ServerState, Failure>> {
+    pub async fn server_state(&self) -> Option<Result<ServerState, Failure>> {
         let mut request = Request::get(routes::HOST_STATUS, self.patience.question);
         request.headers.insert("x-txadmin-envtoken", self.status_token.clone()?);
         Some(self.ask(request).await.and_then(|reply| reply.server_state()))
@@ -118,11 +132,11 @@ impl TxAdmin {
     async fn as_admin<'a>(&self, request: impl Fn() -> Request<'a>) -> Result<Reply, Failure> {
         for _ in 0..2 {
             let (session, is_new) = self.session().await.map_err(before_the_action)?;
-            let reply = self.ask(Request { headers: session.clone(), ..request() }).await?;
+            let reply = self.ask(Request { headers: session.headers(), ..request() }).await?;
             if !reply.refuses_session() {
                 return Ok(reply);
             }
-            self.logins.lock().await.forget(&session);
+            self.logins.lock().await.update(|logins| logins.forget(&session));
             if is_new {
                 break;
             }
@@ -134,14 +148,20 @@ impl TxAdmin {
     /// The kept session or a new one, and whether it is new. Callers share one login.
     async fn session(&self) -> Result<(Session, bool), Failure> {
         let config::TxAdmin { user, password, .. } = &self.config;
-        let mut logins = self.logins.lock().await;
-        if let Some(session) = logins.session(password) {
+        let account = session::account_of(user, password);
+        let ration = self.logins.lock().await;
+        if let Some(session) = ration.update(|logins| logins.session(&account)) {
             return Ok((session, false));
         }
-        logins.begin(password, Instant::now())?;
+        ration.update(|logins| logins.begin(&account, clock::now()))?;
         let body = json!({ "username": user, "password": password.reveal() });
         let answer = self.http.send(post(routes::LOGIN, &body, self.patience.question)).await?;
-        Ok((logins.finish(password, &answer, Instant::now())?, true))
+        let session = ration.update(|logins| logins.finish(&account, &answer, clock::now()));
+        let masked = |failure: Failure| Failure {
+            message: failure.message.replace(password.reveal(), "[secret]"),
+            ..failure
+        };
+        Ok((session.map_err(masked)?, true))
     }
 
     async fn ask(&self, request: Request<'_>) -> Result<Reply, Failure> {

@@ -9,11 +9,17 @@ pub const LOGIN: &str = "auth/password";
 pub const WHO_AM_I: &str = "auth/self";
 /// v8 only.
 pub const HOST_STATUS: &str = "host/status";
+/// What txAdmin itself has lately printed, which is in none of its log files.
+pub const CONSOLE: &str = "systemLog/console";
+
+pub fn player(id: u32) -> String {
+    format!("player?mutex=current&netid={id}")
+}
 
 pub struct Permission {
     /// Its name in current panels, then in older ones.
     pub names: &'static [&'static str],
-    /// The actions that need it.
+    /// What txAdmin refuses without it.
     pub needed_by: &'static str,
 }
 
@@ -27,8 +33,10 @@ const ANNOUNCE: Permission =
     Permission { names: &["announcement", "players.message"], needed_by: "server.announce" };
 const KICK: Permission = Permission { names: &["players.kick"], needed_by: "player.kick" };
 const BAN: Permission = Permission { names: &["players.ban"], needed_by: "player.ban" };
+const READ_CONSOLE: Permission =
+    Permission { names: &["txadmin.log.view"], needed_by: "to show the exit code after a crash" };
 
-pub const PERMISSIONS: [Permission; 5] = [CONTROL, RESOURCES, ANNOUNCE, KICK, BAN];
+pub const PERMISSIONS: [Permission; 6] = [CONTROL, RESOURCES, ANNOUNCE, KICK, BAN, READ_CONSOLE];
 
 /// An action, as it is posted.
 pub struct Post {

@@ -1,28 +1,34 @@
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use futures_util::future::join_all;
 use picket_test_servers::fxserver::{FxServer, Resource};
-use picket_test_servers::txadmin::{Fault, PASSWORD, STATUS_TOKEN, TxAdmin as StandIn, Version};
+use picket_test_servers::txadmin::{
+    Fault, PASSWORD, STATUS_TOKEN, TxAdmin as StandIn, USER, Version,
+};
+use tempfile::TempDir;
 
 use super::*;
 use crate::connectors::Grade;
 
-/// Each has its own user, since logins are remembered by the process and ports get reused.
 pub fn settings(url: &str) -> config::TxAdmin {
-    static USERS: AtomicUsize = AtomicUsize::new(0);
     config::TxAdmin {
         url: url.parse().unwrap(),
-        user: format!("picket{}", USERS.fetch_add(1, Ordering::Relaxed)),
+        user: USER.into(),
         password: PASSWORD.into(),
         status_token: None,
         tunnel: false,
     }
 }
 
+thread_local! {
+    /// Each test has a thread, and so a state folder, of its own.
+    static STATE: TempDir = tempfile::tempdir().unwrap();
+}
+
+fn open(settings: config::TxAdmin, tunnel: Option<(PathBuf, config::Address)>) -> TxAdmin {
+    STATE.with(|state| TxAdmin::new(settings, tunnel, state.path()).unwrap())
+}
+
 fn connect(panel: &StandIn) -> TxAdmin {
-    let settings = settings(&panel.url());
-    panel.set_account(&settings.user, PASSWORD);
-    TxAdmin::new(settings, None).unwrap()
+    open(settings(&panel.url()), None)
 }
 
 fn pair(version: Version) -> (StandIn, TxAdmin) {
@@ -34,7 +40,7 @@ fn pair(version: Version) -> (StandIn, TxAdmin) {
 fn reloaded(txadmin: &TxAdmin, edit: impl FnOnce(&mut config::TxAdmin)) -> TxAdmin {
     let mut settings = txadmin.config.clone();
     edit(&mut settings);
-    TxAdmin::new(settings, None).unwrap()
+    open(settings, None)
 }
 
 fn announce() -> PanelRequest {
@@ -116,7 +122,7 @@ async fn what_may_have_happened_is_unknown_and_never_sent_again() {
         panel.fail_next(fault.clone());
         let failure = txadmin.send(&ban(1, "1 day")).await.unwrap_err();
         assert_eq!(failure.reach, Reach::Unknown, "{fault:?}");
-        txadmin.ping().await.unwrap();
+        txadmin.probe().await.unwrap();
         assert!(panel.requests().len() <= 1, "{fault:?}");
     }
 }
@@ -187,10 +193,8 @@ async fn a_tunnel_to_a_panel_that_is_down_means_not_sent() {
     let listener = tokio::net::UnixListener::bind(&tunnel).unwrap();
     let panel = StandIn::start(Version::V8);
     let settings = connect(&panel).config;
-    let (address, txadmin) = (
-        panel.address(),
-        TxAdmin::new(settings.clone(), Some((tunnel, settings.address()))).unwrap(),
-    );
+    let (address, txadmin) =
+        (panel.address(), open(settings.clone(), Some((tunnel, settings.address()))));
     // The version, the login and the action get through. Then it hangs up on everyone.
     tokio::spawn(async move {
         for _ in 0..3 {
@@ -208,28 +212,51 @@ async fn a_tunnel_to_a_panel_that_is_down_means_not_sent() {
 async fn https_never_falls_back_to_plain_http() {
     let (panel, plain) = pair(Version::V8);
     let txadmin = reloaded(&plain, |it| it.url.set_scheme("https").unwrap());
-    assert_eq!(txadmin.ping().await.unwrap_err().reach, Reach::NotSent);
+    assert_eq!(txadmin.probe().await.unwrap_err().reach, Reach::NotSent);
     txadmin.send(&announce()).await.unwrap_err();
     assert_eq!(panel.logins(), 0);
 }
 
 #[tokio::test]
-async fn a_ping_tells_the_version_and_state_without_a_login() {
+async fn the_version_and_the_servers_state_need_no_login() {
     let server = FxServer::start();
     let panel = StandIn::managing(Version::V8, &server);
     let plain = connect(&panel);
-    assert_eq!(plain.ping().await.unwrap(), Panel { version: Some("8.0.1".into()), server: None });
-    let wrong = reloaded(&plain, |it| it.status_token = Some("wrong".into()));
-    assert_eq!(wrong.ping().await.unwrap().server, None);
+    assert_eq!(
+        (plain.version().await, plain.server_state().await),
+        (Ok(Some("8.0.1".into())), None)
+    );
+    let wrong = reloaded(&plain, |settings| settings.status_token = Some("wrong".into()));
+    wrong.server_state().await.unwrap().unwrap_err();
 
-    let txadmin = reloaded(&plain, |it| it.status_token = Some(STATUS_TOKEN.into()));
-    assert_eq!(txadmin.ping().await.unwrap().server, Some(ServerState::Online));
+    let txadmin = reloaded(&plain, |settings| settings.status_token = Some(STATUS_TOKEN.into()));
+    assert_eq!(txadmin.server_state().await, Some(Ok(ServerState::Online)));
     panel.set_partial(true);
-    assert_eq!(txadmin.ping().await.unwrap().server, Some(ServerState::Partial));
+    assert_eq!(txadmin.server_state().await, Some(Ok(ServerState::Partial)));
     server.set_online(false);
     panel.hide_version();
-    let expected = Panel { version: None, server: Some(ServerState::Offline) };
-    assert_eq!((txadmin.ping().await.unwrap(), panel.logins()), (expected, 0));
+    assert_eq!(txadmin.server_state().await, Some(Ok(ServerState::Offline)));
+    assert_eq!((txadmin.version().await, panel.logins()), (Ok(None), 0));
+}
+
+#[tokio::test]
+async fn a_restart_is_refused_only_before_the_kill_and_done_only_after_it() {
+    let (panel, txadmin) = pair(Version::V8);
+    let restart = async || txadmin.send(&PanelRequest::Restart).await;
+    panel.fail_next(Fault::Status(408));
+    assert!(matches!(restart().await, Ok(Accepted::Later(_))));
+    panel.set_restart_pause(Duration::from_secs(15));
+    assert!(matches!(restart().await, Ok(Accepted::Later(_))));
+    panel.set_restart_pause(Duration::ZERO);
+    assert!(restart().await.unwrap_err().message.starts_with("txAdmin refused: A restart is"));
+
+    panel.finish_restart();
+    panel.break_config("no endpoint");
+    let failure = restart().await.unwrap_err();
+    assert!(failure.message.starts_with("the server is down"), "{failure}");
+    assert!(failure.message.ends_with("config file(s): no endpoint"), "{failure}");
+    assert_eq!(txadmin.send(&ban(1, "1 day")).await.unwrap_err().reach, Reach::Rejected);
+    assert_eq!(txadmin.player(1).await, Ok(None));
 }
 
 #[tokio::test]
@@ -246,6 +273,7 @@ async fn a_checkup_names_missing_permissions_and_a_bad_token() {
         "commands.resources",
         "announcement",
         "players.kick",
+        "txadmin.log.view",
     ]);
     let expected = [
         "without the players.ban permission, txAdmin refuses player.ban",
@@ -262,5 +290,8 @@ async fn a_checkup_names_missing_permissions_and_a_bad_token() {
 async fn calls_can_run_on_another_thread() {
     let (_panel, txadmin) = pair(Version::V8);
     let task = async move { (txadmin.checkup().await.len(), txadmin.send(&announce()).await) };
-    assert_eq!(tokio::spawn(task).await.unwrap(), (2, Ok("Announcement command sent.".into())));
+    assert_eq!(
+        tokio::spawn(task).await.unwrap(),
+        (2, Ok(Accepted::Done("Announcement command sent.".into())))
+    );
 }

@@ -66,7 +66,10 @@ fn an_approval_is_used_once_and_blocks_nothing_while_it_waits() {
     assert!(bench.approve(id));
     assert!(!bench.approve(id) && !bench.decide(id, false) && !bench.approve(99));
     assert_eq!(bench.sent, ["ensure shop", "stop shop"]);
-    assert_eq!(bench.events(Some(id)), ["pending", "approved", "intent", "unverified"]);
+    assert_eq!(
+        bench.events(Some(id)),
+        ["pending", "approved", "intent", "verifying", "unverified"]
+    );
 }
 
 #[test]
@@ -111,7 +114,7 @@ fn a_kick_never_hits_whoever_has_the_id_now() {
     bench.assert_is(ids[1], State::Refused, "another player's");
     (bench.seen, bench.now) = (Seen::default(), bench.now + 1);
     bench.approve(ids[2]);
-    bench.assert_is(ids[2], State::Refused, "does not say");
+    bench.assert_is(ids[2], State::Refused, "could not check who has that id");
     let stale = bench.ask(Origin::Operator, "player.kick player=7");
     bench.now += 1;
     bench.handle(Event::ServerStarting("rp".into()));

@@ -28,7 +28,7 @@ fn a_restart_is_verified_skipped_or_left_unverified_by_what_the_server_says() {
 
     bench.seen = Seen::default();
     let id = bench.ask(pack(None), RESTART);
-    assert_eq!(bench.events(Some(id)), ["queued", "intent", "unverified"]);
+    assert_eq!(bench.events(Some(id)), ["queued", "intent", "verifying", "unverified"]);
     bench.wait(MINUTE);
     assert_eq!(bench.sent.len(), 2);
 }

@@ -1,6 +1,7 @@
 //! The executor on a simulated clock, with the test standing in for the connectors.
 
 mod approvals;
+mod checks;
 mod clock;
 mod ladder;
 mod properties;
@@ -38,6 +39,8 @@ struct Bench {
     effects: VecDeque<Effect>,
     /// What the server says when it is looked at.
     seen: Seen,
+    /// Unless `seen` says more, a resource is stopped when looked at, and unknown when checked.
+    lists_resources: bool,
     outcome: Outcome,
     sent: Vec<String>,
 }
@@ -64,6 +67,7 @@ impl Bench {
             now: 1_000_000_000,
             effects: VecDeque::new(),
             seen: Seen::default(),
+            lists_resources: true,
             outcome: Outcome::Done { output: String::new() },
             sent: Vec::new(),
         }
@@ -114,6 +118,10 @@ impl Bench {
 
     fn answer(&mut self, Effect { action, task, .. }: Effect) {
         match task {
+            Task::Look(About::Resource(_)) if self.lists_resources => {
+                let resource_running = self.seen.resource_running.or(Some(false));
+                self.handle(Event::Looked(action, Seen { resource_running, ..self.seen.clone() }));
+            }
             Task::Look(_) => self.handle(Event::Looked(action, self.seen.clone())),
             Task::Check { running, .. } => {
                 self.handle(Event::Checked(

@@ -121,6 +121,7 @@ proptest! {
                 }
                 Move::Answer(which, running, outcome) if !bench.effects.is_empty() => {
                     bench.seen.resource_running = running;
+                    bench.lists_resources = false;
                     bench.outcome = [Outcome::Done { output: "".into() }, Outcome::Failed { why: "".into() }, Outcome::Unknown { why: "".into() }][outcome as usize].clone();
                     let effect = bench.effects.remove(which.index(bench.effects.len())).unwrap();
                     bench.answer(effect);
@@ -148,6 +149,9 @@ proptest! {
                     continue;
                 }
                 let (kind, subject) = safe.expect("a RISKY operation was not approved");
+                if kind == "resource.restart" && request.origin != Origin::Operator {
+                    prop_assert_eq!(bench.action(id).seen.resource_running, Some(false));
+                }
                 prop_assert!(!request.ask_first && safety != "ask_for_everything = true");
                 prop_assert!(!(safety.contains("bank") && subject.as_deref() == Some("bank")));
                 let is_granted = match &request.origin {

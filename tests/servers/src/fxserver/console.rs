@@ -5,7 +5,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Resource, commands_in};
+use super::{PASSWORD_CHECK, Resource, commands_in};
 
 const CHANNEL_WIDTH: usize = 20;
 
@@ -16,6 +16,10 @@ pub(crate) struct Console {
     pub(crate) executed: Vec<Vec<String>>,
     pub(crate) log: Option<PathBuf>,
     pub(crate) has_quit: bool,
+    /// The main thread runs no command, while the network thread still answers.
+    pub(crate) is_hung: bool,
+    /// How many times the server has ended. Whoever has an id after that has another licence.
+    pub(crate) runs: u32,
 }
 
 /// A channel, and a line with its colour codes.
@@ -25,12 +29,17 @@ impl Console {
     /// Runs `text` and returns what it printed. `origin` goes before each channel in the log.
     pub(crate) fn run(&mut self, text: &str, origin: &str) -> String {
         let mut output = String::new();
+        if self.is_hung {
+            return output;
+        }
         for command in commands_in(text) {
             for (channel, line) in self.execute(&command) {
                 self.print(&format!("{origin}{channel}"), &line);
                 output += &(line + "\n");
             }
-            self.executed.push(command);
+            if command != [PASSWORD_CHECK] {
+                self.executed.push(command);
+            }
         }
         output
     }
@@ -55,7 +64,12 @@ impl Console {
 
     pub(crate) fn quit(&mut self) {
         self.has_quit = true;
+        self.runs += 1;
         self.players.clear();
+    }
+
+    pub(crate) fn licence_of(&self, id: u32) -> String {
+        format!("license:{:08}{id:032}", self.runs)
     }
 
     fn execute(&mut self, command: &[String]) -> Vec<Print> {
@@ -83,7 +97,7 @@ impl Console {
             ["status"] if self.is_running("rconlog") => {
                 let rows = self.players.iter().map(|(id, name)| {
                     let name = String::from_utf8_lossy(name);
-                    ("script:rconlog", format!("{id} license:{id:040} {name} 127.0.0.1 30"))
+                    ("script:rconlog", format!("{id} {} {name} 127.0.0.1 30", self.licence_of(*id)))
                 });
                 rows.collect()
             }
@@ -100,6 +114,9 @@ impl Console {
         if verb == "restart" && *resource != Resource::Running {
             return vec![complaint("Can't restart a stopped resource.".into())];
         }
+        if verb == "stop" && *resource == Resource::Unstoppable {
+            return vec![complaint(format!("Couldn't stop resource {name}."))];
+        }
         let mut prints = Vec::new();
         if verb != "start" && *resource == Resource::Running {
             *resource = Resource::Stopped;
@@ -107,7 +124,7 @@ impl Console {
         }
         match resource {
             _ if verb == "stop" => {}
-            Resource::Running => {}
+            Resource::Running | Resource::Unstoppable => {}
             Resource::Failing => prints.push(complaint(format!("Couldn't start resource {name}."))),
             Resource::Stopped => {
                 *resource = Resource::Running;
@@ -118,6 +135,6 @@ impl Console {
     }
 
     pub(crate) fn is_running(&self, name: &str) -> bool {
-        self.resources.get(name) == Some(&Resource::Running)
+        matches!(self.resources.get(name), Some(Resource::Running | Resource::Unstoppable))
     }
 }

@@ -61,9 +61,17 @@ fn answer(server: &mut Server, path: &str, headers: &HeaderMap) -> Answer {
     if server.has_blocked_us {
         return (StatusCode::FORBIDDEN, "Nope.".into());
     }
+    if let Some((status, body)) = server.http_answer {
+        return (StatusCode::from_u16(status).unwrap(), body.into());
+    }
+    let given = headers.get("x-players-token").and_then(|token| token.to_str().ok());
+    let names_players = server.players_token.as_deref().is_none_or(|token| Some(token) == given);
     let limits = server.limits.as_mut();
     let (bucket, body) = match path {
         "/info.json" => (limits.map(|it| &mut it.info), info(&server.console)),
+        "/players.json" if !names_players => {
+            (limits.map(|limits| &mut limits.players), placeholders(&server.console))
+        }
         "/players.json" => (limits.map(|it| &mut it.players), players(&server.console)),
         _ => return (StatusCode::NOT_FOUND, format!("Route {path} not found.").into()),
     };
@@ -83,13 +91,19 @@ fn info(console: &Console) -> Vec<u8> {
         .into()
 }
 
+fn placeholders(console: &Console) -> Vec<u8> {
+    let row =
+        json!({ "endpoint": "127.0.0.1", "id": 0, "identifiers": [], "name": "Player", "ping": 0 });
+    json!(vec![row; console.players.len()]).to_string().into()
+}
+
 /// Not built with serde_json, so that a name can hold bytes that are not UTF-8.
 fn players(console: &Console) -> Vec<u8> {
     let rows = console.players.iter().map(|(id, name)| {
-        let mut row = format!(
-            r#"{{"endpoint":"127.0.0.1","id":{id},"identifiers":["license:{id:040}"],"name":""#
-        )
-        .into_bytes();
+        let licence = console.licence_of(*id);
+        let mut row =
+            format!(r#"{{"endpoint":"127.0.0.1","id":{id},"identifiers":["{licence}"],"name":""#)
+                .into_bytes();
         for &byte in name {
             match byte {
                 ..b' ' | b'"' | b'\\' => row.extend(format!("\\u{byte:04x}").bytes()),

@@ -11,13 +11,16 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use self::console::Console;
+pub(crate) use self::console::Console;
 use self::limits::Limits;
 pub use self::parsing::commands_in;
 use crate::background::Background;
 
 pub const PASSWORD: &str = "rcon-Pa55word";
+pub const PLAYERS_TOKEN: &str = "players-T0ken-0123456789";
 pub const SLOTS: u32 = 48;
+/// It changes nothing, so it is counted apart from other commands.
+const PASSWORD_CHECK: &str = "version";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Resource {
@@ -25,6 +28,8 @@ pub enum Resource {
     Stopped,
     /// Stopped, and every try to start it fails.
     Failing,
+    /// Running, and every try to stop it fails.
+    Unstoppable,
 }
 
 /// Starts with `chat`, `hardcap` and `rconlog` running, and stops when dropped.
@@ -41,6 +46,10 @@ pub(crate) struct Server {
     pub(crate) console: Console,
     password: String,
     commands: Vec<String>,
+    password_checks: usize,
+    /// None for a build from before July 2026, which names players to anyone.
+    players_token: Option<String>,
+    http_answer: Option<(u16, &'static str)>,
     rcon_datagrams: usize,
     http_requests: usize,
     http_is_off: bool,
@@ -87,12 +96,39 @@ impl FxServer {
         self.lock().console.players.insert(id, name.as_ref().into());
     }
 
+    /// As current builds do, `/players.json` has only placeholders without [`PLAYERS_TOKEN`].
+    pub fn hide_players(&self) {
+        self.lock().players_token = Some(PLAYERS_TOKEN.into());
+    }
+
+    /// The players are dropped, and their ids are free again. No log tells of it.
+    pub fn restart_unseen(&self) {
+        let console = &mut self.lock().console;
+        console.quit();
+        console.has_quit = false;
+    }
+
+    /// Commands are taken but never run, while HTTP and `getinfo` still answer.
+    pub fn hang(&self, is_hung: bool) {
+        self.lock().console.is_hung = is_hung;
+    }
+
+    /// Every HTTP request gets this status and body, or with None its usual answer.
+    pub fn answer_http_with(&self, answer: Option<(u16, &'static str)>) {
+        self.lock().http_answer = answer;
+    }
+
+    /// How many `version` commands were let in.
+    pub fn password_checks(&self) -> usize {
+        self.lock().password_checks
+    }
+
     /// The ids of those online.
     pub fn players(&self) -> Vec<u32> {
         self.lock().console.players.keys().copied().collect()
     }
 
-    /// The text of each RCON request that was let in.
+    /// The text of each RCON request that was let in, but for checks of the password.
     pub fn commands(&self) -> Vec<String> {
         self.lock().commands.clone()
     }

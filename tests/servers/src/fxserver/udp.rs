@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio::net::UdpSocket;
 
-use super::{SLOTS, Server, Shared};
+use super::{PASSWORD_CHECK, SLOTS, Server, Shared};
 
 const HEADER: &[u8] = b"\xff\xff\xff\xff";
 const MAX_REQUEST_BYTES: usize = 4096;
@@ -57,7 +57,14 @@ fn rcon(server: &mut Server, request: &str, peer: SocketAddr) -> Option<String> 
     if password != server.password {
         return Some("Invalid password.\n".into());
     }
-    server.commands.push(command.to_owned());
+    if command == PASSWORD_CHECK {
+        server.password_checks += 1;
+    } else {
+        server.commands.push(command.to_owned());
+    }
+    if server.console.is_hung {
+        return None;
+    }
     server.console.print("rcon", &format!("Rcon from {peer}\n{command}"));
     Some(server.console.run(command, "rcon/"))
 }

@@ -5,10 +5,11 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{Fault, Panel, Request, Version};
+use super::{Fault, Panel, Request};
+use crate::fxserver::Console;
 
 /// The answer to an action that was carried out, or why it was not.
-type Outcome = Result<Value, String>;
+pub(super) type Outcome = Result<Value, String>;
 
 impl Panel {
     /// `None` is an answer that never comes.
@@ -40,31 +41,6 @@ impl Panel {
         })
     }
 
-    fn control(&self, body: &Value) -> Outcome {
-        let console = &mut self.server.lock().unwrap().console;
-        let action = body["action"].as_str().unwrap_or("");
-        let message = match (action, console.has_quit) {
-            ("start", false) => return Err("The server is already running.".into()),
-            ("start", true) => "The server is now starting.",
-            ("stop", true) => "The server is already stopped.",
-            ("stop", false) => "Server stopped.",
-            ("restart", _) => "The server is now restarting.",
-            _ => return Err(format!("Unknown control action '{action}'.")),
-        };
-        if !console.has_quit {
-            console.append(&self.tagged(r#"txaEvent "serverShuttingDown" "{}""#));
-            console.quit();
-        }
-        if action != "stop" {
-            let (rule, title) = ("=".repeat(64), "[4242] FXServer Starting - 1/2/2026, 3:04:05 AM");
-            for line in [&rule, &format!("======== {title}"), &rule] {
-                console.append(&self.tagged(line));
-            }
-            console.has_quit = false;
-        }
-        Ok(json!({ "type": "success", "msg": message }))
-    }
-
     fn command(&self, body: &Value) -> Outcome {
         let console = &mut self.server.lock().unwrap().console;
         let (Some(action), Some(parameter)) = (body["action"].as_str(), body["parameter"].as_str())
@@ -88,27 +64,41 @@ impl Panel {
     }
 
     fn punish(&self, uri: &Uri, body: &Value) -> Outcome {
-        let players = &mut self.server.lock().unwrap().console.players;
-        let id = uri.query().and_then(|it| it.strip_prefix("mutex=current&netid=")?.parse().ok());
-        let Some(id) = id.filter(|id| players.contains_key(id)) else {
-            return Err("player not found in current server playerlist".into());
-        };
+        let console = &mut self.server.lock().unwrap().console;
+        let id = player_in(uri, console)?;
         if !body["reason"].is_string() {
             return Err("Invalid request.".into());
         }
         if uri.path() == "/player/ban" && !body["duration"].as_str().is_some_and(is_duration) {
             return Err("Invalid ban duration. Supported units: hours, days, weeks, months".into());
         }
-        players.remove(&id);
+        console.players.remove(&id);
         Ok(json!({ "success": true }))
     }
 
-    fn tagged(&self, line: &str) -> String {
-        match self.version {
-            Version::V8 => format!("║{:>20}║ {line}", "TXADMIN"),
-            _ => format!("[{:>20}] {line}", "TXADMIN"),
+    /// The answer of `GET /player`.
+    pub(super) fn player(&self, uri: &Uri) -> Value {
+        let console = &self.server.lock().unwrap().console;
+        match player_in(uri, console) {
+            Ok(id) => json!({ "player": {
+                "displayName": String::from_utf8_lossy(&console.players[&id]),
+                "isConnected": true,
+                "netid": id,
+                "license": console.licence_of(id).strip_prefix("license:"),
+                "ids": [format!("discord:{id}"), console.licence_of(id)],
+            } }),
+            Err(error) => json!({ "error": error }),
         }
     }
+}
+
+fn player_in(uri: &Uri, console: &Console) -> Result<u32, String> {
+    if console.has_quit {
+        return Err("current mutex not available".into());
+    }
+    let id = uri.query().and_then(|query| query.strip_prefix("mutex=current&netid=")?.parse().ok());
+    id.filter(|id| console.players.contains_key(id))
+        .ok_or_else(|| "player not found in current server playerlist".into())
 }
 
 fn permission_for(path: &str, body: &Value) -> &'static str {

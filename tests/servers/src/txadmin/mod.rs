@@ -3,13 +3,16 @@
 mod actions;
 mod auth;
 mod routes;
+mod runner;
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use serde_json::Value;
 
+use self::runner::Runner;
 use crate::background::Background;
 use crate::fxserver::{self, FxServer};
 
@@ -67,6 +70,8 @@ struct Panel {
     requests: Vec<Request>,
     fault: Option<Fault>,
     is_partial: bool,
+    runner: Runner,
+    console_reads: usize,
     server: fxserver::Shared,
 }
 
@@ -99,6 +104,8 @@ impl TxAdmin {
             requests: Vec::new(),
             fault: None,
             is_partial: false,
+            runner: Runner::default(),
+            console_reads: 0,
             server,
         }));
         let _background = Background::run(routes::serve(listener, panel.clone()));
@@ -160,6 +167,36 @@ impl TxAdmin {
     /// Reports a server that is online as `PARTIAL`.
     pub fn set_partial(&self, partial: bool) {
         self.lock().is_partial = partial;
+    }
+
+    /// Every start is refused for this reason, which a restart learns only after the kill.
+    pub fn break_config(&self, reason: &str) {
+        self.lock().runner.config_error = Some(reason.into());
+    }
+
+    /// Between a restart's kill and its start. Over 10 s, a restart is answered before it is done.
+    pub fn set_restart_pause(&self, pause: Duration) {
+        self.lock().runner.pause = pause;
+    }
+
+    /// As when a schedule restarts the server: it is killed, and stays down until
+    /// [`Self::finish_restart`].
+    pub fn begin_restart(&self) {
+        self.lock().begin_restart();
+    }
+
+    pub fn finish_restart(&self) {
+        self.lock().spawn().unwrap();
+    }
+
+    /// The process ends with this code or signal, and the monitor starts another.
+    pub fn crash(&self, status: &str) {
+        self.lock().crash(status);
+    }
+
+    /// How many times `/systemLog/console` was given out.
+    pub fn console_reads(&self) -> usize {
+        self.lock().console_reads
     }
 
     fn lock(&self) -> MutexGuard<'_, Panel> {

@@ -52,6 +52,16 @@ impl Panel {
             ("GET", "/auth/self") => {
                 Json(self.authenticate(headers).unwrap_or_else(|refusal| refusal)).into_response()
             }
+            ("GET", "/player" | "/systemLog/console") => Json(match self.authenticate(headers) {
+                Err(refusal) => refusal,
+                Ok(_) if uri.path() == "/player" => self.player(uri),
+                Ok(_) if self.permits("txadmin.log.view") => {
+                    self.console_reads += 1;
+                    json!({ "data": self.runner.console })
+                }
+                Ok(_) => json!({ "error": "You don't have permission to call this endpoint." }),
+            })
+            .into_response(),
             ("GET", "/host/status") if self.version == Version::V8 => {
                 Json(self.status(headers)).into_response()
             }
