@@ -142,7 +142,8 @@ impl Config {
     /// The file as it is now, if that can take this config's place in a running daemon.
     pub fn reload(&self, path: &Path) -> Result<Self, Mistake> {
         let document = Document::read(path)?;
-        let new = Self::check(&document)?;
+        let mut new = Self::check(&document)?;
+        new.redactor = self.redactor.learn(&new.redactor);
         // Many editors empty a file before they write it.
         let mistake = if document.is_blank() && new != *self {
             let hint = "write it again, or restart Picket to run with no settings";

@@ -24,6 +24,10 @@ impl Margin {
         })
     }
 
+    pub fn widest(self, other: Self) -> Self {
+        Self { blanks: self.blanks.max(other.blanks), bytes: self.bytes.max(other.bytes) }
+    }
+
     pub fn dropped_from(self, text: String) -> String {
         if self.bytes == 0 || !(text.contains(CUT_MARK) || text.contains(CUT_START_MARK)) {
             return text;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Redactor;
+use super::{MASK, Redactor, names};
 
 impl Redactor {
     pub fn outgoing_json(&self, json: Value) -> Value {
@@ -30,6 +30,10 @@ fn redacted(json: Value, redactor: &Redactor) -> Value {
 
 /// A captured value may show what it is only by its name, as `license` and `password` do.
 fn by_name((name, value): (String, Value), redactor: &Redactor) -> (String, Value) {
+    if names::holds_a_secret(&name) && value.as_str().is_some_and(|text| text.contains(' ')) {
+        // Read as a pair, it would end at its first blank.
+        return (redactor.outgoing(&name), MASK.into());
+    }
     let pair = value.as_str().map(|text| redactor.outgoing(&format!("{name}:{text}")));
     let masked = pair.and_then(|it| Some(it.strip_prefix(&name)?.strip_prefix(':')?.into()));
     (redactor.outgoing(&name), masked.unwrap_or(value))

@@ -1,43 +1,53 @@
 //! What may stay on this machine, but must not leave it: more keys, and whatever names a person.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{EMAIL_MASK, IP_MASK, MASK, PLAYER_MASK};
+use super::spans::{self, Span, text_before};
+use super::{EMAIL_MASK, IP_MASK, MASK, PLAYER_MASK, escapes, regex};
 
-/// In each, the group `keep` is what comes before the part to mask.
-static KEYS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    let (edge, word) = (r"(?-u:\b)", "[A-Za-z0-9_-]");
-    let rest = r#"[^\s"'<>]+"#;
+/// In each, the first group is the part to mask.
+static KEYS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     [
-        format!(r"(?i)(?<keep>{edge}(?:jdbc:[a-z]+|mysql|mariadb|postgres(?:ql)?|mongodb(?:\+srv)?|rediss?|amqps?|mssql|sqlserver)://){rest}"),
-        r"(?i)(?<keep>;[ ]?(?:user ?id|uid|user(?:name)?|accountkey|sharedaccesskey)=)[^;\s]+".to_owned(),
-        format!(r"(?<keep>hooks\.slack\.com/[a-z]+/|api\.telegram\.org/bot){rest}"),
-        r#"(?i)(?<keep>[?&](?:key|sig|signature|auth|x-amz-signature|x-amz-credential)=)[^\s"'&]+"#.to_owned(),
-        r#"(?i)(?<keep>authorization["']?: *["']?(?:basic|bot|token) +|(?:api|access|private)-key["']? *[=:] *["']?)[^\s"',;]+"#.to_owned(),
-        format!(r"(?i)(?<keep>{edge}cookie: *)[^\s=]+=[^\n]+"),
-        r"(?i)(?<keep>--[a-z-]*(?:password|token|secret|api-key) +)[^\s-]\S*".to_owned(),
-        format!(r"{edge}(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza){word}{{16,}}"),
-        format!(r"{edge}(?:(?:npm|hf)_[A-Za-z0-9]{{30,}}|A[KS]IA[A-Z0-9]{{16}})"),
-        // A JSON web token, and a Discord bot's.
-        format!(r"{edge}(?:eyJ{word}+\.{word}+\.{word}*|[MNO]{word}{{23,27}}\.{word}{{6}}\.{word}{{27,}})"),
-    ]
-    .into_iter()
-    .map(|shape| regex(&shape))
-    .collect()
-});
-
-static PLAYERS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    [
-        r"(?i)(?<keep>(?-u:\b)(?:license2?|steam|discord|xbl|live|char[0-9]):)[0-9a-f]{8,}",
-        r"(?i)(?<keep>(?-u:\b)fivem:)[0-9]{3,}",
-        r"(?-u:\b)(?:7656119[0-9]{10}|STEAM_[0-5]:[01]:[0-9]+|[0-9]:[0-9a-f]{64})(?-u:\b)",
+        r#"(?i)(?-u:\b)(?:jdbc:[a-z]+|mysql|mariadb|postgres(?:ql)?|mongodb(?:\+srv)?|rediss?|amqps?|mssql|sqlserver)://([^\s"'<>]+)"#,
+        r"(?i)(?:;|\S; )(?:user ?id|uid|user(?:name)?)=([^;\s]+)",
+        r#"(?i)[?&](?:key|sig|signature|auth|x-amz-signature|x-amz-credential)=([^\s"'&]+)"#,
+        r#"(?i)(?-u:\b)cookie["']? *(?::|=>) *["']?([^\s=]+=[^\n]+)"#,
     ]
     .map(regex)
 });
+
+static PLAYERS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
+    let kind = r"(?:licen[cs]e2?|steam|discord|(?-u:\b)(?:xbl|live))";
+    let of_id = r"(?:[_ -]?(?:user)?[_ -]?(?:id|hex|identifier))?";
+    let separator = r#"["'`]?\]?[ \t]*(?:=>|[:=]=?)[ \t]*(?:\w{1,20}\()?["'`]?"#;
+    [
+        r"(?i)(?-u:\b)(?:licen[cs]e2?|steam|discord|xbl|live|char[0-9]):([0-9a-f]{8,})",
+        &format!("(?i){kind}{of_id}{separator}([0-9a-f]{{15,}})"),
+        &format!(r"(?i)(?-u:\b)fivem{of_id}{separator}([0-9]{{3,}})(?-u:\b)"),
+        r"(?-u:\b)(7656119[0-9]{10}|1100001[0-9a-f]{8}|STEAM_[0-5]:[01]:[0-9]+|[0-9]:[0-9a-f]{64})(?-u:\b)",
+        // A Discord id in a mention, in a query, and among a statement's values.
+        r"<@!?([0-9]{17,20})>",
+        r"(?i)[?&]\w*(?:id|user|member|player)s?=([0-9]{17,20})(?-u:\b)",
+        r#"(?:'|[\[(,] ?")([0-9]{17,19})["']"#,
+    ]
+    .map(regex)
+});
+
+/// A Rockstar licence without its `license:`. A Git commit looks the same.
+static FORTY_HEX: LazyLock<Regex> = LazyLock::new(|| regex(r"[0-9A-Fa-f]{40,}"));
+static BEFORE_DIGEST: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"(?i)(?:(?:commits?|sha-?1?|sha1sum|(?-u:\b)rev|revision|hash|checksum|digest|fingerprint|(?-u:\b)(?:git|head|tree|blob|ref|build|version)|now at)(?:[_ -]?id)?[ "':=/(-]{1,4}|\.git[#@])$"#,
+    )
+});
+/// A Discord id as part of an address.
+static ID_IN_PATH: LazyLock<Regex> = LazyLock::new(|| regex(r"/[0-9]{17,20}(?-u:\b)"));
+/// Ids under these name no person, and say which part of a server's setup is wrong.
+const NOT_PEOPLE: [&str; 6] =
+    ["webhooks", "guilds", "channels", "roles", "messages", "applications"];
 
 /// Perhaps a line of a private key, seen apart from its heading.
 static ENDS_IN_BASE64: LazyLock<Regex> =
@@ -56,56 +66,69 @@ static BEFORE_VERSION: LazyLock<Regex> = LazyLock::new(|| {
 const NOT_DOMAINS: [&str; 9] =
     ["service", "socket", "timer", "js", "mjs", "ts", "lua", "png", "jpg"];
 
-pub fn without_keys(text: String) -> String {
-    let text = replaced(text, &KEYS, MASK);
-    mask_where(&text, &ENDS_IN_BASE64, MASK, |found| {
-        let run = text[found.clone()].trim_start();
+pub fn without_keys(text: &str) -> String {
+    let text = without(text, MASK, |plain| spans::captured(plain, &*KEYS));
+    without(&text, MASK, lines_of_keys)
+}
+
+pub fn without_people(text: &str) -> String {
+    let text = without(text, PLAYER_MASK, players);
+    let text = without(&text, EMAIL_MASK, emails);
+    let text = without(&text, IP_MASK, |plain| {
+        COLONED.find_iter(plain).filter_map(|found| ipv6(plain, found.range())).collect()
+    });
+    without(&text, IP_MASK, ipv4_addresses)
+}
+
+fn without(text: &str, mask: &str, find: fn(&str) -> Vec<Span>) -> String {
+    spans::masked(text, escapes::find_through(text, &find), mask)
+}
+
+fn lines_of_keys(text: &str) -> Vec<Span> {
+    let key = |found: regex::Match| {
+        let run = found.as_str().trim_start();
         let count = |is: fn(&u8) -> bool| run.bytes().filter(is).count();
-        let (upper, lower) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
+        let upper = count(u8::is_ascii_uppercase);
+        let lower = count(u8::is_ascii_lowercase);
         // Names and paths have far fewer capitals than random text.
         let is_random = run.len().is_multiple_of(4) && upper.min(lower) * 4 >= run.len();
         let is_whole_line = run.len() >= 64 && upper > 0 && !run.starts_with('/');
         (is_random || is_whole_line || run.ends_with("=="))
-            .then(|| found.end - run.len()..found.end)
-    })
+            .then(|| found.end() - run.len()..found.end())
+    };
+    ENDS_IN_BASE64.find_iter(text).filter_map(key).collect()
 }
 
-fn replaced(text: String, shapes: &[Regex], mask: &str) -> String {
-    let mask = format!("${{keep}}{mask}");
-    shapes.iter().fold(text, |text, shape| shape.replace_all(&text, &mask).into())
-}
-
-pub fn without_people(text: String) -> String {
-    let text = replaced(text, &*PLAYERS, PLAYER_MASK);
-    let text = mask_where(&text, &EMAIL, EMAIL_MASK, |found| {
-        let ending = text[found.clone()].rsplit('.').next()?;
-        (!NOT_DOMAINS.contains(&ending)).then_some(found)
+fn players(text: &str) -> Vec<Span> {
+    let licences = FORTY_HEX.find_iter(text).filter(|found| {
+        found.len() == 40 && !BEFORE_DIGEST.is_match(text_before(text, found.start(), 24))
     });
-    let text = mask_where(&text, &COLONED, IP_MASK, |found| ipv6(&text, found));
-    mask_where(&text, &DOTTED, IP_MASK, |found| {
-        let address: Ipv4Addr = text[found.clone()].parse().ok()?;
-        let before = &text[text.ceil_char_boundary(found.start.saturating_sub(24))..found.start];
-        (names_a_machine(address.into()) && !BEFORE_VERSION.is_match(before)).then_some(found)
-    })
+    let in_paths = ID_IN_PATH
+        .find_iter(text)
+        .filter(|found| !NOT_PEOPLE.iter().any(|kind| text[..found.start()].ends_with(kind)));
+    let mut spans = spans::captured(text, &*PLAYERS);
+    spans.extend(licences.map(|found| found.range()));
+    spans.extend(in_paths.map(|found| found.start() + 1..found.end()));
+    spans
 }
 
-/// `part` says what to mask of each candidate, if anything.
-fn mask_where(
-    text: &str,
-    candidates: &Regex,
-    mask: &str,
-    part: impl Fn(Range<usize>) -> Option<Range<usize>>,
-) -> String {
-    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
-    for hidden in candidates.find_iter(text).filter_map(|found| part(found.range())) {
-        result.extend([&text[done..hidden.start], mask]);
-        done = hidden.end;
-    }
-    result + &text[done..]
+fn emails(text: &str) -> Vec<Span> {
+    let has_domain = |found: &regex::Match| {
+        found.as_str().rsplit('.').next().is_some_and(|ending| !NOT_DOMAINS.contains(&ending))
+    };
+    EMAIL.find_iter(text).filter(has_domain).map(|found| found.range()).collect()
+}
+
+fn ipv4_addresses(text: &str) -> Vec<Span> {
+    let is_address = |found: &regex::Match| {
+        found.as_str().parse::<Ipv4Addr>().is_ok_and(|address| names_a_machine(address.into()))
+            && !BEFORE_VERSION.is_match(text_before(text, found.start(), 24))
+    };
+    DOTTED.find_iter(text).filter(is_address).map(|found| found.range()).collect()
 }
 
 /// The address within a run of hex digits and colons, which may also hold a label's end or a port.
-fn ipv6(text: &str, found: Range<usize>) -> Option<Range<usize>> {
+fn ipv6(text: &str, found: Span) -> Option<Span> {
     let is_word = |it: char| it.is_ascii_alphanumeric() || it == '_';
     if text[found.end..].starts_with(is_word) {
         return None;
@@ -128,10 +151,6 @@ fn ipv6(text: &str, found: Range<usize>) -> Option<Range<usize>> {
 
 fn names_a_machine(address: IpAddr) -> bool {
     !address.is_loopback() && !address.is_unspecified()
-}
-
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid regex")
 }
 
 #[cfg(test)]
