@@ -7,6 +7,7 @@ use tokio::sync::mpsc::Sender;
 
 use super::budget::{self, Spender};
 use super::chat::{Progress, Prompt, Reply, Stop, Turn};
+use super::openai::Dialect;
 use super::request::Request;
 use super::transport::{self, Reach, Trouble};
 use super::{Answer, ModelError, Question, anthropic, openai, schema};
@@ -23,6 +24,8 @@ const ERROR_BYTES: usize = 400;
 #[derive(Clone)]
 pub struct Gateway {
     store: Arc<Mutex<Store>>,
+    /// What the server's refusals have taught, and under which settings.
+    dialect: Arc<Mutex<Option<(Llm, Dialect)>>>,
 }
 
 pub(super) struct Call<'a> {
@@ -44,7 +47,7 @@ impl Gateway {
     pub fn open(database: &Path) -> anyhow::Result<Self> {
         let store = Store::open_for_audit(database)?;
         store.abandon_model_calls()?;
-        Ok(Self { store: Arc::new(Mutex::new(store)) })
+        Ok(Self { store: Arc::new(Mutex::new(store)), dialect: Arc::default() })
     }
 
     /// For Picket's own questions, which leave part of each budget to people.
@@ -72,12 +75,40 @@ impl Gateway {
     pub(super) async fn call<T>(
         &self,
         config: &Config,
-        Call { purpose, spender, prompt, listener }: Call<'_>,
+        call: Call<'_>,
+        accept: impl Fn(Reply) -> Result<T, String>,
+    ) -> Result<(i64, T), ModelError> {
+        let llm = Self::settings(config)?;
+        let learned = self.dialect.lock().unwrap().clone().filter(|(settings, _)| settings == llm);
+        let mut dialect = learned.map_or_else(|| Dialect::usual(llm), |(_, dialect)| dialect);
+        loop {
+            let result = self.call_in(&dialect, config, &call, &accept).await;
+            if llm.provider == Provider::OpenAi
+                && let Err(ModelError::Unavailable(why, Reach::TurnedAway)) = &result
+                && let Some(next) = dialect.after_refusal(why)
+            {
+                *self.dialect.lock().unwrap() = Some((llm.clone(), next.clone()));
+                dialect = next;
+            } else {
+                return result;
+            }
+        }
+    }
+
+    /// Each body is a call of its own, so that the record shows exactly what was sent.
+    async fn call_in<T>(
+        &self,
+        dialect: &Dialect,
+        config: &Config,
+        call: &Call<'_>,
         accept: impl FnOnce(Reply) -> Result<T, String>,
     ) -> Result<(i64, T), ModelError> {
         let llm = Self::settings(config)?;
-        let request = Request::new(llm, &config.redactor, prompt, listener.is_some());
-        let reservation = self.reserve(llm, purpose, spender, request.body().to_owned()).await?;
+        let listener = call.listener;
+        let request =
+            Request::new(llm, dialect, &config.redactor, call.prompt.clone(), listener.is_some());
+        let body = request.body().to_owned();
+        let reservation = self.reserve(llm, call.purpose.clone(), call.spender, body).await?;
         let json = transport::post(llm, &request, listener).await;
         let recorded = json
             .as_ref()

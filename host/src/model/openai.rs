@@ -1,4 +1,4 @@
-//! Chat completions, as llama.cpp and Ollama serve them.
+//! Chat completions, as OpenAI, llama.cpp and Ollama serve them.
 
 use serde_json::{Value, json};
 
@@ -8,8 +8,38 @@ use super::chat::{
 };
 use crate::config::Llm;
 
-pub fn body(llm: &Llm, prompt: &Prompt, streamed: bool) -> Value {
-    let mut body = json!({ "model": llm.model, "max_tokens": llm.max_tokens, "stream": streamed });
+/// The settings on which servers of this API disagree.
+///
+/// OpenAI's reasoning models refuse `max_tokens`, while other servers refuse its successor, or
+/// ignore it and so have no limit. An address or a model's name does not say which is behind a
+/// proxy, but a refusal does.
+#[derive(Clone, PartialEq)]
+pub struct Dialect {
+    limit_key: &'static str,
+    effort: Option<String>,
+}
+
+impl Dialect {
+    pub fn usual(llm: &Llm) -> Self {
+        Self { limit_key: "max_tokens", effort: llm.effort.clone() }
+    }
+
+    /// What to try after this refusal, if it names one of these settings. Each changes only once.
+    pub fn after_refusal(&self, refusal: &str) -> Option<Self> {
+        let mut next = self.clone();
+        if refusal.contains("max_completion_tokens") && refusal.contains("not supported") {
+            next.limit_key = "max_completion_tokens";
+        } else if refusal.contains("reasoning_effort") && self.effort.as_deref() == Some("none") {
+            // A model that always thinks lists its levels. One that never does knows none.
+            next.effort = refusal.contains("'low'").then(|| "low".to_owned());
+        }
+        (next != *self).then_some(next)
+    }
+}
+
+pub fn body(llm: &Llm, dialect: &Dialect, prompt: &Prompt, streamed: bool) -> Value {
+    let mut body = json!({ "model": llm.model, "stream": streamed });
+    body[dialect.limit_key] = llm.max_tokens.into();
     let mut system = prompt.instructions.clone();
     if let Some(schema) = &prompt.schema {
         // These servers hold the model to the schema, but do not show it to the model.
@@ -19,7 +49,7 @@ pub fn body(llm: &Llm, prompt: &Prompt, streamed: bool) -> Value {
     }
     let system = json!({ "role": "system", "content": system });
     body["messages"] = [system].into_iter().chain(prompt.turns.iter().flat_map(messages)).collect();
-    if let Some(effort) = &llm.effort {
+    if let Some(effort) = &dialect.effort {
         body["reasoning_effort"] = json!(effort);
     }
     if streamed {

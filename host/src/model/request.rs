@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::chat::{Part, Prompt, Turn};
+use super::openai::Dialect;
 use super::{anthropic, openai};
 use crate::config::{Llm, Provider};
 use crate::redact::Redactor;
@@ -10,11 +11,17 @@ use crate::redact::Redactor;
 pub struct Request(String);
 
 impl Request {
-    pub fn new(llm: &Llm, redactor: &Redactor, mut prompt: Prompt, streamed: bool) -> Self {
+    pub fn new(
+        llm: &Llm,
+        dialect: &Dialect,
+        redactor: &Redactor,
+        mut prompt: Prompt,
+        streamed: bool,
+    ) -> Self {
         redact(&mut prompt, redactor);
         let body = match llm.provider {
             Provider::Anthropic => anthropic::body(llm, &prompt, streamed),
-            Provider::OpenAi => openai::body(llm, &prompt, streamed),
+            Provider::OpenAi => openai::body(llm, dialect, &prompt, streamed),
         };
         Self(body.to_string())
     }

@@ -1,7 +1,7 @@
 //! The gateway, against the stand-in for each API.
 
 use futures_util::future::join_all;
-use picket_test_servers::model::{Api, Fault, KEY, Model};
+use picket_test_servers::model::{Api, Fault, KEY, Model, PLAIN_MODEL, REASONING_MODEL};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -66,6 +66,27 @@ async fn what_is_sent_is_redacted_and_recorded() {
         assert!(sent.contains("it failed"));
         assert!([KEY, "hunter22", "203.0.113.9"].iter().all(|it| !sent.contains(it)), "{sent}");
         assert_eq!((call.request, call.tokens, &*call.outcome), (Some(sent), 120, "answered"));
+    }
+}
+
+#[tokio::test]
+async fn openais_own_models_are_asked_as_they_want_and_local_ones_as_before() {
+    for (name, refusals, limit_key, effort) in [
+        ("local", 0, "max_tokens", json!("none")),
+        (REASONING_MODEL, 2, "max_completion_tokens", json!("low")),
+        (PLAIN_MODEL, 1, "max_tokens", json!(null)),
+    ] {
+        let mut bench = Bench::new(Api::OpenAi, "");
+        bench.config.llm.as_mut().unwrap().model = name.into();
+        bench.answer().await.unwrap();
+        let answer = bench.answer().await.unwrap();
+        let requests = bench.model.requests();
+        assert_eq!(requests.len(), refusals + 2, "{name}");
+        let last = requests.last().unwrap();
+        assert_eq!(last[limit_key], 2048);
+        assert_eq!(last["reasoning_effort"], effort);
+        let recorded = bench.store.model_call(answer.call).unwrap().unwrap();
+        assert_eq!(recorded.request, Some(last.to_string()));
     }
 }
 

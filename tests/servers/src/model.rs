@@ -18,6 +18,9 @@ use self::replies::Reply;
 use crate::port::Port;
 
 pub const KEY: &str = "k3y-0f-the-stand-in-model";
+/// Under these names it answers as OpenAI's own models do. Under any other, as a local server.
+pub const REASONING_MODEL: &str = "o4-mini";
+pub const PLAIN_MODEL: &str = "gpt-4o";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Api {

@@ -3,8 +3,8 @@
 use axum::http::HeaderMap;
 use serde_json::Value;
 
-use super::Api;
 use super::replies::thinking;
+use super::{Api, PLAIN_MODEL, REASONING_MODEL};
 
 type Verdict = Result<(), &'static str>;
 
@@ -65,6 +65,26 @@ fn schema(it: &Value) -> Verdict {
 }
 
 fn openai(body: &Value, messages: &[Value]) -> Verdict {
+    if body["model"] == REASONING_MODEL {
+        require(
+            body["max_tokens"].is_null(),
+            "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+        )?;
+        require(
+            body["reasoning_effort"] != "none",
+            "Unsupported value: 'reasoning_effort' does not support 'none' with this model. Supported values are: 'low', 'medium', and 'high'.",
+        )?;
+    } else if body["model"] == PLAIN_MODEL {
+        require(
+            body["reasoning_effort"].is_null(),
+            "Unrecognized request argument supplied: reasoning_effort",
+        )?;
+    } else {
+        require(
+            body["max_completion_tokens"].is_null(),
+            "max_completion_tokens: Extra inputs are not permitted",
+        )?;
+    }
     let format = &body["response_format"];
     require(
         format.is_null() || format["json_schema"]["schema"].is_object(),
