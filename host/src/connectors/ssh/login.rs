@@ -90,7 +90,10 @@ impl<'a> Credentials<'a> {
         let names: Vec<&str> = methods.iter().map(<&str>::from).collect();
         let unwanted = |what| refused(what, format!("it takes only: {}", names.join(", ")));
         let authorise = |key: &dyn Display| {
-            format!("check the user name, and add {key} to that user's ~/.ssh/authorized_keys")
+            format!(
+                "check the user name, and add {key} to that user's ~/.ssh/authorized_keys, or for an \
+                 administrator on Windows to C:\\ProgramData\\ssh\\administrators_authorized_keys"
+            )
         };
         match self {
             Self::Key(..) | Self::Agent(..) if !methods.contains(&MethodKind::PublicKey) => {

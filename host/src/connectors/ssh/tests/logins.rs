@@ -29,7 +29,9 @@ async fn keys_of_each_kind_log_in_and_a_passphrase_is_never_shown() {
 
     let stranger = Sshd::start();
     let refused = ping(&stranger.key(), None).await.unwrap_err();
-    assert!(refused.hint.unwrap().contains("authorized_keys"));
+    let hint = refused.hint.unwrap();
+    assert!(hint.contains("~/.ssh/authorized_keys"), "{hint}");
+    assert!(hint.contains(r"C:\ProgramData\ssh\administrators_authorized_keys"), "{hint}");
 }
 
 #[tokio::test]
