@@ -1,6 +1,8 @@
 //! From a line or a request to a message, against the webhook stand-ins.
 
-use picket_test_servers::webhook::{Fault, KEY, Request, Service, TOKEN, Webhook};
+use picket_test_servers::webhook::{
+    Fault, KEY, Request, Service, Settings, THREAD, TOKEN, Webhook,
+};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -109,6 +111,42 @@ fn a_corrected_url_gets_what_was_waiting() {
     assert_has(channel["last_error"].as_str().unwrap(), "93000");
     scratch.write("picket.toml", format!("{CONFIG}{}", hook.config()));
     assert_has(&await_taken(&hook, 1)[0].text, "Broken: a");
+}
+
+#[test]
+fn a_discord_forum_gets_what_was_waiting_once_its_thread_is_named() {
+    let hook = Webhook::start(Service::Discord);
+    hook.set(Settings { is_forum: true, ..Settings::default() });
+    let scratch = scratch(&hook.config());
+    let daemon = Daemon::start(&scratch);
+    scratch.append("app.log", "broke a\n");
+    let channel = await_channel(&daemon, "state", "refused");
+    assert_has(channel["last_error"].as_str().unwrap(), "add `?thread_id=`");
+    let in_thread = |id: &str| hook.config().replace(KEY, &format!("{KEY}?thread_id={id}"));
+    scratch.write("picket.toml", format!("{CONFIG}{}", in_thread("7")));
+    daemon.await_status("check the `thread_id`");
+    scratch.write("picket.toml", format!("{CONFIG}{}", in_thread(THREAD)));
+    assert_has(&await_taken(&hook, 1)[0].text, "Broken: a");
+}
+
+#[test]
+fn openclaw_wakes_the_owners_own_session() {
+    let hook = Webhook::start(Service::OpenClaw);
+    let allowed = Settings { allows_session_keys: true, ..Settings::default() };
+    hook.set(Settings { has_session_prefixes: true, ..allowed });
+    let scratch = scratch(&(hook.config() + "forward_session_key = true"));
+    let daemon = Daemon::start(&scratch);
+    let fail = || {
+        let task = json!({ "argv": ["false"], "cwd": "/", "retries": 0, "session_key": "agent:main:main" });
+        let request = daemon.request("POST", "/api/v1/tasks").bearer_auth(daemon.token("token"));
+        request.json(&task).send().unwrap().error_for_status().unwrap();
+    };
+    fail();
+    assert_eq!(await_taken(&hook, 1)[0].session.as_deref(), Some("agent:main:main"));
+    hook.set(allowed);
+    fail();
+    daemon
+        .await_status("hint: set the gateway's hooks.allowRequestSessionKey and hooks.allowedSess");
 }
 
 #[test]

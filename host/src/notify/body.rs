@@ -39,6 +39,10 @@ fn openclaw(options: &OpenClaw, letter: &Letter, text: &str) -> Value {
             body[key] = value.as_str().into();
         }
     }
+    if body.get("sessionKey").is_some() {
+        // By default the gateway starts a fresh session, whatever the key.
+        body["sessionMode"] = "persistent".into();
+    }
     body
 }
 

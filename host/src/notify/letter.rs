@@ -44,6 +44,16 @@ pub fn write(notice: &Notice, cause: Cause, time: Millis, redactor: &Redactor) -
     })
 }
 
+/// A letter can wait for days, and a reload may have added a secret since it was written.
+pub fn masked_again(letter: &Letter, redactor: &Redactor) -> Letter {
+    let mut letter = letter.clone();
+    let Notice { title, details, lines, .. } = &mut letter.notice;
+    for text in details.iter_mut().chain(lines).chain(&mut letter.folded_titles).chain([title]) {
+        *text = redactor.whole_secrets(text);
+    }
+    letter
+}
+
 /// It holds no token, and opening it changes nothing.
 pub fn link(public_url: &Url, Letter { notice, cause, .. }: &Letter) -> Option<String> {
     match cause {

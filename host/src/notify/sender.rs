@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, USER_AGENT};
 use reqwest::{Method, Url};
 use tokio::net::TcpStream;
 
-use super::{Verdict, body};
+use super::{Verdict, body, letter};
 use crate::clock;
 use crate::config::{Channel, Service};
 use crate::connectors::http::{Http, Limits, Request};
@@ -21,6 +21,9 @@ const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 const ANSWER_BYTES: usize = 1 << 20;
 const QUOTED_BYTES: usize = 200;
+/// Discord may block an agent of any other form. It asks for an address where the name is, and
+/// Picket has none.
+const DISCORD_AGENT: &str = concat!("DiscordBot (picket, ", env!("CARGO_PKG_VERSION"), ")");
 
 pub struct Sender {
     pub channel: Channel,
@@ -44,7 +47,10 @@ impl Sender {
                 headers.insert(name, value);
             }
         }
-        let body = body::of(&self.channel, letter);
+        if self.channel.service == Service::Discord {
+            headers.insert(USER_AGENT, HeaderValue::from_static(DISCORD_AGENT));
+        }
+        let body = body::of(&self.channel, &letter::masked_again(letter, redactor));
         let (method, json) = (Method::POST, Some(&body));
         let request = Request { method, route: "", headers, json, deadline: ANSWER_WITHIN };
         let quote = |text: &str| self.quote(text, redactor);

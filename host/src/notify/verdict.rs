@@ -6,6 +6,9 @@ use crate::clock::{MINUTE, Millis};
 use crate::config::Service;
 use crate::connectors::http::Answer;
 
+const DISCORD_UNKNOWN_CHANNEL: u32 = 10_003;
+const DISCORD_NEEDS_THREAD: u32 = 220_001;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     /// The service may ask for a pause before the next.
@@ -64,9 +67,17 @@ impl Verdict {
             )),
             (_, 408 | 425 | 429 | 500..) => later(0),
             (_, 409) => Self::Busy(why("")),
-            (Service::OpenClaw, 400) if text.contains("sessionKey") => Self::Rejected(why(
-                " (hint: set the gateway's hooks.allowRequestSessionKey, or turn off `forward_session_key`)",
+            (Service::OpenClaw, 400) if text.to_lowercase().contains("sessionkey") => {
+                Self::Rejected(why(
+                    " (hint: set the gateway's hooks.allowRequestSessionKey and hooks.allowedSessionKeyPrefixes, or turn off `forward_session_key`)",
+                ))
+            }
+            (Service::Discord, 400) if json["code"] == DISCORD_NEEDS_THREAD => Self::Refused(why(
+                " (hint: this webhook is a forum's; make a post there, and add `?thread_id=` and the post's id to `url`)",
             )),
+            (Service::Discord, 400 | 404) if json["code"] == DISCORD_UNKNOWN_CHANNEL => {
+                Self::Refused(why(" (hint: check the `thread_id` in `url`)"))
+            }
             (_, 400 | 413 | 422) => Self::Rejected(why("")),
             (Service::Discord, 404) => {
                 Self::Gone(why(" (hint: make a new webhook, and set `url`)"))

@@ -17,6 +17,8 @@ use crate::port::Port;
 pub const TOKEN: &str = "stand-in-hooks-token";
 /// The secret part of every other service's URL.
 pub const KEY: &str = "k3y-0f-the-stand-in-webhook";
+/// The one post of a Discord forum.
+pub const THREAD: &str = "1300000000000000001";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Service {
@@ -44,6 +46,9 @@ pub struct Request {
     pub route: String,
     pub token: Option<String>,
     pub idempotency_key: Option<String>,
+    pub user_agent: String,
+    /// The session in which OpenClaw runs it, unless that is a fresh one.
+    pub session: Option<String>,
     pub body: Value,
     /// What a reader would see; for the plain webhook, the whole JSON.
     pub text: String,
@@ -61,6 +66,18 @@ pub struct Webhook {
 struct Inbox {
     requests: Vec<Request>,
     faults: VecDeque<Fault>,
+    settings: Settings,
+}
+
+/// How the service itself is set up.
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    /// Discord's webhook belongs to a forum.
+    pub is_forum: bool,
+    /// OpenClaw's `hooks.allowRequestSessionKey`.
+    pub allows_session_keys: bool,
+    /// Its `hooks.allowedSessionKeyPrefixes` is not empty.
+    pub has_session_prefixes: bool,
 }
 
 impl Webhook {
@@ -94,6 +111,10 @@ impl Webhook {
     pub fn come_back(&mut self) {
         let router = Router::new().fallback(receive).with_state((self.service, self.inbox.clone()));
         self.port.serve(router);
+    }
+
+    pub fn set(&self, settings: Settings) {
+        self.inbox.lock().unwrap().settings = settings;
     }
 
     /// Each call spoils one more request.
@@ -144,6 +165,9 @@ async fn receive(
         route: uri.to_string(),
         token: header("authorization").and_then(|it| Some(it.strip_prefix("Bearer ")?.to_owned())),
         idempotency_key: header("idempotency-key"),
+        user_agent: header("user-agent").unwrap_or_default(),
+        session: (body["sessionKey"].as_str().map(str::to_owned))
+            .filter(|_| body["sessionMode"] == "persistent"),
         text: text.unwrap_or_default().to_owned(),
         body,
         taken: false,
@@ -157,7 +181,7 @@ async fn receive(
                 let page = answer(status, format!("Cannot POST {uri}"));
                 Some(([(header::LOCATION, "/elsewhere")], page).into_response())
             }
-            _ => refusal(service, &request),
+            _ => refusal(service, inbox.settings, &request),
         };
         inbox.requests.push(Request { taken: refusal.is_none(), ..request });
         refusal.or_else(|| (fault != Some(Fault::Hangs)).then(|| success(service)))
@@ -168,9 +192,20 @@ async fn receive(
     }
 }
 
-fn refusal(service: Service, request: &Request) -> Option<Response> {
+fn refusal(service: Service, settings: Settings, request: &Request) -> Option<Response> {
     let Request { body, text, token, .. } = request;
-    let is_known = request.route.trim_end_matches("?wait=true") == route(service);
+    let (path, query) = match service {
+        Service::Discord => request.route.split_once('?').unwrap_or((&request.route, "")),
+        _ => (request.route.as_str(), ""),
+    };
+    let is_known = path == route(service);
+    let thread = query.split('&').find_map(|pair| pair.strip_prefix("thread_id="));
+    let is_bot = request.user_agent.strip_prefix("DiscordBot (");
+    let is_bot = is_bot.is_some_and(|rest| rest.contains(", ") && rest.contains(')'));
+    let is_persistent = body["sessionMode"] == "persistent";
+    let discord = |status, code: u32, message: &str| {
+        answer(status, json!({ "message": message, "code": code }))
+    };
     let is_bad_openclaw = text.is_empty()
         || body["channel"].is_null() != body["to"].is_null()
         || body["channel"] == "last";
@@ -178,7 +213,16 @@ fn refusal(service: Service, request: &Request) -> Option<Response> {
     Some(match service {
         Service::WeCom if !is_known => wecom(93000, "invalid webhook url"),
         Service::WeCom if !(1..=2048).contains(&text.len()) => wecom(40058, "invalid content"),
-        Service::Discord if !is_known => answer(404, json!({ "message": "Unknown Webhook" })),
+        Service::Discord if !is_bot => discord(403, 40333, "internal network error"),
+        Service::Discord if !is_known => discord(404, 10015, "Unknown Webhook"),
+        Service::Discord if thread.is_some_and(|id| id != THREAD) => {
+            discord(400, 10003, "Unknown Channel")
+        }
+        Service::Discord if settings.is_forum && thread.is_none() => discord(
+            400,
+            220_001,
+            "Webhooks posted to forum channels must have a thread_name or thread_id",
+        ),
         Service::Discord if !(1..=2000).contains(&text.chars().count()) => {
             answer(400, json!({ "message": "Invalid Form Body" }))
         }
@@ -190,9 +234,16 @@ fn refusal(service: Service, request: &Request) -> Option<Response> {
             openclaw(413, "payload too large")
         }
         Service::OpenClaw if is_bad_openclaw => openclaw(400, "invalid request"),
-        Service::OpenClaw if !body["sessionKey"].is_null() => {
+        Service::OpenClaw if is_persistent && body["sessionKey"].is_null() => {
+            openclaw(400, "sessionKey is required when sessionMode is persistent")
+        }
+        Service::OpenClaw if !body["sessionKey"].is_null() && !settings.allows_session_keys => {
             openclaw(400, "sessionKey is disabled")
         }
+        Service::OpenClaw if is_persistent && !settings.has_session_prefixes => openclaw(
+            400,
+            "hooks.allowedSessionKeyPrefixes is required when direct hook sessionMode is persistent",
+        ),
         _ => return None,
     })
 }
