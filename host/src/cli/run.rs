@@ -43,6 +43,9 @@ pub fn run(args: &Run) -> Result<ExitCode> {
     let runtime = super::runtime()?;
     // A reload can be asked for before there is a daemon, and must not end the process.
     let _early_hang_ups = runtime.block_on(async { signal(SignalKind::hangup()) })?;
+    // A limit on the size of files must be an error that can be told of, as a full disk is.
+    let _oversized_files =
+        runtime.block_on(async { signal(SignalKind::from_raw(libc::SIGXFSZ)) })?;
     let path = args.config.path()?;
     // Any other path was typed, and may be a slip.
     let is_first_run = config::locate(None).is_ok_and(|default| default == path)

@@ -28,6 +28,8 @@ pub struct Board {
     pub storage_error: Option<String>,
     /// Why the audit cannot be written. Nothing runs until it can.
     pub audit_error: Option<String>,
+    /// Why the latest trial write to the state folder failed.
+    pub folder_error: Option<String>,
     /// Since the daemon started, for lack of room.
     pub shed_proposals: u64,
     pub unclustered: u64,
@@ -81,6 +83,7 @@ impl Board {
             sources: None,
             storage_error: None,
             audit_error: None,
+            folder_error: None,
             shed_proposals: 0,
             unclustered: 0,
             targets: BTreeMap::new(),
@@ -106,11 +109,26 @@ impl Board {
         self.jobs_idle_since.is_some_and(is_settled)
     }
 
-    /// True once a line written to any source is sure to be diagnosed.
+    /// Why the state cannot be written. The system's own words come first, as SQLite's are vaguer.
+    pub fn write_error(&self) -> Option<&str> {
+        let errors =
+            [&self.folder_error, &self.storage_error, &self.audit_error, &self.outbox_error];
+        errors.into_iter().find_map(Option::as_deref)
+    }
+
+    pub fn folder_mistake(&self) -> Option<Mistake> {
+        let error = self.folder_error.as_ref()?;
+        Some(Mistake::new(
+            format!("nothing can be saved in {}: {error}", self.config.state_dir.display()),
+            "free some space on that disk, and check that Picket may write there",
+        ))
+    }
+
+    /// True once a line written to any source is sure to be diagnosed, saved and told of.
     pub fn is_ready(&self) -> bool {
         let is_open =
             |it: &SourceReport| matches!(it.state, SourceState::Reading | SourceState::Waiting);
-        self.storage_error.is_none()
+        self.write_error().is_none()
             && self.sources.as_ref().is_some_and(|all| all.values().all(is_open))
     }
 }

@@ -1,4 +1,6 @@
 //! Runs the outbox, and posts what it hands out. Channels never wait for one another.
+//!
+//! It also raises the alarm when the state cannot be written, since no other thread can send then.
 
 use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver};
@@ -9,10 +11,12 @@ use anyhow::Result;
 use tokio::runtime::Handle;
 
 use super::Board;
+use super::acting::Desk;
+use super::write_check::WriteCheck;
 use crate::clock::{self, MINUTE};
-use crate::config::Config;
-use crate::notify::{Outbox, Parcel, Sender, Verdict};
-use crate::store::Store;
+use crate::config::{Channel, Config};
+use crate::notify::{Outbox, Parcel, Sender, StorageAlarm, Verdict};
+use crate::store::{Letter, Store};
 
 /// Notices come from several connections, and a look costs less than having each of them call.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -21,14 +25,18 @@ const DRAIN_WITHIN: Duration = Duration::from_secs(2);
 /// An older count of players says too little about now.
 const PLAYERS_FRESH_FOR: u64 = 5 * MINUTE;
 
-/// There is at most one answer on its way for each channel.
+/// There is at most one answer of each kind on its way for each channel.
 pub enum Message {
     Answered(Box<Parcel>, Verdict),
+    AlarmAnswered { channel: String, letter: Box<Letter>, verdict: Verdict },
     Stop,
 }
 
 pub struct Courier {
     outbox: Outbox,
+    alarm: StorageAlarm,
+    write_check: WriteCheck,
+    started: Instant,
     board: Arc<Mutex<Board>>,
     runtime: Handle,
     senders: HashMap<String, Arc<Sender>>,
@@ -41,10 +49,17 @@ pub struct Courier {
 
 impl Courier {
     /// Call this inside a Tokio runtime.
-    pub fn new(store: Store, board: Arc<Mutex<Board>>) -> (Self, mpsc::Sender<Message>) {
+    pub fn new(
+        store: Store,
+        executor: Desk,
+        board: Arc<Mutex<Board>>,
+    ) -> (Self, mpsc::Sender<Message>) {
         let (replies, messages) = mpsc::channel();
         let courier = Self {
             outbox: Outbox::new(store),
+            alarm: StorageAlarm::default(),
+            write_check: WriteCheck::new(executor),
+            started: Instant::now(),
             board,
             runtime: Handle::current(),
             senders: HashMap::new(),
@@ -59,11 +74,48 @@ impl Courier {
     pub fn run(mut self) -> Result<()> {
         loop {
             let wait = self.look().unwrap_or_else(|error| self.complain(&error));
+            self.write_check.run_if_due(&self.board);
+            self.sound_alarm();
             match self.messages.recv_timeout(wait) {
-                Ok(Message::Answered(parcel, verdict)) => self.answers.push((parcel, verdict)),
                 Ok(Message::Stop) => return self.drain(),
+                Ok(answer) => self.take(answer),
                 Err(_) => {}
             }
+        }
+    }
+
+    fn take(&mut self, message: Message) {
+        match message {
+            Message::Answered(parcel, verdict) => self.answers.push((parcel, verdict)),
+            Message::AlarmAnswered { channel, letter, verdict } => {
+                if let Some(error) = verdict.error() {
+                    tracing::warn!("a notice has not reached {channel}: {error}");
+                }
+                self.alarm.finish(&channel, &letter, &verdict, clock::now());
+                self.in_flight -= 1;
+            }
+            Message::Stop => {}
+        }
+    }
+
+    fn sound_alarm(&mut self) {
+        let now = clock::now();
+        let board = self.board.lock().unwrap();
+        let config = board.config.clone();
+        if let Some(notice) =
+            self.alarm.observe(board.write_error(), &config, self.started.elapsed())
+            && let Err(error) = self.alarm.enqueue(&notice, &config, &board.channels, now)
+        {
+            tracing::error!("cannot send \"{}\": {error:#}", notice.title);
+        }
+        drop(board);
+        for (channel, letter) in self.alarm.take_due(&config, now) {
+            let name = channel.name.clone();
+            self.post(channel, letter.clone(), config.clone(), |verdict| Message::AlarmAnswered {
+                channel: name,
+                letter: Box::new(letter),
+                verdict,
+            });
         }
     }
 
@@ -76,8 +128,13 @@ impl Courier {
             (as_of.abs_diff(now) < PLAYERS_FRESH_FOR).then_some(all.len())
         };
         let round = self.outbox.round(&config, players, now)?;
-        self.senders.retain(|_, sender| config.channels.contains(&sender.channel));
-        round.parcels.into_iter().for_each(|parcel| self.post(parcel, config.clone()));
+        for parcel in round.parcels {
+            let channel = parcel.channel.clone();
+            let letter = parcel.queued.letter.clone();
+            self.post(channel, letter, config.clone(), |verdict| {
+                Message::Answered(Box::new(parcel), verdict)
+            });
+        }
         let mut board = self.board.lock().unwrap();
         (board.channels, board.outbox_error) = (round.channels, None);
         board.outbox_settled_at = round.is_settled.then_some(now);
@@ -85,11 +142,17 @@ impl Courier {
         Ok(if round.has_more { LOOK_EVERY / 10 } else { LOOK_EVERY })
     }
 
-    fn post(&mut self, parcel: Parcel, config: Arc<Config>) {
-        let sender = self.senders.entry(parcel.channel.name.clone());
-        let sender =
-            sender.or_insert_with(|| Arc::new(Sender::new(parcel.channel.clone()))).clone();
-        let (letter, replies) = (parcel.queued.letter.clone(), self.replies.clone());
+    fn post(
+        &mut self,
+        channel: Channel,
+        letter: Letter,
+        config: Arc<Config>,
+        answer: impl FnOnce(Verdict) -> Message + Send + 'static,
+    ) {
+        self.senders.retain(|_, sender| config.channels.contains(&sender.channel));
+        let sender = self.senders.entry(channel.name.clone());
+        let sender = sender.or_insert_with(|| Arc::new(Sender::new(channel))).clone();
+        let replies = self.replies.clone();
         let sending =
             self.runtime.spawn(async move { sender.send(&letter, &config.redactor).await });
         self.in_flight += 1;
@@ -97,7 +160,7 @@ impl Courier {
             // The channel must be freed even after a panic.
             let broke = |_| Verdict::Rejected("Picket could not write it, which is a bug".into());
             let verdict = sending.await.unwrap_or_else(broke);
-            replies.send(Message::Answered(Box::new(parcel), verdict)).is_ok()
+            replies.send(answer(verdict)).is_ok()
         });
     }
 
@@ -117,7 +180,7 @@ impl Courier {
         let (error, mut board) = (format!("{error:#}"), self.board.lock().unwrap());
         board.outbox_settled_at = None;
         if board.outbox_error.replace(error.clone()).is_none() {
-            tracing::error!("no notice goes out until the outbox can be used: {error}");
+            tracing::error!("notices wait until the outbox can be used: {error}");
         }
         LOOK_EVERY * 5
     }
@@ -125,10 +188,10 @@ impl Courier {
     fn drain(mut self) -> Result<()> {
         let deadline = Instant::now() + DRAIN_WITHIN;
         while self.answers.len() < self.in_flight
-            && let Ok(Message::Answered(parcel, verdict)) =
+            && let Ok(answer) =
                 self.messages.recv_timeout(deadline.saturating_duration_since(Instant::now()))
         {
-            self.answers.push((parcel, verdict));
+            self.take(answer);
         }
         self.save_answers()
     }

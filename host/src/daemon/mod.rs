@@ -22,6 +22,7 @@ mod pack_folder;
 mod pipeline;
 mod proofs;
 mod supervisor;
+mod write_check;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -143,7 +144,7 @@ impl Daemon {
         let supervisor = spawn("supervisor", &controls, || supervisor.run())?;
         let jobs = spawn("jobs", &controls, || jobs.run(job_messages))?;
         let learner = spawn("learner", &controls, || learner.run(lessons))?;
-        let (courier, to_courier) = Courier::new(outbox, board.clone());
+        let (courier, to_courier) = Courier::new(outbox, desk.clone(), board.clone());
         let courier = spawn("courier", &controls, || courier.run())?;
         let (last_word, to_jobs, shared) = (desk.clone(), job_desk.clone(), board.clone());
         let database = home.database();

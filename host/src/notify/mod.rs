@@ -3,7 +3,9 @@
 //! A notice is saved with its cause. `routing` picks its channels, `letter` redacts it, and
 //! `sorting` queues or folds it. The `outbox` says what to send when, from each channel's
 //! `standing`. All of those take the time as an argument. Only the `sender` has a socket.
+//! The `alarm` alone goes round the outbox, to say that nothing can be saved.
 
+mod alarm;
 mod body;
 mod layout;
 mod letter;
@@ -14,6 +16,7 @@ mod sorting;
 mod standing;
 mod verdict;
 
+pub use self::alarm::StorageAlarm;
 pub use self::letter::trial;
 pub use self::outbox::{ChannelReport, Outbox, Parcel};
 pub use self::sender::{Sender, check};
