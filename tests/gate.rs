@@ -225,3 +225,72 @@ fn only_a_token_holds_a_connection() {
     scratch.append("app.log", "still there\n");
     assert!(BufReader::new(viewer).lines().any(|line| line.unwrap().contains("still there")));
 }
+
+fn send_raw(scratch: &Scratch, token: &str, start: &str, rest: &str) -> TcpStream {
+    let address = scratch.read("state/address");
+    let mut client = TcpStream::connect(&address).unwrap();
+    let head = format!("{start} HTTP/1.1\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\n");
+    client.write_all((head + rest).as_bytes()).unwrap();
+    client.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    client
+}
+
+fn status_line(client: &TcpStream) -> String {
+    BufReader::new(client).lines().next().expect("an answer").unwrap()
+}
+
+const UNFINISHED_BODY: &str = "Content-Type: application/json\r\nContent-Length: 99\r\n\r\n{";
+
+#[test]
+fn unfinished_requests_hold_up_no_other_token() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(&scratch);
+    for (stalling, other) in [("agent-token", "token"), ("token", "agent-token")] {
+        let token = daemon.token(stalling);
+        let stall = |_| send_raw(&scratch, &token, "POST /api/v1/actions", UNFINISHED_BODY);
+        let _held: Vec<_> = (0..250).map(stall).collect();
+        let request = daemon.request("GET", "/api/v1/status").bearer_auth(daemon.token(other));
+        assert_eq!(request.send().unwrap().status(), 200);
+        assert_eq!(daemon.request("GET", "/healthz").send().unwrap().status(), 200);
+    }
+}
+
+#[test]
+fn a_body_that_never_ends_or_is_too_long_is_refused() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(&scratch);
+    let token = daemon.token("agent-token");
+    let stalled = send_raw(&scratch, &token, "POST /api/v1/actions", UNFINISHED_BODY);
+    assert_has(&status_line(&stalled), "408");
+    let bytes = (512 << 10) + 1;
+    let long = format!("Content-Length: {bytes}\r\n\r\n{}", " ".repeat(bytes));
+    assert_has(&status_line(&send_raw(&scratch, &token, "POST /api/v1/actions", &long)), "413");
+}
+
+#[test]
+fn one_browsers_streams_leave_room_for_the_operator_and_other_browsers() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(&scratch);
+    let operator = daemon.token("token");
+    let [greedy, modest] = [(); 2].map(|()| {
+        let request = daemon.request("POST", "/api/v1/sessions").bearer_auth(&operator);
+        request.send().unwrap().json::<Value>().unwrap()["token"].as_str().unwrap().to_owned()
+    });
+    let follow = |token: &str| send_raw(&scratch, token, "GET /api/v1/live", "\r\n");
+    let held: Vec<_> = (0..16).map(|_| follow(&greedy)).collect();
+    held.iter().for_each(|stream| assert_has(&status_line(stream), "200"));
+    assert_has(&status_line(&follow(&greedy)), "429");
+    for token in [&modest, &operator] {
+        assert_has(&status_line(&follow(token)), "200");
+    }
+}
+
+#[test]
+fn a_burst_beyond_a_tokens_share_waits_its_turn() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(&scratch);
+    let token = daemon.token("agent-token");
+    let ask = |_| send_raw(&scratch, &token, "GET /api/v1/watches", "\r\n");
+    let burst: Vec<_> = (0..100).map(ask).collect();
+    burst.iter().for_each(|client| assert_has(&status_line(client), "200"));
+}

@@ -29,7 +29,7 @@ pub struct Credentials {
     sessions_file: PathBuf,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bearer {
     Operator,
     Agent,

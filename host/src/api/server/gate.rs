@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 
 use super::credentials::{Bearer, Credentials};
-use super::listener::Standing;
+use super::listener::Place;
 use super::{Failure, Reply};
 use crate::api::wire::{Session, SignedOut, Ticket};
 use crate::api::{AGENT, ROLE_HEADER};
@@ -73,6 +73,10 @@ impl Gate {
         self.credentials.is_valid(bearer, clock::now())
     }
 
+    pub(super) fn can_save(&self) -> bool {
+        self.board.as_ref().is_none_or(|board| board.lock().unwrap().write_error().is_none())
+    }
+
     pub(super) fn config(&self) -> Option<Arc<Config>> {
         self.board.as_ref().map(|board| board.lock().unwrap().config.clone())
     }
@@ -104,7 +108,7 @@ pub async fn check_site(State(gate): State<Gate>, request: Request, next: Next) 
 
 pub async fn identify(
     State(gate): State<Gate>,
-    Extension(standing): Extension<Standing>,
+    Extension(place): Extension<Place>,
     mut request: Request,
     next: Next,
 ) -> Response {
@@ -123,7 +127,13 @@ pub async fn identify(
             return Failure(StatusCode::BAD_REQUEST, why.into()).into_response();
         }
     };
-    standing.set_known(true);
+    let share = match place.take_seat(bearer).await {
+        Ok(share) => share,
+        Err(failure) => return failure.into_response(),
+    };
+    // Other requests may wait for a process or a body, and must not hold up the token's reads.
+    let _turn = if request.method().is_safe() { share.reads.acquire().await.ok() } else { None };
+    request.extensions_mut().insert(share.clone());
     request.extensions_mut().insert(bearer);
     request.extensions_mut().insert(bearer.role());
     request.extensions_mut().insert(gate);

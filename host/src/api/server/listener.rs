@@ -1,9 +1,9 @@
 //! Takes connections, within limits: the logs need file descriptors too.
 //!
-//! Anyone on the machine can connect, so only a token holds a place.
+//! Anyone on the machine can connect, so only a connection with a seat is sure to stay. There are
+//! more places than seats, and the rest pass from the oldest connection to the newest.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -17,19 +17,26 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{AbortHandle, JoinSet};
 
-const MAX_CONNECTIONS: usize = 64;
+use super::Failure;
+use super::credentials::Bearer;
+use super::seats::{MAX_SEATS, Seat, Seats, Share};
+
+const MAX_CONNECTIONS: usize = MAX_SEATS + 72;
 /// For a request's headers, and so also for a connection that is idle.
 const HEADERS_WITHIN: Duration = Duration::from_secs(5);
 /// Time to show a token, or a burst of honest clients would push each other out.
 const GRACE: Duration = Duration::from_millis(250);
 
-/// Whether a connection's latest request had a valid token. Each request carries it to the gate.
-#[derive(Clone, Default)]
-pub struct Standing(Arc<AtomicBool>);
+/// A connection's seat, if its latest request had a valid token. Each request carries it to the gate.
+#[derive(Clone)]
+pub struct Place {
+    seats: Arc<Seats>,
+    seat: Arc<Mutex<Option<Seat>>>,
+}
 
 struct Connection {
     task: AbortHandle,
-    standing: Standing,
+    place: Place,
     since: Instant,
 }
 
@@ -43,23 +50,27 @@ struct Connections {
 /// Dropping it ends the connections too.
 pub async fn accept(listener: &mut TcpListener, router: Router) {
     let mut connections = Connections::default();
+    let seats = Arc::new(Seats::new());
     loop {
         let (stream, _) = axum::serve::Listener::accept(listener).await;
         connections.make_room().await;
-        let standing = Standing::default();
-        let task = connections.tasks.spawn(serve(stream, router.clone(), standing.clone()));
-        connections.open.push(Connection { task, standing, since: Instant::now() });
+        let place = Place { seats: seats.clone(), seat: Arc::default() };
+        let served = serve(stream, router.clone(), place.clone());
+        let task = connections.tasks.spawn(served);
+        connections.open.push(Connection { task, place, since: Instant::now() });
     }
 }
 
-async fn serve(stream: TcpStream, router: Router, standing: Standing) {
+async fn serve(stream: TcpStream, router: Router, place: Place) {
+    let _leaving = LeaveOnDrop(place.clone());
     let router = TowerToHyperService::new(router);
     let answer = move |mut request: Request<Incoming>| {
-        let standing = standing.clone();
-        standing.set_known(false);
-        request.extensions_mut().insert(standing.clone());
+        let place = place.clone();
+        place.leave_seat();
+        request.extensions_mut().insert(place.clone());
         router.call(request).map_ok(move |mut response| {
-            if !standing.is_known() {
+            // An idle connection must not keep a seat that another is waiting for.
+            if place.share().is_none_or(|share| share.is_full()) {
                 let close = HeaderValue::from_static("close");
                 response.headers_mut().insert(header::CONNECTION, close);
             }
@@ -82,21 +93,37 @@ impl Connections {
             if self.open.len() < MAX_CONNECTIONS {
                 return;
             }
-            let stranger = self.open.iter().find(|it| !it.standing.is_known());
-            if let Some(stranger) = stranger.filter(|it| it.since.elapsed() >= GRACE) {
-                stranger.task.abort();
+            let oldest = self.open.iter().find(|connection| connection.place.share().is_none());
+            if let Some(oldest) = oldest.filter(|oldest| oldest.since.elapsed() >= GRACE) {
+                oldest.task.abort();
             }
             let _ = tokio::time::timeout(GRACE, self.tasks.join_next()).await;
         }
     }
 }
 
-impl Standing {
-    pub fn set_known(&self, is_known: bool) {
-        self.0.store(is_known, Ordering::Relaxed);
+impl Place {
+    pub async fn take_seat(&self, bearer: Bearer) -> Result<Arc<Share>, Failure> {
+        let seat = self.seats.take(bearer).await?;
+        let share = seat.share.clone();
+        *self.seat.lock().unwrap() = Some(seat);
+        Ok(share)
     }
 
-    fn is_known(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+    fn leave_seat(&self) {
+        *self.seat.lock().unwrap() = None;
+    }
+
+    fn share(&self) -> Option<Arc<Share>> {
+        self.seat.lock().unwrap().as_ref().map(|seat| seat.share.clone())
+    }
+}
+
+/// The list of connections holds a place for some time after its connection has ended.
+struct LeaveOnDrop(Place);
+
+impl Drop for LeaveOnDrop {
+    fn drop(&mut self) {
+        self.0.leave_seat();
     }
 }

@@ -7,30 +7,26 @@ use std::time::{Duration, Instant};
 use axum::Extension;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::http::StatusCode;
 use futures_util::{StreamExt, stream};
 
 use super::credentials::Bearer;
+use super::seats::Share;
 use super::streamed::{HEARTBEAT, Streamed};
 use super::{Api, Failure, Gate};
 use crate::api::wire::{LiveEvent, TargetQuery};
 use crate::daemon::Viewer;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
-/// Well below the limit on connections, so that viewers cannot keep an approval out.
-pub const MAX_VIEWERS: usize = 16;
 
 pub async fn follow(
     State(api): State<Api>,
     Extension(gate): Extension<Gate>,
     Extension(bearer): Extension<Bearer>,
+    Extension(share): Extension<Arc<Share>>,
     query: Result<Query<TargetQuery>, QueryRejection>,
 ) -> Result<Streamed<LiveEvent>, Failure> {
     let viewer = Viewer::new(api.board().live, query?.0.target);
-    let seat = api.viewers.clone().try_acquire_owned().map_err(|_| {
-        let why = format!("{MAX_VIEWERS} live logs are open already; close one");
-        Failure(StatusCode::TOO_MANY_REQUESTS, why)
-    })?;
+    let seat = share.open_stream()?;
     let batches = stream::unfold((api, viewer, seat), async |(api, mut viewer, seat)| {
         let (since, mut news) = (Instant::now(), Vec::new());
         while news.is_empty() && since.elapsed() < HEARTBEAT {

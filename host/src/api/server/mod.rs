@@ -19,6 +19,7 @@ mod passes;
 mod redaction;
 mod reports;
 mod routes;
+mod seats;
 mod setup;
 mod shadow;
 mod site;
@@ -34,7 +35,6 @@ use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
 
 pub use self::gate::Gate;
 pub use self::setup::serve_setup;
@@ -50,9 +50,9 @@ pub struct Api {
     jobs: JobDesk,
     model: Gateway,
     learner: LearnerDesk,
-    store: Arc<Mutex<Store>>,
+    /// Readers take turns in order, and one whose client has gone leaves the queue.
+    store: Arc<tokio::sync::Mutex<Store>>,
     database: PathBuf,
-    viewers: Arc<Semaphore>,
 }
 
 struct Failure(StatusCode, String);
@@ -69,13 +69,12 @@ impl Api {
         learner: LearnerDesk,
     ) -> anyhow::Result<Self> {
         Ok(Self {
-            viewers: Arc::new(Semaphore::new(live::MAX_VIEWERS)),
             board,
             desk,
             jobs,
             model,
             learner,
-            store: Arc::new(Mutex::new(Store::open_reader(&home.database())?)),
+            store: Arc::new(tokio::sync::Mutex::new(Store::open_reader(&home.database())?)),
             database: home.database(),
         })
     }
@@ -85,15 +84,17 @@ impl Api {
     }
 
     fn board(&self) -> Board {
-        self.board.lock().unwrap().clone()
+        let mut board = self.board.lock().unwrap().clone();
+        board.mistakes.splice(..0, board.folder_mistake());
+        board
     }
 
     async fn read<T: Send + 'static>(
         &self,
         query: impl FnOnce(&Store) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
-        let store = self.store.clone();
-        let result = tokio::task::spawn_blocking(move || query(&store.lock().unwrap())).await;
+        let store = self.store.clone().lock_owned().await;
+        let result = tokio::task::spawn_blocking(move || query(&store)).await;
         let result = result.map_err(anyhow::Error::from).flatten();
         result.map_err(|error| Failure(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")))
     }

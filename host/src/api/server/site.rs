@@ -1,8 +1,11 @@
 //! Puts a table of routes behind the gate, beside the dashboard's files.
 
-use axum::extract::DefaultBodyLimit;
+use std::time::Duration;
+
+use axum::body::to_bytes;
+use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
-use axum::middleware::{from_fn, from_fn_with_state, map_response};
+use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{any, get};
 use axum::{Json, Router};
@@ -15,6 +18,7 @@ use crate::api::{OPENAPI, SESSIONS, TICKETS};
 
 /// Room for the longest argument, however it is escaped.
 const MAX_BODY_BYTES: usize = 512 << 10;
+const BODY_WITHIN: Duration = Duration::from_secs(10);
 
 const HEADERS: [(&str, &str); 7] = [
     (
@@ -53,7 +57,8 @@ pub async fn serve<S: Clone + Send + Sync + 'static>(
     let (closed, open) = if is_set_up { ("/setup/", "../") } else { ("/", "setup/") };
     let admitting = |access| from_fn_with_state(access, gate::admit);
     let add = |router: Router<S>, route: Route<S>| {
-        router.route(&route.path, route.handler.route_layer(admitting(route.access)))
+        let handler = route.handler.route_layer(from_fn(read_body));
+        router.route(&route.path, handler.route_layer(admitting(route.access)))
     };
     let router = (routes.into_iter().fold(Router::new(), add))
         .layer(from_fn(redaction::for_agents))
@@ -62,15 +67,38 @@ pub async fn serve<S: Clone + Send + Sync + 'static>(
             "/api/{*unknown}",
             any(async move || if is_set_up { missing() } else { not_set_up() }),
         )
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(from_fn_with_state(gate.clone(), gate::identify))
         // What follows needs no token.
-        .route("/healthz", get(async || "ok\n"))
+        .route("/healthz", get(health).with_state(gate.clone()))
         .route(closed, get(async || Redirect::temporary(open)))
         .fallback(get(file))
         .layer(from_fn_with_state(gate, gate::check_site))
         .layer(map_response(with_headers));
     listener::accept(socket, router.with_state(state)).await;
+}
+
+/// So that a client that stops halfway does not keep its seat.
+async fn read_body(request: Request, next: Next) -> Result<Response, Failure> {
+    let (parts, body) = request.into_parts();
+    let read = tokio::time::timeout(BODY_WITHIN, to_bytes(body, MAX_BODY_BYTES)).await;
+    let body = read.map_err(|_| {
+        let why = format!("the body did not arrive within {} s", BODY_WITHIN.as_secs());
+        Failure(StatusCode::REQUEST_TIMEOUT, why)
+    })?;
+    let body = body.map_err(|_| {
+        let why = format!("the body is over {} KiB, or it broke off", MAX_BODY_BYTES >> 10);
+        Failure(StatusCode::PAYLOAD_TOO_LARGE, why)
+    })?;
+    Ok(next.run(Request::from_parts(parts, body.into())).await)
+}
+
+/// Anyone may ask, so it gives no details.
+async fn health(State(gate): State<Gate>) -> (StatusCode, &'static str) {
+    if gate.can_save() {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "Picket cannot save its state; see `picket status`\n")
+    }
 }
 
 async fn file(uri: Uri) -> Result<Response, Failure> {
