@@ -7,26 +7,20 @@ use picket_test_servers::fxserver::{FxServer, Resource};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::support::targets::{START_FAILED, game};
-use crate::support::{Daemon, Scratch, assert_has, column, eventually, pack};
+use crate::support::targets::{OPS_GRANT, START_FAILED, game, ops};
+use crate::support::{Daemon, Scratch, assert_has, column, eventually};
 
-const GRANT: &str = "[[grant]]\npath = 'packs/ops.toml'\nactions = ['resource.restart']\n";
 const COMMAND: &str = "[[target.log]]\nargv = ['tail', '-n', '+1', '-f', 'FOLDER/feed.log']\n";
 const WAITS: &str = "text = 'begun'\nwithout = 'ended'\nwithin = '8s'";
 const PAST_THE_WAIT: Duration = Duration::from_secs(9);
 
 /// Its one rule, `r`, has these keys, and may restart `shop` by itself.
 fn site(keys: &str, tables: &str) -> (FxServer, Scratch) {
-    let (server, scratch) = game(&format!("{tables}{GRANT}"));
+    let (server, scratch) = game(&format!("{tables}{OPS_GRANT}"));
     let folder = scratch.path("").display().to_string();
     scratch.write("picket.toml", scratch.read("picket.toml").replace("FOLDER/", &folder));
     scratch.write("packs/ops.toml", ops(keys));
     (server, scratch)
-}
-
-fn ops(keys: &str) -> String {
-    let action = "action = [{ kind = 'resource.restart', args = { resource = 'shop' } }]";
-    pack("ops", &format!("[[rule]]\nid = 'r'\nsummary = 's'\n{action}\n{keys}"))
 }
 
 /// The rule fires with no action, and then acts on a wait that Picket sees whole.

@@ -204,11 +204,11 @@ fn patterns_that_are_slow_to_match_are_stopped() {
 }
 
 #[test]
-fn repeated_faults_quarantine_a_pack_until_its_file_changes() {
+fn a_new_file_ends_a_quarantine_at_once() {
     let scratch = beside_a_good_pack(&Guest { naughty: "(loop br 0)", ..Guest::default() });
     let daemon = Daemon::start(&scratch);
     scratch.append("app.log", &"naughty\n".repeat(10));
-    daemon.await_status("quarantined until its file changes, after 3 faults");
+    daemon.await_status("quarantined on app until its next try, after 3 faults");
     scratch.append("app.log", "polite\n");
     daemon.await_count("line", 11);
     assert_eq!(daemon.count("seen"), 0);

@@ -9,9 +9,7 @@ use crate::support::{PICKET, Ran, Scratch, assert_has, column, repository};
 /// Runs a real tool that fails, and gives its status and its one finding.
 #[track_caller]
 fn diagnose(scratch: &Scratch, command: &[&str]) -> (i32, Value) {
-    // Its output comes all at once, since a pause on a busy machine would end the finding.
-    let script = r#""$0" "$@" >out 2>err; status=$?; cat out; cat err >&2; exit $status"#;
-    let watch = ["watch", "--json", "--", "sh", "-c", script];
+    let watch = ["watch", "--json", "--"];
     let mut watch = scratch.command(&[&watch, command].concat());
     let ran = Ran::from(watch.env("CARGO_TARGET_DIR", scratch.path("target")).output().unwrap());
     let [finding] = &ran.json()[..] else { panic!("{}\n{}", ran.stderr, ran.stdout) };

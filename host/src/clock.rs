@@ -15,6 +15,29 @@ pub fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as Millis
 }
 
+/// Notices when the machine's clock is set, or the machine has slept.
+pub struct StepWatch {
+    wall: Millis,
+    monotonic: Instant,
+}
+
+impl StepWatch {
+    /// Less than this may be drift, or a pause between reading the two clocks.
+    const SMALLEST_STEP: i64 = 1000;
+
+    pub fn start() -> Self {
+        Self { wall: now(), monotonic: Instant::now() }
+    }
+
+    /// How far the clock has been set ahead since the last call, or back if that is negative.
+    pub fn check(&mut self) -> Option<i64> {
+        let before = replace(self, Self::start());
+        let passed = (self.monotonic - before.monotonic).as_millis() as i64;
+        let step = self.wall as i64 - before.wall as i64 - passed;
+        (step.abs() >= Self::SMALLEST_STEP).then_some(step)
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("write a number and a unit, such as 30s, 5m or 14d")]
 pub struct NotALength;

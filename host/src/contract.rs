@@ -1,7 +1,7 @@
-//! The types of `wit/v1`, as the host sees them.
+//! The pack contract, as the host sees it. A component built for an earlier 1.x links as it is.
 
 wasmtime::component::bindgen!({
-    path: "wit/v1",
+    path: "wit/v1.1",
     world: "pack",
     imports: { default: trappable },
 });

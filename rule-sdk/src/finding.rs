@@ -29,6 +29,18 @@ impl Finding {
         Self { cause: Some(cause.into()), ..self }
     }
 
+    /// Adds to the cause that the log has no time stamps. A finding needs this if it speaks of how
+    /// much time passed between lines whose times are [unknown](crate::TimeSource::Unknown).
+    pub fn without_time_stamps(self) -> Self {
+        const NOTE: &str = "The log has no time stamps, so it does not show how much time passed.";
+        let cause = match &self.cause {
+            Some(cause) if cause.ends_with(NOTE) => return self,
+            Some(cause) => format!("{cause} {NOTE}"),
+            None => NOTE.to_owned(),
+        };
+        self.cause(cause)
+    }
+
     /// Says what to do.
     pub fn advice(self, advice: impl Into<String>) -> Self {
         Self { advice: Some(advice.into()), ..self }

@@ -27,6 +27,7 @@ use bindings::picket::pack::host;
 #[cfg(not(target_family = "wasm"))]
 use testing::host;
 
+pub use bindings::picket::pack::host::TimeSource;
 pub use bindings::picket::pack::types::{
     Expectation, Finding, Hit, Instant, Manifest, Millis, Pairs, Pattern, PatternId, Problem,
     Proof, Proposal, Quote, Rule, Setting, Severity, Signal, Span, Step, Test, Trace, Trigger,

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 
 use crate::bindings::Guest;
 use crate::bindings::picket::pack::types::{Batch, Event};
-use crate::{Finding, Hit, Lookup, Manifest, Problem, Quote, Signal, WakeUp};
+use crate::timing::untimed;
+use crate::{Finding, Hit, Lookup, Manifest, Problem, Quote, Signal, TimeSource, WakeUp, host};
 
 /// A rule pack.
 ///
@@ -54,6 +55,11 @@ impl Context<'_> {
         self.batch.settings.value(name)
     }
 
+    /// What the current event's time rests on.
+    pub fn written(&self) -> TimeSource {
+        host::written(self.event)
+    }
+
     /// The hit's line, in a form that can be stored and shown as evidence later.
     pub fn quote(&self, hit: &Hit) -> Quote {
         // Enough to recognise the line, while a long one cannot fill the state.
@@ -65,8 +71,12 @@ impl Context<'_> {
         }
     }
 
-    /// Reports a finding about the current event.
-    pub fn report(&mut self, finding: Finding) {
+    /// Reports a finding about the current event. If a condition from [`timing`](crate::timing)
+    /// has just gone by lines of unknown time, the finding says so.
+    pub fn report(&mut self, mut finding: Finding) {
+        if untimed::bears_on_this_event() {
+            finding = finding.without_time_stamps();
+        }
         self.findings.push(Finding { event: self.event, ..finding });
     }
 }
@@ -74,6 +84,8 @@ impl Context<'_> {
 pub(crate) fn handle(pack: &impl Pack, batch: &Batch) -> Vec<Finding> {
     let mut context = Context { batch, event: 0, findings: Vec::new() };
     for event in &batch.events {
+        let line = if let Event::Hit(hit) = event { Some(hit.line) } else { None };
+        untimed::begin_event(context.event, &batch.source, &batch.stream, line);
         match event {
             Event::Hit(hit) => pack.on_hit(hit, &mut context),
             Event::Signal(signal) => pack.on_signal(signal, &mut context),

@@ -2,10 +2,16 @@
 //!
 //! Each takes a `key` that names one thing being followed, such as a rule and an address.
 //! Keys share one space with [`state`], so give each use its own prefix.
+//!
+//! In a log with no time stamps, lines count together only while each is within [`NEAR_LINES`] of
+//! the one before, and the finding says that the log has none.
+
+pub(crate) mod untimed;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::untimed::{NEAR_LINES, end_window, join_window};
 use crate::{Instant, Millis, WakeUp, state};
 
 /// Holds when something happens `count` times within a window.
@@ -25,20 +31,29 @@ impl Threshold {
     pub fn observe(&self, key: &str, time: Instant) -> bool {
         let width =
             if self.count > Self::BUCKETS { self.within / Millis::from(Self::BUCKETS) } else { 0 };
-        let mut buckets: Vec<(Instant, u32)> = state::get(key).unwrap_or_default();
-        buckets.retain(|&(opened, _)| time.saturating_sub(opened) <= self.within);
+        let expires = time.saturating_add(self.within);
+        let mut buckets: Vec<(Instant, u32)> = stored_if_near(key, time, expires);
+        // Times can run backwards, as when old lines are read late.
+        buckets.retain(|&(opened, _)| time.abs_diff(opened) <= self.within);
         match buckets.last_mut() {
-            Some((opened, count)) if time.saturating_sub(*opened) <= width => *count += 1,
+            Some((opened, count)) if time.abs_diff(*opened) <= width => *count += 1,
             _ => buckets.push((time, 1)),
         }
         let reached = buckets.iter().map(|(_, count)| count).sum::<u32>() >= self.count;
         if reached {
-            state::delete(key);
+            end_window(key);
         } else {
-            state::set_until(key, &buckets, time.saturating_add(self.within));
+            state::set_until(key, &buckets, expires);
         }
         reached
     }
+}
+
+fn stored_if_near<T: DeserializeOwned>(key: &str, time: Instant, expires: Instant) -> Vec<T> {
+    if !join_window(key, time, expires) {
+        state::delete(key);
+    }
+    state::get(key).unwrap_or_default()
 }
 
 /// Holds when steps happen in order within a window. Other things may happen between them.
@@ -67,7 +82,8 @@ impl Sequence {
         note: T,
     ) -> Option<Vec<T>> {
         // `runs[n]` is the latest-started run that has done step n: it has the most time left.
-        let mut runs: Vec<Option<Run<T>>> = state::get(key).unwrap_or_default();
+        let expires = time.saturating_add(self.within);
+        let mut runs: Vec<Option<Run<T>>> = stored_if_near(key, time, expires);
         runs.resize(self.steps, None);
         let mut advanced = false;
         // Backwards, so that one event moves a run by one step only.
@@ -76,11 +92,11 @@ impl Sequence {
                 0 => Some(Run { started: time, notes: Vec::new() }),
                 _ => runs[step - 1].clone(),
             };
-            let in_time = |run: &Run<T>| time.saturating_sub(run.started) <= self.within;
+            let in_time = |run: &Run<T>| time.abs_diff(run.started) <= self.within;
             if let Some(mut run) = previous.filter(in_time) {
                 run.notes.push(note.clone());
                 if step + 1 == self.steps {
-                    state::delete(key);
+                    end_window(key);
                     return Some(run.notes);
                 }
                 runs[step] = Some(run);
@@ -88,7 +104,7 @@ impl Sequence {
             }
         }
         if advanced {
-            state::set_until(key, &runs, time.saturating_add(self.within));
+            state::set_until(key, &runs, expires);
         }
         None
     }
@@ -118,6 +134,7 @@ impl Deadline {
     pub fn restart<T: Serialize>(&self, key: &str, time: Instant, note: &T) {
         let due = time.saturating_add(self.within);
         if state::wake_at(key, due) {
+            join_window(key, time, due);
             state::set_until(key, note, due.saturating_add(Self::NOTE_OUTLASTS));
         }
     }
@@ -125,13 +142,17 @@ impl Deadline {
     /// Stops waiting, because the expected thing happened.
     pub fn meet(key: &str) {
         state::cancel_wake(key);
-        state::delete(key);
+        end_window(key);
     }
 
     /// Takes the note of the deadline that this wake-up says was missed.
     pub fn missed<T: DeserializeOwned>(wake_up: &WakeUp) -> Option<T> {
         let note = state::get(&wake_up.key);
-        state::delete(&wake_up.key);
+        // A wait that ran its course took its time, whenever its line was written.
+        if wake_up.input_ended {
+            join_window(&wake_up.key, wake_up.time, wake_up.time);
+        }
+        end_window(&wake_up.key);
         note
     }
 }
@@ -170,6 +191,15 @@ mod tests {
         let threshold = Threshold { count: 3, within: 10 };
         let fired = [0, 6, 12, 13, 14, 15, 16].map(|time| threshold.observe("k", time));
         assert_eq!(fired, [false, false, false, true, false, false, true]);
+    }
+
+    #[test]
+    fn a_line_from_long_before_the_others_is_not_within_their_window() {
+        let threshold = Threshold { count: 3, within: 10 };
+        assert_eq!([1000, 1001, 5].map(|time| threshold.observe("k", time)), [false; 3]);
+        let sequence = Sequence { steps: 2, within: 10 };
+        assert_eq!(sequence.observe("s", &[0], 1000, ()), None);
+        assert_eq!(sequence.observe("s", &[1], 5, ()), None);
     }
 
     #[test]

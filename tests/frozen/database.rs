@@ -1,7 +1,6 @@
 //! Today's daemon, on a copy of the released one's config, logs and database.
 
 use std::fs;
-use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
 use picket_test_servers::fxserver::{self, FxServer, Resource};
@@ -43,21 +42,15 @@ impl Site {
     fn after(&self, pause: Duration, check: impl FnOnce(&Daemon)) {
         let start = recorded()["made"].as_i64().unwrap() + pause.as_secs() as i64;
         let offset = start - UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
-        let faketime =
-            Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
-        let library = String::from_utf8(faketime.expect("this test needs faketime").stdout);
         let llm: toml::Table = self.model.config().parse().unwrap();
-        let variables = [
-            ("LD_PRELOAD", library.unwrap().trim().to_owned()),
-            ("FAKETIME", format!("{offset:+}")),
-            ("FAKETIME_DONT_FAKE_MONOTONIC", "1".to_owned()),
-            ("NO_FAKE_STAT", "1".to_owned()),
+        let mut variables = self.scratch.set_clock(offset).clock_variables();
+        variables.extend([
             ("RCON_ADDRESS", self.server.address().to_string()),
             ("RCON_PASSWORD", fxserver::PASSWORD.to_owned()),
             ("HOOK_URL", self.hook.url()),
             ("MODEL_URL", llm["llm"]["base_url"].as_str().unwrap().to_owned()),
             ("MODEL_KEY", model::KEY.to_owned()),
-        ];
+        ]);
         let daemon = Daemon::spawn_with(&self.scratch, &variables);
         eventually("the daemon is ready", || (daemon.status()["ready"] == true).then_some(()));
         check(&daemon);

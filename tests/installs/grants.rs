@@ -17,8 +17,9 @@ fn a_pack_acts_unasked_only_while_it_is_granted() {
     scratch.append("fx.log", "stuck other\n");
     assert_has(daemon.await_event("pending")["note"].as_str().unwrap(), "has no grant");
 
-    assert_has(&scratch.pack_ran("grant garage resource.restart").stdout, "hide other packs'");
-    daemon.await_pack("garage", "trusted", true);
+    assert_has(&scratch.pack_ran("grant garage resource.restart").stdout, "runs without asking");
+    daemon.await_pack("garage", "grants", vec![RESTART]);
+    assert_eq!(daemon.pack("garage")["trusted"], false);
     scratch.append("fx.log", "stuck shop\n");
     daemon.await_event("verified");
     assert_eq!(server.commands(), ["ensure shop"]);
@@ -26,7 +27,7 @@ fn a_pack_acts_unasked_only_while_it_is_granted() {
     scratch.pack_done("remove garage");
     scratch.write("packs/garage.toml", garage("2", &[RESTART]));
     daemon.await_pack("garage", "version", "2");
-    assert_eq!(daemon.pack("garage")["trusted"], false);
+    assert_eq!(daemon.pack("garage")["grants"], serde_json::json!([]));
 }
 
 #[test]
@@ -47,7 +48,8 @@ fn only_a_safe_kind_that_is_asked_for_can_be_granted() {
     scratch.pack_done("install new.toml --grant tidy");
     assert_eq!(scratch.kinds_granted("garage"), ["tidy"]);
     scratch.pack_refused("grant garage wipe", "RISKY");
-    assert_eq!(scratch.pack_done("revoke garage tidy")["trusted"], false);
+    scratch.pack_done("revoke garage tidy");
+    assert!(scratch.kinds_granted("garage").is_empty());
 }
 
 #[test]

@@ -158,7 +158,7 @@ impl Rig {
         // While the daemon has half a line, and nothing comes to finish it.
         self.logs[0].hold(|| {
             sleep(Duration::from_millis(50));
-            self.subject.set_clock(offset);
+            self.subject.scratch.set_clock(offset);
             sleep(Duration::from_millis(300));
         });
         self.subject.until("it has the new time", || {

@@ -1,7 +1,7 @@
 //! The daemon under test, with a wall clock and a disk of its own.
 
 use std::fs::{self, File};
-use std::process::{Child, Command};
+use std::process::Child;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -14,7 +14,6 @@ use crate::support::{Scratch, eventually};
 pub struct Subject {
     pub scratch: Scratch,
     binary: String,
-    libfaketime: String,
     client: Client,
     child: Mutex<Option<Child>>,
     /// None while it is down, when its port may be another's.
@@ -30,18 +29,14 @@ pub struct Usage {
 
 impl Subject {
     pub fn new(scratch: Scratch, binary: String) -> Self {
-        let asked =
-            Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
-        let library = asked.expect("the soak needs `faketime`: apt-get install faketime").stdout;
         let subject = Self {
             scratch,
             binary,
-            libfaketime: String::from_utf8(library).unwrap().trim().to_owned(),
             client: Client::builder().no_proxy().pool_max_idle_per_host(0).build().unwrap(),
             child: Mutex::default(),
             address: Mutex::default(),
         };
-        subject.set_clock(0);
+        subject.scratch.set_clock(0);
         subject
     }
 
@@ -50,9 +45,10 @@ impl Subject {
         let log = File::options().create(true).append(true).open(self.scratch.path("daemon.err"));
         let mut command = self.scratch.program("env");
         // A write past the size limit then fails, as on a full disk, instead of ending the daemon.
-        command.arg("--ignore-signal=XFSZ").arg(format!("LD_PRELOAD={}", self.libfaketime));
-        command.args(["FAKETIME_NO_CACHE=1", "FAKETIME_DONT_FAKE_MONOTONIC=1", "NO_FAKE_STAT=1"]);
-        command.env("FAKETIME_TIMESTAMP_FILE", self.scratch.path("clock"));
+        command.arg("--ignore-signal=XFSZ");
+        command.args(
+            self.scratch.clock_variables().iter().map(|(name, value)| format!("{name}={value}")),
+        );
         command.args([&self.binary, "run", "--config", "picket.toml"]).stderr(log.unwrap());
         *self.child.lock().unwrap() = Some(command.spawn().unwrap());
         let address = self.until("it listens", || {
@@ -70,11 +66,6 @@ impl Subject {
         for name in ["faketime_shm", "sem.faketime_sem"] {
             let _ = fs::remove_file(format!("/dev/shm/{name}_{}", child.id()));
         }
-    }
-
-    /// In seconds ahead of the machine's.
-    pub fn set_clock(&self, offset: i64) {
-        self.scratch.write("next-clock", format!("{offset:+}\n")).rename("next-clock", "clock");
     }
 
     /// No write past this offset succeeds, in any file. None lifts the limit.

@@ -29,7 +29,11 @@ pub struct Daemon<'a> {
 impl<'a> Daemon<'a> {
     /// Uses `picket.toml`, or else [`CONFIG`], and waits until the daemon is reading.
     pub fn start(scratch: &'a Scratch) -> Self {
-        let daemon = Self::spawn(scratch);
+        Self::start_with(scratch, &[])
+    }
+
+    pub fn start_with(scratch: &'a Scratch, variables: &[(&str, String)]) -> Self {
+        let daemon = Self::spawn_with(scratch, variables);
         eventually("the daemon is ready", || {
             (daemon.ask(&["status"]).code == Some(0)).then_some(())
         });

@@ -1,3 +1,4 @@
+mod clock;
 mod daemon;
 pub mod guest;
 mod node;
@@ -44,7 +45,7 @@ pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
         if let Some(value) = check() {
             return value;
         }
-        assert!(started.elapsed() < Duration::from_secs(150), "never happened: {what}");
+        assert!(started.elapsed() < Duration::from_secs(60), "never happened: {what}");
         std::thread::sleep(Duration::from_millis(15));
     }
 }

@@ -7,7 +7,7 @@ use picket_test_servers::sshd::Sshd;
 use picket_test_servers::{mariadb, txadmin};
 use serde_json::Value;
 
-use super::{Daemon, Scratch, column, eventually};
+use super::{Daemon, Scratch, column, eventually, pack};
 
 pub const START_FAILED: &str = "[ citizen-server-impl] Couldn't start resource shop.\n";
 
@@ -57,6 +57,14 @@ pub fn game(more: &str) -> (FxServer, Scratch) {
         .write("picket.toml", target(&[&log("fx.log"), &rcon(&server), more]));
     (server, scratch)
 }
+
+/// A pack named `ops`, whose one rule, `r`, has these keys and proposes to restart `shop`.
+pub fn ops(keys: &str) -> String {
+    let action = "action = [{ kind = 'resource.restart', args = { resource = 'shop' } }]";
+    pack("ops", &format!("[[rule]]\nid = 'r'\nsummary = 's'\n{action}\n{keys}"))
+}
+
+pub const OPS_GRANT: &str = "[[grant]]\npath = 'packs/ops.toml'\nactions = ['resource.restart']\n";
 
 impl Daemon<'_> {
     /// The action as recorded.

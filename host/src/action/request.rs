@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
 use crate::diagnosis::{Finding, Proof};
+use crate::lines::Written;
 
 pub type Arguments = BTreeMap<String, String>;
 
@@ -22,8 +23,8 @@ pub struct Request {
     pub time: Millis,
     pub reason: String,
     pub ask_first: bool,
-    /// Its line was already in the log when the source connected.
-    pub backlog: bool,
+    /// Of what led to it.
+    pub written: Written,
     pub evidence: Vec<String>,
     /// The number of that line in its stream.
     pub line: Option<u64>,
@@ -50,6 +51,9 @@ pub enum Origin {
         rule: String,
         /// None for a built-in.
         file: Option<String>,
+        /// Which version of that file it was.
+        #[serde(default)]
+        digest: Option<String>,
     },
 }
 
@@ -69,7 +73,7 @@ impl Request {
             time: now,
             reason: String::new(),
             ask_first: false,
-            backlog: false,
+            written: Written::Live(now),
             evidence: Vec::new(),
             line: None,
             incident: None,
@@ -80,22 +84,25 @@ impl Request {
     }
 
     /// One for each of the finding's proposals.
-    pub fn from_finding(target: &str, finding: &Finding, backlog: bool, now: Millis) -> Vec<Self> {
+    pub fn from_finding(target: &str, finding: &Finding, now: Millis) -> Vec<Self> {
+        // A line that waited long to be diagnosed tells of a situation that may have passed.
+        let time = if finding.written.is_live() { finding.time.min(now) } else { now };
         let requests = finding.proposals.iter().map(|proposal| {
             let origin = Origin::Pack {
                 name: finding.pack.clone(),
                 rule: finding.rule.clone(),
                 file: proposal.pack_file.clone(),
+                digest: proposal.pack_digest.clone(),
             };
             let evidence = finding.evidence.iter().take(EVIDENCE_LINES);
             Self {
                 reason: proposal.reason.clone(),
                 ask_first: proposal.ask_first,
-                backlog,
+                written: finding.written,
                 evidence: evidence.map(|it| it.text.clone()).collect(),
                 line: Some(finding.line).filter(|line| *line > 0),
                 proof: proposal.proof.clone(),
-                ..Self::new(target, &proposal.kind, proposal.arguments.clone(), origin, now)
+                ..Self::new(target, &proposal.kind, proposal.arguments.clone(), origin, time)
             }
         });
         requests.collect()
@@ -106,13 +113,18 @@ impl Request {
         if let Some(original) = &self.masked_from {
             return original.clone();
         }
-        let terms = (self.ask_first, self.backlog);
+        let terms = (self.ask_first, !self.written.is_live());
         let identity = (&self.target, &self.kind, &self.arguments, self.origin.proposer(), terms);
         blake3::hash(&serde_json::to_vec(&identity).expect("plain data")).to_string()
     }
 }
 
 impl Origin {
+    /// Of the version of the pack, if it is a pack's and that has a file.
+    pub fn digest(&self) -> Option<&str> {
+        if let Self::Pack { digest, .. } = self { digest.as_deref() } else { None }
+    }
+
     /// Whose allowance a request counts against. A pack's rules share one, and a pack cannot
     /// get a new one by renaming itself.
     pub fn proposer(&self) -> String {

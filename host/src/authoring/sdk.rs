@@ -20,8 +20,9 @@ const SOURCES: &[(&str, &str)] = &sources![
     "src/testing/host.rs",
     "src/testing/mod.rs",
     "src/timing.rs",
+    "src/timing/untimed.rs",
 ];
-const WIT: &str = include_str!("../../wit/v1/pack.wit");
+const WIT: &str = include_str!("../../wit/v1.1/pack.wit");
 /// Under its own name, cargo would leave its folder out of Picket's package.
 const MANIFEST: &str = include_str!("../../templates/sdk/manifest.toml");
 

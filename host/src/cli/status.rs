@@ -20,7 +20,8 @@ pub fn run(args: &Query) -> Result<ExitCode> {
         true => write_json(&mut io::stdout(), &status),
         false => write(&mut anstream::stdout().lock(), &status, &client.watches()),
     };
-    if status.ready { Ok(written.map(|()| ExitCode::SUCCESS)?) } else { Ok(ExitCode::FAILURE) }
+    let is_well = status.ready && status.packs.iter().all(|pack| pack.quarantined_on.is_empty());
+    if is_well { Ok(written.map(|()| ExitCode::SUCCESS)?) } else { Ok(ExitCode::FAILURE) }
 }
 
 fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) -> io::Result<()> {
@@ -67,10 +68,11 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
             origin(pack)
         )?;
         if let Some(fault) = &pack.last_fault {
-            let state = if pack.state == "quarantined" {
-                "quarantined until its file changes, after "
-            } else {
-                ""
+            let state = match &pack.quarantined_on[..] {
+                [] => String::new(),
+                targets => {
+                    format!("quarantined on {} until its next try, after ", targets.join(", "))
+                }
             };
             writeln!(
                 out,
@@ -104,6 +106,14 @@ fn write_attention(out: &mut impl Write, status: &Status) -> io::Result<()> {
     let (bad, odd) = (style::of(Severity::Error), style::of(Severity::Warning));
     if !status.can_act {
         writeln!(out, "{bad}No action can run{bad:#}, as the audit cannot be written.")?;
+    }
+    for pack in status.packs.iter().filter(|pack| !pack.quarantined_on.is_empty()) {
+        let targets = pack.quarantined_on.join(", ");
+        writeln!(
+            out,
+            "{bad}Quarantined{bad:#} on {targets}: the pack {}, as it keeps failing.",
+            pack.name
+        )?;
     }
     for Stopped { target, subject } in &status.stopped {
         writeln!(
@@ -159,7 +169,7 @@ fn write_connectors(out: &mut impl Write, connectors: &[Connector]) -> io::Resul
             metrics.iter().map(|(name, it)| format!("{name} {it}")).collect();
         let detail = match error {
             Some(_) if state == "absent" => {
-                "no HTTP at RCON's address, so restarts are not verified".into()
+                "no HTTP at RCON's address, so Picket asks before each restart".into()
             }
             Some(error) => printable(error).into_owned(),
             None => format!("{DIM}{}{DIM:#}", metrics.join(", ")),
@@ -173,7 +183,8 @@ fn origin(pack: &Pack) -> String {
     let Some(file) = pack.file.as_deref().map(printable) else { return "built in".to_owned() };
     match &pack.replaces {
         Some(builtin) => format!("{file}, in place of the built-in {builtin}"),
-        None if pack.trusted => format!("{file}, with a grant"),
+        None if pack.trusted => format!("{file}, trusted"),
+        None if !pack.grants.is_empty() => format!("{file}, with a grant"),
         None => file.into_owned(),
     }
 }

@@ -52,6 +52,13 @@ impl Agent {
         self.allowed.iter().any(|it| it.covers_words(argv) && it.covers_folder(cwd))
     }
 
+    pub(super) fn narrow_to(&mut self, other: &Self) {
+        self.actions.retain(|kind| other.actions.contains(kind));
+        // A command that is now to run as another user must not go on running as this one.
+        self.allowed
+            .retain(|allowed| other.allowed.contains(allowed) && self.run_with == other.run_with);
+    }
+
     pub fn may_start_anything(&self) -> bool {
         !self.allowed.is_empty()
     }

@@ -76,6 +76,10 @@ impl Document {
         T::deserialize(Deserializer::from(table)).map_err(|error| self.unreadable(&error))
     }
 
+    pub fn parse_without_variables<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
+        toml::from_str(&self.text).map_err(|error| self.unreadable(&error))
+    }
+
     /// Relative paths start at the config's folder, and `~/` at the user's home.
     pub fn resolve(&self, path: &Path) -> PathBuf {
         let resolved = match (path.strip_prefix("~"), std::env::home_dir()) {

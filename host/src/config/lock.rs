@@ -75,6 +75,13 @@ impl Lock {
         HEADER.to_owned() + &written.expect("strings and tables are valid TOML")
     }
 
+    /// The pins stay, so that no other file can take an installed pack's place.
+    pub(super) fn withdraw_grants(&mut self) {
+        for pin in &mut self.pins {
+            pin.granted.clear();
+        }
+    }
+
     pub fn named(&self, name: &str) -> Option<&Pin> {
         self.pins.iter().find(|pin| pin.name == name)
     }

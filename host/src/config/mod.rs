@@ -11,6 +11,7 @@ mod jobs;
 mod llm;
 mod lock;
 mod logs;
+mod narrowing;
 mod notify;
 mod places;
 mod policy;
@@ -44,7 +45,8 @@ use self::notify::WrittenChannel;
 pub use self::notify::{Channel, OpenClaw, Service};
 use self::places::state_dir_or_default;
 pub use self::places::{locate, state_dir};
-pub use self::policy::{Grant, PackChoices, Policy};
+use self::policy::WrittenGrant;
+pub use self::policy::{Grant, PackChoices, Policy, RunningPack};
 pub use self::retention::Retention;
 use self::retention::WrittenRetention;
 pub use self::safety::Safety;
@@ -105,9 +107,9 @@ struct WrittenConfig {
     /// Choices for each pack, by its name.
     #[serde(default)]
     packs: BTreeMap<String, PackChoices>,
-    /// Trust in one pack file.
+    /// The rights of one pack file.
     #[serde(default)]
-    grant: Vec<Grant>,
+    grant: Vec<WrittenGrant>,
     /// Whose packs are trusted.
     #[serde(default)]
     signatures: WrittenSignatures,

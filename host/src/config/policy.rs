@@ -1,11 +1,11 @@
 //! The operator's choices about packs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::document::Document;
 use super::signatures::WrittenSignatures;
@@ -23,6 +23,18 @@ pub struct Policy {
     pub folder: PathBuf,
     pub signatures: Signatures,
     pub lock: Lock,
+    /// For the daemon's executor, so that a pack's rights end with it. Elsewhere packs never change.
+    pub running: Option<Vec<RunningPack>>,
+}
+
+/// A pack that is in force, and not in shadow.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunningPack {
+    pub name: String,
+    pub file: Option<String>,
+    pub digest: Option<String>,
+    pub targets: Vec<String>,
+    pub disabled_rules: HashSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -38,17 +50,28 @@ pub struct PackChoices {
     pub settings: BTreeMap<String, SettingValue>,
 }
 
-/// Trust in one pack. It goes by path, since a pack can call itself anything.
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+/// The rights of one pack. They go by path, since a pack can call itself anything.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Grant {
+#[schemars(rename = "Grant")]
+pub struct WrittenGrant {
     /// The pack's file.
-    pub path: PathBuf,
+    path: PathBuf,
     /// The built-in pack whose place it takes.
-    pub replaces: Option<String>,
+    replaces: Option<String>,
     /// The SAFE kinds that it may run unasked.
-    #[serde(default)]
+    actions: Option<Vec<String>>,
+    /// It may hide other packs' findings and cancel retries. By default this is so if the grant has
+    /// `replaces`, or has nothing but `path`.
+    trust: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub path: PathBuf,
+    pub replaces: Option<String>,
     pub actions: Vec<String>,
+    pub trust: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -66,7 +89,7 @@ impl Policy {
         struct Written {
             packs_dir: Option<PathBuf>,
             #[serde(default)]
-            grant: Vec<Grant>,
+            grant: Vec<WrittenGrant>,
             #[serde(default)]
             signatures: WrittenSignatures,
         }
@@ -78,24 +101,36 @@ impl Policy {
 
     pub(super) fn check(
         folder: Option<PathBuf>,
-        mut written_grants: Vec<Grant>,
+        written_grants: Vec<WrittenGrant>,
         signatures: WrittenSignatures,
         document: &Document,
     ) -> Result<Self, Mistake> {
-        let folder = document.resolve(&folder.unwrap_or_else(|| "packs".into()));
-        for grant in &mut written_grants {
-            grant.path = document.resolve(&grant.path);
-        }
-        let (lock, mut grants) = (Lock::beside(document.path())?, written_grants.clone());
-        for pin in lock.pins.iter().filter(|pin| !pin.granted.is_empty()) {
-            let (path, actions) = (folder.join(&pin.file), pin.granted.clone());
-            match grants.iter_mut().find(|grant| grant.is_for(&path)) {
+        let mut policy = Self {
+            folder: document.resolve(&folder.unwrap_or_else(|| "packs".into())),
+            written_grants: written_grants.into_iter().map(|grant| grant.check(document)).collect(),
+            lock: Lock::beside(document.path())?,
+            signatures: signatures.check(document)?,
+            ..Self::default()
+        };
+        policy.gather_grants();
+        Ok(policy)
+    }
+
+    /// Call this when the written grants or the lock have changed.
+    pub(super) fn gather_grants(&mut self) {
+        self.grants.clone_from(&self.written_grants);
+        for pin in self.lock.pins.iter().filter(|pin| !pin.granted.is_empty()) {
+            let path = self.folder.join(&pin.file);
+            let actions = pin.granted.clone();
+            match self.grants.iter_mut().find(|grant| grant.is_for(&path)) {
                 Some(grant) => grant.actions.extend(actions),
-                None => grants.push(Grant { path, replaces: None, actions }),
+                None => self.grants.push(Grant { path, replaces: None, actions, trust: false }),
             }
         }
-        let signatures = signatures.check(document)?;
-        Ok(Self { packs: BTreeMap::new(), grants, written_grants, folder, signatures, lock })
+    }
+
+    pub fn trusts(&self, pack: &Path) -> bool {
+        self.grant(pack).is_some_and(|grant| grant.trust)
     }
 
     pub fn grant(&self, pack: &Path) -> Option<&Grant> {
@@ -132,7 +167,29 @@ impl Policy {
     }
 }
 
+impl WrittenGrant {
+    pub(super) fn check(self, document: &Document) -> Grant {
+        Grant {
+            path: document.resolve(&self.path),
+            trust: self.trust.unwrap_or(self.replaces.is_some() || self.actions.is_none()),
+            replaces: self.replaces,
+            actions: self.actions.unwrap_or_default(),
+        }
+    }
+}
+
 impl Grant {
+    /// The rights that both give.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let actions = self.actions.iter().filter(|kind| other.actions.contains(kind));
+        Self {
+            path: self.path.clone(),
+            replaces: self.replaces.clone().filter(|_| self.replaces == other.replaces),
+            actions: actions.cloned().collect(),
+            trust: self.trust && other.trust,
+        }
+    }
+
     pub fn is_for(&self, pack: &Path) -> bool {
         is_same_place(&self.path, pack)
     }
@@ -182,7 +239,12 @@ mod tests {
         };
         let new = pin("new", &["kept", "added"]);
         let path = PathBuf::from("shop.toml");
-        let grant = Grant { path: path.clone(), replaces: None, actions: new.granted.clone() };
+        let grant = Grant {
+            path: path.clone(),
+            replaces: None,
+            actions: new.granted.clone(),
+            trust: false,
+        };
         let mut policy = Policy { grants: vec![grant], ..Policy::default() };
         policy.lock.pins =
             vec![Pin { previous: Some(pin("old", &["kept", "lost"]).into()), ..new }];

@@ -1,11 +1,13 @@
 //! How long things are kept.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::document::Document;
 use super::spanned::Spanned;
-use crate::clock::{DAY, Millis};
+use crate::clock::{DAY, MINUTE, Millis};
 use crate::mistake::Mistake;
 
 /// How long things are kept after they last changed.
@@ -21,6 +23,13 @@ pub struct Retention {
 impl Retention {
     pub fn keeps_lines(&self) -> bool {
         self.lines > 0 && self.line_bytes > 0
+    }
+
+    /// Often enough that nothing stays for much more than twice its time.
+    pub fn prune_every(&self) -> Duration {
+        let shortest =
+            if self.lines == 0 { self.incidents } else { self.incidents.min(self.lines) };
+        Duration::from_millis(shortest.clamp(1000, 10 * MINUTE))
     }
 }
 

@@ -79,6 +79,21 @@ impl Default for Safety {
 }
 
 impl Safety {
+    /// Takes the more careful of each two settings.
+    pub(super) fn narrow_to(&mut self, other: &Self) {
+        self.dry_run |= other.dry_run;
+        self.ask_for_everything |= other.ask_for_everything;
+        self.approvals &= other.approvals;
+        self.tries = self.tries.min(other.tries);
+        self.target_tries = self.target_tries.min(other.target_tries);
+        self.window = self.window.max(other.window);
+        for resource in &other.protected_resources {
+            if !self.protected_resources.contains(resource) {
+                self.protected_resources.push(resource.clone());
+            }
+        }
+    }
+
     pub fn protects(&self, resource: &str) -> bool {
         self.protected_resources.iter().any(|it| it.trim().eq_ignore_ascii_case(resource))
     }

@@ -37,6 +37,15 @@ pub struct WrittenSignatures {
 }
 
 impl Signatures {
+    pub(super) fn narrow_to(&mut self, other: &Self) {
+        self.keys.retain(|held| other.keys.iter().any(|written| written.key == held.key));
+        if other.required {
+            let were_required = std::mem::replace(&mut self.required, true);
+            let stays = |name: &&String| !were_required || self.exempt.contains(name);
+            self.exempt = other.exempt.iter().filter(stays).cloned().collect();
+        }
+    }
+
     pub fn are_required_of(&self, file_name: &str) -> bool {
         self.required && self.exempt.iter().all(|it| it != file_name)
     }

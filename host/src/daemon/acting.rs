@@ -12,7 +12,7 @@ use super::jobs::{self, JobDesk};
 use super::proofs::Proofs;
 use super::{Board, pipeline};
 use crate::action::{Action, Request, Seen, State};
-use crate::clock;
+use crate::clock::{self, StepWatch};
 use crate::config::Config;
 use crate::connectors::Connectors;
 use crate::contract::types::Pairs;
@@ -89,6 +89,7 @@ struct HeldReply {
 
 impl Acting {
     pub fn run(mut self, mut messages: mpsc::Receiver<Message>) -> Result<()> {
+        let mut clock_watch = StepWatch::start();
         self.handle_patiently(&Event::Started)?;
         let mut held_replies = Vec::new();
         while self.stopping.is_none_or(|since| self.in_flight > 0 && since.elapsed() < DRAIN_WITHIN)
@@ -96,6 +97,9 @@ impl Acting {
             let wait = if self.executor.is_busy() { TICK_EVERY } else { Duration::from_secs(3600) };
             let next =
                 self.runtime.block_on(async { tokio::time::timeout(wait, messages.recv()).await });
+            if let Some(step) = clock_watch.check() {
+                self.handle_patiently(&Event::ClockStepped(step))?;
+            }
             let message = next.ok().flatten().unwrap_or(Message::Event(Event::Tick));
             self.take(message, &mut held_replies)?;
         }
@@ -117,7 +121,10 @@ impl Acting {
                 }
             }
             Message::Configure(config, links) => {
-                (self.executor.config, self.links) = (config, links)
+                self.executor.config = config;
+                self.executor.awaits_packs = false;
+                self.links = links;
+                self.handle_patiently(&Event::Tick)?;
             }
             // Whoever has been told that there was no answer must not be surprised later.
             Message::Submit(request, reply) if !reply.is_closed() && self.stopping.is_none() => {

@@ -110,6 +110,7 @@ impl Daemon {
             connectors::describe,
         );
         executor.only_jobs = scope == Scope::Tasks;
+        executor.awaits_packs = true;
         let (mut supervisor, controls) = Supervisor::new(
             (config_path, scope),
             config,

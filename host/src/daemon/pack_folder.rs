@@ -4,6 +4,7 @@
 //! happens on other threads, so a pack that is slow to compile delays no other.
 
 mod attempt;
+mod held_grant;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io, thread};
 
 use self::attempt::{Attempt, Tested, Version, attempt, forget_copy};
+use self::held_grant::HeldGrant;
 use crate::config::Policy;
 use crate::loading::{self, Loader, PackFile, Terms};
 use crate::mistake::Mistake;
@@ -58,6 +60,8 @@ struct Slot {
     /// The last good copy, loaded at the start if the file has taken another name since.
     renamed_from: Option<Version>,
     running: Option<Version>,
+    /// None until the running version is first asked about.
+    held: Option<HeldGrant>,
     mistake: Option<Mistake>,
     missing_since: Option<Instant>,
 }
@@ -96,8 +100,31 @@ impl PackFolder {
         self.slots.values().filter_map(|slot| Some(slot.running.as_ref()?.pack.clone())).collect()
     }
 
-    pub fn running_sha256(&self, path: &Path) -> Option<&str> {
-        Some(&self.slots.get(path)?.running.as_ref()?.seal.sha256)
+    /// The policy, with each grant cut down to what the version that runs under its path may have.
+    pub fn policy_in_force(&mut self, policy: &Policy) -> Policy {
+        let mut in_force =
+            policy.for_running(|path| Some(&self.slots.get(path)?.running.as_ref()?.seal.sha256));
+        for (path, slot) in &mut self.slots {
+            let Some(running) = &slot.running else { continue };
+            let copy = self.last_good.join(path.file_name().unwrap_or_default());
+            let granted = in_force.grant(path);
+            // The lock names an installed pack's bytes, whatever is in its file.
+            let is_the_file = policy.pin(path).is_some()
+                || (slot.content == Some(running.content)
+                    && slot.missing_since.is_none()
+                    && self.unreadable.is_none());
+            let held = slot.held.get_or_insert_with(|| {
+                if is_the_file {
+                    HeldGrant::new(&running.seal.sha256, granted, &copy)
+                } else {
+                    HeldGrant::restored(&running.seal.sha256, &copy)
+                }
+            });
+            let rights = held.update(granted, is_the_file, &copy);
+            in_force.grants.retain(|grant| !grant.is_for(path));
+            in_force.grants.extend(rights);
+        }
+        in_force
     }
 
     pub fn loading(&self) -> Vec<PathBuf> {
@@ -193,6 +220,7 @@ impl PackFolder {
             let tested = slot.waiting.take().expect("seen above");
             tracing::info!("loaded pack {} from {}", tested.version.pack.name(), path.display());
             slot.running = Some(tested.version.clone());
+            slot.held = None;
             if let Err(error) = tested.keep_copy(&copy) {
                 tracing::warn!("cannot keep a copy of {}: {error}", path.display());
             }

@@ -118,16 +118,12 @@ impl Supervisor {
     /// Runs until told to stop. Dropping the queue then stops the pipeline.
     pub fn run(mut self) -> Result<()> {
         self.await_first_packs();
-        self.publish_packs()?;
-        self.apply_config()?;
+        self.apply(true)?;
         self.report();
         while self.wait() {
             let changed = self.reload_config();
             self.folder.look(&self.config.policy);
-            let regranted = self.publish_packs()?;
-            if changed || regranted {
-                self.apply_config()?;
-            }
+            self.apply(changed)?;
             self.hints.refresh();
             self.report();
         }
@@ -167,56 +163,68 @@ impl Supervisor {
     fn reload_config(&mut self) -> bool {
         let loaded = self.config.reload(&self.config_path).map(|it| self.scope.narrow(it));
         self.config_mistake = loaded.as_ref().err().cloned();
-        let Some(config) = loaded.ok().filter(|config| *config != *self.config) else {
+        let config = loaded.unwrap_or_else(|_| self.config.narrowed_by(&self.config_path));
+        if config == *self.config {
             return false;
-        };
-        tracing::info!("reloaded {}", self.config_path.display());
+        }
+        let what = if self.config_mistake.is_some() { "only the rights in " } else { "" };
+        tracing::info!("reloaded {what}{}", self.config_path.display());
         self.config = Arc::new(config);
         true
     }
 
-    fn apply_config(&mut self) -> Result<()> {
+    /// Hands what has changed to the other threads.
+    fn apply(&mut self, config_changed: bool) -> Result<()> {
+        let packs_changed = self.assemble_packs();
+        if !(config_changed || packs_changed) {
+            return Ok(());
+        }
+        let links = self.connect();
+        let InForce { policy, set, .. } = self.in_force.as_ref().expect("they were just assembled");
+        let config = Config { policy: policy.clone(), ..(*self.config).clone() };
+        // The executor comes first, so that rights end at once however busy the pipeline is.
+        let mut for_executor = config.clone();
+        for_executor.policy.running = Some(loading::running(&config, set));
+        let configure = acting::Message::Configure(Arc::new(for_executor), links.clone());
+        self.desk.0.blocking_send(configure).map_err(|_| anyhow!("the executor stopped"))?;
+        if packs_changed {
+            let packs = Message::Packs(set.clone());
+            self.queue.blocking_send(packs).map_err(|_| anyhow!("the pipeline stopped"))?;
+        }
+        if config_changed {
+            self.follow_config(&links)?;
+        }
+        self.board.lock().unwrap().config = Arc::new(config);
+        Ok(())
+    }
+
+    fn follow_config(&mut self, links: &Links) -> Result<()> {
         self.subscriptions.clear();
         for path in [&self.config_path, &self.config.packs_dir, &self.config.policy.lock.path] {
             let controls = self.controls.clone();
             self.subscriptions.push(self.hints.subscribe(path, move || controls.nudge()));
         }
-        let links = self.connect();
-        let config = Arc::new(Config { policy: self.policy_in_force(), ..(*self.config).clone() });
-        let configure = acting::Message::Configure(config.clone(), links.clone());
-        self.desk.0.blocking_send(configure).map_err(|_| anyhow!("the executor stopped"))?;
-        self.followers.configure(&self.config, &links, &mut self.hints)?;
-        self.board.lock().unwrap().config = config;
+        self.followers.configure(&self.config, links, &mut self.hints)?;
         self.hints.refresh();
         Ok(())
     }
 
-    fn policy_in_force(&self) -> Policy {
-        self.config.policy.for_running(|path| self.folder.running_sha256(path))
-    }
-
     /// The matcher is built here, so that the pipeline only has to swap a pointer.
-    /// True if the grants in force have changed.
-    fn publish_packs(&mut self) -> Result<bool> {
+    /// True if the packs or their rights have changed.
+    fn assemble_packs(&mut self) -> bool {
         self.folder.promote(&self.builtins, &self.config.policy);
-        let policy = &self.policy_in_force();
+        let policy = self.folder.policy_in_force(&self.config.policy);
         let loaded = self.folder.running();
-        let is_current = |it: &InForce| {
-            it.policy == *policy
-                && it.loaded.iter().map(Arc::as_ptr).eq(loaded.iter().map(Arc::as_ptr))
+        let is_current = |in_force: &InForce| {
+            in_force.policy == policy
+                && in_force.loaded.iter().map(Arc::as_ptr).eq(loaded.iter().map(Arc::as_ptr))
         };
         if self.in_force.as_ref().is_some_and(is_current) {
-            return Ok(false);
+            return false;
         }
-        let regranted = self.in_force.as_ref().is_none_or(|it| it.policy.grants != policy.grants);
-        let (set, mistakes) = loading::assemble(&self.builtins, &loaded, policy);
-        let set = Arc::new(set);
-        self.in_force =
-            Some(InForce { loaded, policy: policy.clone(), set: set.clone(), mistakes });
-        self.queue
-            .blocking_send(Message::Packs(set))
-            .map_err(|_| anyhow!("the pipeline stopped"))?;
-        Ok(regranted)
+        let (set, mistakes) = loading::assemble(&self.builtins, &loaded, &policy);
+        self.in_force = Some(InForce { loaded, policy, set: Arc::new(set), mistakes });
+        true
     }
 
     fn report(&self) {

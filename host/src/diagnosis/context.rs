@@ -10,8 +10,16 @@ const MAX_BLANK_RUN: usize = 2;
 pub struct After<'a> {
     pub lines: Vec<&'a str>,
     pub trace_length: usize,
-    /// False if lines that have not come yet could belong here.
-    pub complete: bool,
+    pub rest: Rest,
+}
+
+/// Whether lines that have not come yet belong to a hit.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rest {
+    None,
+    Possible,
+    /// Its trace has begun and not ended, or its last line announces more.
+    Expected,
 }
 
 pub fn before(earlier: &str, wanted: u32) -> Vec<String> {
@@ -23,25 +31,37 @@ pub fn before(earlier: &str, wanted: u32) -> Vec<String> {
 
 /// `in_time` is asked before each line of a trace, and ends the trace if it says no.
 pub fn after<'a>(
+    hit: &str,
     later: &'a str,
     trigger: &Trigger,
     pack: &Pack,
-    mut in_time: impl FnMut() -> bool,
+    mut in_time: impl FnMut(&str) -> bool,
 ) -> After<'a> {
     let mut tracer = trigger.trace.map(|trace| Tracer { trace, pack, ended: false });
-    let mut after = After { lines: Vec::new(), trace_length: 0, complete: false };
+    let mut after = After { lines: Vec::new(), trace_length: 0, rest: Rest::None };
     let mut bytes = 0;
     let mut later = later.split_terminator('\n');
     loop {
         let taken = after.lines.len();
         let satisfied = tracer.is_none() && taken >= trigger.after as usize;
-        after.complete = satisfied || taken == Pack::MAX_AFTER || bytes > MAX_BYTES;
-        let Some(line) = later.next().filter(|_| !after.complete) else { break };
+        if satisfied || taken == Pack::MAX_AFTER || bytes > MAX_BYTES {
+            break;
+        }
+        let Some(line) = later.next() else {
+            let last = after.lines[..after.trace_length].last();
+            let is_under_way = |tracer: &Tracer| last.is_some() && !tracer.ended;
+            let announces_more = last.unwrap_or(&hit).trim_end().ends_with([':', '{', '[', '(']);
+            let is_expected = tracer.is_some_and(|tracer| is_under_way(&tracer) || announces_more);
+            after.rest = if is_expected { Rest::Expected } else { Rest::Possible };
+            break;
+        };
         after.lines.push(line);
         bytes += line.len();
         if line.trim().is_empty() {
             tracer.take_if(|_| taken - after.trace_length >= MAX_BLANK_RUN);
-        } else if tracer.as_mut().is_some_and(|it| in_time() && it.takes(line, after.trace_length))
+        } else if tracer
+            .as_mut()
+            .is_some_and(|it| in_time(line) && it.takes(line, after.trace_length))
         {
             after.trace_length = taken + 1;
             tracer.take_if(|it| it.ended && it.trace.resumes.is_none());

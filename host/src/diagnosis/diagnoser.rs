@@ -1,16 +1,20 @@
 //! Diagnoses everything that one target gives.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::dispatch::{Dispatcher, FaultReport, MAX_BATCH_EVENTS, Outcome};
+use super::context::Rest;
+use super::dispatch::{Dispatcher, MAX_BATCH_EVENTS, Outcome, TimedHit};
 use super::hits::HitFinder;
 use super::merge::Merger;
+use super::timeline::Timeline;
 use super::trace::{self, Traced};
-use super::{Finding, Stream, StreamName};
+use super::window::Window;
+use super::{Arrival, Stream, StreamName};
 use crate::clock::Millis;
 use crate::contract::types::{Hit, Pairs, Signal};
-use crate::lines::{self, Block, LogClock};
+use crate::lines::{self, Block, LogClock, Written};
 use crate::matcher::Sifted;
 use crate::packs::{Member, Pack, PackSet};
 use crate::sandbox::{Entry, Fault, PackState};
@@ -30,7 +34,7 @@ pub struct Diagnoser {
     pub is_paced: bool,
     streams: BTreeMap<StreamName, Stream>,
     dispatcher: Dispatcher,
-    /// Without one, a line's time is when it arrived.
+    /// For logs from the past. Without one, each stream has its own timeline.
     log_clock: Option<LogClock>,
     woken: Millis,
     /// When Picket itself last came out of a stall.
@@ -61,16 +65,26 @@ impl Diagnoser {
 
     /// Carries on a saved stream. It counts as behind and cut off until its source says otherwise.
     pub fn restore(&mut self, name: StreamName, mut stream: Stream) {
-        stream.extend_backlog(0);
+        stream.window.forget_what_was_live();
+        stream.merger.forget_what_was_live();
         self.streams.insert(name, Stream { behind: true, cut_off: true, ..stream });
     }
 
-    /// Wake-ups are held while any stream is cut off, and those that waited are then backlog.
-    pub fn set_cut_off(&mut self, name: &StreamName, cut_off: bool) {
-        let stream = self.streams.entry(name.clone()).or_default();
-        if std::mem::replace(&mut stream.cut_off, cut_off) && !cut_off {
-            self.note_gap();
-        }
+    /// The clock was set, so no window or wait that spans this moment is what it seems.
+    pub fn note_clock_step(&mut self, now: Millis) {
+        self.dispatcher.note_clock_step(now);
+    }
+
+    /// Forgets what packs no longer need, and the context lines of the streams that have had none
+    /// since `lines_came_before`. Gives those streams.
+    pub fn prune(&mut self, lines_came_before: Millis, now: Millis) -> Vec<StreamName> {
+        self.dispatcher.drop_all_expired(now);
+        let streams = self.streams.iter_mut();
+        streams
+            .filter_map(|(name, stream)| {
+                stream.forget_context(lines_came_before).then(|| name.clone())
+            })
+            .collect()
     }
 
     /// Holds wake-ups for a moment, as the awaited lines may have been written during the stall.
@@ -99,17 +113,6 @@ impl Diagnoser {
         self.dispatcher.note_gap(|pack| !unbroken.contains(pack));
     }
 
-    /// Says that the block to be fed next was written before its source connected.
-    pub fn expect_backlog(&mut self, name: &StreamName, block: &Block) {
-        self.streams.entry(name.clone()).or_default().extend_backlog(lines::count(&block.text));
-    }
-
-    pub fn is_backlog(&self, finding: &Finding) -> bool {
-        let name = StreamName { source: finding.source.clone(), stream: finding.stream.clone() };
-        let is_early = |it: &Stream| (1..=it.backlog_through).contains(&finding.line);
-        finding.across_gap || self.streams.get(&name).is_some_and(is_early)
-    }
-
     pub fn stream(&self, name: &StreamName) -> Option<&Stream> {
         self.streams.get(name)
     }
@@ -118,17 +121,16 @@ impl Diagnoser {
         self.streams.keys().cloned().collect()
     }
 
-    /// `behind` says that more is already waiting to be read.
     pub fn feed(
         &mut self,
         packs: &PackSet,
         name: &StreamName,
         block: Block,
-        behind: bool,
+        arrival: Arrival,
         now: Millis,
     ) -> Outcome {
         let sifted = packs.matcher.sift(&block.text);
-        self.feed_sifted(packs, name, (block, sifted), behind, now)
+        self.feed_sifted(packs, name, (block, sifted), arrival, now)
     }
 
     /// The same, for a block that these packs' matcher has sifted already.
@@ -137,15 +139,21 @@ impl Diagnoser {
         packs: &PackSet,
         name: &StreamName,
         (block, sifted): (Block, Sifted),
-        behind: bool,
+        arrival: Arrival,
         now: Millis,
     ) -> Outcome {
         let mut out = Outcome::default();
         let stream = self.streams.entry(name.clone()).or_default();
-        stream.behind = behind;
+        stream.behind = arrival.behind;
+        stream.remote = arrival.remote;
+        // Wake-ups are held while any stream is cut off, and those that waited prove nothing.
+        if std::mem::replace(&mut stream.cut_off, arrival.cut_off) && !arrival.cut_off {
+            self.dispatcher.note_gap(|_| true);
+        }
         if !block.text.is_empty() {
             let newest = (block.text.len(), sifted);
-            stream.window.append(block, now);
+            stream.window.append(block, arrival.written, now);
+            stream.last_came = now;
             self.advance(packs, name, newest, false, now, &mut out);
         }
         out
@@ -159,7 +167,7 @@ impl Diagnoser {
         block: Block,
         now: Millis,
     ) -> (Outcome, Vec<Traced>) {
-        self.streams.entry(name.clone()).or_default().window.append(block, now);
+        self.streams.entry(name.clone()).or_default().window.append(block, Written::Live(now), now);
         self.traced = Some(Vec::new());
         let outcome = self.flush(packs, name, now);
         let mut traced = self.traced.unwrap_or_default();
@@ -246,7 +254,8 @@ impl Diagnoser {
     /// How late a wake-up may be due and be delivered now. The awaited line may be among those
     /// that are not yet read or decided.
     fn wake_horizon(&self) -> Option<Millis> {
-        let undecided = self.streams.values().filter_map(|it| Some(it.window.waiting_since()?.0));
+        let undecided =
+            self.streams.values().filter_map(|stream| stream.window.earliest_undecided());
         let may_have_more = |it: &Stream| it.behind || it.cut_off;
         let caught_up = self.log_clock.is_none() && !self.streams.values().any(may_have_more);
         (caught_up || self.is_paced).then(|| undecided.min().unwrap_or(Millis::MAX))
@@ -281,12 +290,16 @@ impl Diagnoser {
         out: &mut Outcome,
     ) {
         let Some(mut stream) = self.streams.remove(name) else { return };
-        self.dispatcher.backlog_through = stream.backlog_through;
-        let serves = |member: &Member| member.serves(self.wanted_packs.as_deref());
+        let serves = |member: &Member| {
+            member.serves(self.wanted_packs.as_deref())
+                && !self.dispatcher.is_quarantined(member, now)
+        };
         let serving: Vec<bool> = packs.members.iter().map(serves).collect();
         let mut finder = HitFinder::new(packs, &serving);
         let mut merger = std::mem::take(&mut stream.merger);
+        let mut timeline = std::mem::take(&mut stream.timeline);
         let window = &stream.window;
+        let mut timed_to = window.undecided;
         let text = &window.text[window.undecided..];
         let older = &text[..text.len() - length];
         let sifted = packs.matcher.sift(older).then(older.len(), newest);
@@ -300,15 +313,16 @@ impl Diagnoser {
             if found.hits.is_empty() {
                 continue;
             }
-            let arrival = window.arrival(line.start);
-            if !(found.complete || flush || stream.hit_has_waited(arrival, now)) {
+            let came = window.read_at(line.start).came;
+            stream.is_unfinished = found.rest == Rest::Expected;
+            if !(found.rest == Rest::None || flush || stream.hit_has_waited(came, now)) {
                 decided_to = line.start;
                 break;
             }
             number += lines::count(&window.text[counted_to..line.start]);
-            if let Some(clock) = &mut self.log_clock {
-                clock.read_latest(&window.text[counted_to..line.end]);
-            }
+            let written = self.pass(&mut timeline, window, timed_to..line.end + 1);
+            let time = written.time().unwrap_or_else(|| self.time(came));
+            timed_to = line.end + 1;
             counted_to = line.start;
             for (member, hit) in found.hits {
                 pending_bytes += hit
@@ -318,7 +332,8 @@ impl Diagnoser {
                     .chain(&hit.after)
                     .map(String::len)
                     .sum::<usize>();
-                pending.push((member, Hit { time: self.time(arrival), line: number, ..hit }));
+                let hit = Hit { time, line: number, ..hit };
+                pending.push((member, TimedHit { hit, written }));
             }
             if pending.len() >= MAX_BATCH_EVENTS || pending_bytes >= MAX_BATCH_BYTES {
                 self.dispatch(packs, name, std::mem::take(&mut pending), &mut merger, now, out);
@@ -327,17 +342,14 @@ impl Diagnoser {
             }
         }
         self.dispatch(packs, name, pending, &mut merger, now, out);
-        for member in finder.too_slow() {
-            out.faults.push(FaultReport::record(
-                &packs.members[member],
-                Fault::SlowPatterns,
-                None,
-                now,
-            ));
+        for (member, is_due_to_long_line) in finder.too_slow() {
+            let member = &packs.members[member];
+            let fault = Fault::SlowPatterns;
+            out.faults.push(self.dispatcher.record_fault(member, fault, is_due_to_long_line, now));
         }
-        if let Some(clock) = &mut self.log_clock {
-            // Time passes on lines that hit nothing too.
-            clock.read_latest(&window.text[counted_to..decided_to]);
+        // Time passes on lines that hit nothing too.
+        self.pass(&mut timeline, window, timed_to..decided_to);
+        if self.log_clock.is_some() {
             self.wake_ups(packs, self.time(now), false, now, out);
         }
 
@@ -345,19 +357,26 @@ impl Diagnoser {
         stream.window.decide_up_to(decided_to, decided_lines);
         let has_waited = stream.fallback_has_waited(now);
         merger.release(stream.window.decided_lines, |since| flush || has_waited(since), out);
-        self.streams.insert(name.clone(), Stream { merger, ..stream });
+        self.streams.insert(name.clone(), Stream { merger, timeline, ..stream });
+    }
+
+    /// Moves over these lines, and gives the time of the last.
+    fn pass(&mut self, timeline: &mut Timeline, window: &Window, lines: Range<usize>) -> Written {
+        let Some(clock) = &mut self.log_clock else { return timeline.pass(window, lines) };
+        clock.read_latest(&window.text[lines]);
+        clock.written()
     }
 
     fn dispatch(
         &mut self,
         packs: &PackSet,
         name: &StreamName,
-        hits: Vec<(usize, Hit)>,
+        hits: Vec<(usize, TimedHit)>,
         merger: &mut Merger,
         now: Millis,
         out: &mut Outcome,
     ) {
-        let mut by_member = BTreeMap::<usize, Vec<Hit>>::new();
+        let mut by_member = BTreeMap::<usize, Vec<TimedHit>>::new();
         for (member, hit) in hits {
             by_member.entry(member).or_default().push(hit);
         }

@@ -2,11 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::hits::ORDINARY_LINE_BYTES;
 use super::{Finding, Hidden, Proposal, StreamName};
 use crate::clock::Millis;
 use crate::contract::types::{Batch, Event, Hit, Signal, WakeUp};
+use crate::lines::Written;
 use crate::packs::Member;
 use crate::sandbox::{DueWake, Entry, Fault, Occasion, PackState};
+use crate::text::length_of_time;
 
 pub const MAX_BATCH_EVENTS: usize = 256;
 
@@ -31,7 +34,8 @@ pub struct FaultReport {
     pub fault: Fault,
     /// The source and number of the line that set it off, if one did.
     pub place: Option<(String, u64)>,
-    pub quarantined: bool,
+    /// The length of the quarantine that it began, if it began one.
+    pub quarantine: Option<Millis>,
 }
 
 impl std::fmt::Display for FaultReport {
@@ -40,11 +44,18 @@ impl std::fmt::Display for FaultReport {
         if let Some((source, line)) = &self.place {
             write!(f, ", on line {line} of {source}")?;
         }
-        match self.quarantined {
-            true => write!(f, "; after repeated faults it is quarantined until its file changes"),
-            false => write!(f, "; it was restarted"),
+        match self.quarantine.map(length_of_time) {
+            Some(length) => write!(f, "; after repeated faults it is quarantined for {length}"),
+            None => write!(f, "; it was restarted"),
         }
     }
+}
+
+/// A hit, with how its time is known.
+#[derive(Clone)]
+pub struct TimedHit {
+    pub hit: Hit,
+    pub written: Written,
 }
 
 /// Calls packs on behalf of one target, and holds their state for it.
@@ -53,8 +64,6 @@ pub struct Dispatcher {
     durable: bool,
     /// By the pack's name, so that it outlasts the pack's versions.
     states: HashMap<String, PackState>,
-    /// In the stream whose hits come next, lines up to this one are backlog.
-    pub backlog_through: u64,
 }
 
 impl Dispatcher {
@@ -64,7 +73,6 @@ impl Dispatcher {
             target: target.to_owned(),
             durable: saved.is_some(),
             states: saved.unwrap_or_default(),
-            backlog_through: 0,
         }
     }
 
@@ -73,7 +81,7 @@ impl Dispatcher {
         &mut self,
         member: &Member,
         stream: &StreamName,
-        hits: Vec<Hit>,
+        hits: Vec<TimedHit>,
         on_log_clock: bool,
         now: Millis,
         out: &mut Outcome,
@@ -82,19 +90,25 @@ impl Dispatcher {
         let interleave = on_log_clock && member.pack.manifest.wakes;
         let mut findings = Vec::new();
         let mut hits = hits.into_iter().peekable();
-        let through = self.backlog_through;
-        while let Some((time, backlog)) = hits.peek().map(|hit| (hit.time, hit.line <= through)) {
+        while let Some(first) = hits.peek() {
+            let occasion = Occasion { time: first.hit.time, written: first.written };
             if interleave {
-                self.wake_ups(member, time, false, now, out);
+                self.wake_ups(member, occasion.time, false, now, out);
             }
-            let belongs =
-                |hit: &Hit| (!interleave || hit.time == time) && (hit.line <= through) == backlog;
+            let belongs = |next: &TimedHit| {
+                (!interleave || next.hit.time == occasion.time)
+                    && next.written.is_like(occasion.written)
+            };
             let together = std::iter::from_fn(|| hits.next_if(belongs));
             // A batch that runs out of time is tried again hit by hit, so it only adds to the stall.
-            let size = if member.pack.has_faulted_lately(now) { 1 } else { MAX_BATCH_EVENTS };
-            let events = together.take(size).map(Event::Hit).collect();
-            self.drop_expired(member, time);
-            let occasion = Occasion { time, backlog };
+            let has_faulted = member.pack.has_faulted_lately(&self.target, now);
+            let size = if has_faulted { 1 } else { MAX_BATCH_EVENTS };
+            let events = together.take(size).map(|timed| Event::Hit(timed.hit)).collect();
+            // A stamp from the future must not end what still matters to live lines.
+            self.drop_expired(
+                member,
+                if on_log_clock { occasion.time } else { occasion.time.min(now) },
+            );
             findings.extend(self.send(member, stream, events, occasion, now, &mut out.faults));
         }
         findings
@@ -102,7 +116,7 @@ impl Dispatcher {
 
     pub fn signal(&mut self, member: &Member, signal: &Signal, now: Millis, out: &mut Outcome) {
         if member.pack.manifest.signals.contains(&signal.kind) {
-            let occasion = Occasion { time: signal.time, backlog: false };
+            let occasion = Occasion { time: signal.time, written: Written::Live(signal.time) };
             self.send_without_lines(
                 member,
                 vec![Event::Signal(signal.clone())],
@@ -122,14 +136,17 @@ impl Dispatcher {
         now: Millis,
         out: &mut Outcome,
     ) {
+        if self.is_quarantined(member, now) {
+            return;
+        }
         let Some(state) = self.states.get_mut(member.pack.name()) else { return };
         let due = state.take_due(if ended { Millis::MAX } else { time });
-        let alike = due.chunk_by(|a, b| a.backlog == b.backlog);
+        let alike = due.chunk_by(|a, b| a.written.is_like(b.written));
         for due in alike.flat_map(|it| it.chunks(MAX_BATCH_EVENTS)) {
             let event = |DueWake { key, time: due, .. }: &DueWake| {
                 Event::WakeUp(WakeUp { key: key.clone(), time: *due, input_ended: *due > time })
             };
-            let occasion = Occasion { time: due[0].time, backlog: due[0].backlog };
+            let occasion = Occasion { time: due[0].time, written: due[0].written };
             self.send_without_lines(member, due.iter().map(event).collect(), occasion, now, out);
         }
     }
@@ -140,12 +157,46 @@ impl Dispatcher {
         missed.for_each(|(_, state)| state.note_gap());
     }
 
+    pub fn note_clock_step(&mut self, now: Millis) {
+        for state in self.states.values_mut() {
+            state.note_clock_step(now);
+        }
+    }
+
+    /// For every pack, also one that has had no hit for long.
+    pub fn drop_all_expired(&mut self, time: Millis) {
+        for state in self.states.values_mut() {
+            state.drop_expired(time);
+        }
+    }
+
     pub fn drop_expired(&mut self, member: &Member, time: Millis) {
         self.state(member).drop_expired(time);
     }
 
     pub fn next_wake(&self, member: &Member) -> Option<Millis> {
-        self.states.get(member.pack.name())?.next_wake()
+        let due = self.states.get(member.pack.name())?.next_wake()?;
+        Some(member.pack.quarantined_until(&self.target, due).unwrap_or(due))
+    }
+
+    pub fn is_quarantined(&self, member: &Member, now: Millis) -> bool {
+        member.pack.quarantined_until(&self.target, now).is_some()
+    }
+
+    /// A fault that a long line is to blame for costs the pack that line, and nothing more.
+    pub fn record_fault(
+        &mut self,
+        member: &Member,
+        fault: Fault,
+        is_due_to_long_line: bool,
+        now: Millis,
+    ) -> FaultReport {
+        let pack = &member.pack;
+        pack.record_fault(&fault);
+        let quarantine = if is_due_to_long_line { None } else { pack.blame(&self.target, now) };
+        // The line that it failed on may be one that a wake-up waits for.
+        self.state(member).note_gap();
+        FaultReport { pack: pack.name().to_owned(), fault, place: None, quarantine }
     }
 
     /// Changed entries, as pack, key and entry.
@@ -168,9 +219,9 @@ impl Dispatcher {
         let findings =
             self.send(member, &StreamName::default(), events, occasion, now, &mut out.faults);
         let enabled = findings.into_iter().filter(|it| !member.disabled_rules.contains(&it.rule));
-        enabled.for_each(|finding| {
-            out.report(Finding { across_gap: occasion.backlog, ..finding }, member.shadow)
-        });
+        for finding in enabled {
+            out.report(finding, member.shadow);
+        }
     }
 
     fn send(
@@ -182,8 +233,7 @@ impl Dispatcher {
         now: Millis,
         faults: &mut Vec<FaultReport>,
     ) -> Vec<Finding> {
-        let pack = &member.pack;
-        if pack.is_quarantined() {
+        if self.is_quarantined(member, now) {
             return Vec::new();
         }
         let batch = Batch {
@@ -197,15 +247,19 @@ impl Dispatcher {
         state.begin(occasion);
         let fault = match findings_of(member, &batch, state) {
             Ok(mut findings) => {
-                if !occasion.backlog && state.has_read_backlog() {
-                    let fault = ask_where_backlog_counted(&mut findings, member, &batch).err();
-                    faults.extend(fault.map(|it| FaultReport::record(member, it, None, now)));
+                if occasion.written.is_live()
+                    && state.has_read_unseen()
+                    && let Err(fault) =
+                        ask_where_unseen_counted(&mut findings, member, &batch, occasion)
+                {
+                    faults.push(self.record_fault(member, fault, has_long_line(&batch), now));
                 }
                 return findings;
             }
             Err(fault) => fault,
         };
         let (mut findings, mut place, faults_before) = (Vec::new(), None, faults.len());
+        let is_due_to_long_line = has_long_line(&batch);
         match &batch.events[..] {
             [Event::Hit(hit)] => place = Some((batch.source.clone(), hit.line)),
             [_] => {}
@@ -217,7 +271,8 @@ impl Dispatcher {
             }
         }
         if faults.len() == faults_before {
-            faults.push(FaultReport::record(member, fault, place, now));
+            let report = self.record_fault(member, fault, is_due_to_long_line, now);
+            faults.push(FaultReport { place, ..report });
         }
         findings
     }
@@ -233,42 +288,42 @@ fn findings_of(
     batch: &Batch,
     state: &mut PackState,
 ) -> Result<Vec<Finding>, Fault> {
-    let finding = |it| Finding::new(it, batch, &member.pack, member.trusted);
+    let written = state.written();
+    let finding = |reported| Finding::new(reported, batch, member, written);
     Ok(member.pack.handle(batch, state)?.into_iter().map(finding).collect())
 }
 
-/// The host cannot see what a pack made of the backlog that it remembered. So the pack is shown
-/// the batch again with no memory, and only what it still proposes may run by itself.
-fn ask_where_backlog_counted(
+fn has_long_line(batch: &Batch) -> bool {
+    batch.events.iter().any(|event| {
+        let Event::Hit(hit) = event else { return false };
+        let mut lines = hit.before.iter().chain([&hit.text]).chain(&hit.after);
+        lines.any(|line| line.len() > ORDINARY_LINE_BYTES)
+    })
+}
+
+/// The host cannot see what a pack made of the lines that it remembered and that were not live. So
+/// the pack is shown the batch again with no memory, and only what it still proposes may run by itself.
+fn ask_where_unseen_counted(
     findings: &mut [Finding],
     member: &Member,
     batch: &Batch,
+    occasion: Occasion,
 ) -> Result<(), Fault> {
     let proposals = findings.iter_mut().flat_map(|it| &mut it.proposals);
     let unasked: Vec<&mut Proposal> = proposals.filter(|it| !it.ask_first).collect();
     if unasked.is_empty() {
         return Ok(());
     }
-    let afresh = findings_of(member, batch, &mut PackState::default());
+    let mut no_memory = PackState::default();
+    no_memory.begin(occasion);
+    let afresh = findings_of(member, batch, &mut no_memory);
     let sure = afresh.iter().flatten().flat_map(|it| &it.proposals).filter(|it| !it.ask_first);
     let sure: HashSet<_> = sure.map(|it| (&it.kind, &it.arguments)).collect();
     for proposal in unasked {
         if !sure.contains(&(&proposal.kind, &proposal.arguments)) {
             proposal.ask_first = true;
-            proposal.reason += " (Lines that were already in the log counted towards this.)";
+            proposal.reason += " (Lines that were already in the log counted towards this, so Picket did not see it all happen.)";
         }
     }
     afresh.map(drop)
-}
-
-impl FaultReport {
-    pub(super) fn record(
-        member: &Member,
-        fault: Fault,
-        place: Option<(String, u64)>,
-        now: Millis,
-    ) -> Self {
-        let quarantined = member.pack.record_fault(&fault, now);
-        Self { pack: member.pack.name().to_owned(), fault, place, quarantined }
-    }
 }

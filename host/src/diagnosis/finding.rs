@@ -1,6 +1,6 @@
 //! A finding as the host holds it: bounded in size, and tied to real lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::{MINUTE, Millis};
 use crate::contract::types::{self as wit, Batch, Event, Hit, Pairs};
-use crate::packs::{Origin, Pack};
+use crate::lines::Written;
+use crate::packs::{Member, Pack};
 use crate::text::clipped;
 
 const NAME_BYTES: usize = 100;
@@ -56,9 +57,12 @@ pub struct Finding {
     /// What led to it has had a notice of its own.
     #[serde(default)]
     pub already_told: bool,
-    /// A wake-up led to it, but the line that was awaited may have come unseen.
+    /// The keys of the fallbacks that it is told in place of, if its pack is not trusted.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub stands_for: BTreeSet<String>,
+    /// Of what led to it. A finding that waited through a restart is no longer live.
     #[serde(skip)]
-    pub across_gap: bool,
+    pub written: Written,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,6 +83,9 @@ pub struct Proposal {
     pub proof: Option<Proof>,
     /// Where the pack came from, which decides how far it is trusted. None for a built-in.
     pub pack_file: Option<String>,
+    /// Which version of that file it was.
+    #[serde(default)]
+    pub pack_digest: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,7 +97,13 @@ pub struct Proof {
 
 impl Finding {
     /// `reported` has passed the pack's checks, so what it refers to exists.
-    pub(super) fn new(reported: wit::Finding, batch: &Batch, pack: &Pack, trusted: bool) -> Self {
+    pub(super) fn new(
+        reported: wit::Finding,
+        batch: &Batch,
+        member: &Member,
+        written: Written,
+    ) -> Self {
+        let pack = &member.pack;
         let rule = pack.rule(&reported.rule).expect("checked");
         let (time, hit) = match &batch.events[reported.event as usize] {
             Event::Hit(hit) => (hit.time, Some(hit)),
@@ -130,12 +143,27 @@ impl Finding {
             covers,
             evidence,
             // A stranger's pack may not cancel a retry.
-            worth_retrying: reported.worth_retrying.filter(|&worth| worth || trusted),
+            worth_retrying: reported.worth_retrying.filter(|&worth| worth || member.trusted),
             proposals: proposals.filter_map(|it| Proposal::new(it, pack, whole)).collect(),
             metadata: bounded(reported.metadata),
             already_told: false,
-            across_gap: false,
+            stands_for: BTreeSet::new(),
+            written: match written {
+                Written::Live(_) => Written::Live(time),
+                Written::Stamped(_) => Written::Stamped(time),
+                Written::Unknown => Written::Unknown,
+            },
         }
+    }
+
+    /// Findings of one rule that agree in this fold into one incident. An untrusted pack cannot
+    /// fold together the failures that the fallbacks would each have told of.
+    pub fn incident_key(&self) -> String {
+        if self.stands_for.is_empty() {
+            return self.key.clone();
+        }
+        let fallbacks = serde_json::to_vec(&self.stands_for).expect("plain data");
+        format!("{}\u{1f}{}", self.key, &blake3::hash(&fallbacks).to_hex()[..16])
     }
 }
 
@@ -185,10 +213,8 @@ impl Proposal {
                 captures: bounded(proof.captures),
                 within: proof.within.min(MAX_PROOF_WAIT),
             }),
-            pack_file: match &pack.origin {
-                Origin::Builtin => None,
-                Origin::File(path) => Some(path.to_string_lossy().into_owned()),
-            },
+            pack_file: pack.origin.file(),
+            pack_digest: pack.digest.clone(),
         })
     }
 }

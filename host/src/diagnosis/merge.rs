@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Outcome};
 use crate::clock::{MINUTE, Millis};
+use crate::lines::Written;
 use crate::packs::{Member, Pack};
 
 /// Neighbouring lines that are further apart in time tell of two failures.
@@ -29,6 +30,8 @@ struct Claim {
     fields: BTreeMap<String, String>,
     proposes: bool,
     trusted: bool,
+    #[serde(default)]
+    learned: bool,
     shadow: bool,
     fallback: bool,
     /// Its rule is switched off, or it lost to another finding. It still explains its lines.
@@ -63,6 +66,7 @@ impl Merger {
             fields: finding.fields.clone(),
             proposes: !finding.proposals.is_empty(),
             trusted: member.trusted,
+            learned: member.is_learned,
             shadow: member.shadow,
             fallback: finding.fallback,
             hidden: member.disabled_rules.contains(&finding.rule),
@@ -82,8 +86,14 @@ impl Merger {
     pub fn release(&mut self, decided: u64, waited: impl Fn(Millis) -> bool, out: &mut Outcome) {
         loop {
             let specific_line = self.specific.front().map_or(u64::MAX, |held| held.claim.line);
+            let may_be_stood_for = |line| {
+                self.specific
+                    .iter()
+                    .any(|held| held.claim.may_stand_in() && held.claim.covers_line(line))
+            };
             let can_judge = |held: &mut Held| {
                 held.claim.line < specific_line
+                    && !may_be_stood_for(held.claim.line)
                     && (held.claim.line + Pack::MAX_BEFORE <= decided || waited(held.since))
             };
             if let Some(held) = self.fallbacks.pop_front_if(can_judge) {
@@ -109,12 +119,24 @@ impl Merger {
         self.fallbacks.front().map(|held| held.since)
     }
 
+    /// Only once no line is kept that a later finding could cover.
+    pub fn forget_judged(&mut self) {
+        if self.first_held().is_none() {
+            self.judged.clear();
+        }
+    }
+
+    pub fn forget_what_was_live(&mut self) {
+        for held in self.specific.iter_mut().chain(&mut self.fallbacks) {
+            held.finding.written = Written::Unknown;
+        }
+    }
+
     fn judge_fallback(&mut self, Held { claim, finding, .. }: Held, out: &mut Outcome) {
         let later = self.specific.iter().map(|held| &held.claim);
         let later = later.take_while(|other| other.line <= claim.line + Pack::MAX_BEFORE);
         let explanation = self.judged.iter().chain(later).find(|other| {
-            (other.covers.0..=other.covers.1).contains(&claim.line)
-                && (!(other.fallback || other.shadow) || other.may_hide(&claim))
+            other.covers_line(claim.line) && (other.silences_fallbacks() || other.may_hide(&claim))
         });
         claim.pass_on(finding, explanation, out);
         if explanation.is_none() {
@@ -123,7 +145,7 @@ impl Merger {
     }
 
     fn judge_specific(&mut self, held: Held, out: &mut Outcome) {
-        let Held { mut claim, yields_to, finding, .. } = held;
+        let Held { mut claim, yields_to, mut finding, .. } = held;
         let explains_better =
             |other: &Claim| other.can_stand_for(&claim) && yields_to.contains(&other.rule);
         let repeats = |other: &Claim| other.can_stand_for(&claim) && other.is_same_failure(&claim);
@@ -134,7 +156,11 @@ impl Merger {
             .or_else(|| self.judged.iter().find(|it| explains_better(it)));
         let repeated = self.judged.iter().position(repeats);
         let beaten = better.is_some();
-        claim.pass_on(finding, better.or(repeated.map(|first| &self.judged[first])), out);
+        let winner = better.or(repeated.map(|first| &self.judged[first])).cloned();
+        if winner.is_none() && claim.may_stand_in() {
+            self.stand_in_for_fallbacks(&claim, &mut finding, out);
+        }
+        claim.pass_on(finding, winner.as_ref(), out);
 
         if let Some(first) = repeated.filter(|_| !claim.hidden) {
             // The failure goes on for longer than its first finding knew.
@@ -144,9 +170,39 @@ impl Merger {
         claim.hidden |= beaten || repeated.is_some();
         self.judged.push_back(claim);
     }
+
+    /// An untrusted pack cannot silence a fallback. Its finding is told in a fallback's place only
+    /// if it is as severe, and it then opens an incident wherever the fallback would have.
+    fn stand_in_for_fallbacks(&mut self, claim: &Claim, finding: &mut Finding, out: &mut Outcome) {
+        let severity = finding.severity;
+        let is_covered = |held: &Held| {
+            claim.covers_line(held.claim.line)
+                && held.finding.severity <= severity
+                && !(held.claim.hidden || held.claim.shadow)
+        };
+        let (covered, others) =
+            std::mem::take(&mut self.fallbacks).into_iter().partition(is_covered);
+        self.fallbacks = others;
+        for fallback in VecDeque::into_iter(covered) {
+            finding.stands_for.insert(fallback.finding.key.clone());
+            fallback.claim.pass_on(fallback.finding, Some(claim), out);
+        }
+    }
 }
 
 impl Claim {
+    fn covers_line(&self, line: u64) -> bool {
+        (self.covers.0..=self.covers.1).contains(&line)
+    }
+
+    fn silences_fallbacks(&self) -> bool {
+        (self.trusted || self.learned) && !(self.fallback || self.shadow)
+    }
+
+    fn may_stand_in(&self) -> bool {
+        !(self.trusted || self.learned || self.fallback || self.shadow || self.hidden)
+    }
+
     fn pass_on(&self, finding: Finding, winner: Option<&Self>, out: &mut Outcome) {
         let by = winner.map(|it| (it.pack.clone(), it.rule.clone(), it.line));
         match self.hidden || by.is_some() {
@@ -155,7 +211,7 @@ impl Claim {
         }
     }
 
-    /// A pack with no grant cannot hide another pack's finding. One in shadow is not hidden
+    /// An untrusted pack cannot hide another pack's finding. One in shadow is not hidden
     /// either, or a new version would show nothing beside the old.
     fn may_hide(&self, other: &Self) -> bool {
         self.pack == other.pack || (self.trusted && !self.shadow && !other.shadow)

@@ -11,12 +11,13 @@ mod finding;
 mod hits;
 mod merge;
 mod stream;
+mod timeline;
 mod trace;
 mod window;
 
 pub use self::diagnoser::Diagnoser;
-pub use self::dispatch::Outcome;
+pub use self::dispatch::{FaultReport, Outcome};
 pub use self::finding::{Evidence, Finding, Proof, Proposal, Severity};
 pub use self::merge::Hidden;
-pub use self::stream::{Stream, StreamName};
+pub use self::stream::{Arrival, Stream, StreamName};
 pub use self::trace::Traced;

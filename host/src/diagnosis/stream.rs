@@ -3,16 +3,42 @@
 use serde::{Deserialize, Serialize};
 
 use super::merge::Merger;
+use super::timeline::Timeline;
 use super::window::Window;
 use crate::clock::Millis;
-use crate::lines;
+use crate::lines::{self, Written};
 
 /// A hit stops waiting for its context when the stream has been quiet for this long,
 const QUIET: Millis = 200;
 /// or when it has waited this long while lines trickle in.
 const MAX_HIT_WAIT: Millis = 1000;
+/// The same two waits, for a hit whose trace is visibly unfinished.
+const UNFINISHED_QUIET: Millis = 2000;
+const MAX_UNFINISHED_WAIT: Millis = 10_000;
 /// How long a fallback waits for a rule that explains its line.
 const FALLBACK_WAIT: Millis = 400;
+/// Added to each wait for a log on another machine, whose lines come in bursts, one for each look.
+const REMOTE_LAG: Millis = 600;
+
+/// How a run of lines came.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Arrival {
+    /// As far as the source knows, which reads no stamps.
+    pub written: Written,
+    /// More was waiting to be read.
+    pub behind: bool,
+    /// The source was failing, or had not connected yet.
+    pub cut_off: bool,
+    pub remote: bool,
+}
+
+impl Arrival {
+    /// For lines that were written just now, here.
+    pub fn live(now: Millis) -> Self {
+        Self { written: Written::Live(now), ..Self::default() }
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StreamName {
@@ -33,15 +59,22 @@ impl StreamName {
 pub struct Stream {
     pub(super) window: Window,
     pub(super) merger: Merger,
+    #[serde(default)]
+    pub(super) timeline: Timeline,
+    /// When its latest lines came, for retention.
+    #[serde(default)]
+    pub(super) last_came: Millis,
     /// More is already waiting to be read, so a pause is ours and not the log's.
     #[serde(skip)]
     pub(super) behind: bool,
     /// Its source is not connected, so lines may be going unseen.
     #[serde(skip)]
     pub(super) cut_off: bool,
-    /// Lines up to this one were written before the source connected.
     #[serde(skip)]
-    pub(super) backlog_through: u64,
+    pub(super) remote: bool,
+    /// The hit that waits has a trace that is visibly unfinished.
+    #[serde(skip)]
+    pub(super) is_unfinished: bool,
 }
 
 impl Stream {
@@ -63,15 +96,23 @@ impl Stream {
         self.window.decided_lines + lines::count(&self.window.text[self.window.undecided..])
     }
 
-    /// Takes all its lines so far as backlog, and this many more.
-    pub(super) fn extend_backlog(&mut self, coming: u64) {
-        self.backlog_through = self.lines_read() + coming;
+    /// Forgets the lines that it keeps only as context, if the last of them came before then.
+    /// True if there were any.
+    pub fn forget_context(&mut self, came_before: Millis) -> bool {
+        let is_due = self.last_came < came_before && self.window.undecided > 0;
+        if is_due {
+            self.window.keep_context(0);
+            self.merger.forget_judged();
+        }
+        is_due
     }
 
-    /// Whether the hit on a line that arrived then has waited long enough for its context.
-    pub(super) fn hit_has_waited(&self, arrival: Millis, now: Millis) -> bool {
-        let quiet = self.window.waiting_since().is_some_and(|(_, last)| passed(last, QUIET, now));
-        !self.behind && (quiet || passed(arrival, MAX_HIT_WAIT, now))
+    /// Whether the hit on a line that came then has waited long enough for its context.
+    pub(super) fn hit_has_waited(&self, came: Millis, now: Millis) -> bool {
+        let HitWait { quiet, longest } = self.hit_wait();
+        let is_quiet =
+            self.window.waiting_since().is_some_and(|(_, last)| passed(last, quiet, now));
+        !self.behind && (is_quiet || passed(came, longest, now))
     }
 
     /// Tells whether a fallback, held since then, has waited long enough for an explanation.
@@ -81,10 +122,9 @@ impl Stream {
     }
 
     pub(super) fn next_deadline(&self) -> Option<Millis> {
-        let hit = self
-            .window
-            .waiting_since()
-            .map(|(first, last)| (first + MAX_HIT_WAIT).min(last + QUIET));
+        let HitWait { quiet, longest } = self.hit_wait();
+        let hit =
+            self.window.waiting_since().map(|(first, last)| (first + longest).min(last + quiet));
         let fallback = self.merger.fallback_waiting_since().zip(self.fallback_wait());
         let deadlines = hit.into_iter().chain(fallback.map(|(since, wait)| since + wait));
         deadlines.min().filter(|_| !self.behind)
@@ -92,8 +132,26 @@ impl Stream {
 
     /// None while a hit waits, since that may be the explanation. It waits for a bounded time.
     fn fallback_wait(&self) -> Option<Millis> {
-        self.window.waiting_since().is_none().then_some(FALLBACK_WAIT)
+        self.window.waiting_since().is_none().then_some(FALLBACK_WAIT + self.lag())
     }
+
+    fn hit_wait(&self) -> HitWait {
+        let lag = self.lag();
+        if self.is_unfinished {
+            HitWait { quiet: UNFINISHED_QUIET + lag, longest: MAX_UNFINISHED_WAIT + lag }
+        } else {
+            HitWait { quiet: QUIET + lag, longest: MAX_HIT_WAIT + lag }
+        }
+    }
+
+    fn lag(&self) -> Millis {
+        if self.remote { REMOTE_LAG } else { 0 }
+    }
+}
+
+struct HitWait {
+    quiet: Millis,
+    longest: Millis,
 }
 
 /// A clock that was set back ends a wait too, rather than stretching it.

@@ -4,10 +4,11 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::dispatch::Dispatcher;
+use super::dispatch::{Dispatcher, TimedHit};
 use super::{Finding, Outcome, StreamName};
 use crate::clock::{self, Millis};
 use crate::contract::types::Hit;
+use crate::lines::Written;
 use crate::packs::{Member, PackSet};
 use crate::sandbox::Entry;
 
@@ -32,7 +33,7 @@ pub(super) fn one_by_one(
     dispatcher: &mut Dispatcher,
     (position, member): (usize, &Member),
     name: &StreamName,
-    hits: Vec<Hit>,
+    hits: Vec<TimedHit>,
     now: Millis,
     out: &mut Outcome,
 ) -> Vec<Finding> {
@@ -40,12 +41,12 @@ pub(super) fn one_by_one(
     dispatcher.drop_expired(member, now);
     dispatcher.take_unsaved();
     let mut findings = Vec::new();
-    for hit in hits {
+    for timed in hits {
         let faults_before = out.faults.len();
-        let found = dispatcher.hits(member, name, vec![hit.clone()], false, now, out);
+        let found = dispatcher.hits(member, name, vec![timed.clone()], false, now, out);
         traced.push(Traced {
             member: position,
-            hit,
+            hit: timed.hit,
             fired: found.iter().map(|finding| finding.rule.clone()).collect(),
             remembered: dispatcher.take_unsaved().into_iter().map(|(.., entry)| entry).collect(),
             fault: out.faults.get(faults_before).map(|report| report.fault.to_string()),
@@ -70,7 +71,8 @@ pub(super) fn count_down(
         last.filter(|it| it.fired.is_empty() && it.remembered.iter().any(|it| it.value.is_some()))
     {
         for repeats in 1..=MAX_REPEATS {
-            let (again, out) = (vec![hit.clone()], &mut Outcome::default());
+            let again = vec![TimedHit { hit: hit.clone(), written: Written::Live(now) }];
+            let out = &mut Outcome::default();
             if !dispatcher.hits(&packs.members[*member], name, again, false, now, out).is_empty() {
                 *repeats_needed = Some(repeats);
                 break;

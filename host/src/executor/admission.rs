@@ -247,7 +247,9 @@ impl Step<'_> {
             (State::Refused, Verdict::Ask(_)) => {
                 !is_typed && earlier.deadline > Some(self.now) && earlier.updated <= self.horizon()
             }
-            (State::Queued, Verdict::Go) => !is_typed,
+            (State::Queued, Verdict::Go) => {
+                !is_typed && earlier.request.origin.digest() == action.request.origin.digest()
+            }
             (State::Queued, Verdict::Ask(_)) => !is_typed && !earlier.approved,
             (state, Verdict::End(wanted, why)) => {
                 state == *wanted

@@ -47,9 +47,15 @@ pub struct Case<'a> {
 
 impl Case<'_> {
     pub fn verdict(&self) -> Verdict {
-        if self.action.request.backlog {
+        if !self.action.request.written.is_live() {
             return skip(
-                "its line was already in the log when Picket connected, or lines may have been missed since",
+                "Picket did not see this happen: its line was already in the log when Picket read \
+                 that far, or lines may have been missed since",
+            );
+        }
+        if !self.action.approved && self.has_lost_its_rule() {
+            return skip(
+                "the rule that proposed it has since been replaced, removed or turned off",
             );
         }
         let objection = match self.action.approved {
@@ -150,6 +156,22 @@ impl Case<'_> {
             }
             _ if request.ask_first => "its proposer wants a person to check it".to_owned(),
             _ => return None,
+        })
+    }
+
+    fn has_lost_its_rule(&self) -> bool {
+        let request = &self.action.request;
+        let (Origin::Pack { name, rule, file, digest }, Some(running)) =
+            (&request.origin, &self.config.policy.running)
+        else {
+            return false;
+        };
+        !running.iter().any(|pack| {
+            pack.name == *name
+                && pack.file == *file
+                && (digest.is_none() || pack.digest == *digest)
+                && pack.targets.contains(&request.target)
+                && !pack.disabled_rules.contains(rule)
         })
     }
 

@@ -6,7 +6,7 @@ use super::gate::Verdict;
 use super::plan::{Intent, Plan};
 use super::step::{CLOCK_SLACK, Step};
 use super::{About, Outcome, Permit, Task, marks};
-use crate::action::{Action, Class, Request, Seen, State};
+use crate::action::{Action, Class, Origin, Request, Seen, State};
 use crate::clock::{MINUTE, Millis};
 use crate::store::Ledger;
 
@@ -226,6 +226,7 @@ impl Step<'_> {
 
     fn must_wait(&self, action: &Action, plan: &Plan) -> Result<bool> {
         Ok(self.is_stopping
+            || self.awaits_packs && matches!(action.request.origin, Origin::Pack { .. })
             || is_unattended(action, plan)
                 && marks::is_starting(self.ledger, &action.request.target, self.now)?)
     }

@@ -30,7 +30,6 @@ pub use self::marks::stopped_by;
 pub use self::operation::{About, FileOperation, Operation, PanelRequest, Permit, StatusOf};
 pub use self::process::{LOCAL, start_request};
 use self::step::Step;
-pub use self::step::recent;
 pub use crate::action::Outcome;
 use crate::action::{Action, Request, Seen};
 use crate::clock::Millis;
@@ -50,6 +49,8 @@ pub struct Executor {
     pub is_stopping: bool,
     /// For a sweep, which has no targets, and so leaves their actions and proposals to the daemon.
     pub only_jobs: bool,
+    /// What packs have proposed waits until it is known which packs are in force.
+    pub awaits_packs: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +59,8 @@ pub enum Event {
     Started,
     /// Time has passed, or packs have proposed something.
     Tick,
+    /// The clock was set ahead by this much, or back if it is negative.
+    ClockStepped(i64),
     Looked(i64, Seen),
     Finished(i64, Outcome),
     /// Whether the resource reached the wanted state, if the server says.
@@ -111,6 +114,7 @@ impl Executor {
             busy: true,
             is_stopping: false,
             only_jobs: false,
+            awaits_packs: false,
         }
     }
 
@@ -130,6 +134,7 @@ impl Executor {
             match event {
                 Event::Started => step.recover(),
                 Event::Tick => Ok(()),
+                Event::ClockStepped(by) => step.clock_stepped(by),
                 Event::Looked(id, seen) => step.looked(id, seen),
                 Event::Finished(id, outcome) => step.finished(id, outcome),
                 Event::Checked(id, reached) => step.checked(id, reached),
@@ -185,6 +190,7 @@ impl Executor {
                 now,
                 is_stopping: self.is_stopping,
                 only_jobs: self.only_jobs,
+                awaits_packs: self.awaits_packs,
                 looking: self.looking.clone(),
                 effects: Vec::new(),
             };
@@ -193,7 +199,8 @@ impl Executor {
             }
             step.end_overdue()?;
             let result = work(&mut step)?;
-            let proposals = if step.only_jobs { Vec::new() } else { ledger.take_proposals()? };
+            let leaves_them = step.only_jobs || step.awaits_packs;
+            let proposals = if leaves_them { Vec::new() } else { ledger.take_proposals()? };
             let more_may_wait = !proposals.is_empty();
             for (request, repeats) in proposals {
                 let (what, cue) = (Happening::Took { count: 1 + repeats }, proposal_cue(&request));

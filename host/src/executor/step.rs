@@ -31,6 +31,7 @@ pub struct Step<'a> {
     pub now: Millis,
     pub is_stopping: bool,
     pub only_jobs: bool,
+    pub awaits_packs: bool,
     pub looking: HashMap<i64, (String, String)>,
     pub effects: Vec<Effect>,
 }
@@ -39,6 +40,17 @@ impl Step<'_> {
     /// Any later time was recorded before the clock was set back.
     pub fn horizon(&self) -> Millis {
         self.now + CLOCK_SLACK
+    }
+
+    /// Keeps each try as old as it really is, so that setting the clock renews no budget.
+    pub fn clock_stepped(&self, step: i64) -> Result<()> {
+        let before = self.now.saturating_add_signed(-step);
+        for target in &self.config.targets {
+            let since = before.saturating_sub(target.safety.window);
+            self.ledger
+                .move_tries(&target.name, since, |spent| spent.saturating_add_signed(step))?;
+        }
+        Ok(())
     }
 
     /// Those that this executor looks after.
@@ -77,7 +89,10 @@ impl Step<'_> {
         let (target, safety) = (&action.request.target, &self.safety(action));
         // A proposal can itself be from before the clock was set back.
         let until = self.horizon().max(action.request.time + CLOCK_SLACK);
-        let tries = |subject| self.ledger.tries(target, subject, recent(safety.window, self.now));
+        // Tries that seem to lie ahead were made before the clock was set back. They count from now.
+        self.ledger.move_tries(target, self.now, |_| self.now)?;
+        let tries =
+            |subject| self.ledger.tries(target, subject, self.now.saturating_sub(safety.window));
         let last = |state| {
             let latest = self.ledger.latest_on(target, &action.subject, state, until)?;
             anyhow::Ok(latest.map(|it| it.updated))

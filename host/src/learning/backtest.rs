@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnosis::{Diagnoser, StreamName};
+use crate::diagnosis::{Arrival, Diagnoser, StreamName};
 use crate::lines::Block;
 use crate::matcher::Pattern;
 use crate::packs::PackSet;
@@ -77,7 +77,8 @@ impl<'a> Backtester<'a> {
         let (mut diagnoser, name) =
             (Diagnoser::live("backtest", None), StreamName::file("backtest"));
         let block = Block { text: format!("{line}\n"), broken: Vec::new() };
-        let mut findings = diagnoser.feed(self.packs, &name, block, true, 0).findings;
+        let arrival = Arrival { behind: true, ..Arrival::live(0) };
+        let mut findings = diagnoser.feed(self.packs, &name, block, arrival, 0).findings;
         findings.extend(diagnoser.flush(self.packs, &name, 0).findings);
         match findings
             .iter()

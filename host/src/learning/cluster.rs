@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Draft, Explanation};
 use crate::clock::{DAY, MINUTE, Millis};
 use crate::diagnosis::{Finding, Severity};
+use crate::lines::Written;
 use crate::templates::Template;
 
 const EXAMPLES: usize = 5;
@@ -24,7 +25,7 @@ pub struct Sighting {
     pub severity: Severity,
     pub count: u64,
     pub time: Millis,
-    pub backlog: bool,
+    pub written: Written,
     pub incident: Option<i64>,
 }
 
@@ -38,6 +39,8 @@ pub struct Cluster {
     pub targets: Vec<String>,
     /// The first few that differ.
     pub examples: Vec<String>,
+    /// When the first of those came.
+    pub examples_since: Millis,
     pub latest: Sighting,
     pub inquiry: Inquiry,
     /// The latest, which a later call that fails does not take away.
@@ -75,7 +78,7 @@ pub enum Standing {
 
 impl Sighting {
     /// None for a finding that has no line.
-    pub fn of(target: &str, finding: &Finding, backlog: bool, now: Millis) -> Option<Self> {
+    pub fn of(target: &str, finding: &Finding, now: Millis) -> Option<Self> {
         let own = finding.evidence.iter().filter(|it| it.source.is_none());
         let mut lines = own.skip_while(|it| it.line < finding.line).map(|it| it.text.clone());
         Some(Self {
@@ -86,7 +89,7 @@ impl Sighting {
             severity: finding.severity,
             count: 1,
             time: now,
-            backlog,
+            written: finding.written,
             incident: None,
         })
     }
@@ -107,6 +110,7 @@ impl Cluster {
             first_seen: first.time,
             targets: Vec::new(),
             examples: Vec::new(),
+            examples_since: first.time,
             inquiry: Inquiry::Waiting { not_before: first.time + SETTLING, tries: 0, why: None },
             latest: first,
             standing: Standing::Open,
@@ -117,6 +121,9 @@ impl Cluster {
     }
 
     pub fn add(&mut self, sighting: Sighting) {
+        if self.examples.is_empty() {
+            self.examples_since = sighting.time;
+        }
         for (list, item, most) in [
             (&mut self.examples, &sighting.text, EXAMPLES),
             (&mut self.targets, &sighting.target, TARGETS),
@@ -132,6 +139,17 @@ impl Cluster {
         self.count += sighting.count;
         self.severity = self.severity.max(sighting.severity);
         self.latest = sighting;
+    }
+
+    /// Also where they are quoted. The latest line stays for as long as its incident does.
+    pub fn forget_examples(&mut self) {
+        self.examples.clear();
+        if let Some(explanation) = &mut self.explanation {
+            explanation.evidence.retain(|line| *line == self.latest.text);
+        }
+        if self.standing == Standing::Open {
+            self.draft = None;
+        }
     }
 
     /// The examples, and the latest.

@@ -26,7 +26,9 @@ pub struct Draft {
 impl Draft {
     /// With `as_noise` the rule only keeps the lines from counting as failures.
     pub fn new(cluster: &Cluster, as_noise: bool) -> Result<Self, &'static str> {
-        if cluster.examples.iter().any(|example| example.ends_with(CUT_MARK)) {
+        let latest = std::slice::from_ref(&cluster.latest.text);
+        let examples = if cluster.examples.is_empty() { latest } else { &cluster.examples };
+        if examples.iter().any(|example| example.ends_with(CUT_MARK)) {
             return Err("its lines are too long to make a pattern from");
         }
         let template = cluster.template.to_string();
@@ -72,11 +74,8 @@ impl Draft {
             .into_iter()
             .filter_map(|(key, it)| Some(format!("{key} = {}\n", quoted(&it?))))
             .collect();
-        let tests: String = cluster
-            .examples
-            .iter()
-            .map(|it| format!("  {},\n", toml::Value::from(&it[..])))
-            .collect();
+        let tests: String =
+            examples.iter().map(|it| format!("  {},\n", toml::Value::from(&it[..]))).collect();
         let toml = format!("[[rule]]\n{keys}must_fire = [\n{tests}]\n");
         Ok(Self { rule, pattern, toml, backtest: Backtest::default() })
     }

@@ -128,7 +128,7 @@ impl Explanation {
                     cluster.id
                 ),
                 evidence: vec![cluster.latest.text.clone()],
-                backlog: cluster.latest.backlog,
+                written: cluster.latest.written,
                 // An answer that comes late is for a situation that has passed.
                 ..Request::new(
                     &cluster.latest.target,

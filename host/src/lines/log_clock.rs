@@ -3,6 +3,7 @@
 mod stamp;
 
 use self::stamp::{Form, HOUR, Stamp};
+use super::Written;
 use crate::clock::Millis;
 
 /// Wild stamps can add thousands of years a line. Sums with this time are still far from overflow.
@@ -15,9 +16,13 @@ const MAX_OTHER_FORMS: usize = 3;
 /// stamps does not pay for a search of every line.
 const PATIENCE_LINES: usize = 10_000;
 
+/// A stamp at the start of a line also tells the time of this many lines after it, as of a trace.
+const STAMP_REACH_LINES: u64 = 50;
+
 /// A clock that moves by the gaps between timestamps, and never backwards.
 ///
 /// Gaps need no year or time zone, which many logs lack. With no timestamps it stands still.
+#[derive(Clone)]
 pub struct LogClock {
     now: Millis,
     /// One form is followed at a time, since others are on other scales. A stamp with no zone is
@@ -29,6 +34,10 @@ pub struct LogClock {
     /// Once a log has a stamp on a line that is not indented, indented ones are part of a message.
     stamps_at_margin: bool,
     is_new_log: bool,
+    /// None until a stamp has been read.
+    lines_since_stamp: Option<u64>,
+    /// `now` is only the latest that the first stamp can mean, and that stamp sets the clock.
+    is_unset: bool,
 }
 
 impl LogClock {
@@ -40,6 +49,33 @@ impl LogClock {
             patience: PATIENCE_LINES,
             stamps_at_margin: false,
             is_new_log: false,
+            lines_since_stamp: None,
+            is_unset: false,
+        }
+    }
+
+    /// For a log that was written before `now`. Its first stamp says how long before.
+    pub fn before(now: Millis) -> Self {
+        Self { is_unset: true, ..Self::starting_at(now) }
+    }
+
+    /// For lines that follow these, the last of which was written at `time`. That needs no guess
+    /// at the log's time zone. None if they have no stamp to go on from.
+    pub fn following(earlier_lines: &str, time: Millis) -> Option<Self> {
+        let mut clock = Self::starting_at(time);
+        clock.read_latest(earlier_lines);
+        clock.now = time;
+        clock.latest.is_some().then_some(clock)
+    }
+
+    /// When the last line that [`Self::read_latest`] was given was written.
+    pub fn written(&self) -> Written {
+        let leads = self.latest.is_some_and(|stamp| stamp.leads);
+        let reach = if leads { STAMP_REACH_LINES } else { 0 };
+        if self.lines_since_stamp.is_some_and(|lines| lines <= reach) {
+            Written::Stamped(self.now)
+        } else {
+            Written::Unknown
         }
     }
 
@@ -50,29 +86,38 @@ impl LogClock {
     pub fn start_another_log(&mut self) {
         (self.is_new_log, self.stamps_at_margin) = (true, false);
         (self.rival, self.patience) = (None, PATIENCE_LINES);
+        self.lines_since_stamp = None;
     }
 
     /// Moves to the timestamp of the last of these lines that has one.
     pub fn read_latest(&mut self, lines: &str) {
-        let (mut others, mut searched) = (Vec::new(), 0usize);
-        for line in lines.rsplit_terminator('\n').take(SEARCHED_LINES + self.patience) {
+        let mut others = Vec::new();
+        let mut searched = 0usize;
+        let mut lines_after_stamp = None;
+        let newest_first = lines.rsplit_terminator('\n').take(SEARCHED_LINES + self.patience);
+        for (lines_after, line) in (0..).zip(newest_first) {
             searched += 1;
             let Some(stamp) = self.stamp_of(line) else { continue };
             let followed = self.latest.filter(|_| !self.is_new_log);
-            if followed.map_or(stamp.leads, |it| it.form == stamp.form) {
+            if followed.map_or(stamp.leads, |followed| followed.form == stamp.form) {
                 self.move_to(stamp);
+                lines_after_stamp = Some(lines_after);
                 searched = 0;
                 break;
             }
-            others.push(stamp);
+            others.push((stamp, lines_after));
             if others.len() == MAX_OTHER_FORMS {
                 break;
             }
         }
         self.patience = self.patience.saturating_sub(searched.saturating_sub(SEARCHED_LINES));
-        for stamp in others.into_iter().rev() {
-            self.move_to(stamp);
+        for (stamp, lines_after) in others.into_iter().rev() {
+            if self.move_to(stamp) {
+                lines_after_stamp = Some(lines_after);
+            }
         }
+        let all_unstamped = || Some(self.lines_since_stamp? + super::count(lines));
+        self.lines_since_stamp = lines_after_stamp.or_else(all_unstamped);
     }
 
     /// Moves to the line's timestamp. False if it has none.
@@ -96,6 +141,9 @@ impl LogClock {
             // Time passes between logs only if this one is dated, and follows on from the last.
             let is_dated = !matches!(stamp.form, Form::TimeOfDay | Form::Uptime);
             self.latest.take_if(|it| !is_dated || it.form != stamp.form || stamp.since(it) < 0);
+        }
+        if std::mem::take(&mut self.is_unset) {
+            self.now = self.now.saturating_sub(stamp.age(self.now));
         }
         let mut latest = *self.latest.get_or_insert(stamp);
         if stamp.form != latest.form {
@@ -202,6 +250,44 @@ mod tests {
             clock.now() as i64
         });
         assert_eq!(times, [0, DAY, DAY, DAY]);
+    }
+
+    #[test]
+    fn a_first_stamp_says_how_long_ago_it_was_written() {
+        let noon =
+            jiff::tz::TimeZone::system().to_timestamp("2026-03-04T12:00".parse().unwrap()).unwrap();
+        let now = noon.as_millisecond() as Millis;
+        let an_hour_before = noon - jiff::SignedDuration::from_hours(1);
+        let lines = [
+            ("2026-03-04 11:00:00 a".to_owned(), HOUR),
+            (format!("{an_hour_before} a"), HOUR),
+            (format!("{} a", an_hour_before.as_second()), HOUR),
+            ("04/03/2026 11:00:00 a".to_owned(), HOUR),
+            ("03/04/2026 11:00:00 a".to_owned(), HOUR),
+            ("Mar  3 11:00:00 a".to_owned(), DAY + HOUR),
+            ("Feb 28 12:00:00 a".to_owned(), 4 * DAY),
+            ("[14:00:00] a".to_owned(), DAY - 2 * HOUR),
+            ("2027-01-01 00:00:00 a".to_owned(), 0),
+        ];
+        for (line, age) in lines {
+            let mut clock = LogClock::before(now);
+            clock.read_latest(&format!("{line}\n"));
+            assert_eq!(clock.written(), Written::Stamped(now - age as Millis), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_stamp_tells_the_time_of_its_trace_but_not_of_distant_lines() {
+        let mut clock = LogClock::starting_at(7);
+        assert_eq!(clock.written(), Written::Unknown);
+        clock.read_latest("[10:00:00] a\n  at b\n");
+        assert_eq!(clock.written(), Written::Stamped(7));
+        clock.read_latest(&"plain\n".repeat(50));
+        assert_eq!(clock.written(), Written::Unknown);
+
+        let mut clock = LogClock::starting_at(7);
+        clock.read_latest("the shop opens at 10:00:00\nplain\n");
+        assert_eq!(clock.written(), Written::Unknown);
     }
 
     #[test]

@@ -20,4 +20,16 @@ impl Written {
     pub fn is_live(self) -> bool {
         matches!(self, Self::Live(_))
     }
+
+    pub fn time(self) -> Option<Millis> {
+        match self {
+            Self::Live(time) | Self::Stamped(time) => Some(time),
+            Self::Unknown => None,
+        }
+    }
+
+    /// Whether both are known in the same way, whatever their times.
+    pub fn is_like(self, other: Self) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+    }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::trial;
-use crate::config::{Config, Grant, PackChoices, Pin, Policy};
+use crate::config::{Config, Grant, PackChoices, Pin, Policy, RunningPack};
+use crate::learning::LEARNED_FILE;
 use crate::mistake::{Mistake, suggest};
 use crate::packs::{Member, Origin, Pack, PackSet};
 
@@ -55,8 +56,10 @@ pub fn assemble(
         if let Some(clash) = clash(pack, builtins.iter().chain(&loaded[..position]), policy) {
             mistakes.push(clash);
         } else if let Origin::File(path) = &pack.origin
-            && let Some(member) = trial::member(pack, (builtins, loaded), policy, &mut mistakes)
+            && let Some(mut member) = trial::member(pack, (builtins, loaded), policy, &mut mistakes)
         {
+            member.trusted = policy.trusts(path);
+            member.is_learned = path.ends_with(LEARNED_FILE) && policy.pin(path).is_none();
             mistakes.extend(admit(&mut members, member, policy.grant(path)).err());
         }
     }
@@ -74,6 +77,21 @@ pub fn assemble(
         }
     }
     (PackSet::new(members), mistakes)
+}
+
+/// Those whose proposals may run.
+pub fn running(config: &Config, set: &PackSet) -> Vec<RunningPack> {
+    let describe = |member: &Member| {
+        let served = config.targets.iter().filter(|target| member.serves(target.packs.as_deref()));
+        RunningPack {
+            name: member.pack.name().to_owned(),
+            file: member.pack.origin.file(),
+            digest: member.pack.digest.clone(),
+            targets: served.map(|target| target.name.clone()).collect(),
+            disabled_rules: member.disabled_rules.clone(),
+        }
+    };
+    set.members.iter().filter(|member| !member.shadow).map(describe).collect()
 }
 
 /// Packs that the config names, but that are not there.
@@ -113,7 +131,6 @@ fn admit(
     mut member: Member,
     grant: Option<&Grant>,
 ) -> Result<(), Mistake> {
-    member.trusted = grant.is_some();
     let Some(name) = grant.and_then(|grant| grant.replaces.as_deref()) else {
         members.push(member);
         return Ok(());

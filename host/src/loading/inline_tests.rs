@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::clock::{self, Millis};
 use crate::contract::types::{Expectation, Step, Test};
-use crate::diagnosis::{Diagnoser, Finding, Outcome, StreamName};
+use crate::diagnosis::{Arrival, Diagnoser, Finding, Outcome, StreamName};
 use crate::lines::Splitter;
 use crate::mistake::Mistake;
 use crate::packs::{Member, Pack, PackSet};
@@ -114,7 +114,7 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Vec<Finding>,
             Step::Line(line) => {
                 let block =
                     Splitter::default().push(format!("{}\n", line.replace('\n', " ")).as_bytes());
-                diagnoser.feed(packs, &name, block, false, now)
+                diagnoser.feed(packs, &name, block, Arrival::live(now), now)
             }
             Step::Wait(time) => {
                 // Far from overflow, whatever a pack asks for.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::builtin::{BUILTIN_COMPONENTS, BUILTIN_PATTERN_PACKS, PATTERNS_COMPONENT};
-use super::{PackFile, inline_tests, unstamp};
+use super::{PackFile, inline_tests, sha256, unstamp};
 use crate::mistake::Mistake;
 use crate::packs::{Origin, Pack};
 use crate::pasted;
@@ -30,6 +30,7 @@ impl Loader {
         for wasm in BUILTIN_COMPONENTS {
             packs.push(Pack::start(
                 Origin::Builtin,
+                None,
                 self.sandbox.prepare_builtin(wasm)?,
                 None,
                 None,
@@ -38,6 +39,7 @@ impl Loader {
         for text in BUILTIN_PATTERN_PACKS {
             packs.push(Pack::start(
                 Origin::Builtin,
+                None,
                 self.patterns.clone(),
                 Some(text.into()),
                 None,
@@ -69,7 +71,9 @@ impl Loader {
             (self.patterns.clone(), Some(text))
         };
         let origin = Origin::File(file.path.clone());
-        let started = Pack::start(origin, template, source.as_deref().map(with_lf), previous);
+        let digest = Some(sha256(&file.bytes));
+        let started =
+            Pack::start(origin, digest, template, source.as_deref().map(with_lf), previous);
         let explained = |it| in_file(pasted::explain(it, &source.unwrap_or_default()));
         started.map(Arc::new).map_err(explained)
     }

@@ -10,7 +10,7 @@ mod stamp;
 mod terms;
 mod trial;
 
-pub use self::assemble::{assemble, clash, unknown_packs};
+pub use self::assemble::{assemble, clash, running, unknown_packs};
 pub use self::builtin::{BUILTIN_COMPONENTS, BUILTIN_PATTERN_PACKS, PATTERNS_COMPONENT};
 pub use self::files::{MAX_FILES, MAX_WASM_BYTES, PackFile, list};
 pub use self::inline_tests::{Bench, Failure};

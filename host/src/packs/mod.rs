@@ -2,6 +2,7 @@
 
 mod manifest;
 mod pack;
+mod quarantine;
 mod set;
 
 pub use self::manifest::is_name;

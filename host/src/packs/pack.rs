@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::manifest;
+use super::quarantine::Quarantines;
 use crate::clock::Millis;
 use crate::contract::types::{Batch, Finding, Manifest, Rule};
 use crate::matcher::Pattern;
@@ -13,19 +14,28 @@ use crate::mistake::Mistake;
 use crate::sandbox::{Fault, Guest, PackState, Template};
 use crate::text::clipped;
 
-const FAULTS_BEFORE_QUARANTINE: usize = 3;
-const FAULTS_COUNT_FOR: Millis = 10 * 60 * 1000;
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Builtin,
     File(PathBuf),
 }
 
+impl Origin {
+    /// None for a built-in.
+    pub fn file(&self) -> Option<String> {
+        match self {
+            Self::Builtin => None,
+            Self::File(path) => Some(path.to_string_lossy().into_owned()),
+        }
+    }
+}
+
 pub struct Pack {
     pub manifest: Manifest,
     pub patterns: Arc<[Arc<Pattern>]>,
     pub origin: Origin,
+    /// The SHA-256 of its file, which tells this version from others. None for a built-in.
+    pub digest: Option<String>,
     rule_positions: HashMap<String, usize>,
     template: Template,
     /// The text of a pattern pack.
@@ -44,8 +54,7 @@ pub struct Health {
     pub shed: u64,
     pub faults: u64,
     pub last_fault: Option<String>,
-    pub quarantined: bool,
-    recent_faults: Vec<Millis>,
+    pub quarantines: Quarantines,
 }
 
 impl Pack {
@@ -54,6 +63,7 @@ impl Pack {
 
     pub fn start(
         origin: Origin,
+        digest: Option<String>,
         template: Template,
         source: Option<String>,
         previous: Option<&Pack>,
@@ -69,6 +79,7 @@ impl Pack {
             rule_positions: ids.zip(0..).collect(),
             manifest,
             origin,
+            digest,
             template,
             source,
             guest: Mutex::new(Some(guest)),
@@ -83,11 +94,15 @@ impl Pack {
             manifest: self.manifest.clone(),
             patterns: self.patterns.clone(),
             origin: self.origin.clone(),
+            digest: self.digest.clone(),
             rule_positions: self.rule_positions.clone(),
             template: self.template.clone(),
             source: self.source.clone(),
             guest: Mutex::new(None),
-            health: Mutex::new(Health { quarantined: self.is_quarantined(), ..Health::default() }),
+            health: Mutex::new(Health {
+                quarantines: self.health().quarantines,
+                ..Health::default()
+            }),
         }
     }
 
@@ -154,31 +169,31 @@ impl Pack {
         Ok(())
     }
 
-    /// True if this fault puts the pack in quarantine.
-    pub fn record_fault(&self, fault: &Fault, now: Millis) -> bool {
+    pub fn record_fault(&self, fault: &Fault) {
         let mut health = self.health.lock().unwrap();
         health.faults += 1;
         health.last_fault = Some(fault.to_string());
+    }
+
+    /// For a fault that is the pack's own doing. Gives the length of the quarantine that it begins.
+    pub fn blame(&self, target: &str, now: Millis) -> Option<Millis> {
         // A built-in has no file to mend, and a hostile log must not be able to switch it off.
-        if self.origin != Origin::Builtin {
-            health.recent_faults.retain(|&time| now.abs_diff(time) < FAULTS_COUNT_FOR);
-            health.recent_faults.push(now);
-            health.quarantined |= health.recent_faults.len() >= FAULTS_BEFORE_QUARANTINE;
+        if self.origin == Origin::Builtin {
+            return None;
         }
-        health.quarantined
+        self.health.lock().unwrap().quarantines.record_fault(target, now)
     }
 
     pub fn record_shed(&self) {
         self.health.lock().unwrap().shed += 1;
     }
 
-    pub fn has_faulted_lately(&self, now: Millis) -> bool {
-        let health = self.health.lock().unwrap();
-        health.recent_faults.last().is_some_and(|&time| now.abs_diff(time) < FAULTS_COUNT_FOR)
+    pub fn has_faulted_lately(&self, target: &str, now: Millis) -> bool {
+        self.health.lock().unwrap().quarantines.has_faulted_lately(target, now)
     }
 
-    pub fn is_quarantined(&self) -> bool {
-        self.health.lock().unwrap().quarantined
+    pub fn quarantined_until(&self, target: &str, now: Millis) -> Option<Millis> {
+        self.health.lock().unwrap().quarantines.until(target, now)
     }
 
     pub fn health(&self) -> Health {

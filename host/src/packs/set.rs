@@ -10,8 +10,10 @@ use crate::matcher::Matcher;
 #[derive(Clone)]
 pub struct Member {
     pub pack: Arc<Pack>,
-    /// Built in, or named by a grant in the config.
+    /// It may hide other packs' findings and cancel retries: it is built in, or the config says so.
     pub trusted: bool,
+    /// It holds the rules that the operator accepted, which may silence a fallback.
+    pub is_learned: bool,
     /// The built-in whose place it takes.
     pub replaces: Option<String>,
     pub shadow: bool,
@@ -28,6 +30,7 @@ impl Member {
         let defaults = pack.manifest.settings.iter();
         Self {
             trusted: builtin,
+            is_learned: false,
             replaces: None,
             shadow: false,
             disabled_rules: HashSet::new(),
@@ -56,7 +59,7 @@ impl Member {
     /// Whether it runs for a target that asked for these packs, or for all.
     pub fn serves(&self, wanted: Option<&[String]>) -> bool {
         let asked_for = wanted.is_none_or(|names| names.iter().any(|name| self.answers_to(name)));
-        (self.universal || asked_for) && !self.pack.is_quarantined()
+        self.universal || asked_for
     }
 }
 

@@ -85,7 +85,7 @@ impl Question {
 
         let of_hit = |it| triggers::of_hit(it, packs, &outcome, now);
         let mut triggers: Vec<Triggered> = traced.iter().flat_map(of_hit).collect();
-        triggers.extend(triggers::unshown(&text, packs, target.packs.as_deref(), &traced));
+        triggers.extend(triggers::unshown(&text, packs, target, &traced, now));
         triggers.sort_by_key(|it| (it.line, it.fate as u8));
 
         let mut findings = Vec::new();
@@ -135,15 +135,14 @@ impl<'a> Judge<'a> {
             executor.store().copy_ledger(live, &target.name, since)?;
         }
         let mut changes = Changes::default();
-        findings.iter().for_each(|it| changes.proposals.add(&target.name, it, false, now));
+        findings.iter().for_each(|it| changes.proposals.add(&target.name, it, now));
         let (taken, _) = stage::hand_over(executor.store(), &changes, now)?;
         let taken = taken.iter().map(|(request, _)| request.fingerprint()).collect();
         Ok(Self { executor, config, shadow, now, taken, decided: HashMap::new() })
     }
 
     fn all(&mut self, finding: &Finding) -> Result<Vec<Decision>> {
-        let requests =
-            Request::from_finding(&self.config.targets[0].name, finding, false, self.now);
+        let requests = Request::from_finding(&self.config.targets[0].name, finding, self.now);
         let decide = |request: Request| {
             let fingerprint = request.fingerprint();
             if !self.decided.contains_key(&fingerprint) {
@@ -199,9 +198,9 @@ impl<'a> Judge<'a> {
             return Ok(grant);
         }
         let (target, subject) = (&self.config.targets[0], &action.subject);
-        let within = crate::executor::recent(target.safety.window, self.now);
+        let since = self.now.saturating_sub(target.safety.window);
         let tries =
-            self.executor.store().ledger(|it| it.tries(&target.name, Some(subject), within))?;
+            self.executor.store().ledger(|it| it.tries(&target.name, Some(subject), since))?;
         let (most, window) = (target.safety.tries, length_of_time(target.safety.window));
         Ok(format!(
             "{grant}; {subject} may be tried {} in {window}, and this is try {tries}",

@@ -4,9 +4,8 @@ use anyhow::Result;
 
 use super::{Played, Rehearsal, Timing};
 use crate::clock::Millis;
-use crate::diagnosis::{Stream, StreamName};
+use crate::diagnosis::{Arrival, Stream, StreamName};
 use crate::lines::{self, Block, LogClock, READ_BYTES};
-use crate::store::Arrival;
 
 const DEFAULT_PACE: Millis = 1000;
 /// A log has a clock if one in so many of its first lines has a timestamp, and they advance.
@@ -49,7 +48,7 @@ pub fn play_log(
                 None => {}
             }
             it.advance(time)?;
-            it.read(target, name, block.clone(), Arrival { behind, ..Arrival::default() })
+            it.read(target, name, block.clone(), Arrival { behind, ..Arrival::live(time) })
         })
     };
 

@@ -10,11 +10,11 @@ use super::stage;
 use crate::clock::Millis;
 use crate::config::Config;
 use crate::daemon::{Intake, Proofs, signal_of};
-use crate::diagnosis::{Diagnoser, StreamName};
+use crate::diagnosis::{Arrival, Diagnoser, StreamName};
 use crate::executor::{Effect, Event, Executor, Task, task_cue};
 use crate::lines::Block;
 use crate::packs::PackSet;
-use crate::store::{Arrival, Store};
+use crate::store::Store;
 
 pub struct Rehearsal<'a> {
     pub(super) intake: Intake,
@@ -88,7 +88,7 @@ impl Rehearsal<'_> {
         block: Block,
         arrival: Arrival,
     ) -> Result<()> {
-        for event in self.intake.events_in(target, &block.text, arrival.backlog, self.now) {
+        for event in self.intake.events_in(target, &block.text, arrival.written, self.now) {
             self.tell(event)?;
         }
         self.intake.read(target, name, block, arrival, self.now);

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Millis;
+use crate::config::Target;
 use crate::diagnosis::{Finding, Outcome, Traced};
 use crate::packs::{Candidate, PackSet};
 use crate::sandbox::Entry;
@@ -69,8 +70,9 @@ pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) 
 pub fn unshown(
     text: &str,
     packs: &PackSet,
-    wanted: Option<&[String]>,
+    target: &Target,
     traced: &[Traced],
+    now: Millis,
 ) -> Vec<Triggered> {
     let shown: std::collections::HashSet<_> =
         traced.iter().map(|it| (it.hit.line, it.member, it.hit.trigger as usize)).collect();
@@ -82,7 +84,7 @@ pub fn unshown(
         let by_trigger = candidates.chunk_by(|a, b| (a.member, a.trigger) == (b.member, b.trigger));
         let left = by_trigger.filter(|it| !shown.contains(&(number, it[0].member, it[0].trigger)));
         found.extend(
-            left.filter_map(|it| stopped(it, (number, &text[line.clone()]), packs, wanted)),
+            left.filter_map(|it| stopped(it, (number, &text[line.clone()]), packs, target, now)),
         );
     }
     found
@@ -92,15 +94,18 @@ fn stopped(
     choices: &[Candidate],
     (line, text): (u64, &str),
     packs: &PackSet,
-    wanted: Option<&[String]>,
+    target: &Target,
+    now: Millis,
 ) -> Option<Triggered> {
     let member = &packs.members[choices[0].member];
     let (pack, trigger) = (&member.pack, &member.pack.manifest.triggers[choices[0].trigger]);
     let matching = |id: u32| Some(pack.pattern(id)).filter(|it| it.is_match(text));
     let pattern = choices.iter().find_map(|it| matching(trigger.any_of[it.choice]))?;
     let (fate, note) = match trigger.none_of.iter().find_map(|&id| matching(id)) {
-        _ if pack.is_quarantined() => (Fate::Unused, "its pack is in quarantine".to_owned()),
-        _ if !member.serves(wanted) => {
+        _ if pack.quarantined_until(&target.name, now).is_some() => {
+            (Fate::Unused, "its pack is in quarantine".to_owned())
+        }
+        _ if !member.serves(target.packs.as_deref()) => {
             (Fate::Unused, "the target's `packs` leaves its pack out".to_owned())
         }
         Some(exclusion) => {

@@ -11,6 +11,7 @@ use super::output::Output;
 use super::{Fault, PackState, limits, wasi};
 use crate::clock::{self, Millis};
 use crate::contract::{host, types};
+use crate::lines::Written;
 use crate::matcher::Pattern;
 
 pub struct Imports {
@@ -65,6 +66,15 @@ impl Imports {
 impl types::Host for Imports {}
 
 impl host::Host for Imports {
+    /// The events of a batch are all alike in this.
+    fn written(&mut self, _event: u32) -> Result<host::TimeSource> {
+        Ok(match self.call()?.state.written() {
+            Written::Live(_) => host::TimeSource::Live,
+            Written::Stamped(_) => host::TimeSource::Stamped,
+            Written::Unknown => host::TimeSource::Unknown,
+        })
+    }
+
     fn captures(&mut self, id: u32, text: String) -> Result<Option<types::Pairs>> {
         let Some(pattern) = self.call()?.patterns.get(id as usize).cloned() else {
             return Err(Fault::Contract(format!("pattern {id} was not declared")).into());

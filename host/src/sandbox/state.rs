@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Fault;
 use crate::clock::{DAY, Millis};
+use crate::lines::Written;
 
 const MAX_BYTES: usize = 4 << 20;
 const MAX_VALUE_BYTES: usize = 256 << 10;
@@ -11,8 +12,8 @@ const MAX_KEY_BYTES: usize = 512;
 const MAX_WAKE_UPS: usize = 2000;
 /// Charged for each key, so that many tiny entries count for what they really take.
 const ENTRY_OVERHEAD: usize = 200;
-/// How long backlog counts as part of a value that never expires.
-const BACKLOG_LINGERS: Millis = DAY;
+/// How long a line that Picket did not see arrive counts as part of a value that never expires.
+const UNSEEN_LINGERS: Millis = DAY;
 
 /// All that is kept under one key.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,23 +21,24 @@ pub struct Entry {
     pub value: Option<Vec<u8>>,
     pub expires: Option<Millis>,
     pub wake: Option<Millis>,
-    /// Backlog went into the value, and matters until then.
-    pub backlog_until: Option<Millis>,
-    /// The wake-up was asked for on backlog, or lines that would call it off may have been missed.
-    pub wake_is_backlog: bool,
+    /// Something that was not live went into the value, and matters until then.
+    pub unseen_until: Option<Millis>,
+    /// A live event asked for the wake-up, and no line that would call it off can have been missed.
+    pub wake_is_live: bool,
 }
 
 /// The events that a pack is about to handle.
 #[derive(Clone, Copy, Default)]
 pub struct Occasion {
     pub time: Millis,
-    pub backlog: bool,
+    /// Of the first. The times of the others are known in the same way.
+    pub written: Written,
 }
 
 pub struct DueWake {
     pub key: String,
     pub time: Millis,
-    pub backlog: bool,
+    pub written: Written,
 }
 
 #[derive(Default)]
@@ -51,8 +53,14 @@ pub struct PackState {
     unsaved: Option<HashSet<String>>,
     shed: u64,
     occasion: Occasion,
-    /// The values with backlog in them that the current call has read.
-    backlog_read: HashSet<String>,
+    /// The values that the current call has read, of those that rest on what was not live.
+    unseen_read: HashSet<String>,
+}
+
+impl Entry {
+    fn lifetime_from(&self, time: Millis) -> Millis {
+        self.expires.unwrap_or(time.saturating_add(UNSEEN_LINGERS))
+    }
 }
 
 impl PackState {
@@ -67,33 +75,39 @@ impl PackState {
 
     pub fn begin(&mut self, occasion: Occasion) {
         self.occasion = occasion;
-        self.backlog_read.clear();
+        self.unseen_read.clear();
     }
 
     pub fn value(&mut self, key: &str) -> Option<&[u8]> {
         let entry = self.entries.get(key)?;
-        if entry.backlog_until >= Some(self.occasion.time) {
-            self.backlog_read.insert(key.to_owned());
+        if entry.unseen_until >= Some(self.occasion.time) {
+            self.unseen_read.insert(key.to_owned());
         }
         entry.value.as_deref()
     }
 
-    /// Whether backlog may have had a part in what the last call decided.
-    pub fn has_read_backlog(&self) -> bool {
-        !self.backlog_read.is_empty()
+    pub fn written(&self) -> Written {
+        self.occasion.written
+    }
+
+    /// Whether something that was not live may have had a part in what the last call decided.
+    pub fn has_read_unseen(&self) -> bool {
+        !self.unseen_read.is_empty()
     }
 
     pub fn set(&mut self, key: &str, value: Vec<u8>, expires: Option<Millis>) -> Result<(), Fault> {
         if value.len() > MAX_VALUE_BYTES {
             return Err(Fault::State("a value is over 256 KiB"));
         }
-        let (Occasion { time, backlog }, builds_on_it) =
-            (self.occasion, self.backlog_read.contains(key));
+        let Occasion { time, written } = self.occasion;
+        let builds_on_it = self.unseen_read.contains(key);
         self.change(key, |entry| {
-            (entry.value, entry.expires) = (Some(value), expires);
-            entry.backlog_until = match backlog {
-                true => expires.or(Some(time.saturating_add(BACKLOG_LINGERS))),
-                false => entry.backlog_until.filter(|_| builds_on_it),
+            entry.value = Some(value);
+            entry.expires = expires;
+            entry.unseen_until = if written.is_live() {
+                entry.unseen_until.filter(|_| builds_on_it)
+            } else {
+                Some(entry.lifetime_from(time))
             };
         });
         self.make_room(key)
@@ -101,31 +115,42 @@ impl PackState {
 
     pub fn delete(&mut self, key: &str) {
         self.change(key, |entry| {
-            (entry.value, entry.expires, entry.backlog_until) = (None, None, None)
+            (entry.value, entry.expires, entry.unseen_until) = (None, None, None)
         });
     }
 
     pub fn wake_at(&mut self, key: &str, time: Millis) -> Result<bool, Fault> {
-        let is_renewed = |it: &Entry| it.wake == Some(time) && it.wake_is_backlog;
-        let backlog = self.occasion.backlog || self.entries.get(key).is_some_and(is_renewed);
+        let renews_a_doubtful_one = |entry: &Entry| entry.wake == Some(time) && !entry.wake_is_live;
+        let is_live = self.occasion.written.is_live()
+            && !self.entries.get(key).is_some_and(renews_a_doubtful_one);
         self.cancel_wake(key);
         if self.waking.len() >= MAX_WAKE_UPS {
             self.shed += 1;
             return Ok(false);
         }
-        self.change(key, |entry| (entry.wake, entry.wake_is_backlog) = (Some(time), backlog));
+        self.change(key, |entry| (entry.wake, entry.wake_is_live) = (Some(time), is_live));
         self.make_room(key).map(|()| true)
     }
 
     pub fn cancel_wake(&mut self, key: &str) {
-        self.change(key, |entry| (entry.wake, entry.wake_is_backlog) = (None, false));
+        self.change(key, |entry| (entry.wake, entry.wake_is_live) = (None, false));
     }
 
     /// Lines may have been missed. This need not be saved, as a restart is itself a gap.
     pub fn note_gap(&mut self) {
         for (_, key) in &self.waking {
-            self.entries.get_mut(key).expect("it wakes").wake_is_backlog = true;
+            self.entries.get_mut(key).expect("it wakes").wake_is_live = false;
         }
+    }
+
+    /// The clock was set, so the times in the values cannot be compared with those to come.
+    pub fn note_clock_step(&mut self, now: Millis) {
+        self.note_gap();
+        let holders = self.entries.iter().filter(|(_, entry)| entry.value.is_some());
+        for key in holders.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
+            self.change(&key, |entry| entry.unseen_until = Some(entry.lifetime_from(now)));
+        }
+        self.commit();
     }
 
     pub fn next_wake(&self) -> Option<Millis> {
@@ -137,7 +162,11 @@ impl PackState {
         let wake = |(time, key): &(Millis, String)| DueWake {
             key: key.clone(),
             time: *time,
-            backlog: self.entries[key].wake_is_backlog,
+            written: if self.entries[key].wake_is_live {
+                Written::Live(*time)
+            } else {
+                Written::Unknown
+            },
         };
         let due: Vec<_> =
             self.waking.iter().take_while(|(time, _)| *time <= now).map(wake).collect();
@@ -227,6 +256,10 @@ mod tests {
 
     use super::*;
 
+    fn live(time: Millis) -> Occasion {
+        Occasion { time, written: Written::Live(time) }
+    }
+
     #[test]
     fn values_that_expire_make_room_and_others_do_not() {
         let mut state = PackState::default();
@@ -242,35 +275,36 @@ mod tests {
     }
 
     #[test]
-    fn backlog_stays_in_a_value_until_it_would_have_expired_or_is_replaced() {
+    fn what_was_not_live_stays_in_a_value_until_it_would_have_expired_or_is_replaced() {
         let mut state = PackState::default();
-        state.begin(Occasion { time: 0, backlog: true });
+        state.begin(Occasion { time: 0, written: Written::Unknown });
         for key in ["updated", "replaced", "deleted"] {
             state.set(key, vec![1], Some(10)).unwrap();
         }
         state.set("kept", vec![1], None).unwrap();
-        state.begin(Occasion { time: 5, backlog: false });
+        state.begin(live(5));
         assert!(state.value("updated").is_some() && state.value("deleted").is_some());
         state.delete("deleted");
         for key in ["updated", "replaced", "deleted"] {
             state.set(key, vec![2], Some(15)).unwrap();
         }
-        let with_backlog = [10, 11, DAY + 1].map(|time| {
-            let has_backlog = |key: &&str| {
-                state.begin(Occasion { time, backlog: false });
-                state.value(key).is_some() && state.has_read_backlog()
+        let doubtful = [10, 11, DAY + 1].map(|time| {
+            let is_doubtful = |key: &&str| {
+                state.begin(live(time));
+                state.value(key).is_some() && state.has_read_unseen()
             };
             ["updated", "replaced", "deleted", "kept"]
                 .into_iter()
-                .filter(has_backlog)
+                .filter(is_doubtful)
                 .collect::<Vec<_>>()
         });
-        assert_eq!(with_backlog, [vec!["updated", "kept"], vec!["kept"], vec![]]);
+        assert_eq!(doubtful, [vec!["updated", "kept"], vec!["kept"], vec![]]);
     }
 
     #[test]
-    fn a_wake_up_is_backlog_after_a_gap_until_a_live_event_moves_it() {
+    fn a_wake_up_is_not_live_after_a_gap_until_a_live_event_moves_it() {
         let mut state = PackState::default();
+        state.begin(live(0));
         for key in ["left", "renewed", "moved"] {
             state.wake_at(key, 1).unwrap();
         }
@@ -278,10 +312,11 @@ mod tests {
         for (key, time) in [("renewed", 1), ("moved", 2), ("new", 3)] {
             state.wake_at(key, time).unwrap();
         }
-        state.begin(Occasion { time: 0, backlog: true });
-        state.wake_at("on backlog", 4).unwrap();
-        let backlog = state.take_due(4).into_iter().filter(|it| it.backlog).map(|it| it.key);
-        assert_eq!(backlog.collect::<Vec<_>>(), ["left", "renewed", "on backlog"]);
+        state.begin(Occasion { time: 0, written: Written::Unknown });
+        state.wake_at("unseen", 4).unwrap();
+        let due = state.take_due(4).into_iter();
+        let doubtful = due.filter(|wake| !wake.written.is_live()).map(|wake| wake.key);
+        assert_eq!(doubtful.collect::<Vec<_>>(), ["left", "renewed", "unseen"]);
     }
 
     proptest! {

@@ -25,8 +25,8 @@ pub struct Sightings {
 }
 
 impl Sightings {
-    pub fn add(&mut self, target: &str, finding: &Finding, backlog: bool, now: Millis) {
-        let sighting = finding.fallback.then(|| Sighting::of(target, finding, backlog, now));
+    pub fn add(&mut self, target: &str, finding: &Finding, now: Millis) {
+        let sighting = finding.fallback.then(|| Sighting::of(target, finding, now));
         let Some(sighting) = sighting.flatten() else { return };
         // Anything coarser would hide from the miner the variants that a draft has to cover.
         let mut shape = sighting.text.replace(|it: char| it.is_ascii_digit(), "0").into_bytes();
@@ -37,7 +37,8 @@ impl Sightings {
         } else if self.unsaved.len() == MAX_WAITING {
             self.shed += 1;
         } else {
-            self.findings.push([&finding.pack, &finding.rule, &finding.key].map(String::clone));
+            self.findings
+                .push([&finding.pack, &finding.rule, &finding.incident_key()].map(String::clone));
             self.positions.insert(identity, self.unsaved.len());
             self.unsaved.push(sighting);
         }
@@ -86,6 +87,17 @@ impl Store {
 
     pub fn clusters_by_last_seen(&self) -> Result<Vec<Cluster>> {
         select(&self.connection, "true ORDER BY last_seen", [])
+    }
+
+    /// Those last seen before one time, or with examples from before the other.
+    pub fn aged_clusters(
+        &self,
+        seen_before: Millis,
+        examples_before: Millis,
+    ) -> Result<Vec<Cluster>> {
+        let condition = "last_seen < ? OR (record ->> '$.examples_since' < ?
+            AND json_array_length(record, '$.examples') > 0)";
+        select(&self.connection, condition, [to_sql(seen_before), to_sql(examples_before)])
     }
 
     /// The worst, and then the commonest.

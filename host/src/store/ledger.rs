@@ -169,10 +169,22 @@ impl Ledger<'_> {
     }
 
     /// On one subject, or on the whole target.
-    pub fn tries(&self, target: &str, subject: Option<&str>, within: Range<Millis>) -> Result<u32> {
-        let condition =
-            "target = ?1 AND spent > ?2 AND spent < ?3 AND (?4 IS NULL OR subject = ?4)";
-        self.count(condition, (target, to_sql(within.start), to_sql(within.end), subject))
+    pub fn tries(&self, target: &str, subject: Option<&str>, since: Millis) -> Result<u32> {
+        let condition = "target = ?1 AND spent > ?2 AND (?3 IS NULL OR subject = ?3)";
+        self.count(condition, (target, to_sql(since), subject))
+    }
+
+    /// Gives each of the target's tries after `since` the time that `moved` makes of its own.
+    pub fn move_tries(
+        &self,
+        target: &str,
+        since: Millis,
+        moved: impl Fn(Millis) -> Millis,
+    ) -> Result<()> {
+        for action in self.select("target = ? AND spent > ?", (target, to_sql(since)))? {
+            self.save(&mut Action { spent: action.spent.map(&moved), ..action })?;
+        }
+        Ok(())
     }
 
     /// Those that ran or may yet, or else those that were held back. One that was queued and then

@@ -4,12 +4,11 @@ use std::collections::{HashMap, VecDeque};
 
 use anyhow::Result;
 use rusqlite::Connection;
-use serde::{Deserialize, Serialize};
 
 use super::{Store, to_json, to_sql};
 use crate::clock::Millis;
 use crate::config::Retention;
-use crate::diagnosis::StreamName;
+use crate::diagnosis::{Arrival, StreamName};
 use crate::lines::Block;
 
 /// Charged for each row, so that lines which come one by one count for what they really take.
@@ -21,18 +20,6 @@ pub struct RecentLine {
     pub time: Millis,
     pub name: StreamName,
     pub text: String,
-}
-
-/// How a run of lines came.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Arrival {
-    /// They were in the log when its source connected.
-    pub backlog: bool,
-    /// More was waiting to be read.
-    pub behind: bool,
-    /// The source was failing, or had not connected yet.
-    pub cut_off: bool,
 }
 
 /// Lines that wait to be saved. Those that would be dropped at once are never written.
@@ -69,7 +56,7 @@ impl NewLines {
     ) {
         if !text.is_empty() {
             let block = Block { text: text.to_owned(), broken: Vec::new() };
-            self.add_block(target, name, (&block, Arrival::default()), keep, now);
+            self.add_block(target, name, (&block, Arrival::live(now)), keep, now);
         }
     }
 

@@ -15,6 +15,7 @@ mod outbox;
 mod progress;
 mod proposals;
 mod recording;
+mod retention_clock;
 mod schema;
 mod scratch;
 mod shadow;
@@ -38,7 +39,6 @@ pub use self::counts::{COUNTS_KEPT_FOR, Counted};
 pub use self::incidents::{INCIDENT_STATES, Incident};
 pub use self::journal::{Cue, Happening};
 pub use self::ledger::Ledger;
-pub use self::lines::Arrival;
 use self::lines::NewLines;
 pub use self::model::{CallEnding, Exchange, ModelCall};
 pub use self::notices::{Cause, Unsorted};
@@ -121,7 +121,7 @@ impl Store {
     pub fn open_for_audit(path: &Path) -> Result<Self> {
         let store = Self::open_writer(path)?;
         store.connection.pragma_update(None, "synchronous", "full")?;
-        // An ended action's unmasked arguments must not linger in a free page.
+        // An ended action's unmasked arguments must not linger in a free page until it is pruned.
         store.connection.pragma_update(None, "secure_delete", true)?;
         Ok(store)
     }
@@ -149,7 +149,7 @@ impl Store {
         Ok(Committed { opened, matches, shed, unclustered })
     }
 
-    /// Keeps the file bounded.
+    /// Keeps the file bounded. `now` is by the retention clock.
     pub fn prune(&mut self, now: Millis, keep: Retention) -> Result<()> {
         incidents::prune(&self.connection, now.saturating_sub(keep.incidents))?;
         counts::prune(&self.connection, now)?;
@@ -168,6 +168,8 @@ impl Store {
         connection.busy_handler(Some(wait_for_lock))?;
         connection.pragma_update(None, "wal_autocheckpoint", checkpointer::MAX_PAGES)?;
         connection.pragma_update(None, "foreign_keys", true)?;
+        // Or what retention has removed could still be read from the file.
+        connection.pragma_update(None, "secure_delete", "fast")?;
         connection.set_prepared_statement_cache_capacity(64);
         Ok(Self { connection })
     }

@@ -65,14 +65,13 @@ impl Store {
         while let Some(row) = rows.next()? {
             let time =
                 |column| anyhow::Ok(row.get::<_, Option<i64>>(column)?.map(|it| it as Millis));
-            let wake = time("wake")?;
             let entry = Entry {
                 value: row.get("value")?,
                 expires: time("expires")?,
-                wake,
-                backlog_until: time("backlog")?,
+                wake: time("wake")?,
+                unseen_until: time("unseen_until")?,
                 // Nobody was watching since it was saved.
-                wake_is_backlog: wake.is_some(),
+                wake_is_live: false,
             };
             by_pack.entry(row.get("pack")?).or_default().push((row.get("key")?, entry));
         }
@@ -97,8 +96,8 @@ pub fn save(connection: &Connection, changes: &Changes, now: Millis) -> Result<(
     let mut delete = connection
         .prepare_cached("DELETE FROM pack_state WHERE (target, pack, key) = (?, ?, ?)")?;
     for (target, pack, key, entry) in &changes.pack_state {
-        let [expires, wake, backlog] =
-            [entry.expires, entry.wake, entry.backlog_until].map(|time| time.map(to_sql));
+        let [expires, wake, unseen_until] =
+            [entry.expires, entry.wake, entry.unseen_until].map(|time| time.map(to_sql));
         match *entry == Entry::default() {
             true => delete.execute([target, pack, key])?,
             false => put.execute(params![
@@ -108,7 +107,7 @@ pub fn save(connection: &Connection, changes: &Changes, now: Millis) -> Result<(
                 entry.value,
                 expires,
                 wake,
-                backlog,
+                unseen_until,
                 to_sql(now)
             ])?,
         };

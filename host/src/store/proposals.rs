@@ -32,8 +32,8 @@ struct Unsaved {
 }
 
 impl Proposals {
-    pub fn add(&mut self, target: &str, finding: &Finding, backlog: bool, now: Millis) {
-        for request in Request::from_finding(target, finding, backlog, now) {
+    pub fn add(&mut self, target: &str, finding: &Finding, now: Millis) {
+        for request in Request::from_finding(target, finding, now) {
             let fingerprint = request.fingerprint();
             if let Some(&position) = self.positions.get(&fingerprint) {
                 self.unsaved[position].repeats += 1;
@@ -47,7 +47,8 @@ impl Proposals {
             }
             *so_far += 1;
             self.positions.insert(fingerprint, self.unsaved.len());
-            let incident = [&finding.pack, &finding.rule, &finding.key].map(String::clone);
+            let incident =
+                [&finding.pack, &finding.rule, &finding.incident_key()].map(String::clone);
             self.unsaved.push(Unsaved { request, incident, repeats: 0 });
         }
     }

@@ -5,8 +5,9 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use rusqlite::{OptionalExtension, Row};
 
-use super::{Arrival, Cue, Happening, Store, from_json, to_json, to_sql};
+use super::{Cue, Happening, Store, from_json, to_json, to_sql};
 use crate::clock::Millis;
+use crate::diagnosis::Arrival;
 use crate::lines::Block;
 
 /// How far the daemon may have lagged behind a replay, which takes no time over anything.

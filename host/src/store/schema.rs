@@ -9,7 +9,9 @@ const APPLICATION_ID: i32 = 0x5043_4b54;
 /// Entry n takes a database from version n to n + 1. A released entry never changes. The JSON
 /// columns are part of the schema too: their types may only gain fields that have defaults.
 /// Times are milliseconds since 1970.
-const MIGRATIONS: [&str; 1] = [concat!(
+const MIGRATIONS: [&str; 2] = [FIRST, include_str!("schema/2.sql")];
+
+const FIRST: &str = concat!(
     include_str!("schema/1/progress.sql"),
     include_str!("schema/1/incidents.sql"),
     include_str!("schema/1/actions.sql"),
@@ -20,7 +22,7 @@ const MIGRATIONS: [&str; 1] = [concat!(
     include_str!("schema/1/outbox.sql"),
     include_str!("schema/1/model.sql"),
     include_str!("schema/1/clusters.sql"),
-)];
+);
 
 pub fn check(connection: &Connection) -> Result<()> {
     let start_afresh =

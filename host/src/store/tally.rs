@@ -37,7 +37,8 @@ pub struct Tally {
 
 impl Tally {
     pub fn add(&mut self, target: &str, finding: Finding, now: Millis) {
-        let identity = [target, &finding.pack, &finding.rule, &finding.key].map(str::to_owned);
+        let key = finding.incident_key();
+        let identity = [target, &finding.pack, &finding.rule, &key].map(str::to_owned);
         let position = *self.positions.entry(identity).or_insert(self.groups.len());
         if finding.line > 0 && self.matches.len() < MAX_MATCHES {
             self.matches.push((position, Match::new(target, &finding)));
@@ -50,7 +51,7 @@ impl Tally {
             None => self.groups.push(Incident {
                 id: 0,
                 target: target.to_owned(),
-                key: Some(finding.key.clone()),
+                key: Some(key),
                 severity: finding.severity,
                 count: 1,
                 first_seen: now,

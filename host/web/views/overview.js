@@ -63,7 +63,7 @@ function troubles({ status, approvals }) {
     ...missing.map(({ target, name }) => broken("missing", `${target}: ${name}`, MISSING_LOG)),
     ...status.packs
       .filter(({ state }) => state === "quarantined")
-      .map(({ name, last_fault }) => broken("stopped", `The pack ${name} is quarantined`, last_fault, "#/packs")),
+      .map(({ name, last_fault, quarantined_on }) => broken("stopped", `The pack ${name} is quarantined on ${quarantined_on.join(", ")}`, last_fault, "#/packs")),
     ...status.channels
       .filter(({ last_error, waiting }) => last_error && waiting)
       .map(({ name, waiting, last_error }) => broken("failing", `${counted(waiting, "notice")} cannot reach ${name}`, last_error)),

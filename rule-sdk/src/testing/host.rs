@@ -1,17 +1,18 @@
 //! The host's imports, in memory, one set per thread.
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 
 use regex::Regex;
 
-use crate::{Instant, Pairs, Pattern, PatternId};
+use crate::{Instant, Pairs, Pattern, PatternId, TimeSource};
 
 type LazyRegex = LazyCell<Regex, Box<dyn FnOnce() -> Regex>>;
 
 thread_local! {
     static PATTERNS: RefCell<Vec<LazyRegex>> = RefCell::default();
     static VALUES: RefCell<HashMap<String, Vec<u8>>> = RefCell::default();
+    pub(super) static WRITTEN: Cell<TimeSource> = const { Cell::new(TimeSource::Live) };
     static WAKE_UPS: RefCell<BTreeMap<String, Instant>> = RefCell::default();
 }
 
@@ -25,6 +26,7 @@ pub(super) fn declare(patterns: &[Pattern]) {
 pub(super) fn forget_state() {
     VALUES.take();
     WAKE_UPS.take();
+    WRITTEN.set(TimeSource::Live);
 }
 
 pub(super) fn take_due(now: Instant) -> Vec<(String, Instant)> {
@@ -38,6 +40,10 @@ pub(crate) fn captures(pattern: PatternId, text: &str) -> Option<Pairs> {
         let group = |name: &str| Some((name.to_owned(), found.name(name)?.as_str().to_owned()));
         Some(regex.capture_names().flatten().filter_map(group).collect())
     })
+}
+
+pub(crate) fn written(_event: u32) -> TimeSource {
+    WRITTEN.get()
 }
 
 pub(crate) fn get(key: &str) -> Option<Vec<u8>> {

@@ -7,7 +7,9 @@ mod hits;
 pub(crate) mod host;
 
 use crate::bindings::picket::pack::types::{Batch, Event};
-use crate::{Finding, Instant, Lookup, Manifest, Pack, Pairs, Signal, Step, Test, WakeUp, pack};
+use crate::{
+    Finding, Instant, Lookup, Manifest, Pack, Pairs, Signal, Step, Test, TimeSource, WakeUp, pack,
+};
 
 /// A pack with a stand-in host. Use one at a time on a thread.
 pub struct Harness<P> {
@@ -41,6 +43,11 @@ impl<P: Pack> Harness<P> {
     /// Changes a setting.
     pub fn set(&mut self, name: &str, value: &str) {
         self.settings.insert(0, (name.to_owned(), value.to_owned()));
+    }
+
+    /// Says what the times of the coming events rest on. They are live at first.
+    pub fn set_written(&mut self, source: TimeSource) {
+        host::WRITTEN.set(source);
     }
 
     /// Feeds each line of `text` at once, after which the log goes quiet.

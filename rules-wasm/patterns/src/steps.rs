@@ -1,5 +1,6 @@
 //! Follows a rule's `all` or `order` through the log, in the host's state.
 
+use picket_rule_sdk::timing::{end_window, join_window};
 use picket_rule_sdk::{Instant, Pairs, PatternId, WakeUp, captures, state};
 
 use crate::combination::{Bits, Combination, Progress};
@@ -41,12 +42,23 @@ impl Steps {
     /// Gives the notes of each match that is now decided.
     pub fn observe(&self, key: &str, fit: Fit, time: Instant, note: Note) -> Vec<Vec<Note>> {
         let mut progress: Progress<Note> = state::get(key).unwrap_or_default();
+        let memory = self.combination.memory();
+        // A rule that needs one line and has no excuse says nothing of time.
+        let is_near =
+            !self.combination.spans_lines() || join_window(key, time, time.saturating_add(memory));
+        let runs_backwards = progress.latest() > Some(time.saturating_add(memory));
+        let mut met = Vec::new();
+        if !is_near || runs_backwards {
+            met = self.combination.judge(&mut progress, Instant::MAX).met;
+        }
         progress.record(time, fit.0, fit.1, note);
-        self.judge(key, progress, time)
+        met.extend(self.judge(key, progress, time));
+        met
     }
 
     pub fn wake_up(&self, wake_up: &WakeUp) -> Vec<Vec<Note>> {
         let now = if wake_up.input_ended { Instant::MAX } else { wake_up.time };
+        join_window(&wake_up.key, wake_up.time, wake_up.time);
         self.judge(&wake_up.key, state::get(&wake_up.key).unwrap_or_default(), now)
     }
 
@@ -57,7 +69,7 @@ impl Steps {
             None => now.saturating_add(self.combination.memory()),
         };
         if progress.is_empty() {
-            state::delete(key);
+            end_window(key);
         } else {
             state::set_until(key, &progress, expires);
         }

@@ -155,6 +155,7 @@ impl From<diagnosis::Finding> for Finding {
 impl Incident {
     pub fn new(incident: store::Incident, redactor: &Redactor) -> Self {
         let state = incident.state(clock::now());
+        let key = incident.key.map(|_| redactor.known(&incident.latest.key));
         let mut diagnosis = Finding::from(incident.latest).diagnosis;
         diagnosis.mask(redactor);
         Self {
@@ -163,7 +164,7 @@ impl Incident {
             count: incident.count,
             first_seen: timestamp(incident.first_seen),
             last_seen: timestamp(incident.last_seen),
-            key: incident.key.map(|key| redactor.known(&key)),
+            key,
             cluster: incident.cluster,
             state: state.to_owned(),
             silenced_until: (state == "silenced").then(|| timestamp(incident.silenced_until)),

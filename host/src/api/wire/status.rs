@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Action, Channel, ModelStatus};
 use crate::action::Class;
+use crate::clock;
 use crate::config::Config;
 use crate::daemon::{Board, ConnectorState};
 use crate::executor::kinds_of;
@@ -77,6 +78,8 @@ pub struct Pack {
     /// Those of them that it may run unasked.
     pub grants: Vec<String>,
     pub state: String,
+    /// The targets on which it is in quarantine.
+    pub quarantined_on: Vec<String>,
     pub rules: usize,
     pub events: u64,
     pub busy_ms: u64,
@@ -169,6 +172,7 @@ impl Connector {
 impl Pack {
     fn new(member: &Member, config: &Config) -> Self {
         let (manifest, health) = (&member.pack.manifest, member.pack.health());
+        let quarantined_on = health.quarantines.targets(clock::now());
         let requests: BTreeSet<&String> =
             manifest.rules.iter().flat_map(|it| &it.actions).collect();
         let is_granted = |kind: &&&String| match &member.pack.origin {
@@ -192,13 +196,11 @@ impl Pack {
             requests: requests.into_iter().cloned().collect(),
             name: manifest.name.clone(),
             version: manifest.version.clone(),
-            file: match &member.pack.origin {
-                Origin::Builtin => None,
-                Origin::File(path) => Some(path.to_string_lossy().into_owned()),
-            },
+            file: member.pack.origin.file(),
             trusted: member.trusted,
             replaces: member.replaces.clone(),
-            state: if health.quarantined { "quarantined" } else { "running" }.to_owned(),
+            state: if quarantined_on.is_empty() { "running" } else { "quarantined" }.to_owned(),
+            quarantined_on,
             rules: manifest
                 .rules
                 .iter()

@@ -14,7 +14,7 @@ use crate::cli::style::warn;
 use crate::cli::{TROUBLE, write_json};
 use crate::clock;
 use crate::config::Target;
-use crate::diagnosis::{Diagnoser, Finding, Outcome, Severity, StreamName};
+use crate::diagnosis::{Arrival, Diagnoser, Finding, Outcome, Severity, StreamName};
 use crate::lines::Block;
 use crate::matcher::Sifted;
 use crate::packs::PackSet;
@@ -120,7 +120,7 @@ impl<'a> Scanner<'a> {
                         self.packs,
                         &name,
                         block,
-                        input.is_file,
+                        Arrival { behind: input.is_file, ..Arrival::default() },
                         clock::now(),
                     )
                 }

@@ -17,7 +17,7 @@ use super::args::Watch;
 use super::feed::{self, Next};
 use super::local_packs;
 use crate::clock;
-use crate::diagnosis::{Diagnoser, StreamName};
+use crate::diagnosis::{Arrival, Diagnoser, StreamName};
 
 pub fn run(args: &Watch) -> Result<ExitCode> {
     let (packs, _) = local_packs::load(&args.packs)?;
@@ -38,12 +38,13 @@ pub fn run(args: &Watch) -> Result<ExitCode> {
                     .chain(blocks.try_iter())
                     .take(2 * feed::QUEUE_LENGTH)
                 {
+                    let now = clock::now();
                     inline.show(diagnoser.feed(
                         &packs,
                         &streams[stream],
                         block,
-                        false,
-                        clock::now(),
+                        Arrival::live(now),
+                        now,
                     ));
                 }
             }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use crate::clock::Millis;
 use crate::connectors::{Ending, STREAMS};
-use crate::diagnosis::{Diagnoser, Finding, Outcome, StreamName};
+use crate::diagnosis::{Arrival, Diagnoser, Finding, Outcome, StreamName};
 use crate::job::{Burst, JobId, LAST_LINES};
 use crate::lines::Block;
 use crate::packs::PackSet;
@@ -83,7 +83,7 @@ impl Output {
         self.recent.drain(..self.recent.len().saturating_sub(KEPT_LINES));
         let name = self.names[stream].clone();
         self.diagnose(packs, |diagnoser, packs| {
-            vec![diagnoser.feed(packs, &name, block.clone(), false, now)]
+            vec![diagnoser.feed(packs, &name, block.clone(), Arrival::live(now), now)]
         })
     }
 

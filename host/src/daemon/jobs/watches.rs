@@ -120,7 +120,7 @@ impl Jobs {
         let JobId::Watch(id) = job else { return };
         let Some(watch) = self.watches.get_mut(id) else { return };
         findings.into_iter().for_each(|finding| {
-            self.unsaved.changes.sightings.add(&job.to_string(), &finding, false, now);
+            self.unsaved.changes.sightings.add(&job.to_string(), &finding, now);
             self.unsaved.changes.findings.add(
                 &job.to_string(),
                 Finding { already_told: !has_patterns || finding.fallback, ..finding },

@@ -16,6 +16,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Board, Desk, Home, JobError};
+use crate::clock::Millis;
 use crate::config::Config;
 use crate::learning::{Cluster, Inquiry};
 use crate::model::{Answer, Gateway, ModelError};
@@ -59,6 +60,8 @@ pub struct Learner {
     miners: Option<Miners>,
     model: Gateway,
     is_asking: bool,
+    /// By the retention clock.
+    pruned_at: Option<Millis>,
     /// No call is made by itself before then, unless the config is no longer this one.
     pause: Option<(Instant, Arc<Config>)>,
     executor: Desk,
@@ -87,6 +90,7 @@ impl Learner {
             miners: None,
             model,
             is_asking: false,
+            pruned_at: None,
             pause: None,
             executor,
             own_desk,
@@ -98,7 +102,7 @@ impl Learner {
     pub fn run(mut self, mut messages: mpsc::Receiver<Message>) -> Result<()> {
         let mut has_failed = false;
         while !self.board.lock().unwrap().is_stopping {
-            let worked = self.cluster_sightings().and_then(|more| self.ask_if_due().map(|()| more));
+            let worked = self.work();
             if let (Err(error), false) =
                 (&worked, std::mem::replace(&mut has_failed, worked.is_err()))
             {
@@ -121,6 +125,35 @@ impl Learner {
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    /// True if more may be waiting.
+    fn work(&mut self) -> Result<bool> {
+        let more = self.cluster_sightings()?;
+        self.ask_if_due()?;
+        self.prune()?;
+        Ok(more)
+    }
+
+    /// Follows the pipeline's pruning, as only this thread may write clusters.
+    fn prune(&mut self) -> Result<()> {
+        let time = self.store.retention_time()?;
+        let Some(now) = time.filter(|_| time != self.pruned_at) else { return Ok(()) };
+        let retention = self.config().retention;
+        let seen_before = now.saturating_sub(retention.incidents);
+        for mut cluster in
+            self.store.aged_clusters(seen_before, now.saturating_sub(retention.lines))?
+        {
+            if cluster.latest.time >= seen_before {
+                cluster.forget_examples();
+                self.save(&cluster)?;
+            } else if !matches!(cluster.inquiry, Inquiry::Asking { .. }) {
+                self.miners = None;
+                self.store.ledger(|ledger| ledger.remove_cluster(cluster.id))?;
+            }
+        }
+        self.pruned_at = time;
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use super::held_grant;
 use crate::loading::{Loader, PackFile, Seal, Terms, signature_path};
 use crate::mistake::Mistake;
 use crate::packs::Pack;
@@ -13,6 +14,8 @@ use crate::private_files;
 pub struct Version {
     pub pack: Arc<Pack>,
     pub seal: Seal,
+    /// To compare with what its file holds now.
+    pub content: blake3::Hash,
 }
 
 pub struct Tested {
@@ -40,6 +43,7 @@ impl Tested {
 /// If this fails, the next look tries again.
 pub fn forget_copy(copy: &Path) {
     let _ = fs::remove_file(signature_path(copy));
+    let _ = fs::remove_file(held_grant::path_beside(copy));
     let _ = fs::remove_file(copy);
 }
 
@@ -57,7 +61,8 @@ pub fn attempt(
         let pack = loader.load(&file, previous.map(|it| &*it.pack))?;
         // Here rather than on first use, where it would hold up every target.
         pack.patterns.iter().for_each(|pattern| _ = pattern.compiled());
-        Ok(Tested { version: Version { pack, seal }, bytes: file.bytes })
+        let content = blake3::hash(&file.bytes);
+        Ok(Tested { version: Version { pack, seal, content }, bytes: file.bytes })
     };
     let (good, mistake) = match file.and_then(|file| load(file, terms)) {
         Ok(good) => (Some(good), None),

@@ -9,12 +9,12 @@ use crate::connectors::tells_of_restart;
 use crate::contract::types::Pairs;
 use crate::daemon::acting::ESCALATED;
 use crate::daemon::proofs::Proofs;
-use crate::diagnosis::{Diagnoser, Outcome, StreamName};
+use crate::diagnosis::{Arrival, Diagnoser, FaultReport, Outcome, StreamName};
 use crate::executor::Event;
-use crate::lines::Block;
+use crate::lines::{Block, Written};
 use crate::packs::PackSet;
-use crate::store::{Arrival, Changes};
-use crate::text::printable;
+use crate::store::Changes;
+use crate::text::{length_of_time, printable};
 
 pub struct Intake {
     pub packs: Arc<PackSet>,
@@ -35,8 +35,15 @@ impl Intake {
 
     /// What lines say of the executor's actions. It must hear this before any proposal that they
     /// lead to.
-    pub fn events_in(&self, target: &str, lines: &str, backlog: bool, now: Millis) -> Vec<Event> {
-        let proved = if backlog { Vec::new() } else { self.proofs.met_by(target, lines, now) };
+    pub fn events_in(
+        &self,
+        target: &str,
+        lines: &str,
+        written: Written,
+        now: Millis,
+    ) -> Vec<Event> {
+        let proved =
+            if written.is_live() { self.proofs.met_by(target, lines, now) } else { Vec::new() };
         let starting = tells_of_restart(lines).then(|| Event::ServerStarting(target.to_owned()));
         proved.into_iter().map(Event::Proved).chain(starting).collect()
     }
@@ -50,11 +57,7 @@ impl Intake {
         now: Millis,
     ) {
         self.diagnose(target, now, |diagnoser, packs| {
-            diagnoser.set_cut_off(name, arrival.cut_off);
-            if arrival.backlog {
-                diagnoser.expect_backlog(name, &block);
-            }
-            diagnoser.feed(packs, name, block, arrival.behind, now)
+            diagnoser.feed(packs, name, block, arrival, now)
         });
     }
 
@@ -93,17 +96,28 @@ impl Intake {
     ) -> bool {
         let Some(diagnoser) = self.targets.get_mut(target) else { return false };
         let Outcome { findings, shadowed, faults, .. } = step(diagnoser, &self.packs);
-        for fault in faults {
-            tracing::warn!("{target}: {}", printable(&fault.to_string()));
-        }
         let found = !findings.is_empty();
         for finding in findings {
-            let backlog = diagnoser.is_backlog(&finding);
-            self.changes.proposals.add(target, &finding, backlog, now);
-            self.changes.sightings.add(target, &finding, backlog, now);
+            self.changes.proposals.add(target, &finding, now);
+            self.changes.sightings.add(target, &finding, now);
             self.changes.findings.add(target, finding, now);
+        }
+        for fault in faults {
+            self.tell_of(target, &fault, now);
         }
         shadowed.into_iter().for_each(|finding| self.changes.shadowed.add(target, finding, now));
         found
+    }
+
+    fn tell_of(&mut self, target: &str, report: &FaultReport, now: Millis) {
+        tracing::warn!("{target}: {}", printable(&report.to_string()));
+        let Some(length) = report.quarantine else { return };
+        let fields = [
+            ("pack", report.pack.clone()),
+            ("fault", report.fault.to_string()),
+            ("retry", length_of_time(length)),
+        ];
+        let fields = fields.map(|(name, value)| (name.to_owned(), value));
+        self.signal(target, "pack-quarantined", fields.into(), now);
     }
 }

@@ -17,15 +17,15 @@ use super::acting::{self, Desk};
 use super::board::{Board, SourceReport};
 use super::live::Live;
 use super::proofs::Proofs;
-use crate::clock::{self, Millis};
+use crate::clock::{self, Millis, StepWatch};
 use crate::config::{Config, Retention, SourceId};
 use crate::connectors::Part;
 use crate::contract::types::Pairs;
-use crate::diagnosis::{Stream, StreamName};
+use crate::diagnosis::{Arrival, Stream, StreamName};
 use crate::lines;
 use crate::packs::PackSet;
 use crate::sources::{Checkpoint, SourceState, Update};
-use crate::store::{Arrival, Checkpointer, Happening, Store};
+use crate::store::{Checkpointer, Happening, Store};
 use crate::text::printable;
 
 /// Under load, reads are gathered for this long into one commit.
@@ -36,7 +36,7 @@ const SAVE_EVERY: Duration = Duration::from_secs(1);
 const OUTAGE: Duration = Duration::from_secs(10);
 /// A tick this late means that Picket was paused, or was waiting for the database.
 const STALL: Millis = 250;
-/// After this long, the whole machine may have slept, or its clock been set.
+/// After this long, the whole machine may have been paused.
 const LONG_STALL: Millis = 5000;
 
 pub enum Message {
@@ -79,12 +79,15 @@ pub struct Pipeline {
     /// There is something that someone may be waiting to see.
     urgent: bool,
     saved_at: Instant,
-    pruned_at: Option<Instant>,
+    pruned_at: Instant,
+    must_prune: bool,
+    clock_watch: StepWatch,
 }
 
 struct Source {
     checkpoint: Option<Checkpoint>,
     report: SourceReport,
+    remote: bool,
     /// Since when it has not been read, and whether the packs have been told.
     outage: Option<(Instant, bool)>,
 }
@@ -112,7 +115,9 @@ impl Pipeline {
             moved: BTreeSet::new(),
             urgent: false,
             saved_at: Instant::now(),
-            pruned_at: None,
+            pruned_at: Instant::now(),
+            must_prune: true,
+            clock_watch: StepWatch::start(),
         }
     }
 
@@ -133,6 +138,7 @@ impl Pipeline {
                 next = (started.elapsed() < GATHER).then(|| messages.try_recv().ok()).flatten();
             }
             let planned = std::mem::replace(&mut ticked, clock::now()) + wait.as_millis() as Millis;
+            self.notice_clock_step();
             self.note_lateness(ticked.saturating_sub(planned), ticked);
             self.tick(ticked);
             self.urgent |= !self.intake.changes.findings.is_empty();
@@ -143,6 +149,7 @@ impl Pipeline {
     }
 
     fn handle(&mut self, message: Message, messages: &mpsc::Receiver<Message>) -> Result<()> {
+        self.notice_clock_step();
         match message {
             Message::Source(id, update) => self.read(id, update),
             Message::Signal { target, kind, fields } => self.signal(target, kind, fields),
@@ -185,8 +192,7 @@ impl Pipeline {
 
     fn read(&mut self, id: Arc<SourceId>, update: Update) {
         let now = clock::now();
-        let backlog = !update.written.is_live() && !update.block.text.is_empty();
-        for event in self.intake.events_in(&id.target, &update.block.text, backlog, now) {
+        for event in self.intake.events_in(&id.target, &update.block.text, update.written, now) {
             // This fails only when the daemon is stopping.
             let _ = self.desk.0.blocking_send(acting::Message::Event(event));
         }
@@ -213,7 +219,12 @@ impl Pipeline {
         source.checkpoint = update.checkpoint;
         let name = StreamName::file(&id.name);
         let (block, stream) = (update.block, diagnoser.stream(&name));
-        let arrival = Arrival { backlog, behind: update.behind, cut_off };
+        let arrival = Arrival {
+            written: update.written,
+            behind: update.behind,
+            cut_off,
+            remote: source.remote,
+        };
         self.live.add_lines(
             &id.target,
             &name,
@@ -254,6 +265,14 @@ impl Pipeline {
         signals
             .into_iter()
             .for_each(|(target, fields)| self.signal(target, "source-failing", fields.into()));
+    }
+
+    fn notice_clock_step(&mut self) {
+        if self.clock_watch.check().is_some() {
+            for diagnoser in self.intake.targets.values_mut() {
+                diagnoser.note_clock_step(clock::now());
+            }
+        }
     }
 
     fn note_lateness(&mut self, late: Millis, now: Millis) {

@@ -16,7 +16,6 @@ use crate::diagnosis::StreamName;
 use crate::executor::Event;
 use crate::store::{Changes, SourceProgress};
 
-const PRUNE_EVERY: Duration = Duration::from_secs(600);
 /// So that a flood cannot go far past the limit on incidents meanwhile.
 const PRUNE_EVERY_INCIDENTS: i64 = 2000;
 /// How long a log or a pack that has left the config can come back to where it was.
@@ -65,7 +64,7 @@ impl Pipeline {
         }
         self.live.add_matches(committed.matches);
         for incident in committed.opened {
-            self.pruned_at.take_if(|_| incident.id % PRUNE_EVERY_INCIDENTS == 0);
+            self.must_prune |= incident.id % PRUNE_EVERY_INCIDENTS == 0;
             let (id, target, finding) = (incident.id, &incident.target, &incident.latest);
             tracing::info!("{target}: incident {id}, {}/{}", finding.pack, finding.rule);
         }
@@ -78,13 +77,22 @@ impl Pipeline {
         board.unclustered += committed.unclustered;
         board.sources.iter_mut().for_each(|reports| *reports = self.source_reports());
         drop(board);
-        if self.pruned_at.is_none_or(|at| at.elapsed() >= PRUNE_EVERY) {
+        if self.must_prune || self.pruned_at.elapsed() >= self.retention.prune_every() {
             self.prune()?;
         }
         Ok(())
     }
 
     fn prune(&mut self) -> Result<()> {
+        let ran = self.pruned_at.elapsed().as_millis() as Millis;
+        let now = self.store.advance_retention_clock(ran, clock::now())?;
+        self.pruned_at = Instant::now();
+        let lines_came_before = now.saturating_sub(self.retention.lines);
+        for (target, diagnoser) in &mut self.intake.targets {
+            for name in diagnoser.prune(lines_came_before, now) {
+                self.moved.insert(Arc::new(SourceId { target: target.clone(), name: name.source }));
+            }
+        }
         // Before the targets are set up, and in a sweep, nothing is known to be unused.
         if !self.intake.targets.is_empty() {
             let sources: Vec<_> =
@@ -96,10 +104,10 @@ impl Pipeline {
                 .keys()
                 .flat_map(|it| names().map(move |name| [it, name]))
                 .collect();
-            self.store.forget_unused(&sources, &packs, clock::now().saturating_sub(KEEP_UNUSED))?;
+            self.store.forget_unused(&sources, &packs, now.saturating_sub(KEEP_UNUSED))?;
         }
-        self.store.prune(clock::now(), self.retention)?;
-        self.pruned_at = Some(Instant::now());
+        self.store.prune(now, self.retention)?;
+        self.must_prune = false;
         Ok(())
     }
 

@@ -56,11 +56,16 @@ impl Pipeline {
                 Source {
                     checkpoint,
                     outage: None,
+                    remote: false,
                     report: SourceReport { state: SourceState::Starting, lines: 0 },
                 },
             );
         }
-        (self.retention, self.pruned_at) = (config.retention, None);
+        for (id, log) in config.logs() {
+            self.sources.entry(id).and_modify(|source| source.remote = log.remote);
+        }
+        self.retention = config.retention;
+        self.must_prune = true;
         for target in &config.targets {
             let sources = target.logs.iter().map(|log| log.name.clone()).collect();
             let afresh = self.early_signals.is_some();

@@ -1,4 +1,4 @@
-//! Nothing holds an action back until a clock that was set back has caught up.
+//! Setting the clock renews no budget, and holds nothing back until it has caught up.
 
 use super::*;
 use crate::clock::DAY;
@@ -30,8 +30,9 @@ fn a_repair_is_not_held_back_by_what_now_seems_to_lie_ahead() {
         past(&mut bench);
         bench.sent.clear();
         bench.now -= DAY;
+        bench.handle(Event::ClockStepped(-(DAY as i64)));
+        bench.wait(11 * MINUTE);
         if case == 4 {
-            [0, 3 * MINUTE].into_iter().for_each(|time| bench.wait(time));
             bench.handle(Event::ServerUp("rp".into(), vec!["shop".into()]));
         }
         bench.outcome = Outcome::Done { output: String::new() };
@@ -51,6 +52,29 @@ fn nor_is_an_approval_by_a_denial_or_a_restart() {
     let id = bench.ask(Origin::Agent, "server.restart");
     assert!(bench.approve(id));
     assert_eq!(bench.sent.len(), 1);
+}
+
+#[test]
+fn no_step_of_the_clock_renews_a_budget() {
+    let minutes = [-1440, -2, 11, 400 * 1440];
+    let noticed_steps = minutes.map(|minutes| (minutes, true));
+    // Picket cannot notice a step that comes while it is stopped.
+    for (minutes, is_noticed) in noticed_steps.into_iter().chain([(-1440, false), (-2, false)]) {
+        let mut bench = Bench::new("");
+        for _ in 0..3 {
+            bench.ask(pack(None), RESTART);
+        }
+        let step = minutes * MINUTE as i64;
+        bench.now = bench.now.saturating_add_signed(step);
+        if is_noticed {
+            bench.handle(Event::ClockStepped(step));
+        }
+        let id = bench.ask(pack(None), RESTART);
+        bench.assert_is(id, State::Escalated, "was tried 3 times");
+        bench.wait(11 * MINUTE);
+        bench.ask(pack(None), RESTART);
+        assert_eq!(bench.sent.len(), 4, "{minutes} minutes");
+    }
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use super::*;
+use crate::lines::Written;
 
 const RESTART: &str = "resource.restart resource=shop";
 
@@ -119,11 +120,15 @@ fn nothing_automatic_runs_while_txadmin_starts_the_server() {
 fn old_lines_and_old_proposals_trigger_nothing() {
     let mut bench = Bench::new("");
     let fresh = bench.request(pack(None), RESTART);
-    let backlog = bench.submit(Request { backlog: true, ask_first: true, ..fresh.clone() });
+    let unseen = bench.submit(Request {
+        written: Written::Stamped(bench.now),
+        ask_first: true,
+        ..fresh.clone()
+    });
     let stale = bench.submit(Request { time: bench.now - 6 * MINUTE, ..fresh });
     bench.settle();
     bench.wait(1);
-    bench.assert_is(backlog, State::Skipped, "already in the log");
+    bench.assert_is(unseen, State::Skipped, "already in the log");
     bench.assert_is(stale, State::Skipped, "in time");
     assert!(bench.sent.is_empty());
 }

@@ -53,7 +53,12 @@ fn describe(operation: &Operation) -> String {
 }
 
 fn pack(file: Option<&str>) -> Origin {
-    Origin::Pack { name: "fivem".into(), rule: "rule".into(), file: file.map(str::to_owned) }
+    Origin::Pack {
+        name: "fivem".into(),
+        rule: "rule".into(),
+        file: file.map(str::to_owned),
+        digest: None,
+    }
 }
 
 fn config(safety: &str) -> Arc<Config> {

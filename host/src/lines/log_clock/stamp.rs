@@ -2,8 +2,12 @@
 
 use std::sync::LazyLock;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use regex::Regex;
+
+use crate::clock::Millis;
 
 pub const HOUR: i64 = 60 * 60 * 1000;
 pub const DAY: i64 = 24 * HOUR;
@@ -97,6 +101,30 @@ impl Stamp {
             }
             None => gap,
         }
+    }
+
+    /// How long before `now` it was written. With no zone, it is taken to be in this machine's.
+    pub fn age(&self, now: Millis) -> Millis {
+        let present = || {
+            let moment = Timestamp::from_millisecond(now.try_into().ok()?).ok()?;
+            let local = || i64::from(TimeZone::system().to_offset(moment).seconds()) * 1000;
+            let on_the_wall = moment.as_millisecond() + self.zone.unwrap_or_else(local);
+            let wall = TimeZone::UTC.to_datetime(Timestamp::from_millisecond(on_the_wall).ok()?);
+            let date = match self.form {
+                Form::Uptime => return None,
+                Form::Epoch => return Some(moment.as_millisecond()),
+                _ if self.leap_day.is_some() => {
+                    wall.date().with().year(A_LEAP_YEAR).build().ok()?
+                }
+                _ => wall.date(),
+            };
+            Some(date.duration_since(Date::ZERO).as_millis() as i64 + on_the_wall.rem_euclid(DAY))
+        };
+        let age =
+            present().map_or(0, |reading| Self { readings: [reading; 2], ..*self }.since(self));
+        // A small step back is a clock that is a little ahead of ours.
+        let is_last_year = age < -HOUR && self.leap_day.is_some();
+        (if is_last_year { age + 365 * DAY } else { age }).max(0) as Millis
     }
 
     fn near_start(text: &str) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! Whom `err-str-info-2` suspects.
 
 use picket_fivem::FiveM;
+use picket_rule_sdk::TimeSource;
 use picket_rule_sdk::testing::Harness;
 
 use crate::{field, harness, only};
@@ -78,5 +79,17 @@ fn scripts_cannot_frame_a_resource() {
     let mut harness = harness();
     harness.lines("[       script:logger] Started resource hats");
     harness.lines(&format!("[       script:logger] {}", asset("hats", 90)));
+    assert_eq!(suspects(&mut harness), None);
+}
+
+#[test]
+fn with_no_time_stamps_a_start_is_not_just_before_and_a_distant_one_is_no_suspect() {
+    let mut harness = harness();
+    harness.set_written(TimeSource::Unknown);
+    harness.lines("Started resource hats");
+    let cause = only(&mut harness, CRASH).cause.unwrap();
+    assert!(cause.contains("hats (among the last to start)"), "{cause}");
+    assert!(cause.contains("The log has no time stamps"), "{cause}");
+    harness.lines(&"all is well\n".repeat(300));
     assert_eq!(suspects(&mut harness), None);
 }

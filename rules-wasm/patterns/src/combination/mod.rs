@@ -79,6 +79,10 @@ impl<T> Progress<T> {
         }
     }
 
+    pub fn latest(&self) -> Option<Instant> {
+        self.seen.last().map(|seen| seen.time)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.seen.is_empty() && self.excuses.is_empty()
     }
@@ -92,6 +96,10 @@ impl<T> Progress<T> {
 }
 
 impl Combination {
+    pub fn spans_lines(&self) -> bool {
+        self.counts != [1] || !self.excuses.is_empty()
+    }
+
     /// For how long a line can matter.
     pub fn memory(&self) -> Millis {
         let reach = |it: &Period| it.shift.unsigned_abs() + it.length.unsigned_abs();

@@ -13,9 +13,6 @@ use crate::distribution::review::{Concern, check_grant};
 use crate::loading::Signed;
 use crate::text::printable;
 
-pub const WHAT_TRUST_GIVES: &str =
-    "A pack with any grant is trusted: it can also hide other packs' findings, and cancel retries.";
-
 pub struct Consent<'a> {
     pub grants: &'a [String],
     pub allowed: &'a [Concern],
@@ -63,9 +60,6 @@ impl Consent<'_> {
         Asked::write(out, &Asked::all(&new.asks, self.classes, |kind| granted.contains(kind)))?;
         for (_, why) in &concerns {
             ensure!(ask(&format!("Update, though {why}?"))?, "nothing was changed");
-        }
-        if !open.is_empty() {
-            writeln!(out, "{WHAT_TRUST_GIVES}")?;
         }
         for kind in open {
             granted

@@ -108,7 +108,7 @@ fn of_file(
         sha256: pin.map(|pin| pin.sha256.clone()).or(digest),
         signature: signed.as_ref().map(Signature::from),
         actions: Asked::by_file(&kinds.unwrap_or_default(), path, policy, classes),
-        trusted: policy.grant(path).is_some(),
+        trusted: policy.trusts(path),
         previous_version: pin.and_then(|pin| Some(pin.previous.as_ref()?.version.clone())),
         error,
     };

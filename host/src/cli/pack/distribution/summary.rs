@@ -130,7 +130,7 @@ pub fn report(
         sha256: &pin.sha256,
         signature: signed.as_ref().map(Signature::from),
         actions: Asked::by_file(&pin.asks, &path, policy, classes),
-        trusted: policy.grant(&path).is_some(),
+        trusted: policy.trusts(&path),
         edit_kept_as: left.edit.map(|it| it.to_string_lossy().into_owned()),
         withdrew_config_grant: left.withdrew_written_grant,
         config_grant_to_restore: left.grant_to_restore,
@@ -147,7 +147,10 @@ pub fn report(
         Asked::write(out, &report.actions)?;
     }
     if report.trusted {
-        writeln!(out, "{}", super::consent::WHAT_TRUST_GIVES)?;
+        writeln!(
+            out,
+            "The config trusts it: it can hide other packs' findings, and cancel retries."
+        )?;
     }
     let is_open = |it: &&Asked| stays && it.class == Some(Class::Safe) && !it.granted;
     if let Some(Asked { kind, .. }) = report.actions.iter().find(is_open) {

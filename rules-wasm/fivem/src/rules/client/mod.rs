@@ -70,12 +70,15 @@ fn bad_asset(sighting: &Sighting) -> Finding {
             .to_owned()
     };
     let names: Vec<&str> = suspects.iter().map(|it| it.resource.as_str()).collect();
-    let finding = Finding::new(ERR_STR_INFO_2, Severity::Error, summary)
+    let mut finding = Finding::new(ERR_STR_INFO_2, Severity::Error, summary)
         .cause(cause)
         .advice(advice)
         .field("signature", STREAMING_CODE)
         .optional_field("suspects", (!names.is_empty()).then(|| names.join(", ")))
         .key(STREAMING_CODE);
+    if suspects.iter().any(|suspect| suspect.is_untimed) {
+        finding = finding.without_time_stamps();
+    }
     suspects.into_iter().flat_map(|it| it.evidence).fold(finding, Finding::quote)
 }
 

@@ -1,6 +1,7 @@
 //! Ranks the resources that may be behind a streaming crash.
 
-use picket_rule_sdk::Quote;
+use picket_rule_sdk::timing::NEAR_LINES;
+use picket_rule_sdk::{Quote, TimeSource};
 
 use crate::rules::resource::history::{self, Asset, Start};
 use crate::settings::SUSPECT_MINUTES;
@@ -15,13 +16,23 @@ pub struct Suspect {
     /// Why it is suspected.
     pub grounds: String,
     pub evidence: Vec<Quote>,
+    /// It is suspected for having started lately, in a log that does not say when.
+    pub is_untimed: bool,
 }
 
 /// The likeliest first: just started with a large asset, just started, then the largest assets.
 pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
-    let age = |start: &Start| sighting.hit.time.saturating_sub(start.time);
+    let age = |start: &Start| sighting.hit.time.abs_diff(start.time);
+    let crash_is_untimed = sighting.context.written() == TimeSource::Unknown;
+    let is_untimed = |start: &Start| crash_is_untimed || history::is_untimed(start);
+    let is_distant = |start: &Start| {
+        start.quote.source == sighting.context.source()
+            && sighting.hit.line.abs_diff(start.quote.line) > NEAR_LINES
+    };
     let window = SUSPECT_MINUTES.get(sighting) * MINUTE;
-    let recent = history::starts().into_iter().filter(|start| age(start) <= window);
+    let recent = history::starts()
+        .into_iter()
+        .filter(|start| age(start) <= window && !(is_untimed(start) && is_distant(start)));
     let (in_bulk, mut alone): (Vec<_>, Vec<_>) = recent.partition(|start| start.in_bulk);
     let mut assets = history::assets();
     let has_asset = |start: &Start| assets.iter().any(|it| it.resource == start.resource);
@@ -29,7 +40,9 @@ pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
 
     let mut suspects = Vec::new();
     for start in alone.into_iter().take(MAX_STARTED) {
+        let is_untimed = is_untimed(&start);
         let mut grounds = match age(&start) / MINUTE {
+            _ if is_untimed => "among the last to start".to_owned(),
             0 => "started just before".to_owned(),
             minutes => format!("started {minutes} min before"),
         };
@@ -38,19 +51,21 @@ pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
             grounds = format!("{grounds}, {}", streams(&asset));
             evidence.push(asset.quote);
         }
-        suspects.push(Suspect { resource: start.resource, grounds, evidence });
+        suspects.push(Suspect { resource: start.resource, grounds, evidence, is_untimed });
     }
     let none_started_alone = suspects.is_empty();
     suspects.extend(assets.into_iter().take(MAX_OVERSIZED).map(|asset| Suspect {
         grounds: streams(&asset),
         resource: asset.resource,
         evidence: vec![asset.quote],
+        is_untimed: false,
     }));
     // New resources tend to be added at the end of server.cfg.
     for start in in_bulk.into_iter().filter(|_| none_started_alone) {
         if suspects.iter().all(|known| known.resource != start.resource) {
             let grounds = "a weak lead: among the last of many started together".to_owned();
             suspects.push(Suspect {
+                is_untimed: is_untimed(&start),
                 resource: start.resource,
                 grounds,
                 evidence: vec![start.quote],

@@ -1,11 +1,13 @@
 //! The latest starts and the largest assets, kept as suspects for clients' streaming crashes.
 
-use picket_rule_sdk::{Instant, Millis, Quote, state};
+use picket_rule_sdk::{Instant, Millis, Quote, TimeSource, state};
 use serde::{Deserialize, Serialize};
 
 use crate::sighting::Sighting;
 
 const STARTS: &str = "starts";
+/// The lines of those starts whose times are not known.
+const UNTIMED_STARTS: &str = "untimed-starts";
 const ASSETS: &str = "assets";
 const KEPT_FOR: Millis = 7 * 24 * 60 * 60 * 1000;
 const MAX_STARTS: usize = 12;
@@ -49,6 +51,10 @@ pub fn starts() -> Vec<Start> {
     state::get::<Starts>(STARTS).unwrap_or_default().latest.into_iter().rev().collect()
 }
 
+pub fn is_untimed(start: &Start) -> bool {
+    state::get::<Vec<u64>>(UNTIMED_STARTS).is_some_and(|lines| lines.contains(&start.quote.line))
+}
+
 /// The largest assets, largest first.
 pub fn assets() -> Vec<Asset> {
     state::get(ASSETS).unwrap_or_default()
@@ -74,6 +80,12 @@ pub fn started(sighting: &Sighting, resource: &str) {
         latest.remove(oldest);
     }
     latest.drain(..latest.len().saturating_sub(MAX_STARTS));
+    if sighting.context.written() == TimeSource::Unknown {
+        let mut lines: Vec<u64> = state::get(UNTIMED_STARTS).unwrap_or_default();
+        lines.push(hit.line);
+        lines.retain(|line| latest.iter().any(|start| start.quote.line == *line));
+        save(sighting, UNTIMED_STARTS, &lines);
+    }
     save(sighting, STARTS, &Starts { latest, row });
 
     let mut assets = assets();
