@@ -4,7 +4,7 @@
 
 use std::io::Read;
 
-use picket_fuzz::encoding::as_utf8;
+use picket_fuzz::encoding::{self, narrowed};
 use picket_fuzz::lines::{self, Block, Splitter};
 use picket_fuzz::text::{CUT_MARK, decoding};
 
@@ -38,7 +38,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (mut splitter, mut in_reads, mut offset) = (Splitter::default(), Vec::new(), 0);
     for bytes in file.chunks(read) {
         let (head, before) = (&file[..offset + bytes.len()], &file[..offset]);
-        in_reads.extend(lines_in(splitter.push(&as_utf8(head, offset as u64, before, bytes))));
+        let text = narrowed(encoding::of(head, None), offset as u64, before, bytes);
+        in_reads.extend(lines_in(splitter.push(&text)));
         offset += bytes.len();
     }
 

@@ -112,6 +112,8 @@ pub struct Scan {
     #[arg(long, requires = "target")]
     pub rotated: bool,
     #[command(flatten)]
+    pub encoding: super::scan::EncodingChoice,
+    #[command(flatten)]
     pub packs: PackChoice,
     /// Print every finding as a line of JSON
     #[arg(long)]

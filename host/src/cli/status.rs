@@ -42,9 +42,13 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
             None if source.state == "waiting" => "the file is not there yet".to_owned(),
             None => format!("{DIM}{}{DIM:#}", counted(source.lines, "line")),
         };
+        let gaps = match source.gaps {
+            0 => String::new(),
+            gaps => format!(", {bad}{} where lines may be lost{bad:#}", counted(gaps, "gap")),
+        };
         writeln!(
             out,
-            "  {:width$}  {:8}  {}  {detail}",
+            "  {:width$}  {:8}  {}  {detail}{gaps}",
             source.target,
             source.state,
             printable(&source.name)

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use indicatif::{HumanCount, ProgressBar};
 use serde::Serialize;
 
-use super::scan::Input;
+use super::scan::{EncodingChoice, Input};
 use super::style::warn;
 use super::{TROUBLE, write_json};
 use crate::templates::Miner;
@@ -23,6 +23,8 @@ pub struct Templates {
     /// Logs, plain or gzipped; `-` or none for standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    encoding: EncodingChoice,
     /// Print each line's cluster as a line of JSON
     #[arg(long)]
     json: bool,
@@ -50,26 +52,31 @@ pub fn run(args: &Templates) -> Result<ExitCode> {
     let out = &mut BufWriter::new(io::stdout().lock());
     for path in files {
         let source = &path.to_string_lossy();
-        let read = match Input::open(path, ProgressBar::hidden(), |block| block) {
-            Ok(input) => {
-                let mut line = 0;
-                for block in &input.blocks {
-                    for text in block.text.split_terminator('\n') {
-                        line += 1;
-                        let cluster = tally.add(text);
-                        if args.json {
-                            write_json(out, &Placement { source, line, cluster })?;
+        let read =
+            match Input::open(path, args.encoding.label, ProgressBar::hidden(), |block| block) {
+                Ok(input) => {
+                    let mut line = 0;
+                    for block in &input.blocks {
+                        for text in block.text.split_terminator('\n') {
+                            line += 1;
+                            let cluster = tally.add(text);
+                            if args.json {
+                                write_json(out, &Placement { source, line, cluster })?;
+                            }
                         }
+                        out.flush()?;
                     }
-                    out.flush()?;
+                    input.finish()
                 }
-                input.finish()
+                Err(error) => Err(error),
+            };
+        match read.map(|text| text.warning(source)) {
+            Ok(None) => {}
+            Ok(Some(warning)) => warn(warning),
+            Err(error) => {
+                warn(format_args!("cannot read {source}: {error}"));
+                status = TROUBLE.into();
             }
-            Err(error) => Err(error),
-        };
-        if let Err(error) = read {
-            warn(format_args!("cannot read {source}: {error}"));
-            status = TROUBLE.into();
         }
     }
     if !args.json {

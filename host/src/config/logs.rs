@@ -10,6 +10,7 @@ use super::document::Document;
 use super::spanned::Spanned;
 use crate::mistake::Mistake;
 use crate::redact::Redactor;
+use crate::sources::{Label, parse_label};
 
 /// FXServer's console is in the first. Players' drops and crashes are only in the second.
 pub const TXADMIN_LOGS: [&str; 2] = ["fxserver.log", "server.log"];
@@ -21,6 +22,7 @@ pub struct Log {
     pub feed: Feed,
     /// Reached over the target's SSH.
     pub remote: bool,
+    pub encoding: Label,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +48,8 @@ pub struct WrittenLog {
     /// The log is on this machine although the target has SSH.
     #[serde(default)]
     local: bool,
+    /// For a log that is not UTF-8 and has no BOM: a label such as `utf-16le` or `windows-1252`.
+    encoding: Option<Spanned<String>>,
 }
 
 impl Log {
@@ -56,6 +60,7 @@ impl Log {
                 name: path.to_string_lossy().into(),
                 feed: Feed::File(path),
                 remote: false,
+                encoding: None,
             };
         };
         // SFTP starts at the user's home, and takes forward slashes on Windows too.
@@ -66,7 +71,7 @@ impl Log {
         };
         let path: PathBuf = Path::new(&path).components().collect();
         let name = format!("{}:{}", ssh.address.host, path.display());
-        Self { name, feed: Feed::File(path), remote: true }
+        Self { name, feed: Feed::File(path), remote: true, encoding: None }
     }
 }
 
@@ -75,20 +80,25 @@ pub fn check(
     ssh: Option<&Ssh>,
     document: &Document,
 ) -> Result<Log, Mistake> {
-    let WrittenLog { path, argv, local } = written.get_ref();
+    let WrittenLog { path, argv, local, encoding } = written.get_ref();
+    let parse = |label: &Spanned<String>| {
+        parse_label(label.get_ref())
+            .map_err(|hint| document.mistake(label, "no encoding has this name", hint))
+    };
+    let encoding = encoding.as_ref().map(parse).transpose()?;
     let ssh = ssh.filter(|_| !local);
     match (path, argv) {
         (Some(path), None) if path.get_ref().contains(['*', '?']) => {
             let hint = "name the live log itself; its rotated files are found from that";
             Err(document.mistake(path, "wildcards are not expanded", hint))
         }
-        (Some(path), None) => Ok(Log::file(path.get_ref(), ssh, document)),
+        (Some(path), None) => Ok(Log { encoding, ..Log::file(path.get_ref(), ssh, document) }),
         (None, Some(argv)) => {
             document.check_argv(argv)?;
             let host = ssh.map(|ssh| format!("{}:", ssh.address.host)).unwrap_or_default();
             let shown = Redactor::new(document.secrets()).all(&argv.get_ref().join(" "));
             let feed = Feed::Command(argv.get_ref().clone());
-            Ok(Log { name: format!("{host}{shown}"), feed, remote: ssh.is_some() })
+            Ok(Log { name: format!("{host}{shown}"), feed, remote: ssh.is_some(), encoding })
         }
         _ => Err(document.mistake(written, "a log needs one source", "give `path` or `argv`")),
     }

@@ -109,13 +109,14 @@ impl Followers {
         let hint = Arc::new(Notify::new());
         let (hinted, mut subscription) = (hint.clone(), None);
         let task = match log.feed.clone() {
-            Feed::Command(argv) => {
-                OwnedTask::spawn(&self.runtime, sources::follow_command(machine, argv, queue, wrap))
-            }
+            Feed::Command(argv) => OwnedTask::spawn(
+                &self.runtime,
+                sources::follow_command(machine, argv, log.encoding, queue, wrap),
+            ),
             Feed::File(path) => {
                 subscription =
                     (!log.remote).then(|| hints.subscribe(&path, move || hint.notify_one()));
-                let follower = Follower::new(machine, path, checkpoint);
+                let follower = Follower::new(machine, path, log.encoding, checkpoint);
                 OwnedTask::spawn(&self.runtime, async move {
                     sources::follow(follower, &hinted, queue, wrap).await
                 })

@@ -1,6 +1,7 @@
 //! Bytes in, clean lines out.
 
 mod log_clock;
+mod misreading;
 mod splitter;
 mod written;
 

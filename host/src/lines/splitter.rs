@@ -1,10 +1,12 @@
 //! Joins reads into lines, and cleans them.
 
 use anstream::adapter::strip_str;
+use encoding_rs::{Encoding, UTF_8};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 use serde::{Deserialize, Serialize};
 
 use super::Block;
+use super::misreading::Misreading;
 use crate::text::CUT_MARK;
 
 pub const MAX_LINE_BYTES: usize = 16 * 1024;
@@ -20,12 +22,34 @@ pub struct Splitter {
     skipping: bool,
     /// The current line's start is not in `unfinished`.
     headless: bool,
+    /// None for UTF-8.
+    #[serde(skip)]
+    encoding: Option<&'static Encoding>,
+    #[serde(skip)]
+    misreading: Misreading,
 }
 
 impl Splitter {
     /// For reading that begins inside a line.
     pub fn mid_line() -> Self {
         Self { headless: true, ..Self::default() }
+    }
+
+    /// For an encoding in which only a line's end has the byte of `\n`: any but UTF-16.
+    pub fn decode_as(&mut self, encoding: Option<&'static Encoding>) {
+        self.encoding = encoding.filter(|&encoding| encoding != UTF_8);
+    }
+
+    /// Whether the lines so far show more than a stray byte that is not UTF-8.
+    pub fn is_not_utf8(&self) -> bool {
+        self.misreading.is_plain()
+    }
+
+    /// The same, where no more lines will come, so that a few must do.
+    pub fn was_not_utf8(&self) -> bool {
+        let mut misreading = self.misreading.clone();
+        misreading.add_line(&self.unfinished);
+        misreading.is_plain() || misreading.is_most()
     }
 
     pub fn has_unfinished_line(&self) -> bool {
@@ -42,7 +66,10 @@ impl Splitter {
         self.end_line(&mut block);
         let complete = &bytes[first + 1..=last];
         match str::from_utf8(complete) {
-            Ok(text) if is_clean(complete) && lines_fit(complete) => block.text.push_str(text),
+            Ok(text) if self.encoding.is_none() && is_clean(complete) && lines_fit(complete) => {
+                self.misreading.add_text(text);
+                block.text.push_str(text);
+            }
             _ => {
                 for line in complete.split_inclusive(|&byte| byte == b'\n') {
                     self.extend(&line[..line.len() - 1], &mut block);
@@ -51,6 +78,7 @@ impl Splitter {
             }
         }
         self.extend(&bytes[last + 1..], &mut block);
+        self.misreading.judge();
         block
     }
 
@@ -97,11 +125,23 @@ impl Splitter {
         (self.skipping, self.headless) = (false, false);
     }
 
-    fn emit(&mut self, block: &mut Block, whole: bool, mark: &str) {
+    fn emit(&mut self, block: &mut Block, mut whole: bool, mut mark: &str) {
+        let line = match self.encoding {
+            Some(encoding) => encoding.decode_without_bom_handling(&self.unfinished).0,
+            None => {
+                self.misreading.add_line(&self.unfinished);
+                String::from_utf8_lossy(&self.unfinished)
+            }
+        };
+        let mut line = &line[..];
+        if self.encoding.is_some() && line.len() > MAX_LINE_BYTES {
+            line = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+            whole = false;
+            mark = CUT_MARK;
+        }
         if !whole {
             block.broken.push(block.text.len());
         }
-        let line = String::from_utf8_lossy(&self.unfinished);
         let line = line.trim_start_matches(BOM).trim_end_matches('\r');
         if is_clean(line.as_bytes()) {
             block.text.push_str(line);

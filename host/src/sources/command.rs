@@ -4,11 +4,17 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use bytes::Bytes;
+use encoding_rs::Decoder;
+use futures_util::FutureExt;
 use tokio::sync::mpsc;
+use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::encoding::{Label, decode_on};
+use super::flow::{Flow, Look};
+use super::pace::Moment;
+use super::reader::Lines;
 use super::{SourceState, Update};
-use crate::clock;
 use crate::lines::{Block, READ_BYTES, Splitter, Written};
 use crate::text::clipped;
 
@@ -16,6 +22,8 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// How long a line may lack its end.
 const UNFINISHED_LINE_WAIT: Duration = Duration::from_secs(10);
+/// How often a quiet command is seen to have printed nothing.
+const TICK: Duration = Duration::from_millis(250);
 const LAST_WORDS_BYTES: usize = 300;
 
 pub trait Commands: Send + Sync {
@@ -61,18 +69,22 @@ impl fmt::Display for Ending {
 pub async fn follow_command<C: Commands, M>(
     machine: C,
     argv: Vec<String>,
+    label: Label,
     queue: mpsc::Sender<M>,
     wrap: impl Fn(Update) -> M,
 ) {
     let outlet = Outlet { queue: &queue, wrap };
     let following = async {
-        let (mut pause, mut told) = (FIRST_PAUSE, None);
+        let mut pause = FIRST_PAUSE;
+        let mut told = None;
+        let mut has_told_of_encoding = false;
         loop {
             let started = Instant::now();
             let (why, its_own_fault) = match machine.start(&argv).await {
                 Ok(running) => {
                     told = None;
-                    let (ending, last_words) = read(running, &outlet).await;
+                    let (ending, last_words) =
+                        read(running, label, &outlet, &mut has_told_of_encoding).await;
                     match ending {
                         Ending::Lost => (ending.to_string(), false),
                         _ => (format!("{ending}{last_words}"), true),
@@ -85,7 +97,7 @@ pub async fn follow_command<C: Commands, M>(
                 pause = FIRST_PAUSE;
             }
             if told.replace(why.clone()).as_ref() != Some(&why) {
-                outlet.send(SourceState::Failing(why), Block::default()).await;
+                outlet.send(Update::of(SourceState::Failing(why))).await;
             }
             sleep(pause).await;
             pause = LONGEST_PAUSE.min(pause * 2);
@@ -103,10 +115,7 @@ struct Outlet<'a, M, W> {
 }
 
 impl<M, W: Fn(Update) -> M> Outlet<'_, M, W> {
-    async fn send(&self, state: SourceState, block: Block) {
-        let behind = state == SourceState::Starting;
-        let written = if behind { Written::Unknown } else { Written::Live(clock::now()) };
-        let update = Update { state, block, checkpoint: None, behind, written };
+    async fn send(&self, update: Update) {
         // A closed queue ends the following as a whole.
         let _ = self.queue.send((self.wrap)(update)).await;
     }
@@ -115,106 +124,103 @@ impl<M, W: Fn(Update) -> M> Outlet<'_, M, W> {
 /// Passes on one run's lines. Gives its ending and its last words.
 async fn read<M>(
     mut running: impl Running,
+    label: Label,
     outlet: &Outlet<'_, M, impl Fn(Update) -> M>,
+    has_told_of_encoding: &mut bool,
 ) -> (Ending, String) {
-    let mut replay = Some(Replay::new());
-    let mut streams = [Stream::default(), Stream::default()];
-    outlet.send(SourceState::Starting, Block::default()).await;
+    let mut flow = Flow::new(Moment::now());
+    let mut stdout = Stream::new(label);
+    let mut stderr = Stream::new(label);
+    let mut quiet = Duration::ZERO;
+    outlet.send(flow.update()).await;
     loop {
-        let state = if replay.is_some() { SourceState::Starting } else { SourceState::Reading };
-        let wait = replay.as_ref().map_or(UNFINISHED_LINE_WAIT, Replay::quiet_spell);
-        let asked = Instant::now();
-        let printed = timeout(wait, running.next()).await.ok();
-        let waited = asked.elapsed();
-        let [stdout, stderr] = &mut streams;
-        let (blocks, length) = match &printed {
-            Some(Printed::Stdout(bytes)) => (stdout.push(bytes), bytes.len()),
-            Some(Printed::Stderr(bytes)) => (stderr.push(bytes), bytes.len()),
-            None if replay.is_some() => (Vec::new(), 0),
-            // A line that the end cut short must not pass for whole.
-            Some(Printed::End(_)) | None => (vec![stdout.flush(), stderr.flush()], 0),
+        let asked = Moment::now();
+        let mut printed = unconstrained(running.next()).now_or_never();
+        let was_waiting = printed.is_some();
+        if !was_waiting {
+            printed = timeout(TICK, running.next()).await.ok();
+        }
+        let length = match &printed {
+            Some(Printed::Stdout(bytes) | Printed::Stderr(bytes)) => bytes.len(),
+            _ => 0,
         };
-        for block in blocks.into_iter().filter(|block| !block.text.is_empty()) {
-            outlet.send(state.clone(), block).await;
+        let was_behind = flow.is_behind();
+        let written = flow.note(&Look { asked, answered: Moment::now(), was_waiting, length });
+        quiet = if printed.is_some() { Duration::ZERO } else { quiet + TICK };
+        let blocks = match &printed {
+            Some(Printed::Stdout(bytes)) => stdout.push(bytes, written),
+            Some(Printed::Stderr(bytes)) => stderr.push(bytes, written),
+            None if quiet < UNFINISHED_LINE_WAIT => Vec::new(),
+            // A line that the end cut short must not pass for whole.
+            Some(Printed::End(_)) | None => vec![stdout.flush(), stderr.flush()],
+        };
+        let mut is_told = was_behind == flow.is_behind();
+        for Lines { block, written } in blocks.into_iter().filter(|lines| !lines.is_empty()) {
+            let is_not_utf8 = label.is_none()
+                && (stdout.splitter.is_not_utf8() || stderr.splitter.is_not_utf8())
+                && !std::mem::replace(has_told_of_encoding, true);
+            outlet.send(Update { block, written, is_not_utf8, ..flow.update() }).await;
+            is_told = true;
         }
         if let Some(Printed::End(ending)) = printed {
             let words =
-                [&stderr.last_line, &stdout.last_line].into_iter().find(|it| !it.is_empty());
+                [stderr.last_line, stdout.last_line].into_iter().find(|line| !line.is_empty());
             return (ending, words.map(|words| format!(": {words}")).unwrap_or_default());
         }
-        if replay.take_if(|it| printed.is_none() || it.has_run_out(waited, length)).is_some() {
-            outlet.send(SourceState::Reading, Block::default()).await;
+        if !is_told {
+            outlet.send(flow.update()).await;
         }
+        tokio::task::coop::consume_budget().await;
     }
 }
 
-#[derive(Default)]
 struct Stream {
+    decoder: Option<Decoder>,
     splitter: Splitter,
+    /// The start of the splitter's unfinished line was seen to arrive.
+    line_is_live: bool,
     last_line: String,
 }
 
 impl Stream {
-    fn push(&mut self, bytes: &[u8]) -> Vec<Block> {
-        let blocks: Vec<_> = bytes.chunks(READ_BYTES).map(|it| self.splitter.push(it)).collect();
-        blocks.iter().for_each(|block| self.remember(block));
+    fn new(label: Label) -> Self {
+        Self {
+            decoder: label.map(|encoding| encoding.new_decoder()),
+            splitter: Splitter::default(),
+            line_is_live: false,
+            last_line: String::new(),
+        }
+    }
+
+    fn push(&mut self, bytes: &[u8], written: Written) -> Vec<Lines> {
+        let decoded = self.decoder.as_mut().map(|decoder| decode_on(decoder, bytes));
+        let mut bytes = decoded.as_ref().map_or(bytes, String::as_bytes);
+        let mut blocks = Vec::new();
+        if self.splitter.has_unfinished_line() && !self.line_is_live {
+            // A line is as old as its start, so it gets a block of its own.
+            let end = memchr::memchr(b'\n', bytes).map_or(bytes.len(), |at| at + 1);
+            blocks.push(Lines::unknown(self.splitter.push(&bytes[..end])));
+            bytes = &bytes[end..];
+        }
+        for part in bytes.chunks(READ_BYTES) {
+            blocks.push(Lines { block: self.splitter.push(part), written });
+            self.line_is_live = written.is_live();
+        }
+        for lines in &blocks {
+            self.remember(&lines.block);
+        }
         blocks
     }
 
-    fn flush(&mut self) -> Block {
+    fn flush(&mut self) -> Lines {
         let block = self.splitter.flush();
         self.remember(&block);
-        block
+        Lines::unknown(block)
     }
 
     fn remember(&mut self, block: &Block) {
         if let Some(line) = block.text.lines().rfind(|line| !line.trim().is_empty()) {
             self.last_line = clipped(line, LAST_WORDS_BYTES);
         }
-    }
-}
-
-/// The history that a command prints first. Nothing marks its end but that the output slows.
-struct Replay {
-    started: Instant,
-    /// Time spent waiting for small pieces, which is how live output comes.
-    trickled: Duration,
-}
-
-impl Replay {
-    /// A command may need this long to find its history.
-    const SHORTEST: Duration = Duration::from_secs(2);
-    const QUIET: Duration = Duration::from_millis(500);
-    /// A log that is never quiet is live after trickling for this long,
-    const TRICKLE: Duration = Duration::from_secs(10);
-    /// and one that never stops pouring after this long.
-    const LONGEST: Duration = Duration::from_secs(300);
-    const SMALL_BYTES: usize = 8 << 10;
-
-    fn new() -> Self {
-        Self { started: Instant::now(), trickled: Duration::ZERO }
-    }
-
-    fn quiet_spell(&self) -> Duration {
-        Self::SHORTEST.saturating_sub(self.started.elapsed()).max(Self::QUIET)
-    }
-
-    fn has_run_out(&mut self, waited: Duration, bytes: usize) -> bool {
-        if bytes < Self::SMALL_BYTES {
-            self.trickled += waited;
-        }
-        self.trickled >= Self::TRICKLE || self.started.elapsed() >= Self::LONGEST
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_trickle_ends_the_replay_but_a_slow_download_does_not() {
-        let (mut replay, pause) = (Replay::new(), Duration::from_millis(100));
-        assert!((0..1000).all(|_| !replay.has_run_out(pause, 32 << 10)));
-        assert_eq!((1..1000).find(|_| replay.has_run_out(pause, 80)), Some(100));
     }
 }

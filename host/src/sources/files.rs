@@ -5,7 +5,9 @@ use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::clock::Millis;
 
 /// Stays the same when a file is renamed.
 pub type FileId = u64;
@@ -19,6 +21,8 @@ pub trait Files: Send + Sync {
     /// None if nothing is there.
     fn stamp(&self, path: &Path) -> impl Future<Output = io::Result<Option<Stamp>>> + Send;
     fn list(&self, folder: &Path) -> impl Future<Output = io::Result<Vec<Listed>>> + Send;
+    /// None unless the path is a symbolic link. What it leads to need not be there.
+    fn link_target(&self, path: &Path) -> impl Future<Output = io::Result<Option<PathBuf>>> + Send;
 }
 
 pub trait OpenFile: Send + Sync {
@@ -28,7 +32,14 @@ pub trait OpenFile: Send + Sync {
     fn blocks_rotation(&self) -> bool {
         false
     }
-    fn size(&self) -> impl Future<Output = io::Result<u64>> + Send;
+    /// Whether it reads as more than its stamp says, and cheaply only from start to end.
+    fn is_compressed(&self) -> bool {
+        false
+    }
+    fn stamp(&self) -> impl Future<Output = io::Result<Stamp>> + Send;
+    fn size(&self) -> impl Future<Output = io::Result<u64>> + Send {
+        async { Ok(self.stamp().await?.size) }
+    }
     /// Gives fewer bytes only at the end of the file.
     fn read_at(
         &self,
@@ -37,6 +48,7 @@ pub trait OpenFile: Send + Sync {
     ) -> impl Future<Output = io::Result<Vec<u8>>> + Send;
 }
 
+#[derive(Clone)]
 pub struct Listed {
     pub path: PathBuf,
     pub id: Option<FileId>,
@@ -51,6 +63,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// When it was last changed, on its own machine's clock.
+    pub fn millis(self) -> Millis {
+        self.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as Millis
+    }
+
     fn of(metadata: &fs::Metadata) -> io::Result<Self> {
         Ok(Self { size: metadata.len(), modified: metadata.modified()? })
     }
@@ -114,6 +131,10 @@ impl Files for LocalFiles {
         let folder = folder.to_owned();
         blocking(move || Ok(fs::read_dir(folder)?.filter_map(listed).collect())).await
     }
+
+    async fn link_target(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        Ok(tokio::fs::read_link(path).await.ok())
+    }
 }
 
 impl OpenFile for LocalFile {
@@ -121,9 +142,9 @@ impl OpenFile for LocalFile {
         Some(self.id)
     }
 
-    async fn size(&self) -> io::Result<u64> {
+    async fn stamp(&self) -> io::Result<Stamp> {
         let file = self.file.clone();
-        blocking(move || Ok(file.metadata()?.len())).await
+        blocking(move || Stamp::of(&file.metadata()?)).await
     }
 
     async fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {

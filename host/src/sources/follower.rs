@@ -1,306 +1,398 @@
-//! Reads each byte of a log once, through rotations and restarts.
+//! Reads each byte of a log once, through rotations, edits and restarts.
+
+mod moving;
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::time::{Duration, UNIX_EPOCH};
 
-use serde::{Deserialize, Serialize};
-
-use super::backlog::Backlog;
+use super::checkpoint::{Checkpoint, Left};
+use super::compressed::LogFile;
+use super::encoding::Label;
 use super::files::{Files, OpenFile, Stamp, with_slashes};
-use super::log::{Found, Log, Place};
+use super::lingering::Lingering;
+use super::log::{AtPath, Found, Log, Place, Seen};
+use super::pace::{Clock, Moment, Pace};
 use super::position::Position;
+use super::reader::{Lines, Reader};
+use super::recent::{Fingerprints, Recent};
+use super::rotation::Kept;
+use super::successor::{EMPTY_FOR_A_RESTART, Settling, Vacancy};
 use super::{SourceState, Update};
 use crate::clock::Millis;
-use crate::lines::{Block, READ_BYTES, Splitter, Written};
 
-/// A writer may go on with the old file for a moment. It is left once quiet for this long,
+/// A writer may go on with the old file for a moment. So that its lines come first, the new file
+/// waits until the old has been quiet for this long,
 const DRAIN_QUIET: Millis = 500;
-/// or this long after the new one came into use.
-const DRAIN_LIMIT: Millis = 5000;
-/// How long a line may lack its end. txAdmin writes in bursts five seconds apart.
-const UNFINISHED_LINE_WAIT: Millis = 10_000;
-/// With room for a remote clock that is a little off.
-const LONG_UNWRITTEN: Millis = 300_000;
+/// but no longer than this, or its own lines would no longer be live.
+const DRAIN_LIMIT: Millis = 750;
 /// How long glances may stand in for a full look. They miss a change that keeps size and time.
 const GLANCE_LIMIT: Millis = 5000;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Checkpoint {
-    position: Position,
-    splitter: Splitter,
-}
-
 pub struct Follower<F: Files> {
     log: Log<F>,
-    /// None until the log is first seen.
-    checkpoint: Option<Checkpoint>,
-    file: Option<F::File>,
-    /// None until the source has connected, and again after a failure.
-    backlog: Option<Backlog>,
-    /// Whether the bytes read last were backlog.
-    in_backlog: bool,
-    /// Where the last file was left, until the next has shown whether it repeats that one.
-    left_at: Option<Position>,
-    /// The log was seen to start from nothing, so it is a new run, however like the last.
-    starts_anew: bool,
-    /// When bytes last came.
-    last_read: Option<Millis>,
+    link: Link,
+    reader: Reader,
+    file: Option<LogFile<F::File>>,
+    /// It was the file at the log's path when it was entered.
+    file_is_live: bool,
+    /// The last of what was read, and the part of that which is saved.
+    recent: Recent,
+    saved_lines: Fingerprints,
+    lingering: Lingering<F::File>,
+    /// The earlier files were read last, so it is the current one's turn.
+    lingered: bool,
+    pace: Pace,
+    /// Where the live file ended on connecting, until reading gets to that file.
+    horizon: Option<Position>,
+    /// Whatever a later file holds was written after this.
+    seen_no_later: Option<Moment>,
+    vacancy: Vacancy,
+    /// The file at the path has the open one's content, but is another.
+    is_replaced: bool,
+    succession: Option<Succession>,
     /// When a newer file was last looked for.
     last_look: Millis,
     /// When a newer file was first noticed.
     superseded: Option<Millis>,
-    /// How things stood before the last look, if it found nothing, and whether the log existed.
-    idle: Option<(Glance, bool)>,
+    /// How things stood before the last look, if it found nothing.
+    idle: Option<(Glance, AtPath)>,
+    untold_gaps: Vec<String>,
+    gaps: u64,
+    has_told_of_encoding: bool,
 }
 
-/// The file at the log's path, and the size of the open one. It costs one round trip.
-type Glance = (Option<Stamp>, Option<u64>);
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    /// The log has never been seen, or the place in it has been lost.
+    New {
+        was_damaged: bool,
+    },
+    /// At the start, and after a failure.
+    Connecting,
+    Connected,
+}
+
+/// A file has been left, and the first text of the next has yet to be judged.
+struct Succession {
+    left: Left,
+    was_watched: bool,
+    /// It is the newest of the lingering files.
+    is_open: bool,
+    settling: Option<Settling>,
+}
+
+/// It costs one round trip.
+#[derive(Clone, Copy, PartialEq)]
+struct Glance {
+    at_path: Option<Stamp>,
+    open: Option<Stamp>,
+}
 
 enum Step {
-    /// Lines, and whether to look again at once.
-    Read(Block, bool),
+    Read {
+        lines: Lines,
+        /// Look again at once.
+        behind: bool,
+    },
     /// There is nothing more in any file.
-    CaughtUp { live_exists: bool },
+    CaughtUp(AtPath),
 }
 
 impl Step {
     fn again() -> Self {
-        Self::Read(Block::default(), true)
+        Self::Read { lines: Lines::default(), behind: true }
+    }
+
+    fn wait() -> Self {
+        Self::Read { lines: Lines::default(), behind: false }
     }
 }
 
 impl<F: Files> Follower<F> {
-    pub fn new(files: F, path: PathBuf, checkpoint: Option<Checkpoint>) -> Self {
+    pub fn new(files: F, path: PathBuf, label: Label, checkpoint: Option<Checkpoint>) -> Self {
+        let link = match &checkpoint {
+            Some(saved) if !saved.is_damaged => Link::Connecting,
+            saved => Link::New { was_damaged: saved.is_some() },
+        };
+        let saved = checkpoint.unwrap_or_default();
+        let succession =
+            |left| Succession { left, was_watched: false, is_open: false, settling: None };
         Self {
-            log: Log { files, path: with_slashes(path) },
-            checkpoint,
+            log: Log::new(files, with_slashes(path)),
+            link,
+            reader: Reader::new(saved.position, saved.splitter, label),
             file: None,
-            backlog: None,
-            in_backlog: true,
-            left_at: None,
-            starts_anew: false,
-            last_read: None,
+            file_is_live: false,
+            recent: Recent::default(),
+            saved_lines: saved.recent,
+            lingering: Lingering::new(saved.lingering, label),
+            lingered: false,
+            pace: Pace::default(),
+            horizon: None,
+            seen_no_later: None,
+            vacancy: Vacancy::default(),
+            is_replaced: false,
+            succession: saved.left.map(succession),
             last_look: 0,
             superseded: None,
             idle: None,
+            untold_gaps: Vec::new(),
+            gaps: saved.gaps,
+            has_told_of_encoding: false,
         }
     }
 
+    /// None until the log is first seen.
     pub fn checkpoint(&self) -> Option<Checkpoint> {
-        self.checkpoint.clone()
+        (!matches!(self.link, Link::New { .. })).then(|| Checkpoint {
+            position: self.reader.position.clone(),
+            splitter: self.reader.splitter.clone(),
+            recent: self.saved_lines.clone(),
+            left: self.succession.as_ref().map(|succession| succession.left.clone()),
+            lingering: self.lingering.bookmarks(),
+            gaps: self.gaps,
+            is_damaged: false,
+        })
     }
 
-    /// After the clock has jumped, when how long anything has waited is not known.
-    pub fn restart_waits(&mut self) {
-        (self.last_read, self.superseded) = (None, None);
-    }
-
-    pub async fn poll(&mut self, now: Millis) -> Update {
-        use SourceState::{Failing, Reading, Starting, Waiting};
-        let (state, block, behind) = match self.step_unless_idle(now).await {
-            Ok(Step::Read(block, behind)) => (Reading, block, behind),
-            Ok(Step::CaughtUp { live_exists }) => {
-                // A known log that is missing may come back with its history, as a late mount does.
-                self.backlog = (live_exists || self.backlog.is_some()).then(Backlog::default);
-                (if live_exists { Reading } else { Waiting }, Block::default(), false)
+    pub async fn poll(&mut self, clock: &impl Clock) -> Update {
+        let mut update = Update::of(SourceState::Reading);
+        match self.glance_and_step(clock).await {
+            Ok(Step::Read { lines, behind }) => {
+                update.block = lines.block;
+                update.written = lines.written;
+                update.behind = behind;
             }
+            // A file with an id was once the live one. Without, it may only mark where to start.
+            Ok(Step::CaughtUp(AtPath::Missing))
+                if self.file.is_none() || !self.log.files.has_ids() =>
+            {
+                update.state = SourceState::Waiting;
+            }
+            Ok(Step::CaughtUp(_)) => {}
             // Names moved while they were being looked at.
             Err(error) if error.kind() == ErrorKind::Interrupted => {
-                (if self.backlog.is_some() { Reading } else { Starting }, Block::default(), false)
+                if self.link != Link::Connected {
+                    update.state = SourceState::Starting;
+                }
             }
             Err(error) => {
-                (self.file, self.backlog, self.superseded) = (None, None, None);
-                self.in_backlog = true;
-                (Failing(error.to_string()), Block::default(), false)
+                self.disconnect();
+                update.state = SourceState::Failing(error.to_string());
             }
-        };
-        if !behind && self.superseded.is_none() {
+        }
+        let is_moving = self.superseded.is_some()
+            || self.succession.as_ref().is_some_and(|succession| succession.settling.is_some());
+        if !update.behind && !is_moving {
             self.file.take_if(|file| file.blocks_rotation());
         }
-        let written = if self.in_backlog { Written::Unknown } else { Written::Live(now) };
-        Update { state, block, checkpoint: self.checkpoint.clone(), behind, written }
+        update.gaps = std::mem::take(&mut self.untold_gaps);
+        self.gaps += update.gaps.len() as u64;
+        update.is_not_utf8 = self.reader.label.is_none()
+            && self.reader.splitter.is_not_utf8()
+            && !std::mem::replace(&mut self.has_told_of_encoding, true);
+        update.checkpoint = self.checkpoint();
+        update
+    }
+
+    fn disconnect(&mut self) {
+        if self.link == Link::Connected {
+            self.link = Link::Connecting;
+        }
+        self.file = None;
+        self.superseded = None;
+        self.reader.seen_end = None;
+        self.is_replaced = false;
+        self.vacancy = Vacancy::default();
+        self.lingering.close();
+        if let Some(succession) = &mut self.succession {
+            succession.is_open = false;
+        }
     }
 
     /// Without ids, a full look compares content, which takes many round trips.
-    async fn step_unless_idle(&mut self, now: Millis) -> io::Result<Step> {
+    async fn glance_and_step(&mut self, clock: &impl Clock) -> io::Result<Step> {
         let idle = self.idle.take();
-        if self.log.files.has_ids() {
-            return self.step(now).await;
+        let started = clock();
+        let glance = self.glance(started).await?;
+        let has_ids = self.log.files.has_ids();
+        if !has_ids {
+            self.pace.note_round_trip(clock().steady - started.steady);
         }
-        let open_size = async {
-            match self.file.as_ref().filter(|file| !file.blocks_rotation()) {
-                Some(file) => file.size().await.map(Some),
-                None => Ok(None),
-            }
-        };
-        let glance = tokio::try_join!(self.log.files.stamp(&self.log.path), open_size)?;
+        // The old file is compared with the new one as it was when it was left.
+        if !std::mem::take(&mut self.lingered)
+            && self.succession.as_ref().is_none_or(|succession| !succession.is_open)
+            && let Some(lines) = self.lingering.read(&self.pace, clock).await?
+        {
+            self.lingered = true;
+            return Ok(Step::Read { lines, behind: true });
+        }
         let step = match idle {
-            Some((before, live_exists))
-                if before == glance && now.abs_diff(self.last_look) < GLANCE_LIMIT =>
+            Some((before, at_path))
+                if before == glance && started.steady - self.last_look < GLANCE_LIMIT =>
             {
-                Step::CaughtUp { live_exists }
+                Step::CaughtUp(at_path)
             }
-            _ => self.step(now).await?,
+            _ => self.step(glance.open, clock).await?,
         };
-        if let Step::CaughtUp { live_exists } = step {
-            self.idle = Some((glance, live_exists));
+        if let Step::CaughtUp(at_path) = step {
+            self.idle = (!has_ids).then_some((glance, at_path));
+            self.note_caught_up(at_path, started);
         }
         Ok(step)
     }
 
-    async fn step(&mut self, now: Millis) -> io::Result<Step> {
-        // Taken, so that after an error the file is looked for afresh.
-        let Some(file) = self.file.take() else { return self.find_file(now).await };
-        let Checkpoint { position, splitter } = self.checkpoint.get_or_insert_default();
-        // A read stops at the backlog's end, so that no block has lines of both kinds.
-        let left = self.backlog.as_ref().map_or(0, |backlog| backlog.left(position));
-        let length = if left == 0 { READ_BYTES } else { left.min(READ_BYTES as u64) as usize };
-        let earlier = position.clone();
-        let Some(bytes) = position.read(&file, length).await? else { return Ok(Step::again()) };
-        if let Some(left_at) =
-            self.left_at.as_ref().filter(|_| !bytes.is_empty() && position.knows_content())
-        {
-            // The read is undone meanwhile, since this may fail.
-            let read_to = std::mem::replace(position, earlier.clone());
-            let repeated = if left == 0 { left_at.repeated_in(&file).await? } else { None };
-            self.left_at = None;
-            if let Some(end) = repeated {
-                (self.backlog, self.file) = (Some(Backlog::through(end)), Some(file));
-                return Ok(Step::again());
+    async fn glance(&mut self, now: Moment) -> io::Result<Glance> {
+        let at_path = async {
+            if self.log.files.has_ids() {
+                Ok(None)
+            } else {
+                self.log.files.stamp(&self.log.path).await
             }
-            *position = read_to;
-        }
-        self.file = Some(file);
-        let last_read = self.last_read.get_or_insert(now);
-        if !bytes.is_empty() {
-            (*last_read, self.in_backlog) = (now, left > 0);
-        }
-        let quiet_for = now.abs_diff(*last_read);
-        let block = if quiet_for >= UNFINISHED_LINE_WAIT && splitter.has_unfinished_line() {
-            splitter.flush()
-        } else {
-            splitter.push(&position.text_since(&earlier, &bytes))
         };
-        if !bytes.is_empty() || !block.text.is_empty() {
-            // Only a read that gives nothing leads to a look for a newer file, so force one.
-            let look_due = now.abs_diff(self.last_look) >= DRAIN_QUIET;
-            return Ok(Step::Read(block, bytes.len() == length || left > 0 || look_due));
-        }
-        self.last_look = now;
-        let may_be_copy = !self.starts_anew && self.superseded.is_none();
-        let next = match self.log.after(position, may_be_copy).await? {
-            Found::Next(next) => next,
-            // The open file may be only a copy, and the live one may hold more.
-            Found::Same(live) if left > 0 || live.position.file != position.file => {
-                return self.move_to(live, false, now).await;
+        let open = async {
+            match self.file.as_ref().filter(|file| !file.blocks_rotation()) {
+                Some(file) => file.stamp().await.map(Some),
+                None => Ok(None),
             }
-            found => return Ok(self.stay(found)),
+        };
+        let (at_path, open, ()) = tokio::try_join!(at_path, open, self.lingering.glance(now))?;
+        Ok(Glance { at_path, open })
+    }
+
+    fn note_caught_up(&mut self, at_path: AtPath, asked: Moment) {
+        self.superseded = None;
+        self.horizon = None;
+        if at_path == AtPath::Current {
+            self.vacancy = Vacancy::default();
+        } else {
+            self.vacancy.note(at_path == AtPath::Empty, asked.steady);
+        }
+        if self.link == Link::Connected {
+            // The step itself may have seen these later.
+            for seen in [&mut self.reader.seen_end, &mut self.seen_no_later] {
+                *seen = seen.filter(|seen| seen.steady > asked.steady).or(Some(asked));
+            }
+        }
+        // No editor takes this long, so what went with the old file is gone.
+        if self.vacancy.length() >= EMPTY_FOR_A_RESTART {
+            self.tell_of_unread();
+        }
+    }
+
+    fn seen(&self, now: Moment) -> Seen {
+        Seen {
+            was_watched: !self.reader.has_more && self.pace.keeps_up(self.reader.seen_end, now),
+            is_replaced: self.is_replaced || self.vacancy.was_seen(),
+        }
+    }
+
+    async fn step(&mut self, stamp: Option<Stamp>, clock: &impl Clock) -> io::Result<Step> {
+        // Taken, so that after a truncation or an error the file is looked for afresh.
+        let Some(file) = self.file.take() else { return self.find_file(clock()).await };
+        let stamp = match stamp {
+            Some(stamp) => stamp,
+            None => file.stamp().await?,
+        };
+        let Some(mut fetched) = self.reader.fetch(&file, clock).await? else {
+            return Ok(Step::again());
+        };
+        let file = self.file.insert(file);
+        if self.reader.position.is_first_text(&fetched.bytes) {
+            if let Some(step) = self.before_first_text(clock()).await? {
+                return Ok(step);
+            }
+        } else if fetched.bytes.is_empty() {
+            self.untold_gaps.extend(file.take_damage().await);
+        }
+        let lines = self.reader.take(&mut fetched, &self.pace);
+        let position = &mut self.reader.position;
+        if !self.reader.has_more && position.knows_content() {
+            position.unread_from = Some(stamp.millis().max(self.lingering.modified()) + 1);
+        }
+        if !fetched.bytes.is_empty() && self.succession.is_none() {
+            self.recent.push(&fetched.bytes);
+            self.save_recent_lines();
+        }
+        let now = clock();
+        if !fetched.bytes.is_empty() || !lines.block.text.is_empty() {
+            // Only a read that gives nothing leads to a look for a newer file, so force one.
+            let look_due = now.steady - self.last_look >= DRAIN_QUIET || self.superseded.is_some();
+            return Ok(Step::Read { lines, behind: self.reader.has_more || look_due });
+        }
+        self.look_for_later_file(clock).await
+    }
+
+    fn save_recent_lines(&mut self) {
+        let position = &self.reader.position;
+        self.saved_lines = self.recent.to_save(position, position.encoding(self.reader.label));
+    }
+
+    async fn look_for_later_file(&mut self, clock: &impl Clock) -> io::Result<Step> {
+        let now = clock();
+        self.last_look = now.steady;
+        let seen =
+            Seen { was_watched: self.pace.keeps_up(self.seen_no_later, now), ..self.seen(now) };
+        let (next, departure) = match self.log.after(&self.reader.position, seen).await? {
+            Found::Next(next, departure) => (next, departure),
+            Found::Same(live) => return self.change_handle(live, now, clock).await,
+            Found::Nothing(at_path) => {
+                self.seen_no_later = Some(now);
+                return Ok(Step::CaughtUp(at_path));
+            }
+            Found::Lost(..) => unreachable!("the file is open"),
         };
         // The old file is always read once more after the new one was seen.
         let Some(since) = self.superseded else {
-            self.superseded = Some(now);
+            self.superseded = Some(now.steady);
             return Ok(Step::again());
         };
-        let waited = now.abs_diff(since);
-        if !next.is_live || waited >= DRAIN_LIMIT || waited.min(quiet_for) >= DRAIN_QUIET {
-            return self.move_to(next, true, now).await;
+        let waited = now.steady - since;
+        let is_drained =
+            waited >= DRAIN_LIMIT || waited.min(self.reader.quiet_for(now)) >= DRAIN_QUIET;
+        // In the middle of a rotation, a generation can be missing for a moment.
+        let waits = next.is_live && departure.kept == Kept::Rotated || !departure.gaps.is_empty();
+        if waits && !is_drained {
+            return Ok(Step::wait());
         }
-        Ok(Step::Read(Block::default(), false))
+        self.enter_next(next, departure, seen.was_watched, now).await
     }
 
-    /// No later file has been found.
-    fn stay(&mut self, found: Found<F::File>) -> Step {
-        self.superseded = None;
-        let live_exists = !found.log_is_missing();
-        self.starts_anew =
-            self.log.files.has_ids() && (!live_exists || matches!(found, Found::Empty));
-        if let Found::Same(live) = found {
-            self.file = Some(live.file);
-        }
-        // A file with an id was once the live one. Without, it may only mark where to start.
-        Step::CaughtUp { live_exists: live_exists || self.log.files.has_ids() }
-    }
-
-    async fn find_file(&mut self, now: Millis) -> io::Result<Step> {
-        if self.checkpoint.is_none() {
-            let position = self.log.first_position().await?;
-            let splitter =
-                if position.is_mid_line() { Splitter::mid_line() } else { Splitter::default() };
-            self.checkpoint = Some(Checkpoint { position, splitter });
-            self.backlog = Some(Backlog::default());
-        }
-        let connecting = self.backlog.is_none();
-        let mut end = if connecting { self.log.end().await? } else { Position::default() };
-        let position = &mut self.checkpoint.get_or_insert_default().position;
-        let found = self.log.find(position).await?;
-        if connecting {
-            // The log was moved to a name that is not known as one of its own.
-            if let Found::Same(Place { file, is_live: false, .. }) = &found
-                && !end.knows_content()
-            {
-                end = Position::end_of(file).await?;
-            }
-            let is_missing = found.log_is_missing();
-            self.backlog = (!(is_missing && position.knows_content())).then(|| Backlog::up_to(end));
-        }
-        match found {
-            Found::Same(place) => self.move_to(place, false, now).await,
-            Found::Next(place) => self.move_to(place, true, now).await,
-            Found::Lost(anchor) => {
-                let lost = std::mem::replace(position, anchor);
-                self.leave(lost);
-                Ok(Step::again())
-            }
-            Found::Empty | Found::Nothing { .. } => {
-                let live_exists = !found.log_is_missing();
-                self.last_look = now;
-                Ok(Step::CaughtUp { live_exists })
-            }
-        }
-    }
-
-    fn leave(&mut self, position: Position) {
-        if position.knows_content() {
-            self.left_at.get_or_insert(position);
-        }
-    }
-
-    async fn is_unwritten(&self, now: Millis) -> io::Result<bool> {
-        let long_ago = UNIX_EPOCH + Duration::from_millis(now.saturating_sub(LONG_UNWRITTEN));
-        Ok(self.log.files.stamp(&self.log.path).await?.is_some_and(|it| it.modified < long_ago))
-    }
-
-    /// Gives the old file's unfinished line if this is a later file.
-    async fn move_to(
+    /// Without ids, the file at the path may be the open one, or a copy that has taken its place.
+    async fn change_handle(
         &mut self,
-        place: Place<F::File>,
-        later: bool,
-        now: Millis,
+        live: Place<F::File>,
+        asked: Moment,
+        clock: &impl Clock,
     ) -> io::Result<Step> {
-        let earlier = self.checkpoint.get_or_insert_default().position.clone();
-        let is_new = later || place.position.offset() == 0 || place.position.file != earlier.file;
-        // A file that turns up already rotated, or long unwritten, may be a copy or a restored one.
-        let is_old = is_new && if place.is_live { self.is_unwritten(now).await? } else { later };
-        let end = if is_old { Some(Position::end_of(&place.file).await?) } else { None };
-        if let Some(backlog) = &mut self.backlog {
-            backlog.enter(&place.file, place.is_live).await?;
-            if let Some(end) = end.filter(|_| backlog.left(&place.position) == 0) {
-                *backlog = Backlog::through(end);
-            }
+        let Some(open) = &self.file else { return Ok(Step::again()) };
+        let measured = clock();
+        // In this order, one file can never seem longer than itself.
+        let (stamp, open_stamp) = tokio::try_join!(biased; live.file.stamp(), open.stamp())?;
+        let size = stamp.size;
+        if size >= open_stamp.size && stamp != open_stamp || open.is_compressed() {
+            self.is_replaced = true;
+            return Ok(Step::again());
         }
-        if !std::mem::take(&mut self.starts_anew) && later {
-            self.leave(earlier);
+        self.file = Some(live.file);
+        self.file_is_live = true;
+        self.superseded = None;
+        self.seen_no_later = Some(asked);
+        if size > self.reader.position.offset() {
+            return Ok(Step::again());
         }
-        let Checkpoint { position, splitter } = self.checkpoint.get_or_insert_default();
-        (*position, self.file, self.superseded) = (place.position, Some(place.file), None);
-        Ok(Step::Read(if later { splitter.flush() } else { Block::default() }, true))
+        self.reader.seen_end = Some(measured);
+        Ok(Step::CaughtUp(AtPath::Current))
     }
 }
 
 #[cfg(test)]
 mod disturbed_tests;
 #[cfg(test)]
+mod edit_tests;
+#[cfg(test)]
 mod encoding_tests;
+#[cfg(test)]
+mod gap_tests;
 #[cfg(test)]
 mod tests;

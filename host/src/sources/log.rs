@@ -2,23 +2,24 @@
 //!
 //! Without file ids a file is known only by its content, so an empty one cannot be known again.
 //! A position then never moves into an empty file. It stays at the end of the file before, or if
-//! there is none, at the default position, which comes before every file. A file with only a BOM
-//! counts as empty.
+//! there is none, in no file at all. A file with only a BOM counts as empty.
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
+use super::compressed::LogFile;
 use super::files::{Files, OpenFile};
 use super::position::Position;
-use super::rotation::Neighbours;
+use super::rotation::{Departure, Memo, Neighbours};
 
 pub struct Log<F> {
     pub files: F,
     pub path: PathBuf,
+    memo: Memo,
 }
 
 pub struct Place<File> {
-    pub file: File,
+    pub file: LogFile<File>,
     pub position: Position,
     /// It is the file at the log's path.
     pub is_live: bool,
@@ -28,61 +29,78 @@ pub enum Found<File> {
     /// The position's own file, or a copy of it.
     Same(Place<File>),
     /// The start of a later file.
-    Next(Place<File>),
+    Next(Place<File>, Departure),
     /// The position's file is gone, and no later one has content. Wait at this position.
-    Lost(Position),
-    /// A new file is at the log's path, with nothing in it yet.
-    Empty,
-    Nothing {
-        live_exists: bool,
-    },
+    Lost(Position, Departure),
+    Nothing(AtPath),
 }
 
-impl<File> Found<File> {
-    pub fn log_is_missing(&self) -> bool {
-        matches!(self, Self::Nothing { live_exists: false })
-    }
+/// What is at the log's path when there is nothing to read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum AtPath {
+    /// The file that is being read.
+    Current,
+    Empty,
+    Missing,
+}
+
+/// What the follower knows that the files do not show.
+#[derive(Clone, Copy, Default)]
+pub struct Seen {
+    /// The position was the end of its file a moment ago.
+    pub was_watched: bool,
+    /// The file at the path is another, even if its content looks the same.
+    pub is_replaced: bool,
 }
 
 impl<F: Files> Log<F> {
-    /// Where to start in a log never seen before. What it holds by then is history.
-    pub async fn first_position(&self) -> io::Result<Position> {
-        if !self.files.has_ids() {
-            return self.end().await;
-        }
-        match self.open_live().await? {
-            Some(live) => Position::end_of(&live).await,
-            None => Ok(Position::default()),
-        }
+    pub fn new(files: F, path: PathBuf) -> Self {
+        Self { files, path, memo: Memo::default() }
     }
 
-    /// The end of the newest file that has content.
-    pub async fn end(&self) -> io::Result<Position> {
-        if let Some(live) = self.open_live().await? {
-            let end = Position::end_of(&live).await?;
-            if end.knows_content() {
-                return Ok(end);
+    /// Where to start in a log never seen before. What it holds by then is history.
+    pub async fn first_position(&self) -> io::Result<Position> {
+        let mut end = self.live_end().await?.unwrap_or_default();
+        if !end.knows_content() {
+            let neighbours = self.neighbours().await?;
+            if self.files.has_ids() {
+                end.unread_from = neighbours.all_read();
+            } else {
+                end = neighbours.end().await?;
             }
+            neighbours.confirm().await?;
         }
-        let neighbours = self.neighbours().await?;
-        let end = neighbours.end().await?;
-        neighbours.confirm().await?;
         Ok(end)
     }
 
-    /// The file to carry on in, when none is open.
-    pub async fn find(&self, position: &Position) -> io::Result<Found<F::File>> {
-        let has_ids = self.files.has_ids();
-        if !has_ids && *position == Position::default() {
-            return self.after(position, false).await;
+    pub async fn live_end(&self) -> io::Result<Option<Position>> {
+        match self.open_live().await? {
+            Some(live) => Position::end_of(&live).await.map(Some),
+            None => Ok(None),
         }
-        let same = |file: F::File, is_live| {
+    }
+
+    pub async fn live_holds(&self, position: &Position) -> io::Result<bool> {
+        match self.open_live().await? {
+            Some(live) => position.is_in(&live).await,
+            None => Ok(false),
+        }
+    }
+
+    /// The file to carry on in, when none is open.
+    pub async fn find(&self, position: &Position, seen: Seen) -> io::Result<Found<F::File>> {
+        let has_ids = self.files.has_ids();
+        if !has_ids && !position.knows_content() {
+            return self.after(position, seen).await;
+        }
+        let same = |file: LogFile<F::File>, is_live| {
             Found::Same(Place { position: position.in_file(&file), file, is_live })
         };
         let (live, live_has_it) = match self.open_live().await? {
             Some(file) => {
-                let has_it = position.is_in(&file).await?;
-                if has_it && (file.id() == position.file || *position == Position::default()) {
+                let may_have_it = has_ids || !seen.is_replaced;
+                let has_it = may_have_it && position.is_in(&file).await?;
+                if has_it && file.id() == position.file && position.knows_content() {
                     return Ok(same(file, true));
                 }
                 (Some(start_of(file, true).await?), has_it)
@@ -91,35 +109,51 @@ impl<F: Files> Log<F> {
         };
         let neighbours = self.neighbours().await?;
         let mut older = neighbours.renamed(position).await?;
-        if older.is_none() && !live_has_it {
-            older = neighbours.copied(position).await?.map(|(_, file)| file);
+        if older.is_none() && (has_ids || !live_has_it) {
+            older = neighbours
+                .copied(position, seen.was_watched || live_has_it)
+                .await?
+                .map(|(_, file)| file);
         }
-        let found = match (older, live) {
-            (Some(file), _) => return Ok(same(file, false)),
-            (None, None) => Found::Nothing { live_exists: false },
+        if let Some(file) = older {
+            return Ok(same(file, false));
+        }
+        let (later, departure) = if live_has_it && position.knows_content() {
+            Default::default()
+        } else {
+            neighbours.following(position, None).await?
+        };
+        let found = match (later, live) {
+            (Some(file), _) => Found::Next(start_of(file, false).await?, departure),
+            (None, None) => Found::Nothing(AtPath::Missing),
             (None, Some(live)) if !has_ids && !live.position.knows_content() => {
-                Found::Lost(neighbours.end().await?)
+                Found::Lost(neighbours.end().await?, departure)
             }
-            (None, Some(live)) if live_has_it => same(live.file, true),
-            (None, Some(live)) => Found::Next(live),
+            (None, Some(live)) if live_has_it && departure.gaps.is_empty() => same(live.file, true),
+            (None, Some(mut live)) => {
+                live.position.unread_from = neighbours.all_read();
+                Found::Next(live, departure)
+            }
         };
         neighbours.confirm().await?;
         Ok(found)
     }
 
     /// What there is to read once the position's file has no more.
-    pub async fn after(
-        &self,
-        position: &Position,
-        may_be_copy: bool,
-    ) -> io::Result<Found<F::File>> {
+    pub async fn after(&self, position: &Position, seen: Seen) -> io::Result<Found<F::File>> {
         // Before the listing, so that a rotation in between shows up in it.
         let live = match self.open_live().await? {
             Some(file) if file.id().is_some() && file.id() == position.file => {
-                return Ok(Found::Nothing { live_exists: true });
+                let has_content = position.knows_content();
+                return Ok(Found::Nothing(if has_content {
+                    AtPath::Current
+                } else {
+                    AtPath::Empty
+                }));
             }
             Some(file)
                 if file.id().is_none()
+                    && !seen.is_replaced
                     && position.knows_content()
                     && position.is_in(&file).await? =>
             {
@@ -129,43 +163,42 @@ impl<F: Files> Log<F> {
             None => None,
         };
         let neighbours = self.neighbours().await?;
-        let is_replaced = match &live {
-            Some(live) if may_be_copy && is_like_a_copy(&live.position, position, &neighbours) => {
-                live.file.size().await? > position.offset() && position.is_in(&live.file).await?
-            }
-            _ => false,
-        };
-        let found = match (neighbours.next_after(position).await?, live) {
-            (Some(rotated), _) => Found::Next(start_of(rotated, false).await?),
-            (None, Some(live)) if is_replaced => {
-                Found::Same(Place { position: position.in_file(&live.file), ..live })
-            }
+        let own = neighbours.locate(position, seen.was_watched).await?;
+        let (later, mut departure) = neighbours.following(position, own).await?;
+        // The file is open and has been read to its end, whatever has become of its name.
+        departure.may_have_more = false;
+        let found = match (later, live) {
+            (Some(rotated), _) => Found::Next(start_of(rotated, false).await?, departure),
+            (None, Some(live)) if live.position.knows_content() => Found::Next(live, departure),
             // While the new file is empty, the writer may not have moved to it.
-            (None, Some(live)) if live.position.knows_content() => Found::Next(live),
-            (None, Some(_)) if self.files.has_ids() => Found::Empty,
-            (None, live) => Found::Nothing { live_exists: live.is_some() },
+            (None, Some(_)) => Found::Nothing(AtPath::Empty),
+            (None, None) => Found::Nothing(AtPath::Missing),
         };
         neighbours.confirm().await?;
         Ok(found)
     }
 
-    async fn neighbours(&self) -> io::Result<Neighbours<'_, F>> {
-        Neighbours::of(&self.path, &self.files).await
+    /// The rotated file that has this position.
+    pub async fn reopen(&self, position: &Position) -> io::Result<Option<LogFile<F::File>>> {
+        let neighbours = self.neighbours().await?;
+        match neighbours.renamed(position).await? {
+            Some(file) => Ok(Some(file)),
+            None => Ok(neighbours.copied(position, true).await?.map(|(_, file)| file)),
+        }
     }
 
-    async fn open_live(&self) -> io::Result<Option<F::File>> {
+    async fn neighbours(&self) -> io::Result<Neighbours<'_, F>> {
+        Neighbours::of(&self.path, &self.files, &self.memo).await
+    }
+
+    async fn open_live(&self) -> io::Result<Option<LogFile<F::File>>> {
         match self.files.open(&self.path).await {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            opened => opened.map(Some),
+            opened => Ok(Some(LogFile::plain(opened?))),
         }
     }
 }
 
-/// rsync and editors put a new file in the log's place, and do not keep the old as a rotated one.
-fn is_like_a_copy<F: Files>(new: &Position, old: &Position, neighbours: &Neighbours<F>) -> bool {
-    new.file != old.file && new.starts_like(old) && !neighbours.has_rotated(old)
-}
-
-async fn start_of<File: OpenFile>(file: File, is_live: bool) -> io::Result<Place<File>> {
+async fn start_of<File: OpenFile>(file: LogFile<File>, is_live: bool) -> io::Result<Place<File>> {
     Ok(Place { position: Position::start_of(&file).await?, file, is_live })
 }

@@ -1,34 +1,42 @@
 //! Where lines come from.
 
-mod backlog;
+mod checkpoint;
 mod command;
+mod compressed;
 mod encoding;
 mod files;
+mod flow;
 mod follower;
 mod hints;
+mod lingering;
 mod log;
+mod names;
+mod pace;
 mod position;
+mod reader;
+mod recent;
 mod rotation;
+mod successor;
 
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, mpsc};
 
+pub use self::checkpoint::Checkpoint;
 pub use self::command::{Commands, Ending, Printed, Running, follow_command};
+pub use self::encoding::{Label, parse_label};
 pub use self::files::{
     FileId, Files, Listed, LocalFile, LocalFiles, OpenFile, Stamp, blocking, has_drive_letter,
 };
-pub use self::follower::{Checkpoint, Follower};
+pub use self::follower::Follower;
 pub use self::hints::{Hints, Subscription};
+use self::pace::Moment;
 pub use self::rotation::rotated;
-use crate::clock::{self, Millis};
 use crate::lines::{Block, Written};
 
 /// Hints can be lost, and some file systems give none.
 const POLL: Duration = Duration::from_millis(250);
-/// A wall clock that is this far from where it should have got to has been set.
-const JUMP: Millis = 200;
 /// A look that takes this long may be on a connection that has died without a word.
 const STALLED: Duration = Duration::from_secs(1);
 
@@ -66,6 +74,24 @@ pub struct Update {
     pub behind: bool,
     /// `Live` or `Unknown`, for every line of the block.
     pub written: Written,
+    /// For each place before `block` where lines may be lost, why.
+    pub gaps: Vec<String>,
+    /// The text has just turned out not to be UTF-8, and no encoding was named.
+    pub is_not_utf8: bool,
+}
+
+impl Update {
+    fn of(state: SourceState) -> Self {
+        Self {
+            state,
+            block: Block::default(),
+            checkpoint: None,
+            behind: false,
+            written: Written::Unknown,
+            gaps: Vec::new(),
+            is_not_utf8: false,
+        }
+    }
 }
 
 /// Follows a file until the queue closes. A full queue pauses the reading, so nothing is lost.
@@ -76,23 +102,16 @@ pub async fn follow<F: Files, M>(
     wrap: impl Fn(Update) -> M,
 ) {
     let mut told = (SourceState::Starting, follower.checkpoint(), false);
-    let (mut now, mut looked) = (clock::now(), Instant::now());
     loop {
-        let expected = now + looked.elapsed().as_millis() as Millis;
-        (now, looked) = (clock::now(), Instant::now());
-        if now.abs_diff(expected) > JUMP {
-            follower.restart_waits();
-        }
-        let mut polling = pin!(follower.poll(now));
+        let started = Instant::now();
+        let mut polling = pin!(follower.poll(&Moment::now));
         let update = match tokio::time::timeout(STALLED, &mut polling).await {
             Ok(update) => update,
             Err(_) => {
                 // Until it answers, nobody may conclude that a line has not come.
                 let (state, checkpoint, _) = told.clone();
                 if state.error().is_none() && !std::mem::replace(&mut told.2, true) {
-                    let block = Block::default();
-                    let written = Written::Unknown;
-                    let stalled = Update { state, block, checkpoint, behind: true, written };
+                    let stalled = Update { checkpoint, behind: true, ..Update::of(state) };
                     // A closed queue is noticed below.
                     let _ = queue.send(wrap(stalled)).await;
                 }
@@ -108,7 +127,8 @@ pub async fn follow<F: Files, M>(
             }
         }
         if !behind {
-            let _ = tokio::time::timeout(POLL, hint.notified()).await;
+            let _ =
+                tokio::time::timeout(POLL.saturating_sub(started.elapsed()), hint.notified()).await;
         }
     }
 }

@@ -1,13 +1,13 @@
 //! A place in a file, with enough of its content to know the file again.
 
-use std::borrow::Cow;
 use std::io;
 
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use super::encoding;
+use super::encoding::{self, Label};
 use super::files::{FileId, OpenFile};
-use crate::lines::READ_BYTES;
+use crate::clock::Millis;
 
 const MARK_BYTES: usize = 256;
 
@@ -20,6 +20,10 @@ pub struct Position {
     head: Vec<u8>,
     /// The bytes just before `offset`.
     tail: Vec<u8>,
+    /// Whatever was last changed before this time, on the files' own clock, has been read. It
+    /// finds the later files when this one cannot be found.
+    #[serde(default)]
+    pub unread_from: Option<Millis>,
 }
 
 impl Position {
@@ -28,14 +32,20 @@ impl Position {
     }
 
     pub async fn end_of(file: &impl OpenFile) -> io::Result<Self> {
-        let offset = file.size().await?;
+        let stamp = file.stamp().await?;
+        let end = Self::at(file, stamp.size).await?;
+        Ok(Self { unread_from: Some(stamp.millis() + 1), ..end })
+    }
+
+    /// The file's start, if it is not that long.
+    pub async fn at(file: &impl OpenFile, offset: u64) -> io::Result<Self> {
         let length = offset.min(MARK_BYTES as u64);
         let head = file.read_at(0, length as usize).await?;
         let tail = file.read_at(offset - length, length as usize).await?;
         if [&head, &tail].iter().any(|bytes| bytes.len() as u64 != length) {
             return Self::start_of(file).await;
         }
-        Ok(Self { file: file.id(), offset, head, tail })
+        Ok(Self { file: file.id(), offset, head, tail, unread_from: None })
     }
 
     /// The same place in a file that has the same content.
@@ -47,68 +57,63 @@ impl Position {
         self.offset
     }
 
+    pub fn head(&self) -> &[u8] {
+        &self.head
+    }
+
+    pub fn tail(&self) -> &[u8] {
+        &self.tail
+    }
+
+    pub fn encoding(&self, label: Label) -> &'static Encoding {
+        encoding::of(&self.head, label)
+    }
+
     /// False if the file has only been seen empty or with just a BOM, when any file would fit.
     pub fn knows_content(&self) -> bool {
         !encoding::is_blank(&self.head)
     }
 
-    pub fn is_mid_line(&self) -> bool {
-        !encoding::is_line_start(&self.head, self.offset, &self.tail)
+    /// Whether these bytes, read from here, are the file's first text.
+    pub fn is_first_text(&self, bytes: &[u8]) -> bool {
+        encoding::is_blank(&self.tail) && !encoding::is_blank(&[&self.tail, bytes].concat())
     }
 
-    /// The bytes that were read from `earlier` up to here, as UTF-8.
-    pub fn text_since<'a>(&self, earlier: &Self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        encoding::as_utf8(&self.head, earlier.offset, &earlier.tail, bytes)
+    pub fn is_mid_line(&self, label: Label) -> bool {
+        !encoding::is_line_start(self.encoding(label), self.offset, &self.tail)
     }
 
     /// Whether the file still has what was read up to here.
     pub async fn is_in(&self, file: &impl OpenFile) -> io::Result<bool> {
-        Ok(self.peek(file, 0).await?.is_some())
-    }
-
-    /// Whether the two files start alike, for as far as both are known.
-    pub fn starts_like(&self, other: &Self) -> bool {
-        self.knows_content()
-            && other.knows_content()
-            && self.head.iter().zip(&other.head).all(|(ours, theirs)| ours == theirs)
-    }
-
-    /// How far the file repeats what was read up to here. If those lines have moved, as when
-    /// earlier ones were edited or trimmed, that is taken to be its end.
-    pub async fn repeated_in(&self, file: &impl OpenFile) -> io::Result<Option<Self>> {
-        if self.is_in(file).await? {
-            return Ok(Some(self.clone()));
+        let has_tail = async {
+            let start = self.offset - self.tail.len() as u64;
+            io::Result::Ok(file.read_at(start, self.tail.len()).await? == self.tail)
+        };
+        if file.is_compressed() {
+            // All that comes before the tail must be unpacked to reach it.
+            return Ok(self.has_head(file).await? && has_tail.await?);
         }
-        // A few bytes may well come again by themselves.
-        if self.tail.len() < MARK_BYTES {
-            return Ok(None);
-        }
-        let end = Self::end_of(file).await?;
-        let last = file.read_at(end.offset.saturating_sub(READ_BYTES as u64), READ_BYTES).await?;
-        Ok(memchr::memmem::find(&last, &self.tail).map(|_| end))
+        Ok(tokio::try_join!(biased; has_tail, self.has_head(file))? == (true, true))
     }
 
-    /// Reads on, and moves past what it read. None if the file has been truncated.
-    pub async fn read(
-        &mut self,
-        file: &impl OpenFile,
-        length: usize,
-    ) -> io::Result<Option<Vec<u8>>> {
-        let Some(bytes) = self.peek(file, length).await? else { return Ok(None) };
+    pub async fn has_head(&self, file: &impl OpenFile) -> io::Result<bool> {
+        Ok(file.read_at(0, self.head.len()).await? == self.head)
+    }
+
+    /// What comes next, or None if the file has been truncated. The tail is read again with the
+    /// new bytes, so a truncation cannot slip in between.
+    pub async fn peek(&self, file: &impl OpenFile, length: usize) -> io::Result<Option<Vec<u8>>> {
+        let overlap = self.tail.len();
+        let mut bytes = file.read_at(self.offset - overlap as u64, overlap + length).await?;
+        let intact = bytes.starts_with(&self.tail) && self.has_head(file).await?;
+        Ok(intact.then(|| bytes.split_off(overlap)))
+    }
+
+    pub fn advance(&mut self, bytes: &[u8]) {
         let known = (self.head.len() as u64).saturating_sub(self.offset) as usize;
         self.head.extend(bytes.iter().skip(known).take(MARK_BYTES - self.head.len()));
         self.offset += bytes.len() as u64;
         self.tail.extend(&bytes[bytes.len().saturating_sub(MARK_BYTES)..]);
         self.tail.drain(..self.tail.len().saturating_sub(MARK_BYTES));
-        Ok(Some(bytes))
-    }
-
-    /// The tail is read again with the new bytes, so a truncation cannot slip in between.
-    async fn peek(&self, file: &impl OpenFile, length: usize) -> io::Result<Option<Vec<u8>>> {
-        let overlap = self.tail.len();
-        let mut bytes = file.read_at(self.offset - overlap as u64, overlap + length).await?;
-        let intact =
-            bytes.starts_with(&self.tail) && file.read_at(0, self.head.len()).await? == self.head;
-        Ok(intact.then(|| bytes.split_off(overlap)))
     }
 }

@@ -36,7 +36,26 @@ impl Store {
             .unwrap_or_default();
         let checkpoint = from_json(row, "checkpoint")
             .map_err(|error| warn(error, "reading starts at the log's end"));
-        Ok(checkpoint.ok().map(|checkpoint| SourceProgress { checkpoint, stream }))
+        Ok(Some(match checkpoint {
+            Ok(checkpoint) => SourceProgress { checkpoint, stream },
+            Err(()) => {
+                SourceProgress { checkpoint: Checkpoint::damaged(), stream: Stream::default() }
+            }
+        }))
+    }
+
+    /// How many gaps each source has ever had, if any.
+    pub fn source_gaps(&self) -> Result<HashMap<SourceId, u64>> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT target, name, gaps FROM (
+                 SELECT *, iif(json_valid(checkpoint), checkpoint ->> 'gaps', 0) AS gaps FROM sources
+             ) WHERE typeof(gaps) = 'integer' AND gaps > 0",
+        )?;
+        let rows = query.query_map([], |row| {
+            let id = SourceId { target: row.get("target")?, name: row.get("name")? };
+            Ok((id, row.get::<_, i64>("gaps")? as u64))
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
     }
 
     /// Forgets the sources and packs that are no longer in use, once their rows are old.

@@ -77,6 +77,8 @@ impl Metrics<'_> {
                 .map(move |it| sample([("target", &it.target), ("source", &it.name)], value(it)))
         };
         self.counter("lines", "Lines read", each_source(|it| it.lines as f64));
+        let gaps = each_source(|source| source.gaps as f64);
+        self.counter("source_gaps", "Places where lines may have been lost", gaps);
         let reading = each_source(|it| (it.state == "reading").into());
         self.gauge("source_up", "Whether the log is being read", reading);
         let expected = connectors.iter().filter(|it| it.state != "absent");

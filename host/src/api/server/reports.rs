@@ -9,6 +9,7 @@ use super::{Api, Failure, Reply};
 use crate::api::MAX_PAGE;
 use crate::api::wire::{Incident, Incidents, IncidentsQuery, Status, Stopped};
 use crate::clock;
+use crate::config::SourceId;
 use crate::diagnosis::Severity;
 use crate::executor::stopped_by;
 use crate::store::{INCIDENT_STATES, Store};
@@ -21,8 +22,13 @@ pub async fn status(State(api): State<Api>) -> Reply<Status> {
     let stopped = |(target, mark): (String, String)| {
         Some(Stopped { subject: stopped_by(&mark)?.to_owned(), target })
     };
-    let status =
+    let mut status =
         Status::new(api.board(), pending, escalations.into_iter().map(Into::into).collect());
+    let gaps = api.read(Store::source_gaps).await?;
+    for source in &mut status.sources {
+        let id = SourceId { target: source.target.clone(), name: source.name.clone() };
+        source.gaps = gaps.get(&id).copied().unwrap_or(0);
+    }
     let model = super::model::status(&api).await?;
     Ok(Json(Status { stopped: marks.into_iter().filter_map(stopped).collect(), model, ..status }))
 }

@@ -53,6 +53,9 @@ pub struct Source {
     pub state: String,
     pub error: Option<String>,
     pub lines: u64,
+    /// How often lines may have been lost, since the log was first followed.
+    #[serde(default)]
+    pub gaps: u64,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -103,6 +106,7 @@ impl Status {
             state: report.state.name().to_owned(),
             error: report.state.error().map(str::to_owned),
             lines: report.lines,
+            gaps: 0,
         });
         let paused = board.storage_error.map(|error| {
             Mistake::new(

@@ -28,8 +28,11 @@ fn describe(status: &Status) -> Reply {
         reply.line(format!("Given up on {target}, in action {id}: {why}"));
     }
     status.errors.iter().for_each(|error| reply.field("Error", error.to_string()));
-    for Source { target, name, state, error, lines } in &status.sources {
-        let detail = error.clone().unwrap_or_else(|| counted(*lines, "line"));
+    for Source { target, name, state, error, lines, gaps } in &status.sources {
+        let mut detail = error.clone().unwrap_or_else(|| counted(*lines, "line"));
+        if *gaps > 0 {
+            detail += &format!(", {} where lines may be lost", counted(*gaps, "gap"));
+        }
         reply.line(format!("Target {target}, log {name}: {state} ({detail})"));
     }
     for Connector { target, name, state, error, metrics } in &status.connectors {

@@ -14,7 +14,8 @@ use anyhow::{Context, Result, ensure};
 use self::edited::Edited;
 use self::listing::Listing;
 use super::explain::{Setting, unused_config};
-use super::scan::{Input, progress_bar};
+use super::scan::{EncodingChoice, Input, progress_bar};
+use super::style::warn;
 use super::{TROUBLE, local_packs};
 use crate::clock::{self, DAY, Millis};
 use crate::config::Config;
@@ -34,6 +35,8 @@ pub struct Replay {
     /// Take the lines as this far apart, whatever their timestamps [default: 1s, if there are none]
     #[arg(long, value_name = "TIME", value_parser = pace, requires = "file")]
     pace: Option<Millis>,
+    #[command(flatten)]
+    encoding: EncodingChoice,
     /// List everything, not only the first of each
     #[arg(long)]
     all: bool,
@@ -113,11 +116,14 @@ fn play_file(
     let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     let (progress, unreadable) =
         (progress_bar(size, false), || format!("cannot read {}", file.display()));
-    let input = Input::open(file, progress.clone(), |block| block).with_context(unreadable)?;
+    let input = Input::open(file, args.encoding.label, progress.clone(), |block| block)
+        .with_context(unreadable)?;
     let (name, blocks) = (StreamName::file(file.to_string_lossy()), input.blocks.iter());
     let played = replay::play_log((target, &name), blocks, args.pace, clock::now(), rehearsals)?;
     progress.finish_and_clear();
-    input.finish().with_context(unreadable)?;
+    if let Some(warning) = input.finish().with_context(unreadable)?.warning(&name.source) {
+        warn(warning);
+    }
     Ok(played)
 }
 

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-pub(super) use self::input::Input;
+pub(super) use self::input::{EncodingChoice, Input};
 use self::scanner::Scanner;
 use super::args::Scan;
 use super::local_packs;
@@ -29,7 +29,7 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
         let target = config.target(name)?;
         let (packs, all_loaded) = local_packs::load_with(&args.packs, Some(&config))?;
         let mut scanner = Scanner::new(args, &packs, Some(target), progress_bar(None, args.json));
-        target::scan(target, &config.state_dir, args.rotated, &mut scanner)?;
+        target::scan(target, &config.state_dir, args, &mut scanner)?;
         return Ok(scanner.finish(all_loaded)?);
     }
     let from_keyboard = args.files.is_empty() && io::stdin().is_terminal();
@@ -40,7 +40,8 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
     let mut scanner =
         Scanner::new(args, &packs, None, progress_bar(files.iter().map(size).sum(), args.json));
     for path in files {
-        let input = Input::open(path, scanner.progress.clone(), scanner.sifter());
+        let input =
+            Input::open(path, args.encoding.label, scanner.progress.clone(), scanner.sifter());
         scanner.scan(&path.to_string_lossy(), input)?;
     }
     Ok(scanner.finish(all_loaded)?)

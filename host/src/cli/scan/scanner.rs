@@ -30,6 +30,7 @@ pub struct Scanner<'a> {
     worst: Option<Severity>,
     all_read: bool,
     a_pack_faulted: bool,
+    was_misread: bool,
     /// None for JSON.
     report: Option<Report>,
     out: BufWriter<StdoutLock<'static>>,
@@ -54,6 +55,7 @@ impl<'a> Scanner<'a> {
             worst: None,
             all_read: true,
             a_pack_faulted: false,
+            was_misread: false,
             report: (!args.json).then(Report::default),
             out: BufWriter::with_capacity(1 << 16, io::stdout().lock()),
         }
@@ -77,9 +79,16 @@ impl<'a> Scanner<'a> {
             Ok(input) => self.read(name, &input).map(|()| input.finish())?,
             Err(error) => Err(error),
         };
-        if let Err(error) = read {
-            self.progress.suspend(|| warn(format_args!("cannot read {name}: {error}")));
-            self.all_read = false;
+        match read.map(|text| text.warning(name)) {
+            Ok(None) => {}
+            Ok(Some(warning)) => {
+                self.progress.suspend(|| warn(warning));
+                self.was_misread = true;
+            }
+            Err(error) => {
+                self.progress.suspend(|| warn(format_args!("cannot read {name}: {error}")));
+                self.all_read = false;
+            }
         }
         Ok(())
     }
@@ -104,7 +113,7 @@ impl<'a> Scanner<'a> {
             _ if !complete => TROUBLE.into(),
             Some(limit) if self.worst >= Some(limit) => ExitCode::FAILURE,
             // A pass would vouch for lines that were never judged.
-            Some(_) if self.a_pack_faulted => TROUBLE.into(),
+            Some(_) if self.a_pack_faulted || self.was_misread => TROUBLE.into(),
             _ => ExitCode::SUCCESS,
         })
     }

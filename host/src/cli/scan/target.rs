@@ -8,12 +8,13 @@ use tokio::runtime::Handle;
 
 use super::input::Input;
 use super::scanner::Scanner;
+use crate::cli::args::Scan;
 use crate::cli::style::warn;
 use crate::config::{Feed, Log, TXADMIN_LOGS, Target};
 use crate::connectors::{Connectors, for_target};
 use crate::sources::{self, Files, OpenFile};
 
-pub fn scan(target: &Target, state_dir: &Path, rotated: bool, scanner: &mut Scanner) -> Result<()> {
+pub fn scan(target: &Target, state_dir: &Path, args: &Scan, scanner: &mut Scanner) -> Result<()> {
     let mut files: Vec<(&Log, &Path)> = Vec::new();
     for log in &target.logs {
         match &log.feed {
@@ -36,8 +37,9 @@ pub fn scan(target: &Target, state_dir: &Path, rotated: bool, scanner: &mut Scan
     for (log, live) in files {
         let machine = connectors.machine(log.remote);
         // If the folder cannot be listed, opening the log says why.
-        let older =
-            rotated.then(|| runtime.block_on(sources::rotated(live, &machine)).unwrap_or_default());
+        let older = args
+            .rotated
+            .then(|| runtime.block_on(sources::rotated(live, &machine)).unwrap_or_default());
         for path in older.iter().flatten().map(AsRef::as_ref).chain([live]) {
             let input = runtime.block_on(async {
                 let file = machine
@@ -50,7 +52,8 @@ pub fn scan(target: &Target, state_dir: &Path, rotated: bool, scanner: &mut Scan
                     offset: 0,
                     runtime: Handle::current(),
                 };
-                Ok(Input::of(reader, true, scanner.progress.clone(), scanner.sifter()))
+                let label = args.encoding.label.or(log.encoding);
+                Ok(Input::of(reader, true, label, scanner.progress.clone(), scanner.sifter()))
             });
             let name = Path::new(&log.name).with_file_name(path.file_name().unwrap_or_default());
             scanner.scan(&name.to_string_lossy(), input)?;

@@ -1,7 +1,7 @@
 //! A machine's files, as following a log needs them.
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
@@ -49,6 +49,12 @@ impl Files for Machine {
             .map(|it| Listed { path: folder.join(&it.filename), id: None, stamp: stamp(&it.attrs) })
             .collect())
     }
+
+    async fn link_target(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        let Self::Remote(ssh) = self else { return LocalFiles.link_target(path).await };
+        let target = sftp(ssh).await?.link_target(&path.to_string_lossy()).await;
+        Ok(target.map_err(explained)?.map(PathBuf::from))
+    }
 }
 
 impl OpenFile for MachineFile {
@@ -63,10 +69,10 @@ impl OpenFile for MachineFile {
         matches!(self, Self::Remote(file) if file.sftp.windows)
     }
 
-    async fn size(&self) -> io::Result<u64> {
+    async fn stamp(&self) -> io::Result<Stamp> {
         match self {
-            Self::Local(file) => file.size().await,
-            Self::Remote(file) => Ok(file.stat().await.map_err(explained)?.len()),
+            Self::Local(file) => file.stamp().await,
+            Self::Remote(file) => Ok(stamp(&file.stat().await.map_err(explained)?)),
         }
     }
 

@@ -75,6 +75,14 @@ impl Sftp {
         names.into_iter().next().map(|it| it.filename).ok_or(SftpError::UnexpectedPacket)
     }
 
+    /// None unless the path is a symbolic link. Servers differ in how they refuse any other.
+    pub async fn link_target(&self, path: &str) -> Result<Option<String>> {
+        match self.checked(self.raw.readlink(self.path(path)).await) {
+            Err(SftpError::Status(_)) => Ok(None),
+            names => Ok(names?.files.into_iter().next().map(|name| name.filename)),
+        }
+    }
+
     pub async fn disk(&self, path: &str) -> Result<Statvfs> {
         self.checked(self.raw.statvfs(self.path(path)).await)
     }

@@ -151,7 +151,10 @@ impl Pipeline {
     fn handle(&mut self, message: Message, messages: &mpsc::Receiver<Message>) -> Result<()> {
         self.notice_clock_step();
         match message {
-            Message::Source(id, update) => self.read(id, update),
+            Message::Source(id, update) => {
+                self.report_losses(&id, &update);
+                self.read(id, update);
+            }
             Message::Signal { target, kind, fields } => self.signal(target, kind, fields),
             Message::Packs(packs) => {
                 self.board.lock().unwrap().packs = Some(packs.clone());
@@ -240,6 +243,22 @@ impl Pipeline {
         }
         self.intake.read(&id.target, &name, block, arrival, now);
         self.moved.insert(id);
+    }
+
+    /// These are committed with the update's checkpoint, so each gap is told exactly once.
+    fn report_losses(&mut self, id: &SourceId, update: &Update) {
+        let source = ("source".to_owned(), id.name.clone());
+        for why in &update.gaps {
+            tracing::warn!("{}: a gap in {}: {}", id.target, printable(&id.name), printable(why));
+            let fields = vec![source.clone(), ("why".to_owned(), why.clone())];
+            self.signal(id.target.clone(), "source-gap", fields);
+            if let Some(diagnoser) = self.intake.targets.get_mut(&id.target) {
+                diagnoser.note_gap();
+            }
+        }
+        if update.is_not_utf8 {
+            self.signal(id.target.clone(), "source-not-utf8", vec![source]);
+        }
     }
 
     /// A log behind an SSH that is down is no news of its own.

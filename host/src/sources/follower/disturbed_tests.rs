@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use futures_util::FutureExt;
 use proptest::prelude::*;
@@ -69,7 +69,9 @@ impl World {
     }
 
     fn stamp(&self, file: usize) -> Stamp {
-        Stamp { size: self.contents[file].len() as u64, modified: UNIX_EPOCH }
+        // All times tie, and none is long ago.
+        let modified = UNIX_EPOCH + Duration::from_secs(3600);
+        Stamp { size: self.contents[file].len() as u64, modified }
     }
 
     fn at(&self, path: &Path) -> Option<usize> {
@@ -120,6 +122,10 @@ impl Files for Disk {
         });
         Ok(listed.collect())
     }
+
+    async fn link_target(&self, _: &Path) -> io::Result<Option<PathBuf>> {
+        self.request().map(|_| None)
+    }
 }
 
 impl OpenFile for (Disk, usize) {
@@ -131,8 +137,8 @@ impl OpenFile for (Disk, usize) {
         self.0.0 == Kind::Windows
     }
 
-    async fn size(&self) -> io::Result<u64> {
-        Ok(self.0.request()?.stamp(self.1).size)
+    async fn stamp(&self) -> io::Result<Stamp> {
+        Ok(self.0.request()?.stamp(self.1))
     }
 
     async fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
@@ -159,7 +165,7 @@ impl Run {
         let contents = history.iter().map(|it| it.as_bytes().to_vec()).collect();
         let names = (0..history.len()).map(|age| (age, age)).collect();
         let disk = Disk(kind, Arc::new(Mutex::new(World { contents, names, ..World::default() })));
-        let follower = Follower::new(disk.clone(), r"C:\logs\app.log".into(), None);
+        let follower = Follower::new(disk.clone(), r"C:\logs\app.log".into(), None, None);
         let mut run = Self { disk, follower, now: 0, seen: String::new(), backlog: String::new() };
         run.poll();
         run
@@ -174,8 +180,10 @@ impl Run {
     }
 
     fn poll(&mut self) -> SourceState {
-        let update = self.follower.poll(self.now).now_or_never().expect("nothing here waits");
+        let now = Moment { wall: self.now, steady: self.now };
+        let update = self.follower.poll(&|| now).now_or_never().expect("nothing here waits");
         self.now += if update.behind { 1 } else { 250 };
+        assert_eq!(update.gaps, [""; 0]);
         self.seen += &update.block.text;
         self.backlog += if update.written.is_live() { "" } else { &update.block.text };
         update.state
@@ -211,13 +219,39 @@ fn a_log_that_appears_is_not_backlog_and_its_older_files_are_history() {
     for kind in [Kind::Local, Kind::Sftp] {
         let mut run = Run::new(kind, &["", "old\n"]);
         run.world().names.remove(&0);
-        run.follower = Follower::new(run.disk.clone(), "C:/logs/app.log".into(), None);
+        run.follower = Follower::new(run.disk.clone(), "C:/logs/app.log".into(), None, None);
         run.settle();
         assert_eq!(run.poll(), SourceState::Waiting);
         run.world().names.insert(0, 0);
         run.happen(&[Event::Write]);
         run.settle();
         assert_eq!((run.seen.as_str(), run.backlog.as_str()), ("línea at 0\n", ""));
+    }
+}
+
+#[test]
+fn a_steady_log_on_a_slow_link_is_live() {
+    for every in [1, 3, 7, 12, 13, 50] {
+        let mut run = Run::new(Kind::Sftp, &["old\n"]);
+        run.settle();
+        let event = |request| {
+            if request > 30 && request % every == 0 { Event::Write } else { Event::Nothing }
+        };
+        run.world().events = (1..1000).map(event).collect();
+        run.world().requests = 0;
+        // Even requests that are sent together are charged a round trip each.
+        let disk = run.disk.clone();
+        let clock = || {
+            let now = run.now + 200 * disk.1.lock().unwrap().requests as Millis;
+            Moment { wall: now, steady: now }
+        };
+        let mut lines = 0;
+        while !disk.1.lock().unwrap().events.is_empty() {
+            let update = run.follower.poll(&clock).now_or_never().unwrap();
+            assert!(update.written.is_live() || update.block.text.is_empty(), "{every}");
+            lines += update.block.text.lines().count();
+        }
+        assert!(lines >= 900 / every);
     }
 }
 
@@ -263,8 +297,8 @@ proptest! {
     ) {
         let mut run = Run::new(kind, &["old\n"]);
         if restart {
-            let checkpoint = run.follower.checkpoint.clone();
-            run.follower = Follower::new(run.disk.clone(), "C:/logs/app.log".into(), checkpoint);
+            let checkpoint = run.follower.checkpoint();
+            run.follower = Follower::new(run.disk.clone(), "C:/logs/app.log".into(), None, checkpoint);
         } else {
             run.world().events.push_back(Event::Cut);
             prop_assert_eq!(run.poll(), SourceState::Failing("cut".into()));

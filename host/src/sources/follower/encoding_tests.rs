@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 
 use super::tests::Log;
-use super::*;
+use crate::lines::Block;
+use crate::sources::reader::UNFINISHED_LINE_WAIT;
 
 pub const BOMS: [&[u8]; 4] = [b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 
@@ -30,7 +31,7 @@ fn the_first_new_line_is_whole_only_if_the_history_ends_with_a_line() {
         for (history, whole) in [("", true), ("old\r\n", true), ("上", false), ("ਅ", false)] {
             let mut log = first_seen_with(&[bom, &encoded(bom, history)].concat());
             log.append("", encoded(bom, "né\r\n"));
-            let Block { text, broken } = log.poll().block;
+            let Block { text, broken } = log.next_block();
             assert_eq!((text.as_str(), broken.is_empty()), ("né\n", whole), "{bom:?} {history}");
         }
     }
@@ -55,7 +56,7 @@ fn a_bom_alone_is_not_the_start_of_a_line() {
         log.append("", bom);
         assert_eq!(log.run_for(2 * UNFINISHED_LINE_WAIT), "");
         log.append("", encoded(bom, "é\n"));
-        let block = log.poll().block;
+        let block = log.next_block();
         assert_eq!((block.text.as_str(), block.broken), ("é\n", vec![]));
     }
 }
@@ -68,6 +69,28 @@ fn a_log_that_is_overwritten_is_read_by_its_new_bom() {
         std::fs::write(log.path(""), [bom, &encoded(bom, &line)[..]].concat()).unwrap();
         written += &line;
         assert_eq!(log.run_for(1000), written);
+    }
+}
+
+#[test]
+fn a_named_encoding_is_read_in_any_pieces_and_a_bom_overrides_it() {
+    let text = "エラー 表示\nok\n";
+    let utf16 = encoded(BOMS[2], text);
+    for (label, bytes) in [
+        ("shift_jis", encoding_rs::SHIFT_JIS.encode(text).0.into_owned()),
+        ("gb18030", encoding_rs::GB18030.encode(text).0.into_owned()),
+        ("utf-16be", encoded(BOMS[3], text)),
+        ("windows-1252", [BOMS[2], &utf16].concat()),
+        ("utf-16le", [BOMS[1], text.as_bytes()].concat()),
+    ] {
+        let mut log = Log::new(Some(""));
+        log.label = crate::sources::parse_label(label).ok();
+        for piece in bytes.chunks(3) {
+            log.restart();
+            log.append("", piece);
+            log.run_for(1);
+        }
+        assert_eq!(log.run_for(1000), text, "{label}");
     }
 }
 

@@ -7,31 +7,111 @@ use proptest::prelude::*;
 use tempfile::TempDir;
 
 use super::*;
-use crate::sources::LocalFiles;
+use crate::lines::{Block, Written};
+use crate::sources::{FileId, Listed, LocalFile, LocalFiles};
+
+/// This machine's files, which with no ids behave as they do over SFTP.
+#[derive(Clone, Copy, Debug)]
+pub struct Disk {
+    pub has_ids: bool,
+}
+
+pub const LOCAL: Disk = Disk { has_ids: true };
+pub const BOTH: [Disk; 2] = [LOCAL, Disk { has_ids: false }];
+
+impl Files for Disk {
+    type File = (Disk, LocalFile);
+
+    fn has_ids(&self) -> bool {
+        self.has_ids
+    }
+
+    async fn open(&self, path: &Path) -> io::Result<Self::File> {
+        // Permissions do not hold for root.
+        if fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly()) {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
+        Ok((*self, LocalFiles.open(path).await?))
+    }
+
+    async fn stamp(&self, path: &Path) -> io::Result<Option<Stamp>> {
+        LocalFiles.stamp(path).await
+    }
+
+    async fn list(&self, folder: &Path) -> io::Result<Vec<Listed>> {
+        let listed = |listed: Listed| Listed { id: listed.id.filter(|_| self.has_ids), ..listed };
+        Ok(LocalFiles.list(folder).await?.into_iter().map(listed).collect())
+    }
+
+    async fn link_target(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        LocalFiles.link_target(path).await
+    }
+}
+
+impl OpenFile for (Disk, LocalFile) {
+    fn id(&self) -> Option<FileId> {
+        self.1.id().filter(|_| self.0.has_ids)
+    }
+
+    async fn stamp(&self) -> io::Result<Stamp> {
+        self.1.stamp().await
+    }
+
+    async fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        self.1.read_at(offset, length).await
+    }
+}
 
 /// A log on disk, with a follower that runs on a pretend clock.
 pub struct Log {
     folder: TempDir,
-    follower: Follower<LocalFiles>,
+    disk: Disk,
+    follower: Follower<Disk>,
     runtime: tokio::runtime::Runtime,
-    now: Millis,
-    seen: String,
-    /// The part of that which was not backlog.
-    live: String,
+    pub label: Label,
+    pub now: Millis,
+    /// How far the wall clock is ahead of the steady one.
+    pub leap: Millis,
+    pub seen: String,
+    /// The part of that which was live.
+    pub live: String,
+    pub gaps: Vec<String>,
     rotations: u64,
 }
 
 impl Log {
     pub fn new(content: Option<&str>) -> Self {
+        Self::on(LOCAL, content)
+    }
+
+    pub fn on(disk: Disk, content: Option<&str>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("app.log");
         content.inspect(|content| fs::write(&path, content).unwrap());
-        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-        let follower = Follower::new(LocalFiles, path, None);
-        let (seen, live) = Default::default();
-        let mut log = Self { folder, follower, runtime, now: 0, seen, live, rotations: 0 };
+        let mut log = Self {
+            folder,
+            disk,
+            follower: Follower::new(disk, path, None, None),
+            runtime: tokio::runtime::Builder::new_current_thread().build().unwrap(),
+            label: None,
+            now: 0,
+            leap: 0,
+            seen: String::new(),
+            live: String::new(),
+            gaps: Vec::new(),
+            rotations: 0,
+        };
         log.poll();
         log
+    }
+
+    /// Runs a script in the log's folder.
+    pub fn sh(&self, script: &str) {
+        // Files' times move in ticks of up to 10 ms.
+        std::thread::sleep(Duration::from_millis(12));
+        let mut shell = std::process::Command::new("sh");
+        let ran = shell.args(["-ec", script]).current_dir(&self.folder).output().unwrap();
+        assert!(ran.status.success(), "{script}: {}", String::from_utf8_lossy(&ran.stderr));
     }
 
     pub fn path(&self, suffix: &str) -> PathBuf {
@@ -55,7 +135,7 @@ impl Log {
         File::create(self.path("")).unwrap();
         self.rotations += 1;
         // Pairs of rotations share a time, as on a file system with a coarse clock.
-        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(self.rotations / 2);
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(4_000_000_000 + self.rotations / 2);
         File::open(self.path(".1")).unwrap().set_modified(time).unwrap();
     }
 
@@ -66,27 +146,44 @@ impl Log {
     }
 
     pub fn restart(&mut self) {
-        let saved = serde_json::to_string(&self.follower.checkpoint).unwrap();
-        self.follower =
-            Follower::new(LocalFiles, self.path(""), serde_json::from_str(&saved).unwrap());
+        self.resume_from(&serde_json::to_string(&self.follower.checkpoint()).unwrap());
+    }
+
+    pub fn resume_from(&mut self, saved: &str) {
+        let checkpoint = serde_json::from_str(saved).unwrap();
+        self.follower = Follower::new(self.disk, self.path(""), self.label, checkpoint);
     }
 
     /// Starts again with no checkpoint.
     pub fn forget(&mut self) {
-        self.follower = Follower::new(LocalFiles, self.path(""), None);
+        self.resume_from("null");
         self.run_for(1000);
     }
 
     pub fn poll(&mut self) -> Update {
-        let update = self.runtime.block_on(self.follower.poll(self.now));
+        let now = Moment { wall: self.now + self.leap, steady: self.now };
+        let update = self.runtime.block_on(self.follower.poll(&|| now));
+        self.gaps.extend(update.gaps.clone());
         self.seen.push_str(&update.block.text);
         self.live += if update.written.is_live() { &update.block.text } else { "" };
         update
     }
 
+    /// Of the lines that are there already.
+    pub fn next_block(&mut self) -> Block {
+        loop {
+            let update = self.poll();
+            if !update.behind || !update.block.text.is_empty() {
+                return update.block;
+            }
+        }
+    }
+
     pub fn run_for(&mut self, time: Millis) -> &str {
         let end = self.now + time;
+        let mut polls = 0..10_000;
         while self.now < end {
+            polls.next().expect("it does not spin");
             self.now += if self.poll().behind { 0 } else { 250 };
         }
         &self.seen
@@ -132,7 +229,8 @@ fn a_busy_old_file_does_not_starve_the_new_one() {
         log.append(".1", "still here\n");
         log.run_for(250);
     }
-    assert!(log.seen.ends_with("still here\nnew\n"), "{}", log.seen);
+    assert_eq!(log.seen.replacen("new\n", "", 1), "still here\n".repeat(30));
+    assert!(log.live == log.seen && log.seen.ends_with("here\n"), "{}", log.live);
 }
 
 #[test]
@@ -142,7 +240,7 @@ fn a_truncated_log_that_has_grown_back_is_read_from_its_start() {
     assert_eq!(log.run_for(1000), "a longer line\n");
 }
 
-fn numbered(lines: std::ops::Range<u32>) -> String {
+pub fn numbered(lines: std::ops::Range<u32>) -> String {
     lines.map(|n| format!("line {n}\n")).collect()
 }
 
@@ -158,7 +256,8 @@ fn a_log_replaced_by_a_longer_copy_is_read_on_from_the_offset() {
     log.run_for(1000);
     log.append("", "four\n");
     assert_eq!(log.run_for(1000), "one\ntwo\nthree\nfour\n");
-    assert_eq!(log.live, log.seen);
+    // What came with a copy was written at some time before it was made.
+    assert_eq!(log.live, "one\nfour\n");
 
     fs::rename(log.path(""), log.path("~")).unwrap();
     log.append("", "old\none\ntwo\nthree\nfour\nfive\n");
@@ -209,24 +308,33 @@ fn a_new_run_that_starts_with_the_same_banner_is_live() {
 }
 
 #[test]
-fn a_crash_loop_that_deletes_its_log_is_read_live_each_time() {
-    let mut log = Log::new(Some(&numbered(0..100)));
-    log.run_for(1000);
-    for (is_seen_empty, boot) in [(false, 0..100), (true, 0..100), (true, 0..120)] {
-        log.live.clear();
-        fs::remove_file(log.path("")).unwrap();
-        if is_seen_empty {
-            log.append("", "");
+fn what_was_written_during_a_pause_is_not_live() {
+    let pauses: [fn(&mut Log); 2] = [|log| log.now += 2500, |log| log.leap += 60_000];
+    for (disk, pause) in BOTH.into_iter().flat_map(|disk| pauses.map(|pause| (disk, pause))) {
+        for rotates in [false, true] {
+            let mut log = Log::on(disk, Some("old\n"));
+            log.run_for(10_000);
+            if rotates {
+                log.rotate(false);
+            }
+            log.append("", numbered(0..20_000) + "begun ");
+            pause(&mut log);
+            log.run_for(1500);
+            log.append("", "and ended\nnew\n");
+            log.run_for(1000);
+            assert!(log.seen == numbered(0..20_000) + "begun and ended\nnew\n");
+            assert_eq!(log.live, "new\n");
         }
-        log.poll();
-        log.append("", numbered(boot.clone()));
-        log.run_for(2000);
-        assert_eq!(log.live, numbered(boot));
     }
-    log.live.clear();
-    log.replace(&(numbered(0..60) + "another failure\n"));
-    log.run_for(2000);
-    assert!(log.live.ends_with("another failure\n"), "{}", log.live);
+}
+
+#[test]
+fn a_live_line_has_the_time_at_which_it_was_read() {
+    let mut log = Log::new(Some("old\n"));
+    log.run_for(1000);
+    log.append("", "new\n");
+    log.now += 1200;
+    assert_eq!(log.poll().written, Written::Live(2200));
 }
 
 #[test]
@@ -251,12 +359,16 @@ fn a_look_that_stalls_is_told_of_as_being_behind() {
         async fn list(&self, _: &Path) -> io::Result<Vec<crate::sources::Listed>> {
             std::future::pending().await
         }
+
+        async fn link_target(&self, _: &Path) -> io::Result<Option<PathBuf>> {
+            std::future::pending().await
+        }
     }
 
     let checkpoint = Log::new(Some("old\n")).follower.checkpoint();
     let (queue, mut updates) = tokio::sync::mpsc::channel(1);
     let (follower, hint) =
-        (Follower::new(Dead, "app.log".into(), checkpoint.clone()), Default::default());
+        (Follower::new(Dead, "app.log".into(), None, checkpoint.clone()), Default::default());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
     let update = runtime.block_on(async {
         tokio::select! {
@@ -310,5 +422,6 @@ proptest! {
             }
         }
         prop_assert_eq!(log.run_for(5000), written);
+        prop_assert_eq!(log.gaps, [""; 0]);
     }
 }

@@ -24,7 +24,8 @@ impl Source {
     }
 
     fn file(machine: Machine, path: &str) -> Self {
-        let ((queue, updates), log) = (mpsc::channel(1), Follower::new(machine, path.into(), None));
+        let ((queue, updates), log) =
+            (mpsc::channel(1), Follower::new(machine, path.into(), None, None));
         let following = async move { sources::follow(log, &Notify::new(), queue, |it| it).await };
         Self::new(tokio::spawn(following), updates)
     }
@@ -33,7 +34,10 @@ impl Source {
     fn command(machine: Machine, script: &str, path: &Path) -> Self {
         let (queue, updates) = mpsc::channel(1);
         let argv = words(&["sh", "-c", script, path.to_str().unwrap()]);
-        Self::new(tokio::spawn(sources::follow_command(machine, argv, queue, |it| it)), updates)
+        Self::new(
+            tokio::spawn(sources::follow_command(machine, argv, None, queue, |it| it)),
+            updates,
+        )
     }
 
     async fn until(&mut self, done: impl Fn(&Self) -> bool) {
@@ -113,7 +117,17 @@ async fn a_cut_while_the_log_rotates_loses_and_repeats_no_line() {
             written += &append(&path, &format!("rotated {rotations}"), 3);
             source.until(|it| it.all.len() >= written.len()).await;
             assert!(source.all == written, "lines were lost or repeated");
-            assert!(source.backlog[missed..] == backlog, "the backlog is not what was missed");
+            assert!(source.backlog[missed..].starts_with(&backlog), "what was missed is live");
+            // How long catching up takes depends on the machine's load.
+            for attempt in 0.. {
+                assert!(attempt < 20, "it is never live again");
+                let line = append(&path, &format!("caught up {rotations} {attempt}"), 1);
+                written += &line;
+                source.until(|source| source.all.len() >= written.len()).await;
+                if !source.backlog.ends_with(&line) {
+                    break;
+                }
+            }
         }
 
         let handles = || {
@@ -124,8 +138,35 @@ async fn a_cut_while_the_log_rotates_loses_and_repeats_no_line() {
         };
         // sshd hides its descriptors from everyone but root.
         if rustix::process::geteuid().is_root() {
-            eventually("only the live file is open", async || handles() == 1).await;
+            eventually("only the live file and the two before are open", async || handles() == 3)
+                .await;
         }
+    }
+}
+
+#[tokio::test]
+async fn what_is_written_while_the_queue_is_full_is_not_live() {
+    let sshd = Sshd::start();
+    for (machine, is_file) in both(&sshd).into_iter().flat_map(|m| [(m.clone(), true), (m, false)])
+    {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("app.log");
+        append(&path, "history", 1);
+        let mut source = if is_file {
+            Source::file(machine, path.to_str().unwrap())
+        } else {
+            Source::command(machine, r#"exec tail -n 0 -f "$0""#, &path)
+        };
+        source.until(Source::is_reading).await;
+        // The queue takes one update, and the source waits with the next.
+        for _ in 0..2 {
+            append(&path, "filler", 1);
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        let late = append(&path, "late", 1);
+        tokio::time::sleep(Duration::from_secs(4)).await;
+        source.until(|source| source.all.ends_with(&late)).await;
+        assert!(source.backlog.ends_with(&late), "{is_file}");
     }
 }
 

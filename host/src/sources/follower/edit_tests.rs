@@ -1,0 +1,171 @@
+//! Edits of a log, and the new runs that look like them.
+
+use super::tests::{BOTH, Log, numbered};
+
+const FAILURE: &str = "Couldn't start resource casino.\n";
+
+/// A failure among heartbeats, which are all alike unless they are `numbered`.
+fn history(lines: usize, is_numbered: bool) -> String {
+    let beat = |n| format!("heartbeat {}\n", if is_numbered { n } else { 0 });
+    let beats = |range: std::ops::Range<usize>| range.map(beat).collect::<String>();
+    format!("{}starting\n{FAILURE}{}", beats(0..lines / 2), beats(lines / 2..lines))
+}
+
+/// The follower looks between each script and the next.
+const EDITS: [&[&str]; 13] = [
+    &["sed -i /heartbeat/d app.log"],
+    &["sed -i.bak /heartbeat/d app.log"],
+    &["sed -i 1d app.log"],
+    &["sed -i '$d' app.log"],
+    &["tail -n 100 app.log > tmp; mv tmp app.log"],
+    &["tail -n 2 app.log > tmp; cat tmp > app.log"],
+    &["cp app.log tmp; mv tmp app.log"],
+    &["mv app.log app.log~", ": > app.log", "cat app.log~ > app.log; rm app.log~"],
+    &["mv app.log app.log~", "sed 1d app.log~ > app.log; rm app.log~"],
+    &["cp app.log tmp; : > app.log", "cat tmp > app.log"],
+    &["cp app.log tmp; : > app.log", "head -c 15 tmp > app.log", "sed 1d tmp > app.log"],
+    &["cp -p app.log tmp; rm app.log", "mv tmp app.log"],
+    &["cp app.log app.log.old; sed -i 1d app.log"],
+];
+
+#[test]
+fn an_edit_repeats_no_line_and_what_is_appended_afterwards_is_live() {
+    let histories =
+        [history(2, false), history(300, false), history(300, true), history(9000, true)];
+    for (disk, history) in BOTH.iter().flat_map(|&disk| histories.iter().map(move |h| (disk, h))) {
+        for edit in EDITS {
+            let mut log = Log::on(disk, Some(history));
+            log.run_for(500);
+            for script in edit {
+                log.sh(script);
+                while log.poll().behind {}
+            }
+            log.run_for(1000);
+            log.append("", FAILURE);
+            log.run_for(1000);
+            let case = format!("{disk:?}, {} bytes, {edit:?}", history.len());
+            assert!(log.seen == FAILURE, "{case}: {:.200}", log.seen);
+            assert_eq!((log.live.as_str(), log.gaps.len()), (FAILURE, 0), "{case}");
+        }
+    }
+}
+
+#[test]
+fn an_edit_that_leaves_only_lines_from_long_ago_repeats_none() {
+    for disk in BOTH {
+        let mut log = Log::on(disk, Some(&history(60_000, true)));
+        log.run_for(500);
+        log.sh("sed -i /heartbeat/d app.log");
+        assert_eq!(log.run_for(2000), "");
+    }
+}
+
+#[test]
+fn an_edit_while_picket_is_stopped_loses_no_later_line_and_is_no_gap() {
+    for disk in BOTH {
+        for edit in ["sed -i 1d app.log", "sed -i '/beat .*5/d' app.log", "sed -i 1,250d app.log"] {
+            let mut log = Log::on(disk, Some(&history(300, true)));
+            log.run_for(500);
+            log.sh(edit);
+            log.append("", FAILURE);
+            log.restart();
+            assert_eq!(log.run_for(2000), FAILURE, "{edit}");
+            assert_eq!((log.live.as_str(), log.gaps.len()), ("", 0), "{edit}");
+        }
+    }
+}
+
+#[test]
+fn lines_that_an_edit_changes_are_read_but_are_not_live() {
+    for disk in BOTH {
+        for (edit, seen) in [
+            ("sed -i 's/starting/failing/' app.log", "failing\n".to_owned()),
+            ("sed 's/^/> /' app.log > tmp; cat tmp > app.log", {
+                history(4, true).lines().map(|line| format!("> {line}\n")).collect()
+            }),
+            ("echo other > tmp; mv tmp app.log", "other\n".to_owned()),
+        ] {
+            let mut log = Log::on(disk, Some(&history(4, true)));
+            log.run_for(500);
+            log.sh(edit);
+            assert_eq!(log.run_for(2000), seen, "{edit}");
+            assert_eq!(log.live, "", "{edit}");
+        }
+    }
+}
+
+#[test]
+fn old_lines_that_may_be_a_copy_or_a_new_run_are_never_live() {
+    for disk in BOTH {
+        for (before, after) in [
+            ("mv app.log saved", "cp saved app.log"),
+            ("cp app.log saved; : > app.log", "cp saved app.log"),
+            ("cp -p app.log saved; : > app.log", "cp -p saved app.log"),
+            (":", "mv app.log app.log.1; tail -n 5 app.log.1 > app.log"),
+            (
+                ":",
+                "mv app.log app.log.1; grep -v beat app.log.1 | sed 1d > app.log; tail -n 1 app.log.1 >> app.log",
+            ),
+        ] {
+            let mut log = Log::on(disk, Some(&history(400, true)));
+            log.run_for(500);
+            log.sh(before);
+            log.run_for(3000);
+            log.sh(after);
+            log.run_for(2000);
+            assert_eq!(log.live, "", "{disk:?}: {before}; {after}");
+        }
+    }
+}
+
+#[test]
+fn a_new_run_is_live_even_with_the_same_lines_as_the_last() {
+    let boot = numbered(0..30) + FAILURE;
+    for disk in BOTH {
+        for (restart, pause) in [
+            (": > app.log", 1500),
+            ("rm app.log; : > app.log", 1500),
+            ("mv app.log app.log.1; : > app.log", 250),
+            ("cp app.log app.log.1; : > app.log", 250),
+            ("mv app.log app.log.1; gzip app.log.1", 250),
+            ("mv app.log app.log.1", 0),
+        ] {
+            let mut log = Log::on(disk, Some(&boot));
+            log.run_for(500);
+            log.sh(restart);
+            log.run_for(pause);
+            log.sh(":");
+            log.append("", &boot);
+            log.run_for(2000);
+            assert_eq!((&log.live, log.gaps.len()), (&boot, 0), "{disk:?}: {restart}");
+        }
+    }
+}
+
+#[test]
+fn a_crash_loop_that_deletes_its_log_is_read_each_time_and_live_as_it_goes() {
+    for disk in BOTH {
+        let mut log = Log::on(disk, Some(&(numbered(0..30) + FAILURE)));
+        for _ in 0..3 {
+            log.run_for(1000);
+            log.sh("rm app.log");
+            log.run_for(500);
+            log.append("", numbered(0..30));
+            log.run_for(1000);
+            log.append("", FAILURE);
+        }
+        assert_eq!(log.run_for(1000), (numbered(0..30) + FAILURE).repeat(3));
+        assert_eq!(log.live, FAILURE.repeat(3));
+    }
+}
+
+#[test]
+fn fresh_lines_straight_after_a_truncation_are_live() {
+    for disk in BOTH {
+        let mut log = Log::on(disk, Some(&numbered(0..30)));
+        log.run_for(500);
+        std::fs::write(log.path(""), FAILURE).unwrap();
+        log.run_for(1000);
+        assert_eq!((log.live.as_str(), log.gaps.len()), (FAILURE, 0));
+    }
+}
