@@ -230,7 +230,7 @@ impl Pair<'_> {
 /// Its first word has letters and digits, which no word of a sentence has.
 fn looks_random(text: &str, least_bytes: usize) -> bool {
     let ends_word =
-        |character: char| character.is_whitespace() || "\"'`,;:()[]{}".contains(character);
+        |character: char| character.is_whitespace() || "\"'`,;:|()[]{}".contains(character);
     let word = text.split(ends_word).next().unwrap_or_default();
     word.len() >= least_bytes
         && !word.starts_with(['/', '.', '@'])

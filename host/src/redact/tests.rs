@@ -245,6 +245,7 @@ fn ordinary_lines_and_code_are_left_alone() {
         "--- PASS: TestLogin (0.01s), pass: 12, bypass=1 compass: north passed=3",
         "max_tokens=2048 token_count: 7 password_file=/run/a tokenizer: bpe",
         "PasswordAuthentication no; proxy_pass=upstream",
+        "n.getKey = 0|com.example.app|121|null",
         "you must pass 'name' first",
         "Duplicate entry '7' for key 'PRIMARY', menu_key=F5",
         r#"local token = GetConvar("discord_token", "")"#,
