@@ -81,7 +81,11 @@ fn the_lock_holds_a_signed_pin_and_a_way_back() {
         scratch.run(&[&["pack"], args, &["--json", "--config", "picket.toml"]].concat()).json()
     };
     let garage = || pack(&["list"]).into_iter().find(|it| it["name"] == "garage").unwrap();
-    database::assert_includes(&garage(), &database::recorded()["installed"]);
+    let mut recorded = database::recorded()["installed"].take();
+    // The grant of an action no longer brings trust with it. See the changelog.
+    recorded["trusted"] = json!(false);
+    database::assert_includes(&garage(), &recorded);
     pack(&["rollback", "garage"]);
-    assert_eq!((&garage()["version"], &garage()["trusted"]), (&json!("1.0.0"), &json!(false)));
+    assert_eq!(garage()["version"], "1.0.0");
+    assert_eq!(garage()["actions"][0]["granted"], false);
 }

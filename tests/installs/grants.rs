@@ -13,7 +13,7 @@ fn a_pack_acts_unasked_only_while_it_is_granted() {
     scratch.write("new.toml", garage("1", &[RESTART]));
     let said = scratch.pack_ran("install new.toml").stdout;
     assert_has(&said, "resource.restart  SAFE   not granted");
-    daemon.await_pack("garage", "trusted", false);
+    daemon.await_pack("garage", "version", "1");
     scratch.append("fx.log", "stuck other\n");
     assert_has(daemon.await_event("pending")["note"].as_str().unwrap(), "has no grant");
 
@@ -97,7 +97,8 @@ fn a_grant_in_the_config_is_not_inherited_unasked_and_goes_with_the_pack() {
     scratch.write("picket.toml", saved(grant)).write("new.toml", garage("1", &[RESTART]));
     fs::set_permissions(scratch.path("picket.toml"), Permissions::from_mode(0o660)).unwrap();
     scratch.pack_refused("install new.toml", "--allow config-grant");
-    assert_eq!(scratch.pack_done("install new.toml --allow config-grant")["trusted"], true);
+    scratch.pack_done("install new.toml --allow config-grant");
+    assert_eq!(scratch.kinds_granted("garage"), [RESTART]);
 
     scratch.pack_done("remove garage");
     let commented: String = grant.lines().map(|line| format!("# {line}\n")).collect();

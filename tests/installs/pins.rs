@@ -44,7 +44,7 @@ fn an_edit_does_not_run_until_it_is_adopted() {
 
     scratch.pack_done("update garage packs/garage.toml");
     daemon.await_pack("garage", "version", "1.1");
-    assert_eq!(daemon.pack("garage")["trusted"], true);
+    assert_eq!(daemon.pack("garage")["grants"], json!([RESTART]));
     eventually("the error clears", || (daemon.status()["errors"] == json!([])).then_some(()));
     assert_has(scratch.pack_listed("garage")["source"].as_str().unwrap(), "new.toml");
 }
@@ -75,7 +75,7 @@ fn deleting_the_file_stops_the_pack_and_restore_brings_it_back() {
     daemon.await_status("picket pack restore garage");
     daemon.await_pack("garage", "version", Value::Null);
     scratch.pack_done("restore garage");
-    daemon.await_pack("garage", "trusted", true);
+    daemon.await_pack("garage", "grants", json!([RESTART]));
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn an_update_killed_between_the_lock_and_the_file_has_happened() {
     scratch.write("new.toml", garage("2", &[])).pack_done("update");
     scratch.write("packs/garage.toml", garage("1", &[RESTART]));
     let pack = Daemon::start(&scratch).pack("garage");
-    assert_eq!((&pack["version"], &pack["trusted"]), (&json!("2"), &json!(false)));
+    assert_eq!((&pack["version"], &pack["grants"]), (&json!("2"), &json!([])));
     assert_eq!(scratch.pack_done("update")["edit_kept_as"], Value::Null);
     assert_eq!(scratch.read("packs/garage.toml"), garage("2", &[]));
 }
@@ -96,7 +96,7 @@ fn other_bytes_that_were_already_running_get_no_grant_from_a_pin() {
     let daemon = Daemon::start(&scratch);
     scratch.write("next", elsewhere.read("picket.lock")).rename("next", "picket.lock");
     daemon.await_status(EDITED);
-    assert_eq!(daemon.pack("garage")["trusted"], false);
+    assert_eq!(daemon.pack("garage")["grants"], json!([]));
     scratch.append("app.log", "stuck shop\n");
     daemon.await_count("stuck", 1);
 

@@ -86,7 +86,7 @@ impl Request {
     /// One for each of the finding's proposals.
     pub fn from_finding(target: &str, finding: &Finding, now: Millis) -> Vec<Self> {
         // A line that waited long to be diagnosed tells of a situation that may have passed.
-        let time = if finding.written.is_live() { finding.time.min(now) } else { now };
+        let time = if let Written::Live(time) = finding.written { time.min(now) } else { now };
         let requests = finding.proposals.iter().map(|proposal| {
             let origin = Origin::Pack {
                 name: finding.pack.clone(),

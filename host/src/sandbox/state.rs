@@ -1,6 +1,6 @@
 //! What the host remembers for one pack and one target.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::Fault;
 use crate::clock::{DAY, Millis};
@@ -44,7 +44,11 @@ pub struct DueWake {
 #[derive(Default)]
 pub struct PackState {
     entries: HashMap<String, Entry>,
-    expiring: BTreeSet<(Millis, String)>,
+    /// Keys by expiry, and then by rank. In a log with no stamps every expiry is the same, and the
+    /// oldest value must still be the first to make room.
+    expiring: BTreeMap<(Millis, u64), String>,
+    ranks: HashMap<String, u64>,
+    next_rank: u64,
     waking: BTreeSet<(Millis, String)>,
     bytes: usize,
     /// What the current call has changed, as it was before.
@@ -176,8 +180,10 @@ impl PackState {
     }
 
     pub fn drop_expired(&mut self, now: Millis) {
-        while let Some((_, key)) = self.expiring.first().filter(|(time, _)| *time < now).cloned() {
-            self.delete(&key);
+        while let Some(((expires, _), key)) = self.expiring.first_key_value()
+            && *expires < now
+        {
+            self.delete(&key.clone());
         }
         self.commit();
     }
@@ -211,7 +217,7 @@ impl PackState {
             return Err(Fault::State("a key is over 512 bytes"));
         }
         while self.bytes > MAX_BYTES {
-            let Some((_, soonest)) = self.expiring.first().cloned() else {
+            let Some(soonest) = self.expiring.values().next().cloned() else {
                 return Err(Fault::State("over 4 MiB of values that never expire"));
             };
             self.delete(&soonest);
@@ -237,12 +243,18 @@ impl PackState {
         let previous = self.entries.remove(key);
         if let Some(previous) = &previous {
             self.bytes -= size(previous);
-            at(previous.expires).map(|it| self.expiring.remove(&it));
+            if let Some(place) = previous.expires.zip(self.ranks.remove(key)) {
+                self.expiring.remove(&place);
+            }
             at(previous.wake).map(|it| self.waking.remove(&it));
         }
         if entry != Entry::default() {
             self.bytes += size(&entry);
-            self.expiring.extend(at(entry.expires));
+            if let Some(expires) = entry.expires {
+                self.next_rank += 1;
+                self.ranks.insert(key.to_owned(), self.next_rank);
+                self.expiring.insert((expires, self.next_rank), key.to_owned());
+            }
             self.waking.extend(at(entry.wake));
             self.entries.insert(key.to_owned(), entry);
         }

@@ -97,7 +97,11 @@ impl Intake {
         let Some(diagnoser) = self.targets.get_mut(target) else { return false };
         let Outcome { findings, shadowed, faults, .. } = step(diagnoser, &self.packs);
         let found = !findings.is_empty();
-        for finding in findings {
+        for mut finding in findings {
+            // A made-up pace can hold a hit for far longer than the daemon would have.
+            if diagnoser.is_paced && finding.written.is_live() {
+                finding.written = Written::Live(now);
+            }
             self.changes.proposals.add(target, &finding, now);
             self.changes.sightings.add(target, &finding, now);
             self.changes.findings.add(target, finding, now);
