@@ -104,7 +104,7 @@ impl Followers {
             if let SourceState::Failing(why) = &mut update.state {
                 *why = for_target(&redactor.all(why), &id.target);
             }
-            Message::Source(id.clone(), update)
+            Message::Source(id.clone(), Box::new(update))
         };
         let hint = Arc::new(Notify::new());
         let (hinted, mut subscription) = (hint.clone(), None);

@@ -40,7 +40,7 @@ const STALL: Millis = 250;
 const LONG_STALL: Millis = 5000;
 
 pub enum Message {
-    Source(Arc<SourceId>, Update),
+    Source(Arc<SourceId>, Box<Update>),
     Packs(Arc<PackSet>),
     /// The followers of any sources that this removes must have stopped already.
     /// The reply tells where each source should carry on.
@@ -153,7 +153,7 @@ impl Pipeline {
         match message {
             Message::Source(id, update) => {
                 self.report_losses(&id, &update);
-                self.read(id, update);
+                self.read(id, *update);
             }
             Message::Signal { target, kind, fields } => self.signal(target, kind, fields),
             Message::Packs(packs) => {
