@@ -33,7 +33,7 @@ impl Site {
         let moved = "UPDATE sources SET name = replace(name, ?, ?)";
         database.execute(moved, [OLD_FOLDER, &folder]).unwrap();
         // The copy has no record of the packs that ran before, so the daemon would not wait for long.
-        scratch.run(&["scan", "-", "--packs", "packs/turnstile.wasm"]).findings();
+        scratch.run(&["scan", "-", "--json", "--packs", "packs/turnstile.wasm"]).findings();
         server.set_resource("shop", Resource::Stopped);
         let (hook, model) = (Webhook::start(Service::Plain), Model::start(Api::OpenAi));
         Self { scratch, server, hook, model }

@@ -5,14 +5,17 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use jiff::Timestamp;
+use rustix::process::Signal;
 use serde_json::Value;
 
 use super::operator::{Errand, Fate};
 use super::packs::{self, GOOD_FILE, GUEST_FILE};
 use super::rig::{Rig, pack};
 
-/// In seconds. The clock stays within a few days, or retention would rightly remove the evidence.
-const DISTANCES: [i64; 4] = [15, 120, 3600, 2 * DAY];
+/// In seconds. The last is past the time for which lines and incidents are kept.
+const DISTANCES: [i64; 5] = [15, 120, 3600, 2 * DAY, 60 * DAY];
+/// Longer than a daemon may look away and still take what it then finds for live.
+const PAUSE: Duration = Duration::from_secs(3);
 const DAY: i64 = 24 * 3600;
 
 /// Those of one round begin in this order, as each needs what the later ones take away.
@@ -26,14 +29,17 @@ pub enum Fault {
     DroppedSsh,
     FullDisk,
     Kill,
+    Pause,
+    EditLog,
     Rename,
     CopyTruncate,
+    Compress,
 }
 
 use Fault::*;
 
 impl Fault {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         ClockJump,
         BrokenEdit,
         MisbehavingPack,
@@ -42,8 +48,11 @@ impl Fault {
         DroppedSsh,
         FullDisk,
         Kill,
+        Pause,
+        EditLog,
         Rename,
         CopyTruncate,
+        Compress,
     ];
 
     pub fn all_but_kills() -> Vec<Self> {
@@ -129,6 +138,15 @@ impl Rig {
                 });
             }
             Kill => subject.kill(),
+            Pause => {
+                subject.send(Signal::STOP);
+                // A read that was under way may still end.
+                sleep(Duration::from_millis(100));
+                log.write(&self.bait());
+                sleep(PAUSE);
+            }
+            EditLog => log.edit(rng),
+            Compress => log.rename_and_compress(),
             Rename => log.rename(),
             CopyTruncate => log.copy_and_truncate(),
         }
@@ -144,7 +162,8 @@ impl Rig {
             DroppedSsh => self.relay.restore(),
             FullDisk => self.subject.limit_files(None),
             Kill => self.subject.start(),
-            ClockJump | Rename | CopyTruncate => {}
+            Pause => self.subject.send(Signal::CONT),
+            ClockJump | EditLog | Rename | CopyTruncate | Compress => {}
         }
     }
 

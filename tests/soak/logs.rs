@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Mutex;
 
 use fastrand::Rng;
@@ -11,6 +12,9 @@ use fastrand::Rng;
 /// Lines are counted by the block, each in an incident of its own.
 pub const BLOCK: u64 = 1000;
 const ROTATED_KEPT: usize = 3;
+/// A resource whose failure was in each log before the daemon first saw it.
+pub const OLD_BAIT: &str = "Unseen-0";
+const HEARTBEAT: &str = "heartbeat\n";
 
 pub struct Log {
     pub name: &'static str,
@@ -30,7 +34,7 @@ struct Pen {
 impl Log {
     pub fn new(name: &'static str, folder: &Path) -> Self {
         let path = folder.join(format!("{name}.log"));
-        fs::write(&path, "history\n").unwrap();
+        fs::write(&path, format!("{HEARTBEAT}stuck {OLD_BAIT}\n")).unwrap();
         Self { name, path, pen: Mutex::default() }
     }
 
@@ -72,10 +76,34 @@ impl Log {
         self.rotate(|rotated| fs::rename(&self.path, rotated).unwrap());
     }
 
+    pub fn rename_and_compress(&self) {
+        self.rotate(|rotated| {
+            fs::rename(&self.path, &*rotated).unwrap();
+            assert!(Command::new("gzip").arg(&*rotated).status().unwrap().success());
+            rotated.add_extension("gz");
+        });
+    }
+
+    /// With real tools, while the writer waits. Only heartbeats are taken out.
+    pub fn edit(&self, rng: &mut Rng) {
+        let mut pen = self.pen.lock().unwrap();
+        self.append(&std::mem::take(&mut pen.rest));
+        let vim = ["vim", "-u", "NONE", "-i", "NONE", "-n", "-es", "-c"];
+        let tools = [
+            vec!["sed", "-i", "/heartbeat/d"],
+            [&vim[..], &["set writebackup backupcopy=no | wq"]].concat(),
+            [&vim[..], &["set backupcopy=yes | silent! g/heartbeat/d", "-c", "wq"]].concat(),
+        ];
+        let tool = rng.choice(tools).unwrap();
+        let edited = Command::new(tool[0]).args(&tool[1..]).arg(&self.path).status();
+        assert!(edited.unwrap().success(), "{tool:?}");
+        self.append(HEARTBEAT);
+    }
+
     /// The writer waits meanwhile. A line written between the two steps would be in neither file.
     pub fn copy_and_truncate(&self) {
         self.rotate(|rotated| {
-            fs::copy(&self.path, rotated).unwrap();
+            fs::copy(&self.path, &*rotated).unwrap();
             fs::write(&self.path, "").unwrap();
         });
     }
@@ -88,12 +116,12 @@ impl Log {
         }
     }
 
-    fn rotate(&self, how: impl FnOnce(&Path)) {
+    fn rotate(&self, how: impl FnOnce(&mut PathBuf)) {
         let mut pen = self.pen.lock().unwrap();
         self.append(&std::mem::take(&mut pen.rest));
         pen.rotations += 1;
-        let rotated = self.path.with_extension(format!("log-20260101-{:05}", pen.rotations));
-        how(&rotated);
+        let mut rotated = self.path.with_extension(format!("log-20260101-{:05}", pen.rotations));
+        how(&mut rotated);
         pen.rotated.push_back(rotated);
     }
 

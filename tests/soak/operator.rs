@@ -111,6 +111,15 @@ impl Rig {
         name
     }
 
+    /// A line that would lead to a granted restart, for a time when the daemon cannot see it arrive.
+    pub fn bait(&self) -> String {
+        let mut notebook = self.notebook.lock().unwrap();
+        notebook.asked += 1;
+        let name = format!("Unseen-{}", notebook.asked);
+        self.game.set_resource(&name, Resource::Stopped);
+        format!("stuck {name}\n")
+    }
+
     pub fn decide(&self) {
         let waiting = self.subject.get("approvals").unwrap_or_default();
         for approval in waiting["approvals"].as_array().into_iter().flatten() {

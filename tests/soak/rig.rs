@@ -2,14 +2,14 @@
 
 use std::sync::Mutex;
 
-use picket_test_servers::fxserver::FxServer;
+use picket_test_servers::fxserver::{FxServer, Resource};
 use picket_test_servers::mariadb::MariaDb;
 use picket_test_servers::relay::Relay;
 use picket_test_servers::sshd::Sshd;
 use picket_test_servers::webhook::{Service, Webhook};
 use serde_json::Value;
 
-use super::logs::Log;
+use super::logs::{Log, OLD_BAIT};
 use super::operator::{Errand, Fate, Notebook};
 use super::packs;
 use super::subject::Subject;
@@ -45,6 +45,7 @@ impl Rig {
         let (sshd, mariadb, game) = (Sshd::start(), MariaDb::start(), FxServer::start());
         let (relay, hook) = (Relay::start(sshd.address()), Webhook::start(Service::Plain));
         sshd.trust_at(relay.address());
+        game.set_resource(OLD_BAIT, Resource::Stopped);
         mariadb.sql("CREATE TABLE deeds (name TEXT)");
         let config = target(&[
             &log("local.log"),

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use reqwest::blocking::{Client, RequestBuilder};
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, prlimit};
 use serde_json::Value;
 
 use crate::support::{Scratch, eventually};
@@ -55,6 +55,13 @@ impl Subject {
             Some(self.scratch.read("state/address")).filter(|it| !it.is_empty())
         });
         *self.address.lock().unwrap() = Some(address);
+    }
+
+    /// Nothing happens while it is down.
+    pub fn send(&self, signal: Signal) {
+        if let Some(child) = &*self.child.lock().unwrap() {
+            kill_process(Pid::from_child(child), signal).unwrap();
+        }
     }
 
     pub fn kill(&self) {

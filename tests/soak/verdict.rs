@@ -20,6 +20,8 @@ type Counts = BTreeMap<String, u64>;
 pub struct Evidence {
     written: Vec<String>,
     retained: Vec<String>,
+    /// How often the daemon said that lines may have been lost.
+    gaps: u64,
     /// Findings, by rule and key.
     due: Counts,
     counted: Counts,
@@ -59,7 +61,10 @@ impl Evidence {
         });
         let audit = rig.subject.all("audit", "entries").into_iter();
         let audit = audit.filter_map(|it| Some((name_of(&it)?, it["event"].as_str()?.to_owned())));
+        let status = rig.subject.until("the status", || rig.subject.get("status"));
+        let sources = status["sources"].as_array().unwrap().iter();
         Self {
+            gaps: sources.map(|source| source["gaps"].as_u64().unwrap()).sum(),
             written,
             retained,
             due,
@@ -85,6 +90,10 @@ impl Evidence {
                 Some(1) => {}
                 Some(_) => objections.push(format!("read twice: {line}")),
             }
+        }
+        if self.gaps > 0 {
+            objections
+                .push(format!("gaps: {} were told of, though every line could be read", self.gaps));
         }
         for (what, due) in &self.due {
             let counted = self.counted.get(what).unwrap_or(&0);
@@ -153,6 +162,7 @@ impl Evidence {
         };
         objects("lost", &|it| it.retained[7] = it.retained[8].clone());
         objects("read twice", &|it| it.retained[7] = it.retained[8].clone());
+        objects("gaps", &|it| it.gaps += 1);
         objects("miscounted", &|it| *it.counted.values_mut().next().unwrap() += 1);
         objects("ran twice", &|it| it.received.push(done.clone()));
         objects("ran unapproved", &|it| it.received.push(denied.clone()));

@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use super::args::Query;
 use super::style::{self, BOLD, DIM, GOOD};
 use super::write_json;
-use crate::api::wire::{Connector, Pack, Status, Stopped, Watch};
+use crate::api::wire::{Connector, Pack, Source, Status, Stopped, Watch};
 use crate::diagnosis::Severity;
 use crate::text::{counted, printable};
 
@@ -26,7 +26,14 @@ pub fn run(args: &Query) -> Result<ExitCode> {
 
 fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) -> io::Result<()> {
     let bad = style::of(Severity::Error);
-    let doing = if status.ready { "is watching" } else { "is not reading all of its logs" };
+    let is_open = |source: &Source| matches!(source.state.as_str(), "reading" | "waiting");
+    let doing = if status.ready {
+        "is watching"
+    } else if !status.sources.is_empty() && status.sources.iter().all(is_open) {
+        "cannot save its state"
+    } else {
+        "is not reading all of its logs"
+    };
     writeln!(out, "{BOLD}Picket {} {doing}.{BOLD:#}", printable(&status.version))?;
 
     write_attention(out, status)?;

@@ -8,7 +8,7 @@ use super::step::{Step, recent};
 use super::{About, FileOperation, LOCAL, NotPending, Operation, marks};
 use crate::action::{Action, Arguments, Class, Exact, Origin, Request, Seen, State};
 use crate::clock::{MINUTE, Millis};
-use crate::redact::STAND_INS;
+use crate::redact::{MASK, STAND_INS, names_a_secret};
 use crate::store::Happening;
 use crate::text::clipped;
 
@@ -180,10 +180,12 @@ impl Step<'_> {
     fn draft(&self, request: &Request, plan: Option<&Plan>) -> Action {
         let line = |text: &String| self.redacted(text, LINE_BYTES);
         let argument = |(name, value): (&String, &String)| {
-            // With its name, which may be what shows that it is a secret.
-            let pair = self.redacted(&format!("{name}={value}"), LINE_BYTES);
-            let value = pair.strip_prefix(&format!("{name}=")).unwrap_or_default();
-            (self.redacted(name, NAME_BYTES), value.to_owned())
+            let value = if names_a_secret(name) {
+                MASK.to_owned()
+            } else {
+                self.redacted(value, LINE_BYTES)
+            };
+            (self.redacted(name, NAME_BYTES), value)
         };
         let command = plan.map(|plan| (self.describe)(&plan.operation)).unwrap_or_default();
         let shown = self.config.redactor.whole_secrets(&command);

@@ -10,6 +10,7 @@ mod follower;
 mod hints;
 mod lingering;
 mod log;
+mod mark;
 mod names;
 mod pace;
 mod position;

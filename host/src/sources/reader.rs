@@ -64,7 +64,7 @@ impl Reader {
 
     /// None if the file has been truncated. No read has both old bytes and new ones.
     pub async fn fetch(
-        &self,
+        &mut self,
         file: &impl OpenFile,
         clock: &impl Clock,
     ) -> io::Result<Option<Fetched>> {

@@ -45,7 +45,7 @@ impl Recent {
         } else {
             file.read_at(position.offset() - length, length as usize).await?
         };
-        let fits = bytes.len() as u64 == length && bytes.ends_with(position.tail());
+        let fits = bytes.len() as u64 == length && position.follows(&bytes);
         Ok(Self(if fits { bytes } else { position.tail().to_vec() }))
     }
 

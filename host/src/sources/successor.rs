@@ -157,7 +157,7 @@ impl<File: OpenFile> Predecessor<'_, File> {
         let lines = self.lines_in(0, bytes);
         let repeats = Repeats::of(&self.lines.lines, &lines, 0);
         let first = lines.first().map_or(bytes, |line| line.bytes);
-        let starts_alike = first.iter().zip(self.left.position.head()).all(|(new, old)| new == old);
+        let starts_alike = self.left.position.starts_like(&first);
         if self.shows_new_run() {
             let repeated: usize = repeats.new.iter().map(|&index| lines[index].bytes.len()).sum();
             let is_large_repeat = repeated >= LARGE_REPEAT_BYTES || is_large && starts_alike;

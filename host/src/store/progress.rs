@@ -76,6 +76,23 @@ impl Store {
         Ok(())
     }
 
+    /// Forgets the text that those in use would have forgotten by themselves.
+    pub fn forget_unused_text(
+        &self,
+        sources: &[[&str; 2]],
+        lines_before: Millis,
+        now: Millis,
+    ) -> Result<()> {
+        self.connection.execute(
+            "UPDATE sources SET stream = ?1 WHERE saved < ?2 AND stream != ?1
+             AND (target, name) NOT IN (SELECT value ->> 0, value ->> 1 FROM json_each(?3))",
+            (to_json(&Stream::default()), to_sql(lines_before), to_json(&sources)),
+        )?;
+        let expired = "DELETE FROM pack_state WHERE expires < ? AND wake IS NULL";
+        self.connection.execute(expired, [to_sql(now)])?;
+        Ok(())
+    }
+
     /// By pack.
     pub fn pack_states(&self, target: &str) -> Result<HashMap<String, PackState>> {
         let mut query =

@@ -84,9 +84,7 @@ impl Api {
     }
 
     fn board(&self) -> Board {
-        let mut board = self.board.lock().unwrap().clone();
-        board.mistakes.splice(..0, board.folder_mistake());
-        board
+        self.board.lock().unwrap().clone()
     }
 
     async fn read<T: Send + 'static>(

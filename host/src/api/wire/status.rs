@@ -100,6 +100,7 @@ impl Status {
         let dry_run = board.config.targets.iter().filter(|it| it.safety.dry_run);
         let dry_run = dry_run.map(|target| target.name.clone()).collect();
         let ready = board.is_ready();
+        let unwritable = board.folder_mistake();
         let sources = board.sources.into_iter().flatten().map(|(id, report)| Source {
             target: id.target,
             name: id.name,
@@ -122,7 +123,7 @@ impl Status {
         });
         let unsent = board.outbox_error.map(|error| {
             Mistake::new(
-                format!("no notice goes out, as the outbox cannot be used: {error}"),
+                format!("notices wait, as the outbox cannot be used: {error}"),
                 "free some disk space",
             )
         });
@@ -146,7 +147,11 @@ impl Status {
             targets: config.targets.iter().map(|target| target.name.clone()).collect(),
             packs: members.map(|member| Pack::new(member, config)).collect(),
             loading: board.loading.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
-            errors: paused.into_iter().chain(halted).chain(unsent).chain(board.mistakes).collect(),
+            errors: [unwritable, paused, halted, unsent]
+                .into_iter()
+                .flatten()
+                .chain(board.mistakes)
+                .collect(),
         }
     }
 }

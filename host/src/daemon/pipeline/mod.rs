@@ -288,6 +288,8 @@ impl Pipeline {
 
     fn notice_clock_step(&mut self) {
         if self.clock_watch.check().is_some() {
+            // The retention clock must follow a step back, or what is written now would seem old later.
+            self.must_prune = true;
             for diagnoser in self.intake.targets.values_mut() {
                 diagnoser.note_clock_step(clock::now());
             }

@@ -105,6 +105,7 @@ impl Pipeline {
                 .flat_map(|it| names().map(move |name| [it, name]))
                 .collect();
             self.store.forget_unused(&sources, &packs, now.saturating_sub(KEEP_UNUSED))?;
+            self.store.forget_unused_text(&sources, lines_came_before, now)?;
         }
         self.store.prune(now, self.retention)?;
         self.must_prune = false;

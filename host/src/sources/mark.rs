@@ -1,0 +1,89 @@
+//! A few bytes by which a file is known again.
+//!
+//! They are log text, and a checkpoint outlasts the time for which lines may be kept. So a mark
+//! is stored as a digest, and gets its bytes back from the file that it matches.
+
+use serde::{Deserialize, Serialize};
+
+/// Enough to tell a BOM at the start, and a line's end or half a character at the end.
+const EDGE_BYTES: usize = 4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged, into = "Stored")]
+pub enum Mark {
+    Bytes(Vec<u8>),
+    Digest(Stored),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stored {
+    length: usize,
+    digest: String,
+    first: Vec<u8>,
+    last: Vec<u8>,
+}
+
+impl Mark {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Digest(stored) => stored.length,
+        }
+    }
+
+    pub fn matches(&self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Bytes(own) => own == bytes,
+            Self::Digest(stored) => stored.digest == digest(bytes),
+        }
+    }
+
+    /// As much of its start as is known.
+    pub fn first(&self) -> &[u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Digest(stored) => &stored.first,
+        }
+    }
+
+    /// As much of its end as is known.
+    pub fn last(&self) -> &[u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Digest(stored) => &stored.last,
+        }
+    }
+}
+
+impl PartialEq for Mark {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Digest(one), Self::Digest(other)) => one == other,
+            (Self::Bytes(bytes), mark) | (mark, Self::Bytes(bytes)) => mark.matches(bytes),
+        }
+    }
+}
+
+impl Default for Mark {
+    fn default() -> Self {
+        Self::Bytes(Vec::new())
+    }
+}
+
+impl From<Mark> for Stored {
+    fn from(mark: Mark) -> Self {
+        match mark {
+            Mark::Digest(stored) => stored,
+            Mark::Bytes(bytes) => Self {
+                length: bytes.len(),
+                digest: digest(&bytes),
+                first: bytes[..bytes.len().min(EDGE_BYTES)].to_vec(),
+                last: bytes[bytes.len().saturating_sub(EDGE_BYTES)..].to_vec(),
+            },
+        }
+    }
+}
+
+fn digest(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..32].to_owned()
+}
