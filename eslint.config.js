@@ -23,11 +23,11 @@ export default [
     linterOptions: { reportUnusedDisableDirectives: "error" },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
-  { ignores: ["host/web/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { ignores: ["host/crates/daemon/web/**"], languageOptions: { globals: globals.nodeBuiltin } },
   // Browser tests send some of their functions to the page.
-  { files: ["host/web/**/*.js", "tests/js/browser/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["host/crates/daemon/web/**/*.js", "tests/js/browser/**/*.js"], languageOptions: { globals: globals.browser } },
   {
-    files: ["host/web/**/*.js"],
+    files: ["host/crates/daemon/web/**/*.js"],
     linterOptions: { noInlineConfig: true },
     rules: {
       "no-eval": "error",

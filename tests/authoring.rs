@@ -10,11 +10,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{PICKET, Ran, Scratch};
+use crate::support::{Ran, Scratch, binary};
 
 /// Runs commands as an author would: with `picket` on the path, and Rust for WebAssembly.
 fn shell(scratch: &Scratch, script: &str) -> Command {
-    let first = Path::new(PICKET).parent().map(Path::to_owned).into_iter();
+    let first = Path::new(binary()).parent().map(Path::to_owned).into_iter();
     let first = first.chain(env::var_os("WASM_TOOLCHAIN").map(PathBuf::from));
     let path = env::join_paths(first.chain(env::split_paths(&env::var_os("PATH").unwrap())));
     let mut command = scratch.program("sh");

@@ -47,7 +47,7 @@ fn every_labelled_case_is_one_finding_of_the_right_rule() {
 
 #[test]
 fn the_built_ins_pass_their_inline_tests_in_the_sandbox() {
-    let builtin = repository().join("host/builtin");
+    let builtin = repository().join("rules-wasm/builtin/packs");
     let ran =
         Scratch::new().run(&["scan", "-", "--no-builtin", "--packs", builtin.to_str().unwrap()]);
     // The folder also holds the component that runs pattern packs, which is not a pack by itself.
@@ -110,7 +110,7 @@ fn a_traceback_takes_only_the_one_error_line_that_announces_it() {
 #[test]
 fn the_fallbacks_have_procwatchs_labels() {
     let log = "an error\nsaw a TypeError here\ngot EACCES there\nit failed\nwarn: odd\nthe Compilation failed today\n";
-    let fallback = repository().join("rules-wasm/fallback.toml");
+    let fallback = repository().join("rules-wasm/builtin/packs/fallback.toml");
     let scratch = Scratch::new();
     let ran = scratch.write("a.log", log).run(&[
         "scan",

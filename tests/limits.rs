@@ -5,7 +5,7 @@ use std::fs::File;
 use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::json;
 
-use crate::support::{Daemon, PICKET, Ran, Scratch, assert_has, column, eventually, pack};
+use crate::support::{Daemon, Ran, Scratch, assert_has, binary, column, eventually, pack};
 
 /// On data, not address space: the sandbox reserves gigabytes that it never touches.
 const MEMORY_BYTES: u64 = 512 << 20;
@@ -15,7 +15,7 @@ const SCAN: &str = "scan input --json --no-builtin --packs packs";
 fn capped(scratch: &Scratch, words: &str) -> Ran {
     scratch.append("input", "");
     let script = format!("ulimit -d {} && exec \"$0\" {words} <input", MEMORY_BYTES >> 10);
-    scratch.program("sh").args(["-c", &script, PICKET]).output().unwrap().into()
+    scratch.program("sh").args(["-c", &script, binary()]).output().unwrap().into()
 }
 
 fn capped_daemon(scratch: &Scratch) -> Daemon<'_> {

@@ -3,7 +3,6 @@
 mod actions;
 mod api;
 mod approvals;
-mod architecture;
 mod ask;
 mod authoring;
 mod builtin_packs;

@@ -261,7 +261,8 @@ fn requests_that_differ_only_in_a_secret_stay_apart() {
 #[test]
 fn a_copy_of_a_built_in_takes_its_place_and_its_trust() {
     let scratch = Scratch::new();
-    let linux = std::fs::read_to_string(repository().join("rules-wasm/linux.toml")).unwrap();
+    let linux =
+        std::fs::read_to_string(repository().join("rules-wasm/builtin/packs/linux.toml")).unwrap();
     scratch.write("same/linux.toml", &linux).write("next/linux.toml", linux + OPS);
     scratch.write("old.log", stamped("stuck shop", &[0, 1]));
     for path in ["next", "next/linux.toml"] {

@@ -4,7 +4,7 @@ use std::process::Stdio;
 use flate2::write::GzEncoder;
 
 use crate::support::guest::Guest;
-use crate::support::{PICKET, Ran, Scratch, assert_has, column, pack};
+use crate::support::{Ran, Scratch, assert_has, binary, column, pack};
 
 const SHOP: &str = r#"
 [[rule]]
@@ -167,7 +167,7 @@ fn on_a_terminal_there_is_colour_but_none_of_the_logs_or_the_packs_own_codes() {
     scratch.write("packs/shop.toml", pack("shop", &SHOP.replace("Call", r"\u001b]0;title\u0007")));
     scratch.write("a.log", "payment \u{202e}1\u{9b} timed out\n");
     let mut script = scratch.program("script");
-    script.args(["-qec", &format!("{PICKET} scan a.log --packs packs"), "/dev/null"]);
+    script.args(["-qec", &format!("{} scan a.log --packs packs", binary()), "/dev/null"]);
     let shown =
         Ran::from(script.env("TERM", "xterm").env_remove("NO_COLOR").output().unwrap()).stdout;
     assert_has(&shown, "\x1b[31mERROR");
@@ -180,7 +180,8 @@ fn on_a_terminal_there_is_colour_but_none_of_the_logs_or_the_packs_own_codes() {
 fn a_reader_that_leaves_early_is_no_error() {
     let scratch = shop();
     scratch.write("a.log", "payment 1 timed out\n".repeat(20_000));
-    let script = format!("set -o pipefail; {PICKET} scan a.log --json --packs packs | head -n 1");
+    let script =
+        format!("set -o pipefail; {} scan a.log --json --packs packs | head -n 1", binary());
     assert_eq!(
         Ran::from(scratch.program("bash").args(["-c", &script]).output().unwrap()).findings().len(),
         1

@@ -38,7 +38,7 @@ fn assert_refused(kind: &str, flag: &str, cases: &[(String, &str)]) {
 fn the_examples_and_the_built_in_packs_are_valid() {
     let (mut packs, mut configs): (Vec<_>, Vec<_>) =
         docs::examples().into_iter().partition(|it| it.contains("[pack]"));
-    let files = fs::read_dir(repository().join("host/builtin")).unwrap();
+    let files = fs::read_dir(repository().join("rules-wasm/builtin/packs")).unwrap();
     let built_in =
         files.map(|it| it.unwrap().path()).filter(|it| it.extension().unwrap() == "toml");
     packs.extend(built_in.map(|path| fs::read_to_string(path).unwrap()));

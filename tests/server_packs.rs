@@ -131,7 +131,9 @@ fn examples(pack: &str) -> String {
             None => String::new(),
         }
     }
-    let text = fs::read_to_string(repository().join(format!("rules-wasm/{pack}.toml"))).unwrap();
+    let text =
+        fs::read_to_string(repository().join(format!("rules-wasm/builtin/packs/{pack}.toml")))
+            .unwrap();
     lines(text.parse::<toml::Table>().unwrap().get("rule"))
 }
 

@@ -12,7 +12,7 @@ use std::process::Command;
 
 use picket_test_servers::sshd::Sshd;
 
-use crate::support::{PICKET, Ran, Scratch};
+use crate::support::{Ran, Scratch, binary};
 
 const CONFIG: &str = ".config/picket/config.toml";
 const KNOWN_HOSTS: &str = ".ssh/known_hosts";
@@ -30,7 +30,7 @@ fn at_home(scratch: &Scratch, program: &str) -> Command {
 }
 
 fn picket(scratch: &Scratch, args: &[&str]) -> Ran {
-    at_home(scratch, PICKET).args(args).output().unwrap().into()
+    at_home(scratch, binary()).args(args).output().unwrap().into()
 }
 
 fn mode(scratch: &Scratch, name: &str) -> u32 {

@@ -4,7 +4,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::support::{PICKET, Ran, Scratch, assert_has, column, repository};
+use crate::support::{Ran, Scratch, assert_has, binary, column, repository};
 
 /// Runs a real tool that fails, and gives its status and its one finding.
 #[track_caller]
@@ -134,8 +134,10 @@ fn a_process_left_behind_does_not_keep_it_waiting() {
 #[test]
 fn on_a_terminal_the_command_has_a_terminal_too() {
     let scratch = Scratch::new();
-    let command =
-        format!("stty cols 91; {PICKET} watch -- sh -c 'test -t 1 && test -t 2 && stty size <&1'");
+    let command = format!(
+        "stty cols 91; {} watch -- sh -c 'test -t 1 && test -t 2 && stty size <&1'",
+        binary()
+    );
     let ran = Ran::from(
         scratch.program("script").args(["-qec", &command, "/dev/null"]).output().unwrap(),
     );
@@ -148,7 +150,7 @@ fn output_to_one_place_keeps_its_order_and_nohup_still_protects() {
     let scratch = Scratch::new();
     let script = "kill -HUP $$; for n in 1 2 3 4 5; do echo out$n; echo err$n >&2; done";
     let mut shell = scratch.program("sh");
-    shell.args(["-c", r#"nohup "$0" watch -- sh -c "$1" >both 2>&1"#, PICKET, script]);
+    shell.args(["-c", r#"nohup "$0" watch -- sh -c "$1" >both 2>&1"#, binary(), script]);
     assert!(shell.status().unwrap().success());
     assert_eq!(
         scratch.read("both"),

@@ -4,7 +4,7 @@
 
 use std::{env, fs, process};
 
-use picket_fuzz::cre::{Options, import};
+use picket_engine::cre::{Options, import};
 use picket_patterns::PatternPack;
 use picket_rule_sdk::Pack;
 

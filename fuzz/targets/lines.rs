@@ -4,9 +4,9 @@
 
 use std::io::Read;
 
-use picket_fuzz::encoding::{self, narrowed};
-use picket_fuzz::lines::{self, Block, Splitter};
-use picket_fuzz::text::{CUT_MARK, decoding};
+use picket_sources::encoding::{self, narrowed};
+use picket_core::lines::{self, Block, Splitter};
+use picket_core::text::{CUT_MARK, decoding};
 
 const LINE_BYTES: usize = 16 << 10;
 

@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use picket_fuzz::rcon::{complaint_in, metrics_in, output_in};
-use picket_fuzz::secret::Secret;
-use picket_fuzz::text::is_risky;
+use picket_connectors::rcon::wire::{complaint_in, metrics_in, output_in};
+use picket_core::secret::Secret;
+use picket_core::text::is_risky;
 
 const HEADER: &[u8] = b"\xff\xff\xff\xff";
 
@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(output_in(&reply(b""), None).is_err() || bytes.starts_with(b"print"));
 
     for password in ["pw", "p^1w"] {
-        let outputs = [None, Some(&Secret(password))].map(|it| output_in(&reply(b"print "), it));
+        let outputs = [None, Some(&Secret::from(password))].map(|it| output_in(&reply(b"print "), it));
         let [Ok(output), Ok(masked)] = outputs else { continue };
         assert!(!masked.contains(password), "{masked:?}");
         for command in ["ensure shop", "say hello"] {

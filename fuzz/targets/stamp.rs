@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use picket_fuzz::builtin::PATTERNS_COMPONENT;
-use picket_fuzz::stamp::{stamp, unstamp};
+use picket_builtin::PATTERNS_COMPONENT;
+use picket_engine::loading::{stamp, unstamp};
 
 libfuzzer_sys::fuzz_target!(|input: (&str, &[u8])| {
     let (text, sections) = input;

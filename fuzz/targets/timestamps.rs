@@ -3,7 +3,7 @@
 #![no_main]
 
 use jiff::Timestamp;
-use picket_fuzz::lines::LogClock;
+use picket_core::lines::LogClock;
 
 const FORMS: [&str; 6] = [
     "%Y-%m-%dT%H:%M:%SZ ",

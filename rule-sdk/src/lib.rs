@@ -24,9 +24,6 @@ pub mod bindings {
 
 #[cfg(target_family = "wasm")]
 use bindings::picket::pack::host;
-#[cfg(not(target_family = "wasm"))]
-use testing::host;
-
 pub use bindings::picket::pack::host::TimeSource;
 pub use bindings::picket::pack::types::{
     Expectation, Finding, Hit, Instant, Manifest, Millis, Pairs, Pattern, PatternId, Problem,
@@ -38,6 +35,8 @@ pub use manifest::escape;
 #[doc(hidden)]
 pub use pack::Exported;
 pub use pack::{Context, Pack};
+#[cfg(not(target_family = "wasm"))]
+use testing::host;
 
 /// Makes a [`Pack`] the component's export. Call it once, at the top level of the crate.
 #[macro_export]

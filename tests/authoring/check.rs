@@ -87,8 +87,14 @@ fn only_strict_makes_a_warning_a_failure() {
 
 #[test]
 fn the_built_ins_get_no_warning() {
-    let [toml, fivem] = ["rules-wasm", "host/builtin/fivem.wasm"].map(|it| repository().join(it));
-    let arguments = ["pack", "check", "--json", toml.to_str().unwrap(), fivem.to_str().unwrap()];
+    let folder = repository().join("rules-wasm/builtin/packs");
+    let files =
+        std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path().display().to_string());
+    let packs: Vec<String> =
+        files.filter(|path| path.ends_with(".toml") || path.ends_with("fivem.wasm")).collect();
+    assert_eq!(packs.len(), 7);
+    let mut arguments = vec!["pack", "check", "--json"];
+    arguments.extend(packs.iter().map(String::as_str));
     let warnings = Scratch::new().run(&arguments).findings();
     assert_eq!(warnings, [] as [Value; 0]);
 }

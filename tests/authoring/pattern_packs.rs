@@ -95,7 +95,7 @@ fn a_pack_that_does_not_load_stops_no_other() {
 #[test]
 fn a_built_pack_finds_what_its_toml_does_and_is_not_compiled_anew() {
     let scratch = Scratch::new();
-    let toml = fs::read_to_string(repository().join("rules-wasm/dev.toml")).unwrap();
+    let toml = fs::read_to_string(repository().join("rules-wasm/builtin/packs/dev.toml")).unwrap();
     scratch.write("dev.toml", format!("\u{feff}{}", toml.replace('\n', "\r\n")));
     let log = include_str!("../fixtures/incidents.jsonl").lines().flat_map(|case| {
         let lines = serde_json::from_str::<serde_json::Value>(case).unwrap()["lines"].take();

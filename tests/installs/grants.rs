@@ -4,7 +4,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use super::{RESTART, configured, garage};
 use crate::support::guest::Guest;
 use crate::support::targets::game;
-use crate::support::{CONFIG, Daemon, PICKET, Ran, Scratch, assert_has};
+use crate::support::{CONFIG, Daemon, Ran, Scratch, assert_has, binary};
 
 #[test]
 fn a_pack_acts_unasked_only_while_it_is_granted() {
@@ -72,7 +72,7 @@ fn an_update_that_asks_for_more_asks_again_and_rollback_restores_the_grants() {
 
 fn typed(scratch: &Scratch, words: &str, answers: &str) -> Ran {
     let mut script = scratch.write("answers", answers).program("script");
-    script.args(["-qec", &format!("{PICKET} pack {words} --config picket.toml"), "/dev/null"]);
+    script.args(["-qec", &format!("{} pack {words} --config picket.toml", binary()), "/dev/null"]);
     script.stdin(fs::File::open(scratch.path("answers")).unwrap()).output().unwrap().into()
 }
 

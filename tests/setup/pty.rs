@@ -10,7 +10,7 @@ use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, Winsize};
 
 use super::at_home;
-use crate::support::{PICKET, Scratch, eventually};
+use crate::support::{Scratch, binary, eventually};
 
 pub const DOWN: &str = "\x1b[B";
 
@@ -25,7 +25,7 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn run(scratch: &Scratch, args: &[&str]) -> Self {
-        Self::of(at_home(scratch, PICKET).args(args))
+        Self::of(at_home(scratch, binary()).args(args))
     }
 
     pub fn of(command: &mut Command) -> Self {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::pty::Terminal;
 use super::{CONFIG, KNOWN_HOSTS, at_home, fingerprint, has_seen_a_login, mode, picket};
-use crate::support::{PICKET, Scratch, assert_has, eventually, run_in_node};
+use crate::support::{Scratch, assert_has, binary, eventually, run_in_node};
 
 const STATE: &str = ".local/share/picket";
 
@@ -27,7 +27,7 @@ impl FirstRun {
     fn start() -> Self {
         let scratch = Scratch::new();
         let log = File::create(scratch.path("said")).unwrap();
-        let mut command = at_home(&scratch, PICKET);
+        let mut command = at_home(&scratch, binary());
         let child = command.args(["run", "-v", "--listen", "127.0.0.1:0"]).stderr(log).spawn();
         let mut run = Self { child: child.unwrap(), scratch, address: String::new() };
         run.await_said("`picket init`");
@@ -219,7 +219,7 @@ fn a_config_that_was_named_or_is_a_broken_link_never_starts_setup() {
     let run = ["run", "--listen", "127.0.0.1:0"];
     let by_flag = picket(&scratch, &[&run[..], &["--config", "confg.toml"]].concat());
     let by_variable =
-        at_home(&scratch, PICKET).args(run).env("PICKET_CONFIG", "confg.toml").output();
+        at_home(&scratch, binary()).args(run).env("PICKET_CONFIG", "confg.toml").output();
     fs::create_dir_all(scratch.path(".config/picket")).unwrap();
     std::os::unix::fs::symlink("unmounted/config.toml", scratch.path(CONFIG)).unwrap();
     for ran in [by_flag, by_variable.unwrap().into(), picket(&scratch, &run)] {
@@ -262,7 +262,7 @@ fn in_a_browser() {
 fn a_browser_is_given_a_private_page_and_never_the_ticket() {
     let scratch = Scratch::new();
     scratch.write("browser", "echo \"$@\" > given.tmp; mv given.tmp given");
-    let mut command = at_home(&scratch, PICKET);
+    let mut command = at_home(&scratch, binary());
     command.args(["run", "--listen", "127.0.0.1:0"]).env("XDG_CACHE_HOME", scratch.path("cache"));
     let mut terminal = Terminal::of(command.env("DISPLAY", "none").env("BROWSER", "sh browser"));
     let screen = terminal.expect("#ticket=").expect("\n").screen();

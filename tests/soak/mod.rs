@@ -9,7 +9,8 @@ mod subject;
 mod verdict;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -18,7 +19,7 @@ use fastrand::Rng;
 use self::faults::Fault;
 use self::rig::Rig;
 use self::verdict::Evidence;
-use crate::support::PICKET;
+use crate::support::binary;
 
 /// The short form is the least that fills each of the three stretches.
 const FEWEST_FAULTS: u64 = 60;
@@ -34,7 +35,7 @@ fn faults_lose_nothing_repeat_nothing_and_leak_nothing() {
         "give from {FEWEST_FAULTS} to {MOST_FAULTS} faults"
     );
     let (mut rng, started) = (Rng::with_seed(seed), Instant::now());
-    let rig = Rig::start(env::var("SOAK_BINARY").unwrap_or(PICKET.into()));
+    let rig = Rig::start(env::var("SOAK_BINARY").unwrap_or(binary().into()));
 
     // Memory and descriptors are judged over the last stretch. The one before lets caches fill.
     let (faults, without_kills) = (faults as usize, &Fault::all_but_kills());

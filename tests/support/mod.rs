@@ -8,7 +8,7 @@ use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -17,7 +17,17 @@ use tempfile::TempDir;
 pub use self::daemon::{CONFIG, Daemon};
 pub use self::node::run_in_node;
 
-pub const PICKET: &str = env!("CARGO_BIN_EXE_picket");
+/// The binary of this build. A test's own program is in the folder `deps` beside it.
+static BINARY: LazyLock<String> = LazyLock::new(|| {
+    let test = std::env::current_exe().unwrap();
+    let binary = test.parent().unwrap().with_file_name("picket");
+    assert!(binary.is_file(), "run these tests with `cargo e2e`, which builds the binary");
+    binary.into_os_string().into_string().unwrap()
+});
+
+pub fn binary() -> &'static str {
+    &BINARY
+}
 
 /// A scratch folder in which Picket runs.
 pub struct Scratch(TempDir);
@@ -101,7 +111,7 @@ impl Scratch {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.program(PICKET);
+        let mut command = self.program(binary());
         command.args(args);
         command
     }

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
+use picket_core::diagnostic::Diagnostic;
 use serde::Deserialize;
 use wasmparser::{Parser, Payload};
 use wit_component::ComponentEncoder;
-
-use crate::mistake::Mistake;
 
 /// It has no WASI, so the component imports only Picket's own interface.
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -21,24 +20,24 @@ struct Artifact {
 }
 
 /// Cargo's progress and errors go straight to standard error.
-pub fn build(folder: &Path) -> Result<Vec<u8>, Mistake> {
+pub fn build(folder: &Path) -> Result<Vec<u8>, Diagnostic> {
     require_target(folder)?;
     let mut cargo = Command::new("cargo");
     cargo.args(["rustc", "--lib", "--crate-type", "cdylib", "--release", "--target", TARGET]);
     let output = run(cargo.arg("--message-format=json-render-diagnostics"), folder)?;
     if !output.status.success() {
-        return Err(Mistake::new("cargo could not build it", "mend the errors above"));
+        return Err(Diagnostic::new("cargo could not build it", "mend the errors above"));
     }
     // The crate itself is built last.
     let messages = String::from_utf8_lossy(&output.stdout);
     let built = messages.lines().rev().find_map(|it| serde_json::from_str::<Artifact>(it).ok());
     let is_module = |path: &PathBuf| path.extension().is_some_and(|it| it == "wasm");
     let not_a_pack = |message: String| {
-        Mistake::new(message, "a pack is a library that calls `picket_rule_sdk::export_pack!`")
+        Diagnostic::new(message, "a pack is a library that calls `picket_rule_sdk::export_pack!`")
     };
     let path = (built.and_then(|it| it.filenames.into_iter().find(is_module)))
         .ok_or_else(|| not_a_pack("cargo built no WebAssembly module".to_owned()))?;
-    let module = fs::read(&path).map_err(|error| Mistake::unreadable(&path, &error))?;
+    let module = fs::read(&path).map_err(|error| Diagnostic::unreadable(&path, &error))?;
     if !exports_describe(&module) {
         return Err(not_a_pack("it exports no pack".to_owned()));
     }
@@ -56,27 +55,27 @@ fn exports_describe(module: &[u8]) -> bool {
 }
 
 /// Cargo would find this out only after building every macro, and say it once for each crate.
-fn require_target(folder: &Path) -> Result<(), Mistake> {
+fn require_target(folder: &Path) -> Result<(), Diagnostic> {
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     let output = run(rustc.args(["--print", "target-libdir", "--target", TARGET]), folder)?;
     if !output.status.success() {
-        return Err(Mistake::new("rustc does not run", "mend the error above"));
+        return Err(Diagnostic::new("rustc does not run", "mend the error above"));
     }
     if Path::new(String::from_utf8_lossy(&output.stdout).trim_end()).is_dir() {
         return Ok(());
     }
     let message = format!("this Rust toolchain lacks the {TARGET} target");
-    Err(Mistake::new(message, format!("run `rustup target add {TARGET}`")))
+    Err(Diagnostic::new(message, format!("run `rustup target add {TARGET}`")))
 }
 
 /// In the crate's folder, so that its `rust-toolchain.toml` and cargo settings apply.
-fn run(command: &mut Command, folder: &Path) -> Result<Output, Mistake> {
+fn run(command: &mut Command, folder: &Path) -> Result<Output, Diagnostic> {
     command.current_dir(folder).stderr(Stdio::inherit()).output().map_err(|error| {
         let program = command.get_program().display();
         let message = match error.kind() {
             ErrorKind::NotFound => format!("a Rust pack needs {program}, which was not found"),
             _ => format!("cannot start {program}: {error}"),
         };
-        Mistake::new(message, "install Rust from https://rustup.rs, or write the pack in TOML")
+        Diagnostic::new(message, "install Rust from https://rustup.rs, or write the pack in TOML")
     })
 }

@@ -9,5 +9,5 @@ mod test_run;
 
 pub use self::check::{Warning, check};
 pub use self::scaffold::Scaffold;
-pub use self::source::{Source, Subject};
+pub use self::source::{PackSource, Source};
 pub use self::test_run::TestRun;

@@ -4,10 +4,11 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use picket_core::diagnostic::Diagnostic;
+use picket_core::text::is_name;
+use picket_platform::whole_file::Hidden;
+
 use super::sdk;
-use crate::mistake::Mistake;
-use crate::packs::is_name;
-use crate::whole_file::Hidden;
 
 const PATTERN_PACK: &str = include_str!("../../templates/pack.toml");
 const CRATE_MANIFEST: &str = include_str!("../../templates/rust/manifest.toml");
@@ -21,7 +22,7 @@ pub struct Scaffold {
 
 impl Scaffold {
     /// `path` is the pack's name, perhaps after a folder and before `.toml`.
-    pub fn pattern_pack(path: &Path) -> Result<Self, Mistake> {
+    pub fn pattern_pack(path: &Path) -> Result<Self, Diagnostic> {
         let has_extension = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
         let name = name_of(&if has_extension { path.with_extension("") } else { path.into() })?;
         let new = Self { path: path.with_file_name(format!("{name}.toml")), name };
@@ -29,7 +30,7 @@ impl Scaffold {
         new.outcome(written)
     }
 
-    pub fn rust_crate(path: &Path) -> Result<Self, Mistake> {
+    pub fn rust_crate(path: &Path) -> Result<Self, Diagnostic> {
         let new = Self { name: name_of(path)?, path: path.to_owned() };
         let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| {
             fs::create_dir(path)?;
@@ -49,7 +50,9 @@ impl Scaffold {
             create_file(&self.path.join(path), self.fill(template).as_bytes())?;
         }
         let folder = self.path.join("sdk");
-        sdk::files().try_for_each(|(path, text)| create_file(&folder.join(path), text.as_bytes()))
+        sdk::files()
+            .into_iter()
+            .try_for_each(|(path, text)| create_file(&folder.join(path), text.as_bytes()))
     }
 
     fn fill(&self, template: &str) -> String {
@@ -58,25 +61,28 @@ impl Scaffold {
         template.replace("CRATE_NAME", &crate_name).replace("PACK_NAME", &self.name)
     }
 
-    fn outcome(self, written: io::Result<()>) -> Result<Self, Mistake> {
+    fn outcome(self, written: io::Result<()>) -> Result<Self, Diagnostic> {
         let Err(error) = written else { return Ok(self) };
         let mistake = if error.kind() == ErrorKind::AlreadyExists && self.path.exists() {
-            Mistake::new("it already exists", "choose another name, or move it away")
+            Diagnostic::new("it already exists", "choose another name, or move it away")
         } else {
-            Mistake::new(format!("cannot write it: {error}"), "choose a folder that you can write")
+            Diagnostic::new(
+                format!("cannot write it: {error}"),
+                "choose a folder that you can write",
+            )
         };
         Err(mistake.in_file(&self.path))
     }
 }
 
-fn name_of(path: &Path) -> Result<String, Mistake> {
+fn name_of(path: &Path) -> Result<String, Diagnostic> {
     let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     // A packs folder passes over hidden files, and a command takes a dash for a flag.
     if is_name(&name) && !name.starts_with(['.', '-']) {
         return Ok(name.into_owned());
     }
     let hint = "use up to 64 letters, digits, `-`, `_` and `.`, and start with a letter or digit";
-    Err(Mistake::new(format!("`{name}` cannot name a pack"), hint))
+    Err(Diagnostic::new(format!("`{name}` cannot name a pack"), hint))
 }
 
 fn create_file(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -4,13 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use picket_core::diagnostic::Diagnostic;
+use picket_core::text::decode;
+use picket_engine::loading;
+use picket_engine::loading::{Loader, PackFile};
+use picket_engine::packs::Pack;
 use walkdir::WalkDir;
 
 use super::cargo;
-use crate::loading::{self, Loader, PackFile};
-use crate::mistake::Mistake;
-use crate::packs::Pack;
-use crate::text::decode;
 
 const CRATE_MANIFEST: &str = "Cargo.toml";
 
@@ -22,7 +23,7 @@ pub enum Source {
 }
 
 /// A pack that has started, but has not been tested.
-pub struct Subject {
+pub struct PackSource {
     pub pack: Arc<Pack>,
     /// Its text, if it is a pattern pack.
     pub text: Option<String>,
@@ -49,41 +50,44 @@ impl Source {
     }
 
     /// The one pack at `path`, or all that the daemon would load from that folder.
-    pub fn all_at(path: &Path) -> Result<Vec<Self>, Mistake> {
+    pub fn all_at(path: &Path) -> Result<Vec<Self>, Diagnostic> {
         if let Some(source) = Self::at(path) {
             return Ok(vec![source]);
         }
-        let files = loading::list(path).map_err(|error| Mistake::unreadable(path, &error))?;
+        let files = loading::list(path).map_err(|error| Diagnostic::unreadable(path, &error))?;
         if files.is_empty() {
             let hint = "name a .toml or .wasm file or a crate, or start one with `picket pack new`";
-            return Err(Mistake::new("there is no pack in this folder", hint).in_file(path));
+            return Err(Diagnostic::new("there is no pack in this folder", hint).in_file(path));
         }
         Ok(files.into_iter().map(Self::File).collect())
     }
 
     /// Starts the pack from its component, so that what is tested is what `pack build` writes.
-    pub fn start(&self, loader: &Loader) -> Result<Subject, Mistake> {
+    pub fn start(&self, loader: &Loader) -> Result<PackSource, Diagnostic> {
         let (Self::File(path) | Self::Crate(path)) = self;
-        let in_file = |mistake: Mistake| mistake.in_file(path);
+        let in_file = |mistake: Diagnostic| mistake.in_file(path);
         let (bytes, code) = match self {
             Self::Crate(folder) => (cargo::build(folder).map_err(in_file)?, code_in(folder)),
             Self::File(_) if PackFile::is_component(path) => (PackFile::read(path)?.bytes, vec![]),
             Self::File(_) => {
                 let text = decode(&PackFile::read(path)?.bytes);
-                (loading::stamp(&text.map_err(|error| Mistake::unreadable(path, &error))?), vec![])
+                (
+                    loading::stamp(&text.map_err(|error| Diagnostic::unreadable(path, &error))?),
+                    vec![],
+                )
             }
         };
         let file = PackFile { path: "pack.wasm".into(), bytes };
         let pack = loader.start_untested(&file, None).map_err(in_file)?;
         let (_, text) = loading::unstamp(&file.bytes).map_err(in_file)?;
-        Ok(Subject { pack, text, component: file.bytes, path: path.clone(), code })
+        Ok(PackSource { pack, text, component: file.bytes, path: path.clone(), code })
     }
 }
 
-impl Subject {
+impl PackSource {
     /// Gives the mistake its file. A component knows nothing of a crate's files, so there the
     /// place is where `quoted` stands as a string.
-    pub fn place(&self, mistake: Mistake, quoted: &str) -> Mistake {
+    pub fn place(&self, mistake: Diagnostic, quoted: &str) -> Diagnostic {
         let quoted = format!("\"{quoted}\"");
         let found = self.code.iter().find_map(|(path, text)| {
             Some((path, text.lines().position(|line| line.contains(&quoted))?))

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use picket_core::diagnostic::Diagnostic;
+use picket_core::finding::Finding;
+use picket_core::text::clipped;
+use picket_engine::contract::types::{Step, Test};
+use picket_engine::loading::{Bench, Failure};
 use serde::Serialize;
 
-use super::Subject;
-use crate::contract::types::{Step, Test};
-use crate::diagnosis::Finding;
-use crate::loading::{Bench, Failure};
-use crate::mistake::Mistake;
-use crate::text::clipped;
+use super::PackSource;
 
 /// Of a failed test's input.
 const LINES_SHOWN: usize = 10;
@@ -32,7 +32,7 @@ pub struct TestRun {
 pub struct FailedTest {
     pub test: String,
     #[serde(flatten)]
-    pub mistake: Mistake,
+    pub mistake: Diagnostic,
     /// The first lines of its log.
     pub input: Vec<String>,
     pub fired: Vec<Fired>,
@@ -46,7 +46,7 @@ pub struct Fired {
 }
 
 impl TestRun {
-    pub fn of(subject: &Subject) -> Self {
+    pub fn of(subject: &PackSource) -> Self {
         let manifest = &subject.pack.manifest;
         let (mut bench, mut passed, mut failures) = (Bench::new(&subject.pack), 0, Vec::new());
         for test in &manifest.tests {
@@ -74,7 +74,7 @@ impl TestRun {
 }
 
 impl FailedTest {
-    fn new(subject: &Subject, test: &Test, failure: Failure) -> Self {
+    fn new(subject: &PackSource, test: &Test, failure: Failure) -> Self {
         let lines = test.steps.iter().filter_map(|step| match step {
             Step::Line(line) => Some(clipped(line, LINE_BYTES)),
             _ => None,

@@ -6,15 +6,14 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use picket_api::wire::{Action, ActionRequest, Kind};
+use picket_api::{Client, Role};
+use picket_core::action::Class;
+use picket_core::text::printable;
 
 use super::args::Act;
-use super::style::{self, BOLD, DIM};
-use super::write_json;
-use crate::action::Class;
-use crate::api::Client;
-use crate::api::wire::{Action, ActionRequest, Kind};
-use crate::daemon::Role;
-use crate::text::printable;
+use super::style::{BOLD, DIM};
+use super::{style, write_json};
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -29,7 +28,7 @@ pub fn run(args: &Act) -> Result<ExitCode> {
     let action =
         client.act(&ActionRequest { target, kind, args: pairs(&args.arguments)?, reason })?;
     // A read is asked for its answer.
-    let is_read = action.state != "pending" && crate::executor::is_safe_read(&action.what.kind);
+    let is_read = action.state != "pending" && picket_executor::is_safe_read(&action.what.kind);
     report(&client, action, args.wait || is_read, args.query.json)
 }
 

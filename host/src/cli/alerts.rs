@@ -6,13 +6,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::HumanCount;
+use picket_api::wire::{Action, Incident};
+use picket_core::text::{clipped, counted, printable};
+use picket_core::time;
+use picket_core::time::Millis;
 
 use super::args::{Alerts, Query};
-use super::style::{self, BOLD, DIM, local};
-use super::write_json;
-use crate::api::wire::{Action, Incident};
-use crate::clock::{self, Millis};
-use crate::text::{clipped, counted, printable};
+use super::style::{BOLD, DIM, local};
+use super::{style, write_json};
 
 const SHOWN: usize = 30;
 const SHOWN_ACTIONS: u32 = 5;
@@ -31,7 +32,7 @@ pub struct Silence {
     #[command(flatten)]
     incident: Chosen,
     /// Such as 30m, 2h or 7d; 0s ends a silence
-    #[arg(value_name = "TIME", value_parser = clock::parse_length)]
+    #[arg(value_name = "TIME", value_parser = time::parse_length)]
     length: Millis,
 }
 

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_api::wire::{Approval, Players};
+use picket_core::text::{counted, length_of_time, printable};
+use picket_platform::clock;
 
 use super::args::{Approve, Decision, Query};
 use super::style::{DIM, labelled};
 use super::{act, audit, write_json};
-use crate::api::wire::{Approval, Players};
-use crate::clock;
-use crate::text::{counted, length_of_time, printable};
 
 const NAMES_SHOWN: usize = 8;
 const LONG_COMMAND: usize = 200;

@@ -4,12 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+use picket_api::{Client, DaemonEndpoint, Role};
+use picket_core::finding::Severity;
+use picket_engine::sandbox::COMPILE_SUBCOMMAND;
 
 use super::job_args::{Logs, ProcessCommand, TaskCommand};
-use crate::api::Client;
-use crate::daemon::{Contact, Role};
-use crate::diagnosis::Severity;
-use crate::sandbox::COMPILE_SUBCOMMAND;
 
 /// Watches servers and processes, and names known failures with sandboxed rules.
 #[derive(Parser)]
@@ -251,17 +250,17 @@ impl Query {
 impl ConfigChoice {
     pub fn path(&self) -> anyhow::Result<PathBuf> {
         let from_environment = std::env::var_os("PICKET_CONFIG").filter(|it| !it.is_empty());
-        crate::config::locate(self.given.clone().or(from_environment.map(Into::into)).as_deref())
+        picket_config::locate(self.given.clone().or(from_environment.map(Into::into)).as_deref())
     }
 
     /// The flag comes before `PICKET_TOKEN_FILE`, and that before any other config.
     pub fn client(&self, role: Role) -> anyhow::Result<Client> {
         if self.given.is_none()
-            && let Some(contact) = Contact::from_environment(role)?
+            && let Some(contact) = DaemonEndpoint::from_environment(role)?
         {
             return Client::new(contact);
         }
-        Client::new(Contact::find(&self.path()?, role)?)
+        Client::new(DaemonEndpoint::find(&self.path()?, role)?)
     }
 }
 

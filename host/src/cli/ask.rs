@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use picket_api::Client;
+use picket_api::wire::{AskEvent, AskRequest};
+use picket_core::text::{printable, read_up_to};
 
 use super::args::Query;
 use super::style::{BOLD, DIM, warn};
 use super::write_json;
-use crate::api::Client;
-use crate::api::wire::{AskEvent, AskRequest};
-use crate::text::{printable, read_up_to};
 
 /// More than the daemon takes, so that it is the daemon that says how much that is.
 const PIPED_BYTES: u64 = 32 << 10;

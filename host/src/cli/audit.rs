@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_api::wire::{Action, AuditEntry};
+use picket_core::text::{clipped, counted, printable, with_nothing_hidden};
 
 use super::args::Audit;
-use super::style::{self, DIM, labelled, local};
-use super::{act, write_json};
-use crate::api::wire::{Action, AuditEntry};
-use crate::text::{clipped, counted, printable, with_nothing_hidden};
+use super::style::{DIM, labelled, local};
+use super::{act, style, write_json};
 
 const SHOWN: usize = 40;
 const COMMAND_BYTES: usize = 60;

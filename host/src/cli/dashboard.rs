@@ -4,10 +4,10 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_api::Role;
+use picket_platform::private_files;
 
 use super::args::ConfigChoice;
-use crate::daemon::Role;
-use crate::private_files;
 
 #[derive(clap::Args)]
 pub struct Dashboard {

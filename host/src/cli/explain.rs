@@ -6,19 +6,22 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use anyhow::{Context, Result, ensure};
+use picket_api::Role;
+use picket_api::wire::{ExplainRequest, ExplainedFinding, Fate, LineTrace, Trigger, Verdict};
+use picket_config as config;
+use picket_config::Config;
+use picket_core::action::{Arguments, Class};
+use picket_core::finding::Severity;
+use picket_core::text::{clipped, decoding, printable};
+use picket_daemon::replay;
+use picket_daemon::replay::{MAX_TEXT_BYTES, Question};
+use picket_daemon::service::StateDir;
+use picket_platform::clock;
+use picket_store::Store;
 
 use super::args::{ConfigChoice, PackChoice};
-use super::style::{self, BOLD, DIM, GOOD};
-use super::{TROUBLE, local_packs, write_json};
-use crate::action::{Arguments, Class};
-use crate::api::wire::{ExplainRequest, ExplainedFinding, LineTrace, Trigger};
-use crate::clock;
-use crate::config::{self, Config};
-use crate::daemon::{Home, Role};
-use crate::diagnosis::Severity;
-use crate::replay::{self, Fate, MAX_TEXT_BYTES, Question, Verdict};
-use crate::store::Store;
-use crate::text::{clipped, decoding, printable};
+use super::style::{BOLD, DIM, GOOD};
+use super::{TROUBLE, local_packs, style, write_json};
 
 const SHOWN_BYTES: usize = 200;
 
@@ -113,7 +116,7 @@ fn explain_here(
     config: Option<Config>,
 ) -> Result<(LineTrace, Vec<String>, bool)> {
     let (packs, all_loaded) = local_packs::load_with(&setting.packs, config.as_ref())?;
-    let database = config.as_ref().map(|it| Home::database_in(&it.state_dir));
+    let database = config.as_ref().map(|it| StateDir::database_in(&it.state_dir));
     let live = database.filter(|path| path.exists()).map(|path| {
         Store::open_reader(&path).with_context(|| format!("cannot read {}", path.display()))
     });

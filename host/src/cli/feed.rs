@@ -3,9 +3,9 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::clock;
-use crate::diagnosis::Diagnoser;
-use crate::packs::PackSet;
+use picket_engine::diagnosis::Diagnoser;
+use picket_engine::packs::PackSet;
+use picket_platform::clock;
 
 /// Reads that may wait between a reader's thread and the diagnoser.
 pub const QUEUE_LENGTH: usize = 16;

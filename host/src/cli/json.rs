@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
+use picket_core::text::is_risky;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
-
-use crate::text::is_risky;
 
 pub fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     value.serialize(&mut Serializer::with_formatter(&mut *out, SafeForTerminals))?;

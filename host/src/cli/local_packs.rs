@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use picket_config as config;
+use picket_config::Config;
+use picket_core::diagnostic::Diagnostic;
+use picket_engine::loading;
+use picket_engine::loading::{IntegrityPolicy, Loader, PackFile};
+use picket_engine::packs::PackSet;
 
 use super::args::PackChoice;
 use super::style::warn;
-use crate::config::{self, Config};
-use crate::loading::{self, Loader, PackFile, Terms};
-use crate::mistake::Mistake;
-use crate::packs::PackSet;
 
 /// The packs that loaded, and whether that was all of them. The rest have been reported.
 pub fn load(choice: &PackChoice) -> Result<(PackSet, bool)> {
@@ -31,14 +33,14 @@ pub fn assemble(
     folder: Option<&Path>,
     builtin: bool,
     config: Option<&Config>,
-) -> Result<(PackSet, Vec<Mistake>)> {
+) -> Result<(PackSet, Vec<Diagnostic>)> {
     let paths = pack_files(folder, config)?;
     let loader = Loader::new()?;
     let builtins = if builtin { loader.builtins()? } else { Vec::new() };
     let (mut loaded, mut mistakes) = (Vec::new(), Vec::new());
     let policy = config.map(|config| config.policy.clone()).unwrap_or_default();
     for path in paths {
-        let terms = Terms::of(&path, &policy);
+        let terms = IntegrityPolicy::of(&path, &policy);
         let load = |file: PackFile| terms.check(&file).and_then(|_| loader.load(&file, None));
         match PackFile::read(&path).and_then(load) {
             Ok(pack) => loaded.push(pack),

@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_api::wire::{Line, LinesQuery};
+use picket_core::text::printable;
 
 use super::job_args::Logs;
 use super::style::{DIM, local, warn};
 use super::write_json;
-use crate::api::wire::{Line, LinesQuery};
-use crate::text::printable;
 
 pub fn run(args: &Logs) -> Result<ExitCode> {
     let (target, source, contains) =

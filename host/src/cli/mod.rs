@@ -42,12 +42,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use picket_engine::sandbox;
 use tracing::Level;
 
 use self::args::{Args, Command};
 use self::json::write_json;
 use self::style::warn;
-use crate::sandbox;
 
 /// The exit status for a command that could not do its job.
 const TROUBLE: u8 = 2;

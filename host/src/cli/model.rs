@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::HumanCount;
+use picket_api::wire::{ModelCall, ModelStatus};
+use picket_core::finding::Severity;
+use picket_core::text::{counted, printable};
 
 use super::args::Query;
-use super::style::{self, BOLD, DIM, GOOD, labelled};
-use super::write_json;
-use crate::api::wire::{ModelCall, ModelStatus};
-use crate::diagnosis::Severity;
-use crate::text::{counted, printable};
+use super::style::{BOLD, DIM, GOOD, labelled};
+use super::{style, write_json};
 
 #[derive(clap::Args)]
 pub struct Model {

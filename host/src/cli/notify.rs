@@ -5,19 +5,20 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use futures_util::future::join_all;
+use picket_api::wire::Channel;
+use picket_config::Config;
+use picket_connectors::Check;
+use picket_core::diagnostic::{Diagnostic, suggest};
+use picket_core::finding::Severity;
+use picket_core::text::printable;
+use picket_daemon::notify;
+use picket_daemon::notify::Sender;
+use picket_platform::clock;
 use serde_json::json;
 
 use super::args::Query;
-use super::style::{self, BOLD, DIM, GOOD};
-use super::write_json;
-use crate::api::wire::Channel;
-use crate::clock;
-use crate::config::Config;
-use crate::connectors::Check;
-use crate::diagnosis::Severity;
-use crate::mistake::{Mistake, suggest};
-use crate::notify::{self, Sender};
-use crate::text::printable;
+use super::style::{BOLD, DIM, GOOD};
+use super::{style, write_json};
 
 #[derive(clap::Subcommand)]
 pub enum Notify {
@@ -36,10 +37,10 @@ pub fn run(Notify::Test { name, query }: &Notify) -> Result<ExitCode> {
         config.channels.iter().filter(|it| name.as_ref().is_none_or(|name| *name == it.name));
     let senders: Vec<Sender> = chosen.cloned().map(Sender::new).collect();
     if config.channels.is_empty() {
-        bail!(Mistake::new("there is no channel", "add a [[notify]] to the config"));
+        bail!(Diagnostic::new("there is no channel", "add a [[notify]] to the config"));
     } else if let (Some(name), true) = (name, senders.is_empty()) {
         let hint = suggest(name, config.channels.iter().map(|it| it.name.as_str()));
-        bail!(Mistake::new(format!("there is no channel `{name}`"), hint));
+        bail!(Diagnostic::new(format!("there is no channel `{name}`"), hint));
     }
     let letter = notify::trial(clock::now())?;
     let sending = senders.iter().map(|sender| sender.send(&letter, &config.redactor));

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use picket_api::wire::{Watch, WatchPattern, WatchRequest};
+use picket_core::text::{length_of_time, printable};
+use picket_platform::clock;
 
 use super::args::Query;
 use super::job_args::{AddWatch, ProcessCommand, WatchId};
-use super::style::{self, BOLD, DIM};
-use super::write_json;
-use crate::api::wire::{Watch, WatchPattern, WatchRequest};
-use crate::clock;
-use crate::text::{length_of_time, printable};
+use super::style::{BOLD, DIM};
+use super::{style, write_json};
 
 pub fn run(command: &ProcessCommand) -> Result<ExitCode> {
     let (watches, query) = match command {

@@ -8,15 +8,17 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::FutureExt;
+use picket_config as config;
+use picket_config::Config;
+use picket_daemon::server::{Api, Authenticator, serve_setup};
+use picket_daemon::service::{Daemon, Scope, StateDir};
+use picket_daemon::setup;
+use picket_daemon::setup::Setup;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::args::ConfigChoice;
 use super::dashboard;
-use crate::api::{Api, Gate, serve_setup};
-use crate::config::{self, Config};
-use crate::daemon::{Daemon, Home, Scope};
-use crate::setup::{self, Setup};
 
 /// How long stopping may take. Giving up loses nothing: what was not saved is read again.
 const STOP_WITHIN: Duration = Duration::from_secs(10);
@@ -51,7 +53,7 @@ pub fn run(args: &Run) -> Result<ExitCode> {
     let is_first_run = config::locate(None).is_ok_and(|default| default == path)
         && setup::is_vacant(&path).unwrap_or(false);
     let config = if is_first_run { Config::from_text(&path, "")? } else { Config::load(&path)? };
-    let mut home = Home::claim(&config.state_dir)?;
+    let mut home = StateDir::claim(&config.state_dir)?;
     let result = runtime.block_on(async {
         let mut signals = Signals::new()?;
         let address = args.listen.unwrap_or(config.listen);
@@ -65,7 +67,7 @@ pub fn run(args: &Run) -> Result<ExitCode> {
         };
         // Only a config that was written by hand can differ in these.
         if written.state_dir.canonicalize().ok() != config.state_dir.canonicalize().ok() {
-            home = Home::claim(&written.state_dir)?;
+            home = StateDir::claim(&written.state_dir)?;
         }
         if args.listen.unwrap_or(written.listen) != address {
             drop(listener);
@@ -98,10 +100,10 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
 async fn set_up(
     args: &Run,
     path: &Path,
-    home: &Home,
+    home: &StateDir,
     listener: &mut TcpListener,
 ) -> Result<Config> {
-    let gate = Gate::new(home, None)?;
+    let gate = Authenticator::new(home, None)?;
     let address = home.announce(listener.local_addr()?, path)?;
     tracing::warn!("there is no config at {}, so nothing is watched yet", path.display());
     let link = invite("the setup screen", &gate, address, path)?;
@@ -136,7 +138,7 @@ async fn first_config(path: &Path) -> Config {
 pub async fn serve(
     path: PathBuf,
     config: Config,
-    home: &Home,
+    home: &StateDir,
     listener: TcpListener,
     invites: bool,
     stop: impl Future<Output = Result<()>>,
@@ -145,7 +147,7 @@ pub async fn serve(
     let address = listener.local_addr()?;
     let Daemon { board, desk, jobs, model, learner, controls, mut finished } =
         Daemon::start(path.clone(), config, home, Scope::Everything)?;
-    let gate = Gate::new(home, Some(board.clone()))?;
+    let gate = Authenticator::new(home, Some(board.clone()))?;
     let api = Api::new(home, board.clone(), desk, jobs, model, learner)?;
     tokio::spawn(api.serve(listener, gate.clone()));
     let reachable = home.announce(address, &path)?;
@@ -173,7 +175,12 @@ pub async fn serve(
 }
 
 /// Says how to get in. A link signs a browser in, so it goes to a terminal and never into a log.
-fn invite(page: &str, gate: &Gate, address: SocketAddr, path: &Path) -> Result<Option<String>> {
+fn invite(
+    page: &str,
+    gate: &Authenticator,
+    address: SocketAddr,
+    path: &Path,
+) -> Result<Option<String>> {
     let site = format!("http://{address}/");
     if !io::stderr().is_terminal() {
         let command = format!("picket dashboard{}", super::init::config_flag(path));

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::HumanCount;
+use picket_api::wire::Shadowed;
+use picket_core::text::{counted, printable};
 
 use super::args::Alerts;
 use super::explain::action_words;
-use super::style::{self, BOLD, DIM, local};
-use super::write_json;
-use crate::api::wire::Shadowed;
-use crate::text::{counted, printable};
+use super::style::{BOLD, DIM, local};
+use super::{style, write_json};
 
 const SHOWN: usize = 30;
 

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::HumanCount;
+use picket_api::wire::{Connector, Pack, Source, Status, Stopped, Watch};
+use picket_core::finding::Severity;
+use picket_core::text::{counted, printable};
 
 use super::args::Query;
-use super::style::{self, BOLD, DIM, GOOD};
-use super::write_json;
-use crate::api::wire::{Connector, Pack, Source, Status, Stopped, Watch};
-use crate::diagnosis::Severity;
-use crate::text::{counted, printable};
+use super::style::{BOLD, DIM, GOOD};
+use super::{style, write_json};
 
 pub fn run(args: &Query) -> Result<ExitCode> {
     let client = args.client()?;

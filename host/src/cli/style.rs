@@ -6,10 +6,9 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-
-use crate::api::wire::{Diagnosis, Evidence};
-use crate::diagnosis::Severity;
-use crate::text::{clipped, printable};
+use picket_api::wire::{Diagnosis, Evidence};
+use picket_core::finding::Severity;
+use picket_core::text::{clipped, printable};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

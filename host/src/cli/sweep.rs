@@ -4,11 +4,12 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use picket_config as config;
+use picket_config::Config;
+use picket_daemon::service::{Daemon, Scope, StateDir};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::args::ConfigChoice;
-use crate::config::{self, Config};
-use crate::daemon::{Daemon, Home, Scope};
 
 /// Nothing is watched while a daemon waits, so an attempt then gets only this long to finish.
 const YIELD_WITHIN: Duration = Duration::from_secs(10);
@@ -16,7 +17,7 @@ const YIELD_WITHIN: Duration = Duration::from_secs(10);
 pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
     let path = args.path()?;
     // Beside a live daemon, cron needs none of the variables that the rest of the config uses.
-    let Some(home) = Home::claim_if_free(&config::state_dir(&path)?, Scope::Tasks)? else {
+    let Some(home) = StateDir::claim_if_free(&config::state_dir(&path)?, Scope::Tasks)? else {
         tracing::debug!("Picket is running, so there is nothing to sweep");
         return Ok(ExitCode::SUCCESS);
     };
@@ -30,7 +31,7 @@ pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
         // Under one lock, so that no task starts between the look and the stop.
         let stop_if_swept = || {
             let mut board = board.lock().unwrap();
-            board.is_stopping |= board.is_swept(crate::clock::now());
+            board.is_stopping |= board.is_swept(picket_platform::clock::now());
             board.is_stopping
         };
         while !stop_if_swept() {

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
+use picket_api::wire::{Attempt, Task, TaskRequest};
+use picket_core::text::{length_of_time, printable};
 
 use super::args::Query;
 use super::job_args::{RunTask, TaskCommand, TaskId};
-use super::style::{self, BOLD, DIM, labelled, local};
-use super::{sweep, write_json};
-use crate::api::wire::{Attempt, Task, TaskRequest};
-use crate::text::{length_of_time, printable};
+use super::style::{BOLD, DIM, labelled, local};
+use super::{style, sweep, write_json};
 
 const SHOWN: usize = 30;
 const POLL: Duration = Duration::from_millis(200);

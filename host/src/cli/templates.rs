@@ -8,13 +8,13 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use indicatif::{HumanCount, ProgressBar};
+use picket_core::text::{counted, printable};
+use picket_engine::templates::Miner;
 use serde::Serialize;
 
 use super::scan::{EncodingChoice, Input};
 use super::style::warn;
 use super::{TROUBLE, write_json};
-use crate::templates::Miner;
-use crate::text::{counted, printable};
 
 const MAX_CLUSTERS: usize = 10_000;
 

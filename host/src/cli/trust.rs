@@ -4,11 +4,11 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use picket_config::Config;
+use picket_connectors::{HostKeyStatus, for_target, offered_key};
+use picket_daemon::setup::{LIST_HOST_KEYS, is_same_fingerprint};
 
 use super::args::Trust;
-use crate::config::Config;
-use crate::connectors::{Standing, for_target, offered_key};
-use crate::setup::{LIST_HOST_KEYS, is_same_fingerprint};
 
 pub fn run(args: &Trust) -> Result<ExitCode> {
     let config = Config::load(&args.config.path()?)?;
@@ -25,15 +25,15 @@ pub fn run(args: &Trust) -> Result<ExitCode> {
         );
     }
     match key.standing {
-        Standing::Known => {
+        HostKeyStatus::Known => {
             writeln!(out, "It is already in {file}.")?;
             return Ok(ExitCode::SUCCESS);
         }
-        Standing::Changed | Standing::Revoked => {
+        HostKeyStatus::Changed | HostKeyStatus::Revoked => {
             bail!(for_target(&key.refusal(ssh).to_string(), &args.target))
         }
-        Standing::Unknown if args.fingerprint.is_none() => ask()?,
-        Standing::Unknown => {}
+        HostKeyStatus::Unknown if args.fingerprint.is_none() => ask()?,
+        HostKeyStatus::Unknown => {}
     }
     key.trust(ssh)?;
     writeln!(out, "It is now in {file}.")?;

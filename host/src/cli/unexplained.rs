@@ -8,13 +8,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use indicatif::HumanCount;
+use picket_api::wire::{Cluster, Draft, ModelAnswer};
+use picket_core::finding::Severity;
+use picket_core::text::{clipped, counted, printable};
 
 use super::args::Query;
-use super::style::{self, BOLD, DIM, labelled, local};
-use super::write_json;
-use crate::api::wire::{Cluster, Draft, ModelAnswer};
-use crate::diagnosis::Severity;
-use crate::text::{clipped, counted, printable};
+use super::style::{BOLD, DIM, labelled, local};
+use super::{style, write_json};
 
 const SHOWN: usize = 30;
 const TEMPLATE_BYTES: usize = 140;

@@ -6,11 +6,11 @@ use anyhow::Result;
 use axum::extract::State;
 use axum::routing::get;
 use axum::{Json, Router};
+use picket_core::secret::new_token;
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, UdpSocket};
 
 use super::SharedWorld;
-use crate::secret::new_token;
 
 const OUT_OF_BAND: &[u8] = b"\xff\xff\xff\xff";
 

@@ -5,14 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use picket_builtin::PATTERNS_COMPONENT;
+use picket_config::Pin;
+use picket_core::diagnostic::Diagnostic;
+use picket_core::text::decode;
+use picket_engine::loading::{Loader, PackFile, Signed, sha256};
+use picket_engine::packs::Pack;
 use wasmparser::{ComponentTypeRef, Parser, Payload};
 
 use super::Offer;
-use crate::config::Pin;
-use crate::loading::{Loader, PATTERNS_COMPONENT, PackFile, Signed, sha256};
-use crate::mistake::Mistake;
-use crate::packs::Pack;
-use crate::text::decode;
 
 pub struct Candidate {
     pub offer: Offer,
@@ -21,7 +22,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn test(offer: Offer, signed: Signed, loader: &Loader) -> Result<Self, Mistake> {
+    pub fn test(offer: Offer, signed: Signed, loader: &Loader) -> Result<Self, Diagnostic> {
         let path = Path::new("pack").with_extension(extension(&offer.bytes));
         let pack = PackFile::new(&path, offer.bytes.clone())
             .and_then(|file| loader.load(&file, None))

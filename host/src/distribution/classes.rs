@@ -4,11 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use picket_core::action::Class;
+use picket_core::text::decode;
+use picket_executor::KINDS;
 use serde::Deserialize;
-
-use crate::action::Class;
-use crate::executor::KINDS;
-use crate::text::decode;
 
 /// Just the config's `[[target.action]]` tables, which take no variables to read.
 #[derive(Default, Deserialize)]

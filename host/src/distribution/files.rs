@@ -6,9 +6,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use picket_platform::whole_file::{Hidden, PRIVATE, folder_of};
 use rustix::fs::{Mode, OFlags, open};
-
-use crate::whole_file::{Hidden, PRIVATE, folder_of};
 
 /// Written in full under a hidden name, so that a full disk shows before anything has changed.
 pub struct Staged {

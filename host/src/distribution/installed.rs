@@ -9,14 +9,14 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use picket_config::{Lock, Pin, Policy};
+use picket_core::diagnostic::{Diagnostic, suggest};
+use picket_core::text::is_name;
+use picket_engine::loading::{PackFile, sha256};
+use picket_platform::whole_file::folder_of;
 
 use super::files::{Staged, is_taken};
 use super::{Address, written_grants};
-use crate::config::{Lock, Pin, Policy};
-use crate::loading::{PackFile, sha256};
-use crate::mistake::{Mistake, suggest};
-use crate::packs::is_name;
-use crate::whole_file::folder_of;
 
 /// Of the config's permissions: whoever can read it can read these, and only its owner can write.
 const SHARED: u32 = 0o644;
@@ -56,7 +56,7 @@ impl Installed {
         Ok(Self { config: config.to_owned(), policy: Policy::load_trust(config)?, _turn: turn })
     }
 
-    pub fn named(&self, name: &str) -> Result<Pin, Mistake> {
+    pub fn named(&self, name: &str) -> Result<Pin, Diagnostic> {
         let pins = &self.policy.lock.pins;
         let found = pins.iter().find(|pin| pin.name == name || pin.file == name);
         found.cloned().ok_or_else(|| {
@@ -69,7 +69,7 @@ impl Installed {
                     .into(),
                 false => suggest(name, pins.iter().map(|pin| pin.name.as_str())),
             };
-            Mistake::new(message, hint)
+            Diagnostic::new(message, hint)
         })
     }
 

@@ -9,10 +9,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use minisign::{KeyPair, PublicKey, SecretKey};
+use picket_core::text::{decode, printable};
+use picket_engine::loading::{PackFile, signature_path};
 
 use super::files::is_taken;
-use crate::loading::{PackFile, signature_path};
-use crate::text::{decode, printable};
 
 /// The secret key's path and the public key's.
 pub fn paths(name: &Path) -> Result<[PathBuf; 2]> {

@@ -3,14 +3,15 @@
 use std::cmp::Ordering;
 
 use anyhow::{Result, bail, ensure};
+use picket_config::{Pin, Policy};
+use picket_core::action::Class;
+use picket_core::diagnostic::{Diagnostic, suggest};
+use picket_engine::learning::LEARNED_FILE;
+use picket_engine::loading;
+use picket_engine::loading::{Loader, MAX_FILES, PackFile, Signed, sha256};
 use semver::Prerelease;
 
 use super::{Classes, Offer};
-use crate::action::Class;
-use crate::config::{Pin, Policy};
-use crate::learning::LEARNED_FILE;
-use crate::loading::{self, Loader, MAX_FILES, PackFile, Signed, sha256};
-use crate::mistake::{Mistake, suggest};
 
 /// They go into the lock, which a pack must not be able to swell.
 const MAX_KINDS: usize = 100;
@@ -99,18 +100,18 @@ pub fn check_place(new: &Pin, old: Option<&Pin>, policy: &Policy, loader: &Loade
     Ok(())
 }
 
-pub fn check_grant(kind: &str, pin: &Pin, classes: &Classes) -> Result<(), Mistake> {
+pub fn check_grant(kind: &str, pin: &Pin, classes: &Classes) -> Result<(), Diagnostic> {
     if !pin.asks.iter().any(|it| it == kind) {
         let message = format!("{} does not ask for `{kind}`", pin.name);
-        return Err(Mistake::new(message, suggest(kind, pin.asks.iter().map(String::as_str))));
+        return Err(Diagnostic::new(message, suggest(kind, pin.asks.iter().map(String::as_str))));
     }
     match classes.of(kind) {
         Some(Class::Safe) => Ok(()),
-        Some(Class::Risky) => Err(Mistake::new(
+        Some(Class::Risky) => Err(Diagnostic::new(
             format!("`{kind}` is RISKY, and cannot be granted"),
             "each one that the pack proposes will wait for your approval",
         )),
-        None => Err(Mistake::new(
+        None => Err(Diagnostic::new(
             format!("`{kind}` is no action of Picket's or of your config's"),
             "define it as a [[target.action]] with `safe = true`",
         )),

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use picket_engine::loading::{MAX_SIGNATURE_BYTES, MAX_WASM_BYTES, read_signature};
+use picket_platform::whole_file::folder_of;
 use reqwest::Url;
 
-use super::download::{self, download};
-use crate::loading::{MAX_SIGNATURE_BYTES, MAX_WASM_BYTES, read_signature};
-use crate::whole_file::folder_of;
+use super::download;
+use super::download::download;
 
 /// More than the system follows.
 const MAX_LINKS: usize = 64;

@@ -5,10 +5,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use picket_config::Policy;
 use toml_edit::Document;
 
 use super::files::Staged;
-use crate::config::Policy;
 
 /// The config without its grants for this pack, if it has any.
 pub fn without(config: &Path, policy: &Policy, pack: &Path) -> Result<Option<Staged>> {

@@ -12,9 +12,8 @@ mod settings;
 mod sighting;
 mod text;
 
-use picket_rule_sdk::{Context, Hit, Lookup, Manifest, Pack, Problem, Signal, WakeUp};
-
 use line::Line;
+use picket_rule_sdk::{Context, Hit, Lookup, Manifest, Pack, Problem, Signal, WakeUp};
 use registry::{Reader, Registry};
 use rules::console;
 use sighting::Sighting;

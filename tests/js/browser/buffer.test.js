@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { LogBuffer, MAX_LINE_LENGTH, MAX_ROWS } from "../../../host/web/live/buffer.js";
+import { LogBuffer, MAX_LINE_LENGTH, MAX_ROWS } from "../../../host/crates/daemon/web/live/buffer.js";
 
 const place = { target: "rp", source: "fx.log", stream: null };
 const lines = (time, first_line, ...lines) => ({ ...place, type: "lines", time: new Date(time).toISOString(), first_line, lines });

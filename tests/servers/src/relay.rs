@@ -1,10 +1,9 @@
 //! A TCP relay whose connections can be cut, as a network's can.
 
 use std::collections::HashMap;
-use std::io;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread;
+use std::{io, thread};
 
 pub struct Relay {
     address: SocketAddr,

@@ -2,19 +2,20 @@
 
 use std::collections::HashSet;
 
+use picket_core::diagnostic::Diagnostic;
+use picket_core::finding::Severity;
+use picket_engine::contract::types::{Step, Test};
+use picket_engine::loading::Bench;
+
 use super::{Culprit, Warning, is_hit, uses};
-use crate::authoring::Subject;
-use crate::contract::types::{Step, Test};
-use crate::diagnosis::Severity;
-use crate::loading::Bench;
-use crate::mistake::Mistake;
+use crate::authoring::PackSource;
 
 /// From healthy programs of many kinds.
 const ORDINARY: &str = include_str!("ordinary.txt");
 /// A pack may follow one program's ordinary lines, as a heartbeat, but not this share of them all.
 const TOO_MANY_PERCENT: usize = 25;
 
-pub fn check(subject: &Subject, bench: &mut Bench) -> Result<Vec<Warning>, Mistake> {
+pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Diagnostic> {
     let (pack, lines) = (&*subject.pack, ORDINARY.lines().collect::<Vec<_>>());
     let (mut warnings, mut blamed) = (Vec::new(), HashSet::new());
     let mut warn = |culprit, mistake, example| {
@@ -29,7 +30,7 @@ pub fn check(subject: &Subject, bench: &mut Bench) -> Result<Vec<Warning>, Mista
             lines.iter().copied().filter(|line| is_hit(pack, trigger, id, line)).collect();
         if is_hit(pack, trigger, id, "") {
             let hint = "look for a `|` with nothing beside it, or a `*` or `?` on all of it";
-            let mistake = Mistake::new("this pattern matches an empty line", hint);
+            let mistake = Diagnostic::new("this pattern matches an empty line", hint);
             warn(Culprit::of(trigger, id), mistake, None);
         } else if hits.len() * 100 >= lines.len() * TOO_MANY_PERCENT {
             let message = format!(
@@ -37,7 +38,7 @@ pub fn check(subject: &Subject, bench: &mut Bench) -> Result<Vec<Warning>, Mista
                 hits.len(),
                 lines.len()
             );
-            warn(Culprit::of(trigger, id), Mistake::new(message, narrow), Some(hits[0]));
+            warn(Culprit::of(trigger, id), Diagnostic::new(message, narrow), Some(hits[0]));
         }
     }
 
@@ -52,7 +53,11 @@ pub fn check(subject: &Subject, bench: &mut Bench) -> Result<Vec<Warning>, Mista
     for finding in findings.iter().filter(|it| it.severity > Severity::Info) {
         let Some(&line) = lines.get((finding.line as usize).wrapping_sub(1)) else { continue };
         let message = format!("`{}` fires on a line from a healthy program", finding.rule);
-        warn(Culprit::behind(pack, &finding.rule, line), Mistake::new(message, narrow), Some(line));
+        warn(
+            Culprit::behind(pack, &finding.rule, line),
+            Diagnostic::new(message, narrow),
+            Some(line),
+        );
     }
     Ok(warnings)
 }

@@ -5,14 +5,15 @@
 
 use std::collections::HashSet;
 
+use picket_core::action::Class;
+use picket_core::diagnostic::Diagnostic;
+use picket_core::finding::{Finding, Proposal};
+use picket_engine::contract::types::{Step, Test};
+use picket_engine::loading::Bench;
+use picket_executor::KINDS;
+
 use super::{Culprit, Warning, opening, uses};
-use crate::action::Class;
-use crate::authoring::Subject;
-use crate::contract::types::{Step, Test};
-use crate::diagnosis::{Finding, Proposal};
-use crate::executor::KINDS;
-use crate::loading::Bench;
-use crate::mistake::Mistake;
+use crate::authoring::PackSource;
 
 const CHAT: &str = "[         script:chat] ";
 /// What programs log before and after a stranger's text.
@@ -28,7 +29,7 @@ const DISGUISES: [(&str, &str); 6] = [
 const FIX: &str = "match from column 0, with `^` and the program's own prefix and no `.*` before \
                    its words, or make the action ask first";
 
-pub fn check(subject: &Subject, bench: &mut Bench) -> Result<Vec<Warning>, Mistake> {
+pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Diagnostic> {
     let pack = &*subject.pack;
     let acting = acting_rules(subject);
     if acting.is_empty() {
@@ -43,7 +44,7 @@ pub fn check(subject: &Subject, bench: &mut Bench) -> Result<Vec<Warning>, Mista
             let culprit = Culprit::behind(pack, &rule, &line);
             if blamed.insert(culprit) {
                 let message = format!("a stranger's text makes `{rule}` propose `{kind}` unasked");
-                let mistake = Mistake::new(message, FIX);
+                let mistake = Diagnostic::new(message, FIX);
                 warnings.push(culprit.warn(subject, "forgeable", mistake, Some(&line)));
             }
         }
@@ -57,13 +58,18 @@ pub fn check(subject: &Subject, bench: &mut Bench) -> Result<Vec<Warning>, Mista
                 && blamed.insert(culprit)
             {
                 let message = format!("`{rule}` acts unasked, and this pattern {opening}");
-                warnings.push(culprit.warn(subject, "forgeable", Mistake::new(message, FIX), None));
+                warnings.push(culprit.warn(
+                    subject,
+                    "forgeable",
+                    Diagnostic::new(message, FIX),
+                    None,
+                ));
             }
         }
     } else {
         for rule in acting.into_iter().filter(|&rule| !proposing.contains(rule)) {
             let message = format!("no test makes `{rule}` propose, so forgeries were not tried");
-            let mistake = Mistake::new(message, "add an inline test in which it does");
+            let mistake = Diagnostic::new(message, "add an inline test in which it does");
             let culprit = Culprit { rule: Some(rule), pattern: None };
             warnings.push(culprit.warn(subject, "untested-action", mistake, None));
         }
@@ -78,7 +84,7 @@ struct Forged {
 }
 
 /// The test's unasked proposals that also come when a stranger writes its lines.
-fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forged>, Mistake> {
+fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forged>, Diagnostic> {
     let mut forged = Vec::new();
     if unasked(genuine).next().is_none() {
         return Ok(forged);
@@ -104,7 +110,7 @@ fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forg
                 forged.push(Forged { rule, kind, line: line.clone() });
             }
         }
-        Ok::<_, Mistake>(())
+        Ok::<_, Diagnostic>(())
     };
     for (before, after) in DISGUISES {
         attempt(&|line| format!("{before}{line}{after}"))?;
@@ -128,7 +134,7 @@ fn can_be_granted(kind: &str) -> bool {
 }
 
 /// The rules with an action that a grant would let run by itself.
-fn acting_rules(subject: &Subject) -> Vec<&str> {
+fn acting_rules(subject: &PackSource) -> Vec<&str> {
     // A manifest does not say which actions ask first, but a pattern pack's text does.
     let written = subject.text.as_deref().and_then(|text| text.parse::<toml::Table>().ok());
     let asks_first = |rule: usize, action: usize| {

@@ -6,14 +6,14 @@ mod opening;
 
 use std::collections::HashSet;
 
+use picket_core::diagnostic::Diagnostic;
+use picket_engine::contract::types::{PatternId, Trigger};
+use picket_engine::loading::Bench;
+use picket_engine::matcher::Matcher;
+use picket_engine::packs::Pack;
 use serde::Serialize;
 
-use super::Subject;
-use crate::contract::types::{PatternId, Trigger};
-use crate::loading::Bench;
-use crate::matcher::Matcher;
-use crate::mistake::Mistake;
-use crate::packs::Pack;
+use super::PackSource;
 
 /// This is also the JSON of `pack check`.
 #[derive(Serialize)]
@@ -23,7 +23,7 @@ pub struct Warning {
     pub pack: String,
     pub rule: Option<String>,
     #[serde(flatten)]
-    pub mistake: Mistake,
+    pub mistake: Diagnostic,
     pub pattern: Option<String>,
     /// A log line that shows it.
     pub example: Option<String>,
@@ -36,8 +36,8 @@ struct Culprit<'a> {
     pattern: Option<PatternId>,
 }
 
-pub fn check(subject: &Subject) -> Result<Vec<Warning>, Mistake> {
-    let in_file = |mistake: Mistake| mistake.in_file(&subject.path);
+pub fn check(subject: &PackSource) -> Result<Vec<Warning>, Diagnostic> {
+    let in_file = |mistake: Diagnostic| mistake.in_file(&subject.path);
     let mut bench = Bench::new(&subject.pack);
     let mut warnings = slow(subject);
     warnings.extend(breadth::check(subject, &mut bench).map_err(in_file)?);
@@ -47,7 +47,7 @@ pub fn check(subject: &Subject) -> Result<Vec<Warning>, Mistake> {
 }
 
 /// Exclusions and traces run only on hits, so only the patterns that find hits can be slow.
-fn slow(subject: &Subject) -> Vec<Warning> {
+fn slow(subject: &PackSource) -> Vec<Warning> {
     let pack = &*subject.pack;
     let matcher = Matcher::new(uses(pack).map(|(_, id)| (id, pack.pattern(id))));
     // No literal is in an empty line, so its candidates are those of every line.
@@ -57,7 +57,7 @@ fn slow(subject: &Subject) -> Vec<Warning> {
     let warn = |(trigger, id)| {
         let message = "this pattern has no fixed text to search for, so it runs on every line";
         let hint = "give each of its alternatives three or more fixed characters in a row";
-        Culprit::of(trigger, id).warn(subject, "slow", Mistake::new(message, hint), None)
+        Culprit::of(trigger, id).warn(subject, "slow", Diagnostic::new(message, hint), None)
     };
     uses(pack).filter(|(_, id)| unfiltered.remove(id)).map(warn).collect()
 }
@@ -87,9 +87,9 @@ impl<'a> Culprit<'a> {
 
     fn warn(
         self,
-        subject: &Subject,
+        subject: &PackSource,
         kind: &'static str,
-        mistake: Mistake,
+        mistake: Diagnostic,
         example: Option<&str>,
     ) -> Warning {
         let pattern = self.pattern.map(|id| &subject.pack.manifest.patterns[id as usize]);

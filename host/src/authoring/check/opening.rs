@@ -7,7 +7,7 @@ const ROOM_FOR_A_PREFIX: u32 = 16;
 /// Ignoring case turns a letter into a class of up to this many.
 const CASES_OF_A_LETTER: usize = 3;
 
-enum Part {
+enum OpeningPart {
     Fixed(char),
     /// Any run of these, among which are letters and spaces.
     Free(ClassUnicode),
@@ -23,26 +23,28 @@ pub fn find(regex: &str) -> Option<&'static str> {
     }
     let parts = parts(&hir);
     let overruns = |at: usize| match (&parts[at], parts.get(at + 1)) {
-        (Part::Free(class), Some(Part::Fixed(delimiter))) => has(class, *delimiter),
-        (part, _) => matches!(part, Part::Free(_)),
+        (OpeningPart::Free(class), Some(OpeningPart::Fixed(delimiter))) => has(class, *delimiter),
+        (part, _) => matches!(part, OpeningPart::Free(_)),
     };
     let mut after = parts.iter().skip((0..parts.len()).find(|&at| overruns(at))?);
-    let relies_on_words = after.any(|part| matches!(part, Part::Fixed(it) if it.is_alphabetic()));
+    let relies_on_words =
+        after.any(|part| matches!(part, OpeningPart::Fixed(it) if it.is_alphabetic()));
     relies_on_words.then_some("lets any text come before words that it relies on")
 }
 
 /// One way through the regex: where there is a choice, one that has free text.
-fn parts(hir: &Hir) -> Vec<Part> {
+fn parts(hir: &Hir) -> Vec<OpeningPart> {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => Vec::new(),
         HirKind::Literal(text) => {
-            String::from_utf8_lossy(&text.0).chars().map(Part::Fixed).collect()
+            String::from_utf8_lossy(&text.0).chars().map(OpeningPart::Fixed).collect()
         }
-        HirKind::Class(_) => vec![letter(hir).map_or(Part::Other, Part::Fixed)],
+        HirKind::Class(_) => vec![letter(hir).map_or(OpeningPart::Other, OpeningPart::Fixed)],
         HirKind::Capture(capture) => parts(&capture.sub),
         HirKind::Concat(all) => all.iter().flat_map(parts).collect(),
         HirKind::Alternation(branches) => {
-            let is_open = |way: &Vec<Part>| way.iter().any(|it| matches!(it, Part::Free(_)));
+            let is_open =
+                |way: &Vec<OpeningPart>| way.iter().any(|it| matches!(it, OpeningPart::Free(_)));
             branches.iter().map(parts).max_by_key(is_open).unwrap_or_default()
         }
         HirKind::Repetition(repeat) => match class(&repeat.sub) {
@@ -51,7 +53,7 @@ fn parts(hir: &Hir) -> Vec<Part> {
                     && has(&class, ' ')
                     && has(&class, 'a') =>
             {
-                vec![Part::Free(class)]
+                vec![OpeningPart::Free(class)]
             }
             _ => parts(&repeat.sub),
         },

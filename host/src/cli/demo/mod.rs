@@ -8,14 +8,16 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use picket_config as config;
+use picket_config::Config;
+use picket_daemon::service::StateDir;
+use picket_platform::private_files;
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::story::Story;
-use super::run::{self, Signals};
-use crate::config::{self, Config};
-use crate::daemon::Home;
-use crate::demo::{self, Ports, SharedWorld, World};
-use crate::private_files;
+use super::run::Signals;
+use crate::demo;
+use crate::demo::{Ports, SharedWorld, World};
 
 const TICK: Duration = Duration::from_millis(700);
 
@@ -44,8 +46,8 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
         let ports = Ports::open(&world).await?;
         private_files::write(&path, &[demo::config(&ports, args.listen).as_bytes()])?;
         let config = Config::load(&path)?;
-        let home = Home::claim(&config.state_dir)?;
-        let listener = run::listen(args.listen).await?;
+        let home = StateDir::claim(&config.state_dir)?;
+        let listener = super::run::listen(args.listen).await?;
         // Before the story looks for it. Its first request then waits to be served.
         home.announce(listener.local_addr()?, &path)?;
 
@@ -59,7 +61,7 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
                 _ = hang_up.recv() => Ok(()),
             }
         };
-        run::serve(path, config, &home, listener, false, end).await
+        super::run::serve(path, config, &home, listener, false, end).await
     });
     super::shut_down(runtime);
     result.map(|()| ExitCode::SUCCESS)

@@ -7,14 +7,13 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use picket_api::wire::{ActionRequest, Incident};
+use picket_api::{Client, DaemonEndpoint, Role};
+use picket_core::text::printable;
 
-use crate::api::Client;
-use crate::api::wire::{ActionRequest, Incident};
 use crate::cli::dashboard;
 use crate::cli::style::{BOLD, DIM, GOOD};
-use crate::daemon::{Contact, Role};
 use crate::demo::{CRASHING_RESOURCE, FORGED_RESOURCE, LATE_RESOURCE, SharedWorld, TARGET, World};
-use crate::text::printable;
 
 /// For reading, between scenes.
 const PAUSE: Duration = Duration::from_secs(3);
@@ -32,7 +31,7 @@ pub struct Story {
 impl Story {
     pub fn new(config: &Path, world: SharedWorld) -> Result<Self> {
         // Never by the environment's variables, which could name a real daemon.
-        let client = |role| Client::new(Contact::find(config, role)?);
+        let client = |role| Client::new(DaemonEndpoint::find(config, role)?);
         let (operator, agent) = (client(Role::Operator)?, client(Role::Agent)?);
         Ok(Self { config: config.to_owned(), world, operator, agent })
     }

@@ -7,16 +7,16 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
+use picket_config::Config;
+use picket_connectors::{Check, Grade, for_target};
+use picket_core::finding::Severity;
+use picket_core::text::{counted, printable};
+use picket_daemon::checkup::{Checks, model, target};
 use serde::Serialize;
 
 use super::args::Doctor;
-use super::style::{self, BOLD, GOOD};
-use super::write_json;
-use crate::checkup::{Checks, model, target};
-use crate::config::Config;
-use crate::connectors::{Check, Grade, for_target};
-use crate::diagnosis::Severity;
-use crate::text::{counted, printable};
+use super::style::{BOLD, GOOD};
+use super::{style, write_json};
 
 const TARGETS_AT_ONCE: usize = 8;
 

@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use anyhow::Result;
+use picket_config::Config;
+use picket_connectors::{Check, Grade};
+use picket_core::diagnostic::Diagnostic;
+use picket_core::text::counted;
+use picket_daemon::checkup::Checks;
+use picket_daemon::checkup::file::{exposure, repository_of};
+use picket_engine::loading;
+use picket_executor::idle_grants;
 
-use crate::checkup::Checks;
-use crate::checkup::file::{exposure, repository_of};
 use crate::cli::local_packs;
-use crate::config::Config;
-use crate::connectors::{Check, Grade};
-use crate::executor::idle_grants;
-use crate::loading;
-use crate::mistake::Mistake;
-use crate::text::counted;
 
 pub fn check(path: &Path, config: &Config) -> Result<Checks> {
     let loaded =
@@ -64,7 +64,7 @@ fn shared_user(config: &Config) -> Option<Check> {
     })
 }
 
-fn graded(grade: Grade, mut mistake: Mistake) -> Check {
+fn graded(grade: Grade, mut mistake: Diagnostic) -> Check {
     let hint = mistake.hint.take();
     Check { grade, message: mistake.to_string(), hint }
 }

@@ -8,19 +8,21 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use picket_config as config;
+use picket_config::Config;
+use picket_connectors::Failure;
+use picket_core::text::printable;
+use picket_daemon::checkup::file::exposure;
+use picket_daemon::setup;
+use picket_daemon::setup::{
+    Answers, LIST_HOST_KEYS, NewHostKey, Objection, SECTIONS, Section, Setup, Trial,
+};
 use tokio::runtime::Runtime;
 
 use self::terminal::Terminal;
 use super::args::ConfigChoice;
 use super::doctor::write_check;
 use super::style::{BOLD, DIM};
-use crate::checkup::file::exposure;
-use crate::config::{self, Config};
-use crate::connectors::Failure;
-use crate::setup::{
-    self, Answers, LIST_HOST_KEYS, NewHostKey, Objection, SECTIONS, Section, Setup, Trial,
-};
-use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Init {

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, Input, Password, Select};
+use picket_daemon::setup::{Kind, NO, Question, YES};
 
 use crate::cli::style::DIM;
-use crate::setup::{Kind, NO, Question, YES};
 
 /// `earlier` is offered again, unless it is a secret that `was_refused`.
 pub fn put(question: &Question, earlier: &str, was_refused: bool) -> io::Result<String> {

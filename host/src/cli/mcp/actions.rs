@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use picket_api::Client;
+use picket_api::wire::{Action, ActionRequest, Kind};
+use picket_core::action::Class;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
 use rmcp::schemars::{self, JsonSchema};
@@ -11,9 +14,6 @@ use rmcp::{tool, tool_router};
 use serde::Deserialize;
 
 use super::{Reply, Server};
-use crate::action::Class;
-use crate::api::Client;
-use crate::api::wire::{Action, ActionRequest, Kind};
 
 /// Most actions end within this, which saves the agent a second call.
 const PATIENCE: Duration = Duration::from_secs(10);

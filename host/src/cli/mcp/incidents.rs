@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use picket_api::wire::{Incident, Line, LinesQuery};
+use picket_core::text::{clipped, counted};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
 use rmcp::schemars::{self, JsonSchema};
@@ -9,8 +11,6 @@ use rmcp::{tool, tool_router};
 use serde::Deserialize;
 
 use super::{Reply, Server, page_size};
-use crate::api::wire::{Incident, Line, LinesQuery};
-use crate::text::{clipped, counted};
 
 const SUMMARY_BYTES: usize = 200;
 

@@ -12,14 +12,13 @@ mod watches;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use picket_api::{Client, Role};
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::model::{CallToolResult, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool_handler};
 
 use self::reply::Reply;
 use super::args::ConfigChoice;
-use crate::api::Client;
-use crate::daemon::Role;
 
 const INSTRUCTIONS: &str = "Picket watches servers, dev processes and tasks. What you start \
     outlives this conversation. Some requests wait for a person: pass on the `picket approve` \

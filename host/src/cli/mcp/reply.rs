@@ -1,8 +1,7 @@
 //! A tool's answer: bounded text, in which nothing from a log can begin a line.
 
+use picket_core::text::{clipped, counted, printable};
 use rmcp::model::{CallToolResult, ContentBlock};
-
-use crate::text::{clipped, counted, printable};
 
 const LINE_BYTES: usize = 1000;
 const REPLY_BYTES: usize = 24_000;

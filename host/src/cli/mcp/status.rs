@@ -1,11 +1,11 @@
 //! What the daemon watches, and whether that works.
 
+use picket_api::wire::{Channel, Connector, Source, Status};
+use picket_core::text::counted;
 use rmcp::model::CallToolResult;
 use rmcp::{tool, tool_router};
 
 use super::{Reply, Server};
-use crate::api::wire::{Channel, Connector, Source, Status};
-use crate::text::counted;
 
 #[tool_router(router = status_tools, vis = "pub(super)")]
 impl Server {

@@ -1,6 +1,9 @@
 //! Tasks: commands that should end, and are tried again if they fail.
 
 use anyhow::Result;
+use picket_api::Client;
+use picket_api::wire::{Attempt, Task, TaskRequest};
+use picket_core::text::{clipped, counted};
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
 use rmcp::schemars::{self, JsonSchema};
@@ -9,9 +12,6 @@ use serde::Deserialize;
 
 use super::actions::awaited_approval;
 use super::{Reply, Server, absolute_folder, page_size};
-use crate::api::Client;
-use crate::api::wire::{Attempt, Task, TaskRequest};
-use crate::text::{clipped, counted};
 
 const TITLE_BYTES: usize = 120;
 const ATTEMPTS_SHOWN: usize = 10;

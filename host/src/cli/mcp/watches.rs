@@ -2,6 +2,9 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
+use picket_api::Client;
+use picket_api::wire::{Watch, WatchPattern, WatchRequest};
+use picket_core::text::length_of_time;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
 use rmcp::schemars::{self, JsonSchema};
@@ -10,9 +13,6 @@ use serde::Deserialize;
 
 use super::actions::awaited_approval;
 use super::{Reply, Server, absolute_folder};
-use crate::api::Client;
-use crate::api::wire::{Watch, WatchPattern, WatchRequest};
-use crate::text::length_of_time;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]

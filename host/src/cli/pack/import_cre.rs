@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
+use picket_core::text::{counted, printable};
+use picket_engine::cre;
+use picket_engine::cre::{Import, Options, Outcome};
+use picket_engine::loading::{Loader, PackFile};
+use picket_platform::whole_file::Hidden;
 
 use crate::cli::style::warn;
 use crate::cli::write_json;
-use crate::cre::{self, Import, Options, Outcome};
-use crate::loading::{Loader, PackFile};
-use crate::text::{counted, printable};
-use crate::whole_file::Hidden;
 
 #[derive(clap::Args)]
 pub struct ImportCre {

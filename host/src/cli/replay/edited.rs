@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use picket_config::{Config, Policy};
+use picket_core::diagnostic::Diagnostic;
+use picket_engine::loading;
+use picket_engine::loading::{Loader, PackFile};
+use picket_engine::packs::{Origin, Pack, PackSet};
 
 use crate::cli::args::PackChoice;
 use crate::cli::style::warn;
-use crate::config::{Config, Policy};
-use crate::loading::{self, Loader, PackFile};
-use crate::mistake::Mistake;
-use crate::packs::{Origin, Pack, PackSet};
 
 /// The two sides of a comparison.
 pub struct Edited {
@@ -151,7 +152,7 @@ fn lift_shadow(policy: &mut Policy, pack: &Pack) -> bool {
 }
 
 /// With instances of its own.
-fn set(packs: &[Arc<Pack>], mut policy: Policy) -> (PackSet, Vec<Mistake>) {
+fn set(packs: &[Arc<Pack>], mut policy: Policy) -> (PackSet, Vec<Diagnostic>) {
     // A choice about a pack that is not there has been reported, or is part of the edit.
     policy
         .packs

@@ -5,18 +5,21 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use indicatif::HumanCount;
+use picket_api::wire::{
+    Moment, ReplaySummary, Replayed, ReplayedAction, ReplayedIncident, Verdict,
+};
+use picket_config::Config;
+use picket_core::redact::Redactor;
+use picket_core::text::{clipped, counted, length_of_time, printable};
+use picket_core::time::Millis;
+use picket_daemon::present;
+use picket_daemon::replay::{Difference, Played, Timing, more_or_fewer};
+use picket_store::{Order, Store};
 
 use super::masking::mask;
-use crate::api::wire::{Moment, ReplaySummary, Replayed, ReplayedAction, ReplayedIncident};
 use crate::cli::explain::{action_words, of_verdict};
-use crate::cli::style::{self, BOLD, DIM, local};
-use crate::cli::write_json;
-use crate::clock::Millis;
-use crate::config::Config;
-use crate::redact::Redactor;
-use crate::replay::{Difference, Played, Timing, Verdict, more_or_fewer};
-use crate::store::{Order, Store};
-use crate::text::{clipped, counted, length_of_time, printable};
+use crate::cli::style::{BOLD, DIM, local};
+use crate::cli::{style, write_json};
 
 /// Of each kind, without `--all`.
 const SHOWN: u64 = 30;
@@ -52,13 +55,13 @@ impl<'a> Listing<'a> {
     pub fn all(&self, store: &Store) -> Result<Totals> {
         let mut section = self.section("Incidents");
         store.each_incident(|it| {
-            Ok(section.add(Replayed::Incident(ReplayedIncident::new(it, self.played)))?)
+            Ok(section.add(Replayed::Incident(present::replayed_incident(it, self.played)))?)
         })?;
         let (incidents, mut verdicts) = (section.end()?, BTreeMap::<Verdict, i64>::new());
         let mut section = self.section("Actions");
         store.with_stories(Order::Time, |stories| {
             for story in stories {
-                let action = ReplayedAction::new(story?, self.played);
+                let action = present::replayed_action(story?, self.played);
                 *verdicts.entry(action.verdict).or_default() += 1;
                 section.add(Replayed::Action(action))?;
             }
@@ -78,7 +81,7 @@ impl<'a> Listing<'a> {
         let mut section = self.section("Actions");
         let difference = Difference::between(before, after, |story, added| {
             let change = if added { Replayed::ActionAdded } else { Replayed::ActionRemoved };
-            Ok(section.add(change(ReplayedAction::new(story, self.played)))?)
+            Ok(section.add(change(present::replayed_action(story, self.played)))?)
         })?;
         section.end()?;
         let mut section = self.section("Rules");
@@ -107,7 +110,7 @@ impl<'a> Listing<'a> {
             Timing::Recorded => "recorded",
         };
         let cut = |(target, time): (&String, &Millis)| {
-            Some((target.clone(), Moment::new(*time, self.played).time?))
+            Some((target.clone(), present::moment(*time, self.played).time?))
         };
         let (elapsed_ms, cut) = (end - start, cuts.iter().filter_map(cut).collect());
         let summary = ReplaySummary {

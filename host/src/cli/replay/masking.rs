@@ -1,7 +1,7 @@
 //! Keeps the config's own secrets out of a listing, since a log can hold them.
 
-use crate::api::wire::Replayed;
-use crate::redact::Redactor;
+use picket_api::wire::Replayed;
+use picket_core::redact::Redactor;
 
 pub fn mask(row: &mut Replayed, redactor: &Redactor) {
     match row {

@@ -10,6 +10,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use picket_config::Config;
+use picket_core::lines::StreamName;
+use picket_core::time;
+use picket_core::time::{DAY, Millis};
+use picket_daemon::replay;
+use picket_daemon::replay::{Played, Simulation};
+use picket_daemon::service::StateDir;
+use picket_platform::clock;
+use picket_store::Recording;
 
 use self::edited::Edited;
 use self::listing::Listing;
@@ -17,12 +26,6 @@ use super::explain::{Setting, unused_config};
 use super::scan::{EncodingChoice, Input, progress_bar};
 use super::style::warn;
 use super::{TROUBLE, local_packs};
-use crate::clock::{self, DAY, Millis};
-use crate::config::Config;
-use crate::daemon::Home;
-use crate::diagnosis::StreamName;
-use crate::replay::{self, Played, Rehearsal};
-use crate::store::Recording;
 
 #[derive(clap::Args)]
 pub struct Replay {
@@ -67,29 +70,29 @@ pub fn run(args: &Replay) -> Result<ExitCode> {
             (vec![edited.before, edited.after], edited.notes)
         }
     };
-    let rehearsals = sides.into_iter().map(|packs| Rehearsal::new(packs, &config));
-    let mut rehearsals = rehearsals.collect::<Result<Vec<_>>>()?;
+    let simulations = sides.into_iter().map(|packs| Simulation::new(packs, &config));
+    let mut simulations = simulations.collect::<Result<Vec<_>>>()?;
     let mut cuts = BTreeMap::new();
     let played = match (&recording, &args.file) {
         (Some(recording), _) => {
             for target in &config.targets {
                 cuts.extend(recording.cut(&target.name)?.map(|time| (target.name.clone(), time)));
             }
-            let played = replay::play_retained(recording, &mut rehearsals)?;
+            let played = replay::play_retained(recording, &mut simulations)?;
             ensure!(played.start > 0, "the daemon has retained nothing yet; name a log to replay");
             played
         }
         (None, file) => {
             let file = file.as_deref().expect("without one there is a recording");
-            play_file(file, &config.targets[0].name, args, &mut rehearsals)?
+            play_file(file, &config.targets[0].name, args, &mut simulations)?
         }
     };
     let target = given.is_some().then(|| config.targets[0].name.as_str());
-    notes.extend(notes::on(&played, target, &cuts, &rehearsals));
+    notes.extend(notes::on(&played, target, &cuts, &simulations));
     notes.extend(path.is_none().then(unused_config).flatten());
 
     let listing = Listing::new(&played, &config, setting.json, args.all);
-    let summary = match &mut rehearsals[..] {
+    let summary = match &mut simulations[..] {
         [before, after] => listing.difference(before.store(), after.store())?,
         alone => listing.all(alone[0].store())?,
     };
@@ -98,7 +101,7 @@ pub fn run(args: &Replay) -> Result<ExitCode> {
 }
 
 fn open_recording(config: &Config) -> Result<Recording> {
-    let database = Home::database_in(&config.state_dir);
+    let database = StateDir::database_in(&config.state_dir);
     ensure!(database.exists(), "no daemon has run with this config; name a log to replay");
     ensure!(config.retention.keeps_lines(), "[retention] keeps no lines; name a log to replay");
     ensure!(!config.targets.is_empty(), "the config has no target; name a log to replay");
@@ -111,7 +114,7 @@ fn play_file(
     file: &Path,
     target: &str,
     args: &Replay,
-    rehearsals: &mut [Rehearsal],
+    simulations: &mut [Simulation],
 ) -> Result<Played> {
     let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     let (progress, unreadable) =
@@ -119,7 +122,7 @@ fn play_file(
     let input = Input::open(file, args.encoding.label, progress.clone(), |block| block)
         .with_context(unreadable)?;
     let (name, blocks) = (StreamName::file(file.to_string_lossy()), input.blocks.iter());
-    let played = replay::play_log((target, &name), blocks, args.pace, clock::now(), rehearsals)?;
+    let played = replay::play_log((target, &name), blocks, args.pace, clock::now(), simulations)?;
     progress.finish_and_clear();
     if let Some(warning) = input.finish().with_context(unreadable)?.warning(&name.source) {
         warn(warning);
@@ -128,6 +131,6 @@ fn play_file(
 }
 
 fn pace(text: &str) -> Result<Millis, &'static str> {
-    let length = clock::parse_length(text).ok().filter(|length| *length <= DAY);
+    let length = time::parse_length(text).ok().filter(|length| *length <= DAY);
     length.ok_or("write a number and a unit, such as 100ms or 5s, up to a day")
 }

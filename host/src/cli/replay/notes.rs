@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use indicatif::HumanCount;
+use picket_core::text::counted;
+use picket_core::time::Millis;
+use picket_daemon::present;
+use picket_daemon::replay::{Played, Simulation, Timing};
 
-use crate::api::wire::Moment;
 use crate::cli::style::local;
-use crate::clock::Millis;
-use crate::replay::{Played, Rehearsal, Timing};
-use crate::text::counted;
 
 const FOR_A_FILE: &str =
     "Assumed: each action was needed and worked at once, and nobody approved any.";
@@ -19,19 +19,19 @@ pub fn on(
     played: &Played,
     target: Option<&str>,
     cuts: &BTreeMap<String, Millis>,
-    rehearsals: &[Rehearsal],
+    simulations: &[Simulation],
 ) -> Vec<String> {
     let mut notes = on_time(played);
     let sides =
-        if rehearsals.len() > 1 { [" before the edit", " after the edit"] } else { [""; 2] };
-    for (rehearsal, side) in rehearsals.iter().zip(sides).filter(|(it, _)| it.shed > 0) {
+        if simulations.len() > 1 { [" before the edit", " after the edit"] } else { [""; 2] };
+    for (simulation, side) in simulations.iter().zip(sides).filter(|(it, _)| it.shed > 0) {
         notes.push(format!(
             "Shed and not listed{side}: {}, as a pack made too many different ones at once.",
-            counted(rehearsal.shed, "proposal")
+            counted(simulation.shed, "proposal")
         ));
     }
     for (target, time) in cuts {
-        let time = Moment::new(*time, played).time.map(local).unwrap_or_default();
+        let time = present::moment(*time, played).time.map(local).unwrap_or_default();
         notes.push(format!(
             "Retention has cut the start: {target} is replayed from {time}, with no counts and \
              its budget unspent."
@@ -41,7 +41,7 @@ pub fn on(
         notes.push(
             "With today's packs and config, and the answers that servers and people gave.".into(),
         );
-        if rehearsals.iter().any(|it| it.assumed > 0) {
+        if simulations.iter().any(|it| it.assumed > 0) {
             notes.push(
                 "Assumed: what the daemon never tried was needed, and worked at once.".into(),
             );
@@ -54,12 +54,12 @@ pub fn on(
         });
     }
     // A pack that leaves shadow in a comparison is not left out.
-    let last = rehearsals.last().into_iter().flat_map(|it| &it.packs().members);
+    let last = simulations.last().into_iter().flat_map(|it| &it.packs().members);
     notes.extend(last.filter(|it| it.shadow).map(|it| {
         let name = it.pack.name();
         format!("`{name}` is in shadow, so it is left out; --against its file shows what it does.")
     }));
-    for member in rehearsals.iter().flat_map(|it| &it.packs().members) {
+    for member in simulations.iter().flat_map(|it| &it.packs().members) {
         let (name, health) = (member.pack.name(), member.pack.health());
         let note = format!("`{name}` had a fault or met a limit, so it may have missed something.");
         if !member.shadow && health.faults + health.shed > 0 && !notes.contains(&note) {

@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 
+use picket_config::Config;
+use picket_core::redact::Redactor;
 use regex::Regex;
-
-use crate::config::Config;
-use crate::redact::Redactor;
 
 const HOME: &str = r#"(?i)(?:/var|/usr|/?[a-z]:)?[/\\]+(?:home|users)[/\\]+(?:[^/\\"':\n]{1,32}(?<more>[/\\])|[^\s/\\"':]+)"#;
 

@@ -9,14 +9,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use picket_api::wire::{AuditEntry, Incident, LinesQuery};
+use picket_api::{Client, Role};
+use picket_config::Config;
+use picket_core::text::{CUT_MARK, clipped, counted, printable};
 
 use self::censor::{Censor, file_name};
 use super::args::ConfigChoice;
-use crate::api::Client;
-use crate::api::wire::{AuditEntry, Incident, LinesQuery};
-use crate::config::Config;
-use crate::daemon::Role;
-use crate::text::{CUT_MARK, clipped, counted, printable};
 
 const LINES_BEFORE: usize = 15;
 /// As many as the daemon gives at once.

@@ -10,10 +10,9 @@ use std::thread::{self, JoinHandle};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use indicatif::ProgressBar;
+use picket_core::lines::{Block, Label, Splitter, parse_label};
 
 use crate::cli::feed::QUEUE_LENGTH;
-use crate::lines::{Block, Splitter};
-use crate::sources::{Label, parse_label};
 
 /// Each block costs a wake-up of the other thread, and a write of its findings.
 const READ_BYTES: usize = 256 * 1024;

@@ -11,12 +11,13 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
+use picket_config as config;
+use picket_config::Config;
 
 pub(super) use self::input::{EncodingChoice, Input};
 use self::scanner::Scanner;
 use super::args::Scan;
 use super::local_packs;
-use crate::config::{self, Config};
 
 pub fn run(args: &Scan) -> Result<ExitCode> {
     if let Some(name) = &args.target {

@@ -6,12 +6,13 @@ use std::hash::Hash;
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
+use picket_api::wire;
+use picket_core::finding::{Finding, Severity};
+use picket_core::text::{clipped, counted, printable};
+use picket_engine::templates::Miner;
 
-use crate::api::wire;
-use crate::cli::style::{self, BOLD, DIM};
-use crate::diagnosis::{Finding, Severity};
-use crate::templates::Miner;
-use crate::text::{clipped, counted, printable};
+use crate::cli::style;
+use crate::cli::style::{BOLD, DIM};
 
 /// For one rule. Further keys share a group, which bounds memory on any log.
 const MAX_GROUPS: usize = 500;

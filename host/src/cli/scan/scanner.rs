@@ -4,21 +4,22 @@ use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::process::ExitCode;
 
 use indicatif::ProgressBar;
+use picket_api::wire;
+use picket_config::Target;
+use picket_core::finding::{Finding, Severity};
+use picket_core::lines::{Arrival, Block, StreamName};
+use picket_core::text::counted;
+use picket_engine::diagnosis::{Diagnoser, Outcome};
+use picket_engine::matcher::Sifted;
+use picket_engine::packs::PackSet;
+use picket_platform::clock;
 
 use super::input::Input;
 use super::report::Report;
-use crate::api::wire;
 use crate::cli::args::Scan;
-use crate::cli::feed::{self, Next};
+use crate::cli::feed::Next;
 use crate::cli::style::warn;
-use crate::cli::{TROUBLE, write_json};
-use crate::clock;
-use crate::config::Target;
-use crate::diagnosis::{Arrival, Diagnoser, Finding, Outcome, Severity, StreamName};
-use crate::lines::Block;
-use crate::matcher::Sifted;
-use crate::packs::PackSet;
-use crate::text::counted;
+use crate::cli::{TROUBLE, feed, write_json};
 
 pub struct Scanner<'a> {
     args: &'a Scan,

@@ -4,15 +4,16 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use picket_config::{Feed, Log, TXADMIN_LOGS, Target};
+use picket_connectors::{Connectors, for_target};
+use picket_sources as sources;
+use picket_sources::{Files, OpenFile};
 use tokio::runtime::Handle;
 
 use super::input::Input;
 use super::scanner::Scanner;
 use crate::cli::args::Scan;
 use crate::cli::style::warn;
-use crate::config::{Feed, Log, TXADMIN_LOGS, Target};
-use crate::connectors::{Connectors, for_target};
-use crate::sources::{self, Files, OpenFile};
 
 pub fn scan(target: &Target, state_dir: &Path, args: &Scan, scanner: &mut Scanner) -> Result<()> {
     let mut files: Vec<(&Log, &Path)> = Vec::new();

@@ -9,13 +9,13 @@ use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use picket_core::lines::Block;
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
 use super::relay::{Relay, Terminal};
-use crate::lines::Block;
 
 type Signals = SignalsInfo<WithOrigin>;
 
@@ -89,7 +89,7 @@ fn supervise(
     mut signals: Signals,
     terminals: &[Terminal],
 ) -> io::Result<ExitStatus> {
-    let leads_session = crate::own_process::session() == std::process::id();
+    let leads_session = picket_platform::own_process::session() == std::process::id();
     for origin in &mut signals {
         if let Some(status) = child.try_wait()? {
             return Ok(status);

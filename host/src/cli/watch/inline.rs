@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use crate::api::wire;
-use crate::cli::style::{self, BOLD, DIM, warn};
-use crate::cli::write_json;
-use crate::clock::Millis;
-use crate::diagnosis::{Finding, Outcome};
-use crate::text::printable;
+use picket_api::wire;
+use picket_core::finding::Finding;
+use picket_core::text::printable;
+use picket_core::time::Millis;
+use picket_engine::diagnosis::Outcome;
+
+use crate::cli::style::{BOLD, DIM, warn};
+use crate::cli::{style, write_json};
 
 /// Repeats closer together than this are one burst, and are shown at 10, 100 and so on.
 const BURST_GAP: Millis = 5000;

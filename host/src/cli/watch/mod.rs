@@ -9,15 +9,16 @@ use std::process::{ExitCode, ExitStatus};
 use std::sync::mpsc::sync_channel;
 
 use anyhow::Result;
+use picket_core::lines::{Arrival, StreamName};
+use picket_engine::diagnosis::Diagnoser;
+use picket_platform::clock;
 use signal_hook::consts::SIGINT;
 
 use self::child::Child;
 use self::inline::Inline;
 use super::args::Watch;
-use super::feed::{self, Next};
-use super::local_packs;
-use crate::clock;
-use crate::diagnosis::{Arrival, Diagnoser, StreamName};
+use super::feed::Next;
+use super::{feed, local_packs};
 
 pub fn run(args: &Watch) -> Result<ExitCode> {
     let (packs, _) = local_packs::load(&args.packs)?;

@@ -6,13 +6,12 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
+use picket_core::lines::{Block, READ_BYTES, Splitter};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes};
-
-use crate::lines::{Block, READ_BYTES, Splitter};
 
 /// A process that the command left behind can hold its output open for ever. Once the command
 /// has exited, the relay stops at the first pause this long,

@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::HumanBytes;
+use picket_core::text::printable;
+use picket_engine::loading::{Loader, PackFile};
+use picket_platform::whole_file::Hidden;
 use serde_json::json;
 
 use crate::authoring::{Source, TestRun};
 use crate::cli::write_json;
-use crate::loading::{Loader, PackFile};
-use crate::text::printable;
-use crate::whole_file::Hidden;
 
 #[derive(clap::Args)]
 pub struct Build {

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_core::finding::Severity;
+use picket_core::text::{clipped, counted};
 
 use super::{Sources, write_mistake};
-use crate::authoring::{self, Warning};
+use crate::authoring;
+use crate::authoring::Warning;
 use crate::cli::style::{BOLD, GOOD, of};
 use crate::cli::write_json;
-use crate::diagnosis::Severity;
-use crate::text::{clipped, counted};
 
 const SHOWN_BYTES: usize = 200;
 

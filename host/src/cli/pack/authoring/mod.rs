@@ -10,14 +10,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_core::diagnostic::Diagnostic;
+use picket_core::finding::Severity;
+use picket_core::text::printable;
+use picket_engine::loading::Loader;
 
-use crate::authoring::{Source, Subject};
+use crate::authoring::{PackSource, Source};
 use crate::cli::TROUBLE;
 use crate::cli::style::{BOLD, labelled, of, warn};
-use crate::diagnosis::Severity;
-use crate::loading::Loader;
-use crate::mistake::Mistake;
-use crate::text::printable;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -49,7 +49,7 @@ pub fn run(command: &Command) -> Result<ExitCode> {
 
 impl Sources {
     /// Has `judge` say whether each pack is good. A pack that cannot be judged stops no other.
-    fn judge(&self, mut judge: impl FnMut(&Subject) -> Result<bool>) -> Result<ExitCode> {
+    fn judge(&self, mut judge: impl FnMut(&PackSource) -> Result<bool>) -> Result<ExitCode> {
         let sources = self.paths.iter().map(|path| Source::all_at(path));
         let sources = sources.collect::<Result<Vec<_>, _>>()?;
         let (loader, mut status) = (Loader::new()?, 0);
@@ -57,7 +57,7 @@ impl Sources {
             match source.start(&loader).map_err(Into::into).and_then(|subject| judge(&subject)) {
                 Ok(is_good) => status = status.max(u8::from(!is_good)),
                 Err(error) => {
-                    warn(error.downcast::<Mistake>()?);
+                    warn(error.downcast::<Diagnostic>()?);
                     status = TROUBLE;
                 }
             }
@@ -70,7 +70,7 @@ impl Sources {
 fn write_mistake(
     out: &mut impl Write,
     (severity, label): (Severity, &str),
-    mistake: &Mistake,
+    mistake: &Diagnostic,
     details: impl IntoIterator<Item = (&'static str, String)>,
 ) -> io::Result<()> {
     let file = mistake.file.as_ref().map(|it| it.to_string_lossy()).unwrap_or_default();

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_core::text::printable;
+use picket_engine::loading::Loader;
 
 use crate::authoring::Scaffold;
 use crate::cli::style::{BOLD, warn};
-use crate::loading::Loader;
-use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct New {

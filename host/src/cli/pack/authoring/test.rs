@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_core::finding::Severity;
+use picket_core::text::{counted, printable};
 
 use super::{Sources, write_mistake};
 use crate::authoring::TestRun;
 use crate::cli::style::{BOLD, GOOD, of};
 use crate::cli::write_json;
-use crate::diagnosis::Severity;
-use crate::text::{counted, printable};
 
 #[derive(clap::Args)]
 pub struct Test {

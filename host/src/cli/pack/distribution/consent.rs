@@ -4,14 +4,14 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
+use picket_config::Pin;
+use picket_core::action::Class;
+use picket_core::text::printable;
+use picket_engine::loading::Signed;
 
 use super::summary::{Asked, Signature};
-use crate::action::Class;
-use crate::config::Pin;
 use crate::distribution::Classes;
 use crate::distribution::review::{Concern, check_grant};
-use crate::loading::Signed;
-use crate::text::printable;
 
 pub struct Consent<'a> {
     pub grants: &'a [String],

@@ -8,19 +8,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use picket_builtin::{BUILTIN_COMPONENTS, BUILTIN_PATTERN_PACKS};
+use picket_config::Policy;
+use picket_core::text::{clipped, counted, is_name, printable};
+use picket_engine::loading::{IntegrityPolicy, Loader, PackFile, Signed, sha256};
+use picket_engine::packs::{Origin, Pack};
 use serde::Serialize;
 
 use super::summary::{Asked, Signature};
 use crate::cli::args::Query;
 use crate::cli::style::{BOLD, DIM, labelled};
 use crate::cli::{warn, write_json};
-use crate::config::Policy;
 use crate::distribution::{Candidate, Source, asks, imports, is_component};
-use crate::loading::{
-    BUILTIN_COMPONENTS, BUILTIN_PATTERN_PACKS, Loader, PackFile, Signed, Terms, sha256,
-};
-use crate::packs::{Origin, Pack, is_name};
-use crate::text::{clipped, counted, printable};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const TITLE_BYTES: usize = 200;
@@ -34,7 +33,7 @@ pub struct Inspect {
     query: Query,
 }
 
-struct Subject {
+struct InspectedPack {
     pack: Arc<Pack>,
     bytes: Vec<u8>,
     signed: Signed,
@@ -73,7 +72,7 @@ struct Rule<'a> {
 pub fn run(args: &Inspect) -> Result<ExitCode> {
     let (policy, classes) = super::read_if_configured(&args.query.config)?;
     let loader = Loader::new()?;
-    let Subject { pack, bytes, signed, source } =
+    let InspectedPack { pack, bytes, signed, source } =
         match is_name(&args.pack) && !Path::new(&args.pack).is_file() {
             true => named(&args.pack, &policy, &loader)?,
             false => at(&Source::parse(&args.pack)?, &policy, &loader)?,
@@ -117,22 +116,22 @@ pub fn run(args: &Inspect) -> Result<ExitCode> {
     Ok(if matches!(signed, Signed::Badly(_)) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn at(source: &Source, policy: &Policy, loader: &Loader) -> Result<Subject> {
+fn at(source: &Source, policy: &Policy, loader: &Loader) -> Result<InspectedPack> {
     let offer = source.fetch(None, TIMEOUT)?;
     let signed = match source {
         Source::File(path) if policy.pin(path).is_some() => {
-            let terms = Terms::of(path, policy);
+            let terms = IntegrityPolicy::of(path, policy);
             let _ = terms.check(&PackFile::read(path)?).inspect_err(|mistake| warn(mistake));
             terms.signed(&offer.bytes)
         }
         _ => Signed::check(&offer.bytes, offer.signature.as_deref(), &policy.signatures.keys),
     };
     let Candidate { offer, pack, signed } = Candidate::test(offer, signed, loader)?;
-    Ok(Subject { pack, bytes: offer.bytes, signed, source: Some(offer.source) })
+    Ok(InspectedPack { pack, bytes: offer.bytes, signed, source: Some(offer.source) })
 }
 
 /// A file comes before the built-in that it may replace.
-fn named(name: &str, policy: &Policy, loader: &Loader) -> Result<Subject> {
+fn named(name: &str, policy: &Policy, loader: &Loader) -> Result<InspectedPack> {
     if let Some(pin) = policy.lock.named(name) {
         return at(&Source::File(policy.folder.join(&pin.file)), policy, loader);
     }
@@ -146,7 +145,7 @@ fn named(name: &str, policy: &Policy, loader: &Loader) -> Result<Subject> {
     let bytes = BUILTIN_COMPONENTS.into_iter().chain(BUILTIN_PATTERN_PACKS.map(str::as_bytes));
     match loader.builtins()?.into_iter().zip(bytes).find(|(pack, _)| pack.name() == name) {
         Some((pack, bytes)) => {
-            Ok(Subject { pack, bytes: bytes.into(), signed: Signed::No, source: None })
+            Ok(InspectedPack { pack, bytes: bytes.into(), signed: Signed::No, source: None })
         }
         None => bail!("there is no file or pack `{name}`; `picket pack list` shows the packs"),
     }

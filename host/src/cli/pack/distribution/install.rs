@@ -5,16 +5,17 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use picket_config::Pin;
+use picket_core::time;
+use picket_core::time::Millis;
+use picket_engine::loading::{Loader, sha256};
 
 use super::consent::Consent;
 use super::summary::report;
 use crate::cli::args::Query;
 use crate::cli::{TROUBLE, warn};
-use crate::clock::{self, Millis};
-use crate::config::Pin;
-use crate::distribution::review::{self, Concern};
-use crate::distribution::{Address, Candidate, Classes, Installed, Offer, Source};
-use crate::loading::{Loader, sha256};
+use crate::distribution::review::Concern;
+use crate::distribution::{Address, Candidate, Classes, Installed, Offer, Source, review};
 
 #[derive(clap::Args)]
 pub struct Install {
@@ -49,7 +50,7 @@ struct Options {
     #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
     allow: Vec<Concern>,
     /// The longest that a download may take
-    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = clock::parse_length)]
+    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = time::parse_length)]
     timeout: Millis,
     #[command(flatten)]
     query: Query,

@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use picket_config::Policy;
+use picket_core::diagnostic::Diagnostic;
+use picket_core::text::printable;
+use picket_engine::loading;
+use picket_engine::loading::{IntegrityPolicy, Loader, PackFile, sha256};
+use picket_engine::packs::Pack;
 use serde::Serialize;
 
 use super::summary::{Asked, Signature};
 use crate::cli::args::Query;
 use crate::cli::style::BOLD;
 use crate::cli::write_json;
-use crate::config::Policy;
 use crate::distribution::{Classes, asks};
-use crate::loading::{self, Loader, PackFile, Terms, sha256};
-use crate::mistake::Mistake;
-use crate::packs::Pack;
-use crate::text::printable;
 
 #[derive(Default, Serialize)]
 struct Entry {
@@ -33,7 +34,7 @@ struct Entry {
     actions: Vec<Asked>,
     trusted: bool,
     previous_version: Option<String>,
-    error: Option<Mistake>,
+    error: Option<Diagnostic>,
 }
 
 pub fn run(query: &Query) -> Result<()> {
@@ -81,7 +82,7 @@ fn of_file(
     classes: &Classes,
     loader: &Loader,
 ) -> (Entry, Option<Arc<Pack>>) {
-    let (terms, pin) = (Terms::of(path, policy), policy.pin(path));
+    let (terms, pin) = (IntegrityPolicy::of(path, policy), policy.pin(path));
     let file = match pin {
         Some(pin) if !path.is_file() => Err(pin.missing().in_file(path)),
         _ => PackFile::read(path),

@@ -1,12 +1,12 @@
 //! `picket pack rollback`, `restore`, `remove`, `grant` and `revoke`.
 
 use anyhow::{Context, Result, ensure};
+use picket_config::Pin;
+use picket_engine::loading::{Loader, PackFile, Signed};
 
 use super::summary::report;
 use crate::cli::args::Query;
-use crate::config::Pin;
 use crate::distribution::{Leftovers, review};
-use crate::loading::{Loader, PackFile, Signed};
 
 #[derive(clap::Args)]
 pub struct Chosen {

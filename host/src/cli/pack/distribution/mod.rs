@@ -11,10 +11,11 @@ mod summary;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use picket_config as config;
+use picket_config::Policy;
 
 use crate::cli::args::{ConfigChoice, Query};
 use crate::cli::warn;
-use crate::config::{self, Policy};
 use crate::distribution::{Classes, Installed};
 
 #[derive(clap::Subcommand)]

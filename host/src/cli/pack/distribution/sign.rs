@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use dialoguer::Password;
+use picket_core::text::printable;
+use picket_engine::loading::{Loader, PackFile, key_id, sha256};
 use serde_json::json;
 
 use crate::cli::write_json;
 use crate::distribution::keys;
-use crate::loading::{Loader, PackFile, key_id, sha256};
-use crate::text::printable;
 
 const PASSWORD_VARIABLE: &str = "PICKET_KEY_PASSWORD";
 

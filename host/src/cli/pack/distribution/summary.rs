@@ -4,15 +4,15 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
+use picket_config::{Pin, Policy};
+use picket_core::action::Class;
+use picket_core::text::printable;
+use picket_engine::loading::{IntegrityPolicy, Signed, key_id};
 use serde::Serialize;
 
-use crate::action::Class;
 use crate::cli::style::{BOLD, labelled};
 use crate::cli::write_json;
-use crate::config::{Pin, Policy};
 use crate::distribution::{Classes, Installed, Leftovers};
-use crate::loading::{Signed, Terms, key_id};
-use crate::text::printable;
 
 #[derive(Serialize)]
 pub struct Asked {
@@ -121,7 +121,8 @@ pub fn report(
 ) -> Result<()> {
     let (path, policy, out) = (installed.path_of(pin), &installed.policy, &mut anstream::stdout());
     let stays = policy.pin(&path).is_some();
-    let signed = installed.bytes_of(pin).ok().map(|it| Terms::of(&path, policy).signed(&it));
+    let signed =
+        installed.bytes_of(pin).ok().map(|it| IntegrityPolicy::of(&path, policy).signed(&it));
     let report = Change {
         change,
         name: &pin.name,

@@ -5,16 +5,15 @@ mod failure;
 pub mod stack;
 
 pub use failure::Failure;
-
+use failure::unloaded_script;
 use picket_rule_sdk::{Finding, Rule, Severity};
+use stack::{Location, is_frame, with_place};
 
 use super::{database, resource, server};
 use crate::line::Line;
 use crate::registry::{Registry, containing, opening_with};
 use crate::sighting::Sighting;
 use crate::text::{contains_any, shorten, starts_with_any, without_numbers};
-use failure::unloaded_script;
-use stack::{Location, is_frame, with_place};
 
 const RULE: &str = "script-error";
 const REJECTION: &str = "UnhandledPromiseRejectionWarning: ";

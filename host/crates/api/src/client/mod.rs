@@ -1,0 +1,166 @@
+//! Asks a running daemon.
+
+mod clusters;
+mod explain;
+mod incidents;
+mod jobs;
+mod model;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use reqwest::Method;
+use reqwest::blocking::{RequestBuilder, Response};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::wire::{
+    Action, ActionRequest, Actions, ActionsQuery, Approval, Approvals, Audit, AuditEntry,
+    AuditQuery, Incident, Incidents, IncidentsQuery, Kind, Kinds, KindsQuery, Refusal, Status,
+    Ticket,
+};
+use crate::{
+    ACTIONS, AGENT, APPROVALS, AUDIT, DaemonEndpoint, INCIDENTS, KINDS, MAX_PAGE, ROLE_HEADER,
+    Role, STATUS, TICKETS,
+};
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+
+pub struct Client {
+    http: reqwest::blocking::Client,
+    contact: DaemonEndpoint,
+}
+
+impl Client {
+    pub fn new(contact: DaemonEndpoint) -> Result<Self> {
+        // A proxy or a redirect would take the token elsewhere.
+        let http = reqwest::blocking::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none());
+        // It is plain HTTP, which has to work on a machine with no certificates.
+        Ok(Self { contact, http: http.tls_certs_only([]).timeout(TIMEOUT).build()? })
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        self.get(STATUS, &())
+    }
+
+    /// Where the dashboard is.
+    pub fn site(&self) -> String {
+        format!("http://{}/", self.contact.address)
+    }
+
+    pub fn ticket(&self) -> Result<Ticket> {
+        self.send(self.request(Method::POST, TICKETS))
+    }
+
+    pub fn incident(&self, id: i64) -> Result<Incident> {
+        self.get(&format!("{INCIDENTS}/{id}"), &())
+    }
+
+    pub fn incidents(&self, target: Option<String>) -> Result<Vec<Incident>> {
+        let mut query = IncidentsQuery {
+            target,
+            state: None,
+            min_severity: None,
+            before: None,
+            limit: Some(MAX_PAGE),
+        };
+        let mut all = Vec::new();
+        loop {
+            let Incidents { incidents } = self.get(INCIDENTS, &query)?;
+            let is_last = incidents.len() < MAX_PAGE as usize;
+            query.before = incidents.last().map(|incident| incident.id);
+            all.extend(incidents);
+            if is_last {
+                return Ok(all);
+            }
+        }
+    }
+
+    pub fn kinds(&self, target: &str) -> Result<Vec<Kind>> {
+        self.get(KINDS, &KindsQuery { target: target.to_owned() }).map(|it: Kinds| it.kinds)
+    }
+
+    pub fn act(&self, request: &ActionRequest) -> Result<Action> {
+        self.send(self.request(Method::POST, ACTIONS).json(request))
+    }
+
+    pub fn action(&self, id: i64) -> Result<Action> {
+        self.get(&format!("{ACTIONS}/{id}"), &())
+    }
+
+    /// Newest first.
+    pub fn actions_on(&self, incident: i64, limit: u32) -> Result<Vec<Action>> {
+        let query = ActionsQuery {
+            target: None,
+            incident: Some(incident),
+            before: None,
+            limit: Some(limit),
+        };
+        self.get(ACTIONS, &query).map(|it: Actions| it.actions)
+    }
+
+    pub fn approvals(&self) -> Result<Vec<Approval>> {
+        self.get(APPROVALS, &()).map(|it: Approvals| it.approvals)
+    }
+
+    pub fn decide(&self, id: i64, approved: bool) -> Result<Action> {
+        let verb = if approved { "approve" } else { "deny" };
+        self.send(self.request(Method::POST, &format!("{APPROVALS}/{id}/{verb}")))
+    }
+
+    /// The latest, oldest first.
+    pub fn audit(
+        &self,
+        target: Option<String>,
+        action: Option<i64>,
+        wanted: usize,
+    ) -> Result<Vec<AuditEntry>> {
+        let mut query = AuditQuery { target, action, before: None, limit: Some(MAX_PAGE) };
+        let mut all = Vec::new();
+        loop {
+            let Audit { entries } = self.get(AUDIT, &query)?;
+            let is_last = entries.len() < MAX_PAGE as usize;
+            query.before = entries.last().map(|entry| entry.id);
+            all.extend(entries);
+            if is_last || all.len() >= wanted {
+                return Ok(all.into_iter().take(wanted).rev().collect());
+            }
+        }
+    }
+
+    fn get<T: DeserializeOwned>(&self, route: &str, query: &impl Serialize) -> Result<T> {
+        self.send(self.request(Method::GET, route).query(query))
+    }
+
+    fn request(&self, method: Method, route: &str) -> RequestBuilder {
+        let DaemonEndpoint { address, token, role } = &self.contact;
+        let request = self.http.request(method, format!("http://{address}{route}"));
+        match role {
+            Role::Operator => request.bearer_auth(token),
+            Role::Agent => request.bearer_auth(token).header(ROLE_HEADER, AGENT),
+        }
+    }
+
+    fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
+        self.accepted(request)?
+            .json()
+            .context("the daemon's answer is not understood; restart it if Picket was upgraded")
+    }
+
+    fn accepted(&self, request: RequestBuilder) -> Result<Response> {
+        let address = self.contact.address;
+        let response =
+            request.send().with_context(|| format!("the daemon does not answer at {address}"))?;
+        let status = response.status();
+        if !status.is_success() {
+            bail!(
+                response
+                    .json()
+                    .map_or(format!("the daemon answered {status}"), |it: Refusal| it.error)
+            );
+        }
+        Ok(response)
+    }
+}

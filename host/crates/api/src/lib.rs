@@ -1,0 +1,37 @@
+//! The daemon's public JSON, and the client that the command line uses.
+//!
+//! These shapes are a promise to users, so they are kept apart from the types inside, which change
+//! freely. This crate knows nothing of the daemon that serves them. See `docs/api.md`.
+
+mod client;
+mod endpoint;
+pub mod rendezvous;
+mod role;
+pub mod wire;
+
+pub use self::client::Client;
+pub use self::endpoint::DaemonEndpoint;
+pub use self::role::Role;
+
+pub const STATUS: &str = "/api/v1/status";
+pub const INCIDENTS: &str = "/api/v1/incidents";
+pub const KINDS: &str = "/api/v1/kinds";
+pub const ACTIONS: &str = "/api/v1/actions";
+pub const APPROVALS: &str = "/api/v1/approvals";
+pub const AUDIT: &str = "/api/v1/audit";
+pub const WATCHES: &str = "/api/v1/watches";
+pub const TASKS: &str = "/api/v1/tasks";
+pub const TASK_REPORTS: &str = "/api/v1/task-reports";
+pub const CLUSTERS: &str = "/api/v1/clusters";
+pub const LINES: &str = "/api/v1/lines";
+pub const EXPLAIN: &str = "/api/v1/explain";
+pub const SHADOW: &str = "/api/v1/shadow";
+pub const ASK: &str = "/api/v1/ask";
+pub const MODEL_CALLS: &str = "/api/v1/model-calls";
+pub const TICKETS: &str = "/api/v1/tickets";
+pub const SESSIONS: &str = "/api/v1/sessions";
+pub const OPENAPI: &str = "/api/v1/openapi.json";
+/// With [`AGENT`] as its value, a request is an agent's even if it has the operator's token.
+pub const ROLE_HEADER: &str = "picket-role";
+pub const AGENT: &str = "agent";
+pub const MAX_PAGE: u32 = 500;

@@ -1,0 +1,218 @@
+//! Actions, approvals and the audit.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use picket_core::action;
+use picket_core::action::Class;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Time, timestamp};
+
+/// It has no class and no origin: the executor works out the one, and the token tells the other.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ActionRequest {
+    pub target: String,
+    pub kind: String,
+    #[serde(default)]
+    pub args: BTreeMap<String, String>,
+    pub reason: Option<String>,
+}
+
+/// What an action and its entries in the audit both tell.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct What {
+    pub target: String,
+    pub kind: String,
+    pub args: BTreeMap<String, String>,
+    pub class: Option<Class>,
+    pub origin: String,
+    pub pack_file: Option<String>,
+    pub reason: String,
+    pub incident: Option<i64>,
+    pub command: String,
+    pub via: String,
+    pub repeats: u64,
+}
+
+impl What {
+    /// A request that was never planned has no command.
+    pub fn command_or_kind(&self) -> &str {
+        if self.command.is_empty() { &self.kind } else { &self.command }
+    }
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Action {
+    pub id: i64,
+    pub state: String,
+    pub open: bool,
+    pub note: String,
+    #[serde(flatten)]
+    pub what: What,
+    pub caution: Option<String>,
+    pub evidence: Vec<String>,
+    pub output: String,
+    #[schemars(with = "Time")]
+    pub created: Timestamp,
+    #[schemars(with = "Time")]
+    pub updated: Timestamp,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Actions {
+    pub actions: Vec<Action>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ActionsQuery {
+    pub target: Option<String>,
+    pub incident: Option<i64>,
+    pub before: Option<i64>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Approval {
+    /// With its command unabridged.
+    #[serde(flatten)]
+    pub action: Action,
+    #[schemars(with = "Time")]
+    pub expires: Timestamp,
+    /// It was asked for during a dry run, so approving it sends nothing.
+    pub dry_run: bool,
+    /// The name of the player that it would kick or ban.
+    pub player: Option<String>,
+    /// None if the game's endpoints have not answered.
+    pub players: Option<Players>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Players {
+    pub count: usize,
+    pub names: Vec<String>,
+    #[schemars(with = "Time")]
+    pub as_of: Timestamp,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Approvals {
+    pub approvals: Vec<Approval>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct AuditEntry {
+    pub id: i64,
+    #[schemars(with = "Time")]
+    pub time: Timestamp,
+    pub action: i64,
+    pub event: String,
+    pub note: String,
+    #[serde(flatten)]
+    pub what: What,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Audit {
+    pub entries: Vec<AuditEntry>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuditQuery {
+    pub target: Option<String>,
+    pub action: Option<i64>,
+    pub before: Option<i64>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Kind {
+    pub kind: String,
+    pub class: Class,
+    pub args: Vec<Parameter>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Parameter {
+    pub name: String,
+    pub takes: String,
+    pub default: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Kinds {
+    pub kinds: Vec<Kind>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KindsQuery {
+    pub target: String,
+}
+
+impl From<&action::Action> for What {
+    fn from(action: &action::Action) -> Self {
+        let request = &action.request;
+        Self {
+            target: request.target.clone(),
+            kind: request.kind.clone(),
+            args: request.arguments.clone(),
+            class: action.class,
+            origin: request.origin.to_string(),
+            pack_file: match &request.origin {
+                action::Origin::Pack { file, .. } => file.clone(),
+                _ => None,
+            },
+            reason: request.reason.clone(),
+            incident: request.incident,
+            command: action.command.clone(),
+            via: action.via.clone(),
+            repeats: action.repeats,
+        }
+    }
+}
+
+impl From<action::Action> for Action {
+    fn from(action: action::Action) -> Self {
+        Self {
+            id: action.id,
+            state: action.state.name().to_owned(),
+            open: action.state.is_open(),
+            what: What::from(&action),
+            note: action.note,
+            caution: action.caution,
+            evidence: action.request.evidence,
+            output: action.output,
+            created: timestamp(action.request.time),
+            updated: timestamp(action.updated),
+        }
+    }
+}
+
+impl From<action::AuditEntry> for AuditEntry {
+    fn from(entry: action::AuditEntry) -> Self {
+        Self {
+            id: entry.id,
+            time: timestamp(entry.time),
+            action: entry.action.id,
+            event: entry.event,
+            note: entry.note,
+            what: What::from(&entry.action),
+        }
+    }
+}
+
+impl Kind {
+    pub fn new(name: &str, class: Class, parameters: &[action::Parameter]) -> Self {
+        let parameter = |it: &action::Parameter| Parameter {
+            name: it.name.clone(),
+            takes: it.takes.describe(),
+            default: it.default.map(str::to_owned),
+        };
+        Self { kind: name.to_owned(), class, args: parameters.iter().map(parameter).collect() }
+    }
+}

@@ -1,0 +1,20 @@
+//! How notices are getting out.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Channel {
+    pub name: String,
+    pub kind: String,
+    pub state: String,
+    pub waiting: u32,
+    pub rejected: u32,
+    pub shed: u64,
+    pub last_error: Option<String>,
+    #[schemars(with = "Option<Time>")]
+    pub last_delivery: Option<Timestamp>,
+}

@@ -1,0 +1,153 @@
+//! Findings and incidents.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use picket_core::finding;
+use picket_core::finding::Severity;
+use picket_core::redact::Redactor;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+
+/// What a finding and an incident both tell.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Diagnosis {
+    pub pack: String,
+    pub rule: String,
+    pub title: String,
+    pub severity: Severity,
+    pub fallback: bool,
+    pub summary: String,
+    pub cause: Option<String>,
+    pub advice: Option<String>,
+    pub fields: BTreeMap<String, String>,
+    pub source: String,
+    pub stream: Option<String>,
+    pub worth_retrying: Option<bool>,
+    pub actions: Vec<Proposal>,
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Proposal {
+    pub kind: String,
+    pub args: BTreeMap<String, String>,
+    pub reason: String,
+    pub ask_first: bool,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    pub source: String,
+    pub line: u64,
+    pub text: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub line: Option<u64>,
+    pub first_line: Option<u64>,
+    pub last_line: Option<u64>,
+    pub key: String,
+    #[serde(flatten)]
+    pub diagnosis: Diagnosis,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Incident {
+    pub id: i64,
+    pub target: String,
+    pub count: u64,
+    #[schemars(with = "Time")]
+    pub first_seen: Timestamp,
+    #[schemars(with = "Time")]
+    pub last_seen: Timestamp,
+    pub key: Option<String>,
+    /// `open`, `acknowledged`, `silenced` or `resolved`.
+    pub state: String,
+    #[schemars(with = "Option<Time>")]
+    pub silenced_until: Option<Timestamp>,
+    /// For an unexplained line, the cluster that it went to.
+    pub cluster: Option<u64>,
+    /// From its latest finding, but with the worst severity of any.
+    #[serde(flatten)]
+    pub diagnosis: Diagnosis,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Incidents {
+    pub incidents: Vec<Incident>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IncidentsQuery {
+    pub target: Option<String>,
+    /// `open`, `acknowledged`, `silenced` or `resolved`.
+    pub state: Option<String>,
+    pub min_severity: Option<Severity>,
+    pub before: Option<i64>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Silence {
+    /// Such as "2h". "0s" ends a silence.
+    pub duration: String,
+}
+
+impl Diagnosis {
+    /// Takes out the config's own secrets, since a log can hold them. Only free text is masked, so
+    /// that no password can spoil a name.
+    pub fn mask(&mut self, redactor: &Redactor) {
+        let Self { summary, cause, advice, fields, actions, evidence, .. } = self;
+        let proposed =
+            actions.iter_mut().flat_map(|it| it.args.values_mut().chain([&mut it.reason]));
+        let told = [summary].into_iter().chain(cause).chain(advice).chain(fields.values_mut());
+        for text in told.chain(proposed).chain(evidence.iter_mut().map(|it| &mut it.text)) {
+            *text = redactor.known(text);
+        }
+    }
+}
+
+impl From<finding::Finding> for Finding {
+    fn from(finding: finding::Finding) -> Self {
+        let numbered = |line: u64| (line > 0).then_some(line);
+        let action = |it: finding::Proposal| Proposal {
+            kind: it.kind,
+            args: it.arguments,
+            reason: it.reason,
+            ask_first: it.ask_first,
+        };
+        let evidence = |it: finding::Evidence| Evidence {
+            source: it.source.unwrap_or_else(|| finding.source.clone()),
+            line: it.line,
+            text: it.text,
+        };
+        Self {
+            line: numbered(finding.line),
+            first_line: numbered(finding.covers.0),
+            last_line: numbered(finding.covers.1),
+            key: finding.key,
+            diagnosis: Diagnosis {
+                evidence: finding.evidence.into_iter().map(evidence).collect(),
+                pack: finding.pack,
+                rule: finding.rule,
+                title: finding.title,
+                severity: finding.severity,
+                fallback: finding.fallback,
+                summary: finding.summary,
+                cause: finding.cause,
+                advice: finding.advice,
+                fields: finding.fields,
+                source: finding.source,
+                stream: Some(finding.stream).filter(|stream| !stream.is_empty()),
+                worth_retrying: finding.worth_retrying,
+                actions: finding.proposals.into_iter().map(action).collect(),
+            },
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The JSON of the API and of `--json`. These shapes are public, so they only ever gain keys,
+//! and they are kept apart from the types inside.
+
+mod actions;
+mod channels;
+mod clusters;
+mod diagnoses;
+mod explain;
+mod jobs;
+mod live;
+mod model;
+mod replay;
+mod sessions;
+mod setup;
+mod status;
+
+use jiff::Timestamp;
+use picket_core::time::Millis;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::actions::*;
+pub use self::channels::*;
+pub use self::clusters::*;
+pub use self::diagnoses::*;
+pub use self::explain::*;
+pub use self::jobs::*;
+pub use self::live::*;
+pub use self::model::*;
+pub use self::replay::*;
+pub use self::sessions::*;
+pub use self::setup::*;
+pub use self::status::*;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Refusal {
+    pub error: String,
+}
+
+/// How a `Timestamp` is described.
+#[derive(JsonSchema)]
+#[schemars(inline, description = "", extend("format" = "date-time"))]
+struct Time(#[expect(dead_code, reason = "only its schema is used")] String);
+
+pub fn timestamp(time: Millis) -> Timestamp {
+    Timestamp::from_millisecond(time as i64).unwrap_or(Timestamp::MAX)
+}

@@ -1,0 +1,86 @@
+//! What the daemon is doing.
+
+use std::collections::BTreeMap;
+
+use picket_core::diagnostic::Diagnostic;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Channel, ModelStatus};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Status {
+    pub version: String,
+    pub ready: bool,
+    pub banner: Option<String>,
+    pub public_url: Option<String>,
+    pub targets: Vec<String>,
+    pub sources: Vec<Source>,
+    pub connectors: Vec<Connector>,
+    pub channels: Vec<Channel>,
+    pub model: Option<ModelStatus>,
+    /// How many approvals are waiting.
+    pub approvals: usize,
+    pub escalations: Vec<Action>,
+    pub stopped: Vec<Stopped>,
+    /// False while the audit cannot be written.
+    pub can_act: bool,
+    pub dry_run: Vec<String>,
+    pub shed_proposals: u64,
+    pub unclustered: u64,
+    pub packs: Vec<Pack>,
+    pub loading: Vec<String>,
+    pub errors: Vec<Diagnostic>,
+}
+
+/// What Picket was told to stop, and so leaves alone.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Stopped {
+    pub target: String,
+    pub subject: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    pub target: String,
+    pub name: String,
+    pub state: String,
+    pub error: Option<String>,
+    pub lines: u64,
+    /// How often lines may have been lost, since the log was first followed.
+    #[serde(default)]
+    pub gaps: u64,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Connector {
+    pub target: String,
+    pub name: String,
+    pub state: String,
+    pub error: Option<String>,
+    pub metrics: BTreeMap<String, f64>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Pack {
+    pub name: String,
+    pub version: String,
+    /// None for a built-in.
+    pub file: Option<String>,
+    pub trusted: bool,
+    pub replaces: Option<String>,
+    pub shadow: bool,
+    /// The kinds of action that its rules may propose.
+    pub requests: Vec<String>,
+    /// Those of them that it may run unasked.
+    pub grants: Vec<String>,
+    pub state: String,
+    /// The targets on which it is in quarantine.
+    pub quarantined_on: Vec<String>,
+    pub rules: usize,
+    pub events: u64,
+    pub busy_ms: u64,
+    pub shed: u64,
+    pub faults: u64,
+    pub last_fault: Option<String>,
+}

@@ -1,0 +1,255 @@
+//! The operator's config, checked once into values that cannot be invalid.
+//!
+//! The other crates never see the file or a missing key, so every error about the config is worded
+//! here, with its line. `docs/configuration.md` describes each key. The doc comments of what is
+//! deserialized are the descriptions in `schemas/config.schema.json`.
+
+mod agent;
+pub mod connectors;
+mod defined;
+mod document;
+mod jobs;
+mod llm;
+mod lock;
+mod logs;
+mod narrowing;
+mod notify;
+mod places;
+mod policy;
+mod retention;
+mod safety;
+#[cfg(test)]
+mod schema;
+mod signatures;
+mod spanned;
+mod target;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use picket_core::diagnostic::{Diagnostic, suggest};
+use picket_core::redact::Redactor;
+use picket_core::text::clipped;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use url::Url;
+
+use self::agent::{Agent, WrittenAgent};
+pub use self::defined::NamedQuery;
+use self::document::Document;
+pub use self::document::literal;
+pub use self::jobs::ConfiguredWatch;
+use self::jobs::{Tasks, Watches, WrittenTasks, WrittenWatch, WrittenWatches};
+use self::llm::WrittenLlm;
+pub use self::llm::{Llm, Provider, Spending};
+pub use self::lock::{Lock, Pin};
+pub use self::logs::{Feed, Log, SourceId, TXADMIN_LOGS};
+use self::notify::WrittenChannel;
+pub use self::notify::{Channel, OpenClaw, Service};
+use self::places::state_dir_or_default;
+pub use self::places::{host_of, locate, state_dir};
+use self::policy::WrittenGrant;
+pub use self::policy::{Grant, PackChoices, Policy, RunningPack};
+pub use self::retention::Retention;
+use self::retention::WrittenRetention;
+pub use self::safety::Safety;
+use self::safety::WrittenSafety;
+use self::signatures::WrittenSignatures;
+pub use self::signatures::{Signatures, TrustedKey};
+use self::spanned::Spanned;
+use self::target::WrittenTarget;
+pub use self::target::{Health, Target};
+
+pub const DEFAULT_LISTEN: &str = "127.0.0.1:7411";
+/// So that a link leaves room in a chat message.
+const MAX_URL_BYTES: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Config {
+    pub state_dir: PathBuf,
+    pub packs_dir: PathBuf,
+    pub listen: SocketAddr,
+    /// Where people reach the dashboard. It ends in a slash.
+    pub public_url: Option<Url>,
+    pub banner: Option<String>,
+    pub retention: Retention,
+    pub policy: Policy,
+    pub agent: Agent,
+    pub watches: Watches,
+    pub tasks: Tasks,
+    /// For the starts of watches and tasks. Each target has its own.
+    pub safety: Safety,
+    pub targets: Vec<Target>,
+    pub channels: Vec<Channel>,
+    pub llm: Option<Llm>,
+    pub redactor: Redactor,
+}
+
+/// Picket's config. `${NAME}` in a string is that environment variable.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct WrittenConfig {
+    /// The folder of the database and the tokens: `~/.local/share/picket` by default.
+    state_dir: Option<PathBuf>,
+    /// Every `.toml` and `.wasm` file in this folder is a pack: `packs` by default.
+    packs_dir: Option<PathBuf>,
+    /// The address of the API and the dashboard: `127.0.0.1:7411` by default.
+    listen: Option<Spanned<String>>,
+    /// Where people reach the dashboard. Notices link to it, and its host name is let in.
+    public_url: Option<Spanned<String>>,
+    /// A line shown on every dashboard page.
+    banner: Option<String>,
+    /// The language model and its budgets. Without this table, none is used.
+    llm: Option<WrittenLlm>,
+    /// How long things are kept.
+    #[serde(default)]
+    retention: WrittenRetention,
+    /// Choices for each pack, by its name.
+    #[serde(default)]
+    packs: BTreeMap<String, PackChoices>,
+    /// The rights of one pack file.
+    #[serde(default)]
+    grant: Vec<WrittenGrant>,
+    /// Whose packs are trusted.
+    #[serde(default)]
+    signatures: WrittenSignatures,
+    /// What an agent may do without asking.
+    #[serde(default)]
+    agent: WrittenAgent,
+    /// Defaults for watched processes.
+    #[serde(default)]
+    watches: WrittenWatches,
+    /// A process that the daemon runs and watches.
+    #[serde(default)]
+    watch: Vec<WrittenWatch>,
+    /// Defaults for tasks, which are commands run until they work.
+    #[serde(default)]
+    tasks: WrittenTasks,
+    /// How careful Picket is with actions, on every target.
+    #[serde(default)]
+    safety: WrittenSafety,
+    /// A server to watch.
+    #[serde(default)]
+    target: Vec<WrittenTarget>,
+    /// A channel that notices go to.
+    #[serde(default)]
+    notify: Vec<WrittenChannel>,
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self, Diagnostic> {
+        Self::check(&Document::read(path)?)
+    }
+
+    /// The file as it is now, if that can take this config's place in a running daemon.
+    pub fn reload(&self, path: &Path) -> Result<Self, Diagnostic> {
+        let document = Document::read(path)?;
+        let mut new = Self::check(&document)?;
+        new.redactor = self.redactor.learn(&new.redactor);
+        // Many editors empty a file before they write it.
+        let mistake = if document.is_blank() && new != *self {
+            let hint = "write it again, or restart Picket to run with no settings";
+            Diagnostic::new("it is empty, so the last good config stays in force", hint)
+        } else if (&new.state_dir, new.listen) != (&self.state_dir, self.listen) {
+            let message = "`state_dir` and `listen` cannot change while Picket runs";
+            Diagnostic::new(message, "restart Picket, or undo that edit")
+        } else {
+            return Ok(new);
+        };
+        Err(mistake.in_file(path))
+    }
+
+    /// As [`Self::load`] would, if the file held this text.
+    pub fn from_text(path: &Path, text: &str) -> Result<Self, Diagnostic> {
+        Self::check(&Document::new(path, text.to_owned()))
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Diagnostic> {
+        Self::from_text(Path::new("/config.toml"), text)
+    }
+
+    pub fn target(&self, name: &str) -> Result<&Target, Diagnostic> {
+        self.targets.iter().find(|target| target.name == name).ok_or_else(|| {
+            let hint = match self.targets.is_empty() {
+                true => "add a [[target]] to the config".to_owned(),
+                false => suggest(name, self.targets.iter().map(|it| it.name.as_str())),
+            };
+            Diagnostic::new(format!("there is no target `{}`", clipped(name, 64)), hint)
+        })
+    }
+
+    pub fn check_channels(&self, names: &[String]) -> Result<(), Diagnostic> {
+        let known = || self.channels.iter().map(|channel| channel.name.as_str());
+        let Some(name) = names.iter().find(|name| known().all(|it| it != *name)) else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(
+            format!("there is no channel `{}`", clipped(name, 64)),
+            suggest(name, known()),
+        ))
+    }
+
+    pub fn logs(&self) -> impl Iterator<Item = (SourceId, &Log)> {
+        self.targets.iter().flat_map(|target| {
+            let id = |log: &Log| SourceId { target: target.name.clone(), name: log.name.clone() };
+            target.logs.iter().map(move |log| (id(log), log))
+        })
+    }
+
+    fn check(document: &Document) -> Result<Self, Diagnostic> {
+        let written: WrittenConfig = document.parse(|_| true)?;
+        let policy = Policy::check(written.packs_dir, written.grant, written.signatures, document)?;
+        let safety = written.safety.over(&Safety::default(), document)?;
+        document.check_unique("targets", written.target.iter().map(|it| &it.name))?;
+        let names: Vec<&str> = written.target.iter().map(|it| it.name.get_ref().as_str()).collect();
+        let channels = notify::check(written.notify, &names, document)?;
+        let secrets = channels.iter().flat_map(Channel::secrets).chain(document.secrets());
+        let llm =
+            written.llm.map(|it| it.check(llm::key_from_environment(), document)).transpose()?;
+        let keys = [llm::key_from_environment(), llm.as_ref().and_then(|it| it.api_key.clone())];
+        let secrets = secrets.chain(keys.into_iter().flatten());
+        let targets = written.target.into_iter().map(|target| target.check(&safety, document));
+        let places: Vec<_> = written.watch.iter().map(|watch| watch.id.span()).collect();
+        let config = Self {
+            state_dir: state_dir_or_default(written.state_dir, document)?,
+            packs_dir: policy.folder.clone(),
+            listen: listen(written.listen, document)?,
+            public_url: written.public_url.map(|it| public_url(&it, document)).transpose()?,
+            banner: written.banner,
+            retention: written.retention.check(document)?,
+            policy: Policy { packs: written.packs, ..policy },
+            agent: written.agent.check(document)?,
+            watches: written.watches.check(written.watch, document)?,
+            tasks: written.tasks.check(document)?,
+            targets: targets.collect::<Result<_, _>>()?,
+            safety,
+            redactor: Redactor::new(secrets),
+            channels,
+            llm,
+        };
+        for (watch, place) in config.watches.configured.iter().zip(places) {
+            config
+                .check_channels(&watch.notify)
+                .map_err(|mistake| document.place(mistake, place))?;
+        }
+        Ok(config)
+    }
+}
+
+fn listen(written: Option<Spanned<String>>, document: &Document) -> Result<SocketAddr, Diagnostic> {
+    let written = written.unwrap_or_else(|| Spanned::new(0..0, DEFAULT_LISTEN.to_owned()));
+    written.get_ref().trim().replace("localhost:", "127.0.0.1:").parse().map_err(|_| {
+        let hint = format!(r#"give an IP address and a port, as in "{DEFAULT_LISTEN}""#);
+        document.mistake(&written, "Picket cannot listen on this", hint)
+    })
+}
+
+fn public_url(written: &Spanned<String>, document: &Document) -> Result<Url, Diagnostic> {
+    let url = connectors::written::site(written.get_ref())
+        .filter(|it| it.as_str().len() <= MAX_URL_BYTES);
+    url.ok_or_else(|| {
+        let hint = r#"write it as "https://picket.example.com", with no login or query in it"#;
+        document.mistake(written, "this is not an address for the dashboard", hint)
+    })
+}

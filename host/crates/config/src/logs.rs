@@ -1,0 +1,105 @@
+//! What a target's lines are read from.
+
+use std::path::{Path, PathBuf};
+
+use picket_core::diagnostic::Diagnostic;
+use picket_core::lines::{Label, parse_label};
+use picket_core::redact::Redactor;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::connectors::Ssh;
+use super::document::Document;
+use super::spanned::Spanned;
+
+/// FXServer's console is in the first. Players' drops and crashes are only in the second.
+pub const TXADMIN_LOGS: [&str; 2] = ["fxserver.log", "server.log"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Log {
+    /// Unique in its target.
+    pub name: String,
+    pub feed: Feed,
+    /// Reached over the target's SSH.
+    pub remote: bool,
+    pub encoding: Label,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Feed {
+    File(PathBuf),
+    Command(Vec<String>),
+}
+
+/// A source's identity, under which its progress is stored.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceId {
+    pub target: String,
+    pub name: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WrittenLog {
+    /// A file, on the SSH host if there is one.
+    path: Option<Spanned<String>>,
+    /// In place of `path`: a program and its arguments, whose output is followed.
+    argv: Option<Spanned<Vec<String>>>,
+    /// The log is on this machine although the target has SSH.
+    #[serde(default)]
+    local: bool,
+    /// For a log that is not UTF-8 and has no BOM: a label such as `utf-16le` or `windows-1252`.
+    encoding: Option<Spanned<String>>,
+}
+
+impl Log {
+    pub fn file(written: &str, ssh: Option<&Ssh>, document: &Document) -> Self {
+        let Some(ssh) = ssh else {
+            let path = document.resolve(Path::new(written));
+            return Self {
+                name: path.to_string_lossy().into(),
+                feed: Feed::File(path),
+                remote: false,
+                encoding: None,
+            };
+        };
+        // SFTP starts at the user's home, and takes forward slashes on Windows too.
+        let path = match written.get(1..3) {
+            Some(":\\" | ":/") => format!("/{}", written.replace('\\', "/")),
+            _ if written.starts_with('/') => written.to_owned(),
+            _ => format!("./{}", written.trim_start_matches("~/")),
+        };
+        let path: PathBuf = Path::new(&path).components().collect();
+        let name = format!("{}:{}", ssh.address.host, path.display());
+        Self { name, feed: Feed::File(path), remote: true, encoding: None }
+    }
+}
+
+pub fn check(
+    written: &Spanned<WrittenLog>,
+    ssh: Option<&Ssh>,
+    document: &Document,
+) -> Result<Log, Diagnostic> {
+    let WrittenLog { path, argv, local, encoding } = written.get_ref();
+    let parse = |label: &Spanned<String>| {
+        parse_label(label.get_ref())
+            .map_err(|hint| document.mistake(label, "no encoding has this name", hint))
+    };
+    let encoding = encoding.as_ref().map(parse).transpose()?;
+    let ssh = ssh.filter(|_| !local);
+    match (path, argv) {
+        (Some(path), None) if path.get_ref().contains(['*', '?']) => {
+            let hint = "name the live log itself; its rotated files are found from that";
+            Err(document.mistake(path, "wildcards are not expanded", hint))
+        }
+        (Some(path), None) => Ok(Log { encoding, ..Log::file(path.get_ref(), ssh, document) }),
+        (None, Some(argv)) => {
+            document.check_argv(argv)?;
+            let host = ssh.map(|ssh| format!("{}:", ssh.address.host)).unwrap_or_default();
+            let shown = Redactor::new(document.secrets()).all(&argv.get_ref().join(" "));
+            let feed = Feed::Command(argv.get_ref().clone());
+            Ok(Log { name: format!("{host}{shown}"), feed, remote: ssh.is_some(), encoding })
+        }
+        _ => Err(document.mistake(written, "a log needs one source", "give `path` or `argv`")),
+    }
+}

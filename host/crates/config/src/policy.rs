@@ -1,0 +1,258 @@
+//! The operator's choices about packs.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use picket_core::diagnostic::Diagnostic;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::document::Document;
+use super::signatures::WrittenSignatures;
+use super::{Lock, Pin, Signatures};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Policy {
+    /// By the pack's name, which is fine for choices that give it nothing.
+    pub packs: BTreeMap<String, PackChoices>,
+    /// The config's and the lock's together.
+    pub grants: Vec<Grant>,
+    /// The config's own, in its order.
+    pub written_grants: Vec<Grant>,
+    pub folder: PathBuf,
+    pub signatures: Signatures,
+    pub lock: Lock,
+    /// For the daemon's executor, so that a pack's rights end with it. Elsewhere packs never change.
+    pub running: Option<Vec<RunningPack>>,
+}
+
+/// A pack that is in force, and not in shadow.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunningPack {
+    pub name: String,
+    pub file: Option<String>,
+    pub digest: Option<String>,
+    pub targets: Vec<String>,
+    pub disabled_rules: HashSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct PackChoices {
+    /// With `false`, the pack is not used.
+    pub enabled: bool,
+    /// Its findings are recorded, and lead to nothing.
+    pub shadow: bool,
+    /// Ids of rules to turn off.
+    pub disabled_rules: Vec<String>,
+    /// Values for the pack's settings.
+    pub settings: BTreeMap<String, SettingValue>,
+}
+
+/// The rights of one pack. They go by path, since a pack can call itself anything.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Grant")]
+pub struct WrittenGrant {
+    /// The pack's file.
+    path: PathBuf,
+    /// The built-in pack whose place it takes.
+    replaces: Option<String>,
+    /// The SAFE kinds that it may run unasked.
+    actions: Option<Vec<String>>,
+    /// It may hide other packs' findings and cancel retries. By default this is so if the grant has
+    /// `replaces`, or has nothing but `path`.
+    trust: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub path: PathBuf,
+    pub replaces: Option<String>,
+    pub actions: Vec<String>,
+    pub trust: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string, a number, true or false")]
+pub enum SettingValue {
+    Text(String),
+    Number(serde_json::Number),
+    Flag(bool),
+}
+
+impl Policy {
+    /// Reads all but `[packs]`, for a command that may lack the variables that the rest needs.
+    pub fn load_trust(config: &Path) -> Result<Self, Diagnostic> {
+        #[derive(Deserialize)]
+        struct Written {
+            packs_dir: Option<PathBuf>,
+            #[serde(default)]
+            grant: Vec<WrittenGrant>,
+            #[serde(default)]
+            signatures: WrittenSignatures,
+        }
+        let document = Document::read(config)?;
+        let written: Written =
+            document.parse(|key| matches!(key, "packs_dir" | "grant" | "signatures"))?;
+        Self::check(written.packs_dir, written.grant, written.signatures, &document)
+    }
+
+    pub(super) fn check(
+        folder: Option<PathBuf>,
+        written_grants: Vec<WrittenGrant>,
+        signatures: WrittenSignatures,
+        document: &Document,
+    ) -> Result<Self, Diagnostic> {
+        let mut policy = Self {
+            folder: document.resolve(&folder.unwrap_or_else(|| "packs".into())),
+            written_grants: written_grants.into_iter().map(|grant| grant.check(document)).collect(),
+            lock: Lock::beside(document.path())?,
+            signatures: signatures.check(document)?,
+            ..Self::default()
+        };
+        policy.gather_grants();
+        Ok(policy)
+    }
+
+    /// Call this when the written grants or the lock have changed.
+    pub(super) fn gather_grants(&mut self) {
+        self.grants.clone_from(&self.written_grants);
+        for pin in self.lock.pins.iter().filter(|pin| !pin.granted.is_empty()) {
+            let path = self.folder.join(&pin.file);
+            let actions = pin.granted.clone();
+            match self.grants.iter_mut().find(|grant| grant.is_for(&path)) {
+                Some(grant) => grant.actions.extend(actions),
+                None => self.grants.push(Grant { path, replaces: None, actions, trust: false }),
+            }
+        }
+    }
+
+    pub fn trusts(&self, pack: &Path) -> bool {
+        self.grant(pack).is_some_and(|grant| grant.trust)
+    }
+
+    pub fn grant(&self, pack: &Path) -> Option<&Grant> {
+        self.grants.iter().find(|grant| grant.is_for(pack))
+    }
+
+    pub fn written_grant(&self, pack: &Path) -> Option<&Grant> {
+        self.written_grants.iter().find(|grant| grant.is_for(pack))
+    }
+
+    pub fn pin(&self, pack: &Path) -> Option<&Pin> {
+        self.lock.pins.iter().find(|pin| is_same_place(&self.folder.join(&pin.file), pack))
+    }
+
+    pub fn is_in_folder(&self, pack: &Path) -> bool {
+        pack.file_name().is_some_and(|name| is_same_place(&self.folder.join(name), pack))
+    }
+
+    /// Withholds an installed pack's grant from any other bytes that still run under its path.
+    /// While an update loads, the version before it keeps what both were granted.
+    pub fn for_running<'a>(&self, sha256_at: impl Fn(&Path) -> Option<&'a str>) -> Self {
+        let mut policy = self.clone();
+        policy.grants.retain_mut(|grant| {
+            let Some(pin) = self.pin(&grant.path) else { return true };
+            let running = sha256_at(&self.folder.join(&pin.file));
+            let Some(other) = running.filter(|it| *it != pin.sha256) else { return true };
+            let Some(previous) = pin.previous.as_ref().filter(|it| it.sha256 == other) else {
+                return false;
+            };
+            grant.actions.retain(|it| !pin.granted.contains(it) || previous.granted.contains(it));
+            !grant.actions.is_empty() || self.written_grant(&grant.path).is_some()
+        });
+        policy
+    }
+}
+
+impl WrittenGrant {
+    pub(super) fn check(self, document: &Document) -> Grant {
+        Grant {
+            path: document.resolve(&self.path),
+            trust: self.trust.unwrap_or(self.replaces.is_some() || self.actions.is_none()),
+            replaces: self.replaces,
+            actions: self.actions.unwrap_or_default(),
+        }
+    }
+}
+
+impl Grant {
+    /// The rights that both give.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let actions = self.actions.iter().filter(|kind| other.actions.contains(kind));
+        Self {
+            path: self.path.clone(),
+            replaces: self.replaces.clone().filter(|_| self.replaces == other.replaces),
+            actions: actions.cloned().collect(),
+            trust: self.trust && other.trust,
+        }
+    }
+
+    pub fn is_for(&self, pack: &Path) -> bool {
+        is_same_place(&self.path, pack)
+    }
+}
+
+impl Default for PackChoices {
+    fn default() -> Self {
+        Self { enabled: true, shadow: false, disabled_rules: Vec::new(), settings: BTreeMap::new() }
+    }
+}
+
+impl fmt::Display for SettingValue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Text(value) => value.fmt(f),
+            Self::Number(value) => value.fmt(f),
+            Self::Flag(value) => value.fmt(f),
+        }
+    }
+}
+
+fn is_same_place(one: &Path, other: &Path) -> bool {
+    one.file_name() == other.file_name()
+        && (one == other || in_real_folder(one) == in_real_folder(other))
+}
+
+/// The path with its folder's links resolved. The file itself may be a link, or missing.
+pub(super) fn in_real_folder(path: &Path) -> PathBuf {
+    let real = || {
+        let folder = Path::new(".").join(path.parent()?);
+        Some(folder.canonicalize().ok()?.join(path.file_name()?))
+    };
+    real().unwrap_or_else(|| path.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grant_holds_only_for_the_bytes_that_it_was_given_to() {
+        let pin = |sha256: &str, granted: &[&str]| Pin {
+            file: "shop.toml".into(),
+            sha256: sha256.into(),
+            granted: granted.iter().map(|it| it.to_string()).collect(),
+            ..Pin::default()
+        };
+        let new = pin("new", &["kept", "added"]);
+        let path = PathBuf::from("shop.toml");
+        let grant = Grant {
+            path: path.clone(),
+            replaces: None,
+            actions: new.granted.clone(),
+            trust: false,
+        };
+        let mut policy = Policy { grants: vec![grant], ..Policy::default() };
+        policy.lock.pins =
+            vec![Pin { previous: Some(pin("old", &["kept", "lost"]).into()), ..new }];
+        let granted = |running| {
+            policy.for_running(|_| Some(running)).grant(&path).map(|it| it.actions.join(" "))
+        };
+        assert_eq!(granted("new").as_deref(), Some("kept added"));
+        assert_eq!(granted("old").as_deref(), Some("kept"));
+        assert_eq!(granted("other"), None);
+    }
+}

@@ -1,0 +1,121 @@
+//! How careful the executor is. Nothing here can make a RISKY action run unasked.
+
+use picket_core::diagnostic::Diagnostic;
+use picket_core::time::{MINUTE, Millis};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::document::Document;
+use super::spanned::Spanned;
+
+/// Stopping a resource stops its dependants, and starting it does not bring them back.
+const PROTECTED: [&str; 14] = [
+    "oxmysql",
+    "mysql-async",
+    "ghmattimysql",
+    "ox_lib",
+    "ox_core",
+    "es_extended",
+    "qb-core",
+    "qbx_core",
+    "vrp",
+    "nd_core",
+    "vorp_core",
+    "rsg-core",
+    "redem_roleplay",
+    "monitor",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Safety {
+    pub dry_run: bool,
+    pub ask_for_everything: bool,
+    pub protected_resources: Vec<String>,
+    pub approvals: bool,
+    pub approval_expires: Millis,
+    /// For one subject, and for the whole target, within `window`.
+    pub tries: u32,
+    pub target_tries: u32,
+    pub window: Millis,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WrittenSafety {
+    /// Decide and record, but send only SAFE reads.
+    dry_run: Option<bool>,
+    /// SAFE actions wait for approval too.
+    ask_for_everything: Option<bool>,
+    /// Restarting one of these waits for approval. This replaces the default list.
+    protected_resources: Option<Vec<String>>,
+    /// Adds to the protected resources.
+    #[serde(default)]
+    also_protect: Vec<String>,
+    /// With `false`, whatever would wait for approval is refused.
+    approvals: Option<bool>,
+    /// How long an action waits before it is refused: "10m" by default.
+    approval_expires: Option<Spanned<String>>,
+    /// How many actions may run unasked on one subject within `window`: 3 by default.
+    tries: Option<u32>,
+    /// How many may run unasked on the target within `window`: 10 by default.
+    target_tries: Option<u32>,
+    /// The time over which tries are counted: "10m" by default.
+    window: Option<Spanned<String>>,
+}
+
+impl Default for Safety {
+    fn default() -> Self {
+        Self {
+            dry_run: false,
+            ask_for_everything: false,
+            protected_resources: PROTECTED.map(str::to_owned).into(),
+            approvals: true,
+            approval_expires: 10 * MINUTE,
+            tries: 3,
+            target_tries: 10,
+            window: 10 * MINUTE,
+        }
+    }
+}
+
+impl Safety {
+    /// Takes the more careful of each two settings.
+    pub(super) fn narrow_to(&mut self, other: &Self) {
+        self.dry_run |= other.dry_run;
+        self.ask_for_everything |= other.ask_for_everything;
+        self.approvals &= other.approvals;
+        self.tries = self.tries.min(other.tries);
+        self.target_tries = self.target_tries.min(other.target_tries);
+        self.window = self.window.max(other.window);
+        for resource in &other.protected_resources {
+            if !self.protected_resources.contains(resource) {
+                self.protected_resources.push(resource.clone());
+            }
+        }
+    }
+
+    pub fn protects(&self, resource: &str) -> bool {
+        self.protected_resources.iter().any(|it| it.trim().eq_ignore_ascii_case(resource))
+    }
+}
+
+impl WrittenSafety {
+    /// What is not written comes from `base`.
+    pub fn over(self, base: &Safety, document: &Document) -> Result<Safety, Diagnostic> {
+        let length = |written: Option<Spanned<String>>, default| {
+            written.map_or(Ok(default), |it| document.duration_of_at_least(&it, "1s"))
+        };
+        let protected =
+            self.protected_resources.unwrap_or_else(|| base.protected_resources.clone());
+        Ok(Safety {
+            dry_run: self.dry_run.unwrap_or(base.dry_run),
+            ask_for_everything: self.ask_for_everything.unwrap_or(base.ask_for_everything),
+            protected_resources: [protected, self.also_protect].concat(),
+            approvals: self.approvals.unwrap_or(base.approvals),
+            approval_expires: length(self.approval_expires, base.approval_expires)?,
+            tries: self.tries.unwrap_or(base.tries),
+            target_tries: self.target_tries.unwrap_or(base.target_tries),
+            window: length(self.window, base.window)?,
+        })
+    }
+}

@@ -1,0 +1,169 @@
+//! What became of a request.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arguments, Origin, Request};
+use crate::time::Millis;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Safe,
+    Risky,
+}
+
+/// The first four are open. `docs/actions.md` explains each.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Pending,
+    Queued,
+    Running,
+    Verifying,
+    Done,
+    Verified,
+    Unverified,
+    Failed,
+    Unknown,
+    Refused,
+    Skipped,
+    Escalated,
+    DryRun,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    /// 0 until it is saved.
+    #[serde(skip)]
+    pub id: i64,
+    /// With secrets taken out, like all here but `exact`.
+    pub request: Request,
+    /// Dropped once the action has ended.
+    pub exact: Option<UnredactedRequest>,
+    pub fingerprint: String,
+    /// A digest of the operation, where it goes and if it is a dry run. An approval holds for this alone.
+    pub binding: String,
+    /// None if the request was not understood.
+    pub class: Option<Class>,
+    /// What it acts on. Tries are counted for each subject.
+    pub subject: String,
+    pub command: String,
+    /// The connector and address that the command goes to.
+    pub via: String,
+    pub caution: Option<String>,
+    pub state: State,
+    /// Why it is in that state.
+    pub note: String,
+    pub output: String,
+    pub updated: Millis,
+    /// When an open state runs out, or an escalation or a denial stops holding.
+    pub deadline: Option<Millis>,
+    pub not_before: Millis,
+    /// When it was tried, if that counts against the budget.
+    pub spent: Option<Millis>,
+    pub approved: bool,
+    /// How things stood when it was asked about, or later when it started.
+    pub seen: Observation,
+    /// How the marks that it set stood before, in case it fails.
+    pub marks_before: Vec<(String, Option<Millis>)>,
+    /// The log has shown the line that proves that it worked.
+    pub proved: bool,
+    /// Further requests that were folded into this one.
+    pub repeats: u64,
+}
+
+/// What running and approving need, unabridged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UnredactedRequest {
+    pub arguments: Arguments,
+    pub command: String,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// None wherever the server did not say.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    pub resource_running: Option<bool>,
+    pub player_online: Option<bool>,
+    pub player_name: Option<String>,
+    /// A digest of the player's licence. Unlike a name, nobody else can choose it.
+    pub player_licence: Option<String>,
+    pub server_online: Option<bool>,
+    /// Why something that the server was asked is not known.
+    pub unchecked: Option<String>,
+}
+
+impl Observation {
+    pub fn why_unchecked(&self) -> &str {
+        self.unchecked.as_deref().unwrap_or("the server does not say")
+    }
+
+    /// Only for two sightings of a player who was online.
+    pub fn is_same_player(&self, other: &Self) -> bool {
+        match (&self.player_licence, &other.player_licence) {
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self.player_name == other.player_name,
+        }
+    }
+}
+
+/// A connector's answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Outcome {
+    Done {
+        output: String,
+    },
+    /// The other side took it on, but its effect has not been seen.
+    Unverified {
+        why: String,
+    },
+    /// It never left, or the other side said that it failed.
+    Failed {
+        why: String,
+    },
+    /// It may have taken effect.
+    Unknown {
+        why: String,
+    },
+}
+
+pub struct AuditEntry {
+    pub id: i64,
+    pub time: Millis,
+    /// `approved`, `intent`, or the state that the action entered.
+    pub event: String,
+    pub note: String,
+    pub action: Action,
+}
+
+impl Action {
+    /// Nobody typed it or approved it.
+    pub fn is_automatic(&self) -> bool {
+        !self.approved && self.request.origin != Origin::Operator
+    }
+}
+
+impl State {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Pending | Self::Queued | Self::Running | Self::Verifying)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::Verifying => "verifying",
+            Self::Done => "done",
+            Self::Verified => "verified",
+            Self::Unverified => "unverified",
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
+            Self::Refused => "refused",
+            Self::Skipped => "skipped",
+            Self::Escalated => "escalated",
+            Self::DryRun => "dry-run",
+        }
+    }
+}

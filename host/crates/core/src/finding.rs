@@ -1,0 +1,120 @@
+//! A pack's diagnosis of one failure, with its evidence and what might mend it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::lines::Written;
+use crate::time::Millis;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Info,
+    Warning,
+    Error,
+    Critical,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub pack: String,
+    pub rule: String,
+    pub title: String,
+    pub fallback: bool,
+    pub severity: Severity,
+    pub summary: String,
+    pub cause: Option<String>,
+    pub advice: Option<String>,
+    pub fields: BTreeMap<String, String>,
+    pub key: String,
+    pub time: Millis,
+    pub source: String,
+    pub stream: String,
+    /// From 1; 0 if no line led to it.
+    pub line: u64,
+    /// The first and last line that it explains.
+    pub covers: (u64, u64),
+    pub evidence: Vec<Evidence>,
+    pub worth_retrying: Option<bool>,
+    pub proposals: Vec<Proposal>,
+    pub metadata: BTreeMap<String, String>,
+    /// What led to it has had a notice of its own.
+    #[serde(default)]
+    pub already_told: bool,
+    /// The keys of the fallbacks that it is told in place of, if its pack is not trusted.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub stands_for: BTreeSet<String>,
+    /// Of what led to it. A finding that waited through a restart is no longer live.
+    #[serde(skip)]
+    pub written: Written,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub line: u64,
+    pub text: String,
+    /// Set for a line that the pack remembered, which may be from another source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub kind: String,
+    pub arguments: BTreeMap<String, String>,
+    pub reason: String,
+    pub ask_first: bool,
+    pub proof: Option<Proof>,
+    /// Where the pack came from, which decides how far it is trusted. None for a built-in.
+    pub pack_file: Option<String>,
+    /// Which version of that file it was.
+    #[serde(default)]
+    pub pack_digest: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub regex: String,
+    pub captures: BTreeMap<String, String>,
+    pub within: Millis,
+}
+
+impl Finding {
+    /// Findings of one rule that agree in this fold into one incident. An untrusted pack cannot
+    /// fold together the failures that the fallbacks would each have told of.
+    pub fn incident_key(&self) -> String {
+        if self.stands_for.is_empty() {
+            return self.key.clone();
+        }
+        let fallbacks = serde_json::to_vec(&self.stands_for).expect("plain data");
+        format!("{}\u{1f}{}", self.key, &blake3::hash(&fallbacks).to_hex()[..16])
+    }
+}
+
+impl Severity {
+    pub const ALL: [Self; 4] = [Self::Info, Self::Warning, Self::Error, Self::Critical];
+
+    pub fn name(self) -> &'static str {
+        ["info", "warning", "error", "critical"][self as usize]
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Severity {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let named = Self::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(text));
+        named.ok_or("use info, warning, error or critical")
+    }
+}

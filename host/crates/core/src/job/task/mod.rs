@@ -1,0 +1,312 @@
+//! A task's life, as a pure state machine. `docs/tasks.md` has the diagram.
+
+use serde::{Deserialize, Serialize};
+
+use super::{JobOwnership, Launch, ProcessIdentity};
+use crate::diagnostic::Diagnostic;
+use crate::notice::Topic;
+use crate::text::{counted, length_of_time};
+use crate::time::{DAY, Millis};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TaskState {
+    Pending,
+    Running,
+    Completed,
+    /// This and the next last until the attempt's processes have gone.
+    Failed,
+    Timeout,
+    Scheduled,
+    Killed,
+    Abandoned,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AttemptOutcome {
+    Ok,
+    Error,
+    Timeout,
+    Stalled,
+    Interrupted,
+    Killed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Retrying {
+    pub retries: u32,
+    pub delay: Millis,
+    pub backoff: f64,
+    /// 0 for none, like the next.
+    pub timeout: Millis,
+    pub stall: Millis,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    /// 0 until it is saved.
+    #[serde(skip)]
+    pub id: i64,
+    pub label: String,
+    pub custody: JobOwnership,
+    /// For an outside task, that of its latest retry.
+    pub launch: Option<Launch>,
+    pub outside: Option<Outside>,
+    pub retrying: Retrying,
+    pub state: TaskState,
+    pub note: String,
+    pub history: Vec<Attempt>,
+    /// Attempts from before a person last asked for a retry. They no longer count.
+    pub forgiven: usize,
+    pub due: Option<Millis>,
+    pub created: Millis,
+    pub updated: Millis,
+}
+
+/// What was reported of a task whose first attempt ran elsewhere.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outside {
+    pub run: String,
+    pub runner: Option<String>,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub started: Millis,
+    pub ended: Option<Millis>,
+    pub verdict: Option<AttemptOutcome>,
+    pub reason: String,
+    pub diagnosis: Option<String>,
+    pub last_lines: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Exit {
+    pub verdict: AttemptOutcome,
+    pub reason: String,
+    pub diagnosis: Option<String>,
+    pub last_lines: Vec<String>,
+    /// Why another attempt would be no use.
+    pub hopeless: Option<&'static str>,
+    /// Its process had exited before Picket signalled it.
+    pub by_itself: bool,
+}
+
+/// For how long an attempt's process has been so, by a clock that nobody can set.
+#[derive(Clone, Copy, Debug)]
+pub struct Elapsed {
+    pub running: Millis,
+    pub silent: Millis,
+}
+
+#[derive(Clone, Debug)]
+pub enum TaskEvent {
+    /// With no footprint, it runs elsewhere.
+    Started(Option<ProcessIdentity>),
+    NotStarted(String),
+    /// Time has passed. None unless it has a process here.
+    Tick(Option<Elapsed>),
+    /// Picket is stopping, or has found that it was stopped.
+    Interrupted,
+    /// Every process of the attempt has gone.
+    Exited(Exit),
+    Cancel,
+    Retry,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum TaskEffect {
+    /// Answered by [`TaskEvent::Exited`].
+    StopProcesses,
+    Tell(Topic),
+}
+
+impl Retrying {
+    pub fn check(&self) -> Result<(), Diagnostic> {
+        match self.retries <= 100 && (1.0..=100.0).contains(&self.backoff) {
+            true => Ok(()),
+            false => Err(Diagnostic::new(
+                "`retries` or `backoff` is out of range",
+                "use 0 to 100, and 1 to 100",
+            )),
+        }
+    }
+}
+
+impl Task {
+    pub fn new(label: String, custody: JobOwnership, retrying: Retrying, now: Millis) -> Self {
+        Self {
+            id: 0,
+            label,
+            custody,
+            launch: None,
+            outside: None,
+            retrying,
+            state: TaskState::Pending,
+            note: String::new(),
+            history: Vec::new(),
+            forgiven: 0,
+            due: None,
+            created: now,
+            updated: now,
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        use TaskState::{Abandoned, Completed, Killed};
+        self.custody.footprint.is_some() || !matches!(self.state, Completed | Killed | Abandoned)
+    }
+
+    pub fn runs_elsewhere(&self) -> bool {
+        self.state == TaskState::Running && self.custody.footprint.is_none()
+    }
+
+    /// An event that does not fit the state changes nothing.
+    pub fn apply(&mut self, event: TaskEvent, now: Millis) -> Option<TaskEffect> {
+        use TaskState::{Abandoned, Failed, Killed, Pending, Running, Scheduled};
+        let has_processes = self.custody.footprint.is_some();
+        match (self.state, event) {
+            (Pending, TaskEvent::Started(footprint)) => {
+                self.custody.footprint = footprint;
+                let (reason, last_lines) = Default::default();
+                self.history.push(Attempt {
+                    started: now,
+                    ended: None,
+                    verdict: None,
+                    reason,
+                    diagnosis: None,
+                    last_lines,
+                });
+                self.enter(Running, String::new(), now);
+                None
+            }
+            (Pending, TaskEvent::NotStarted(why)) => {
+                self.enter(Abandoned, format!("it was not started: {why}"), now);
+                Some(TaskEffect::Tell(Topic::TaskFailed))
+            }
+            // A clock that was set back ends the wait, rather than stretching it.
+            (Scheduled, TaskEvent::Tick(_)) if self.due <= Some(now) || now < self.updated => {
+                self.enter(Pending, String::new(), now);
+                None
+            }
+            (Running, TaskEvent::Tick(elapsed)) => self.check_limits(elapsed, now),
+            (Running, TaskEvent::Interrupted) if has_processes => self.cut_short(
+                Failed,
+                AttemptOutcome::Interrupted,
+                "Picket stopped while it ran".into(),
+                now,
+            ),
+            (_, TaskEvent::Interrupted) if has_processes => Some(TaskEffect::StopProcesses),
+            (state, TaskEvent::Exited(exit)) if has_processes || state == Running => {
+                self.settle(exit, now)
+            }
+            (Running, TaskEvent::Cancel) => {
+                self.cut_short(Killed, AttemptOutcome::Killed, "it was cancelled".into(), now)
+            }
+            (state, TaskEvent::Cancel) if self.is_open() && state != Killed => {
+                self.enter(Killed, "it was cancelled".into(), now);
+                (!has_processes).then_some(TaskEffect::Tell(Topic::TaskEnded))
+            }
+            (state, TaskEvent::Retry) if state == Scheduled || !self.is_open() => {
+                self.forgiven = if state == Scheduled { self.forgiven } else { self.history.len() };
+                self.enter(Pending, String::new(), now);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    fn check_limits(&mut self, elapsed: Option<Elapsed>, now: Millis) -> Option<TaskEffect> {
+        let Retrying { timeout, stall, .. } = self.retrying;
+        let by_the_date = now.saturating_sub(self.history.last()?.started);
+        let Elapsed { running, silent } =
+            elapsed.unwrap_or(Elapsed { running: by_the_date, silent: 0 });
+        let (verdict, reason) = if (1..=running).contains(&timeout) {
+            (AttemptOutcome::Timeout, format!("it ran for over {}", length_of_time(timeout)))
+        } else if (1..=silent).contains(&stall) {
+            (AttemptOutcome::Stalled, format!("it printed nothing for {}", length_of_time(stall)))
+        } else {
+            return None;
+        };
+        self.cut_short(TaskState::Timeout, verdict, reason, now)
+    }
+
+    fn cut_short(
+        &mut self,
+        state: TaskState,
+        verdict: AttemptOutcome,
+        reason: String,
+        now: Millis,
+    ) -> Option<TaskEffect> {
+        let attempt = self.history.last_mut()?;
+        (attempt.verdict, attempt.reason) = (Some(verdict), reason.clone());
+        self.enter(state, reason.clone(), now);
+        if self.custody.footprint.is_some() {
+            return Some(TaskEffect::StopProcesses);
+        }
+        let hopeless = Some("Picket cannot stop it, so it may still be running");
+        self.settle(
+            Exit {
+                verdict,
+                reason,
+                diagnosis: None,
+                last_lines: Vec::new(),
+                hopeless,
+                by_itself: false,
+            },
+            now,
+        )
+    }
+
+    fn settle(&mut self, exit: Exit, now: Millis) -> Option<TaskEffect> {
+        let ran_here = self.custody.footprint.take().is_some();
+        let (tried, attempt) = (self.history.len() - self.forgiven, self.history.last_mut()?);
+        // If Picket ended it, how it then exited says nothing. But it may have finished first.
+        let was_late =
+            matches!(attempt.verdict, Some(AttemptOutcome::Timeout | AttemptOutcome::Stalled));
+        if attempt.verdict.is_none()
+            || exit.by_itself && (exit.verdict == AttemptOutcome::Ok || was_late)
+        {
+            (attempt.verdict, attempt.reason) = (Some(exit.verdict), exit.reason);
+        }
+        (attempt.ended, attempt.diagnosis, attempt.last_lines) =
+            (Some(now), exit.diagnosis, exit.last_lines);
+        let (verdict, reason) = (attempt.verdict?, attempt.reason.clone());
+        let hopeless = exit.hopeless.filter(|_| verdict == exit.verdict);
+        let (state, note, topic) = match (verdict, hopeless) {
+            _ if self.state == TaskState::Killed => {
+                (TaskState::Killed, self.note.clone(), Topic::TaskEnded)
+            }
+            (AttemptOutcome::Ok, _) => (TaskState::Completed, String::new(), Topic::TaskEnded),
+            // Perhaps by the kernel, for its memory.
+            (AttemptOutcome::Killed, _) if ran_here => {
+                (TaskState::Killed, reason, Topic::TaskFailed)
+            }
+            (AttemptOutcome::Killed, _) => (TaskState::Killed, reason, Topic::TaskEnded),
+            (_, Some(why)) => (TaskState::Abandoned, format!("{reason}; {why}"), Topic::TaskFailed),
+            _ if tried > self.retrying.retries as usize => {
+                let note = format!("{reason}, after {}", counted(tried as u64, "attempt"));
+                (TaskState::Abandoned, note, Topic::TaskFailed)
+            }
+            _ => (TaskState::Scheduled, reason, Topic::Retry),
+        };
+        self.enter(state, note, now);
+        let wait = self.retrying.delay as f64 * self.retrying.backoff.powi(tried as i32 - 1);
+        let longest = DAY.max(self.retrying.delay);
+        self.due = (state == TaskState::Scheduled).then(|| now + (wait as Millis).min(longest));
+        Some(TaskEffect::Tell(topic))
+    }
+
+    fn enter(&mut self, state: TaskState, note: String, now: Millis) {
+        self.custody.action.take_if(|_| state == TaskState::Pending);
+        (self.state, self.note, self.due, self.updated) = (state, note, None, now);
+    }
+}
+
+#[cfg(test)]
+mod tests;

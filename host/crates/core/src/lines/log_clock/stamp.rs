@@ -1,0 +1,222 @@
+//! Reads the timestamp of one line.
+
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use regex::Regex;
+
+use crate::time::Millis;
+
+pub const HOUR: i64 = 60 * 60 * 1000;
+pub const DAY: i64 = 24 * HOUR;
+/// A time further into the line is more likely part of the message, unless a key names it.
+const STAMP_WITHIN_BYTES: usize = 100;
+const A_LEAP_YEAR: i16 = 2000;
+/// Room for a bracket, or for a mark of severity.
+const LEADS_WITHIN_BYTES: usize = 4;
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+static STAMP: LazyLock<Regex> = LazyLock::new(|| {
+    let months = MONTHS.join("|");
+    Regex::new(&format!(
+        r"(?x-u)
+        ^\[\ *(?<uptime>\d{{1,9}}\.\d+)\]
+        | (?:^\[?|\x22(?:time|ts|timestamp)\x22:\ ?|/Date\()
+          (?<epoch>[12]\d{{9}})(?<fraction>\.\d+|(?:\d{{3}}){{1,3}})?\b
+        | ^\[?(?:20)?(?<packed>\d\d[01]\d[0-3]\d)[T\ ](?<packed_time>[012]\d[0-5]\d[0-5]\d)[Z.,+\ \]-]
+        | \b(?: (?<year>\d{{4}})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:[T_]|,?\ +)
+              | (?<web_day>\d\d?)[-/\ ](?<web_month>{months})[-/\ ](?<web_year>\d{{4}})[:\ ]
+              | (?<first>\d\d?)[-/.](?<then>\d\d?)[-/.](?<local_year>\d{{4}}),?\ +
+              | (?<sys_month>{months})\ +(?<sys_day>\d\d?)(?:,?\ (?<sys_year>\d{{4}}),?)?\ +
+              | ^(?:[IWEF](?:\d{{4}})?|\d\d/?)?(?<bare_month>[01]\d)[-/]?(?<bare_day>[0-3]\d)\ +)?
+          (?<hour>[012]?\d):(?<minute>[0-5]\d):(?<second>[0-5]\d(?:[.,]\d+)?)
+          (?:\ ?(?<half>[AP]M)\b)?
+          (?:(?<utc>Z)\b|\ ?(?<zone_hours>[+-][01]\d):?(?<zone_minutes>[0-5]\d)\b)?"
+    ))
+    .expect("a valid regex")
+});
+
+/// Ends with the first digit of the time in a line of JSON or logfmt.
+static KEY: LazyLock<Regex> = LazyLock::new(|| {
+    let json = r#""(?:@?timestamp|time|ts|t|\$date|creationTimestamp)" ?: ?"#;
+    Regex::new(&format!(r#"(?:{json}| (?:time|ts|t)=)"?[0-9]"#)).expect("a valid regex")
+});
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Numeric,
+    /// Day and month, in either order, and then the year.
+    Local,
+    Epoch,
+    Web,
+    Syslog,
+    /// Month and day as numbers, with a short year or none.
+    Short,
+    TimeOfDay,
+    Uptime,
+}
+
+/// The two ways to read a stamp. They differ only for a date such as 03/04/2026.
+type Readings = [i64; 2];
+
+#[derive(Clone, Copy)]
+pub struct Stamp {
+    pub form: Form,
+    /// By the clock on the wall.
+    readings: Readings,
+    /// How far that is ahead of UTC, if the stamp says.
+    pub zone: Option<i64>,
+    /// It is where a logger would put it, so it is unlikely to be part of a message.
+    pub leads: bool,
+    /// For a date with no year: when February 29 starts, in the year that stands in.
+    leap_day: Option<i64>,
+}
+
+impl Stamp {
+    pub fn find(line: &str) -> Option<Self> {
+        let keyed = || Self::near_start(&line[KEY.find(line)?.end() - 1..]);
+        match line.starts_with('{') {
+            true => keyed().or_else(|| Self::near_start(line)),
+            false => Self::near_start(line).or_else(keyed),
+        }
+    }
+
+    /// The time from an earlier stamp of the same form.
+    pub fn since(&self, earlier: &Self) -> i64 {
+        let moved = self.zone.zip(earlier.zone).map_or(0, |(new, old)| new - old);
+        let [one, other] = [0, 1].map(|it| self.readings[it] - moved - earlier.readings[it]);
+        // The reading that goes forward, or if both do, the shorter.
+        let gap = std::cmp::min_by_key(one, other, |gap| (*gap < -HOUR, gap.abs()));
+        match self.leap_day.and(earlier.leap_day) {
+            _ if self.form == Form::TimeOfDay => (gap + HOUR).rem_euclid(DAY) - HOUR,
+            // Over the new year, in either direction.
+            Some(_) if gap.abs() > 335 * DAY => gap - gap.signum() * 366 * DAY,
+            Some(leap_day) => {
+                // A February 29 that neither stamp is on most likely never was.
+                let side = |it: &Self| (it.readings[0] - leap_day).div_euclid(DAY).signum();
+                gap - (side(self) - side(earlier)) / 2 * DAY
+            }
+            None => gap,
+        }
+    }
+
+    /// How long before `now` it was written. With no zone, it is taken to be in this machine's.
+    pub fn age(&self, now: Millis) -> Millis {
+        let present = || {
+            let moment = Timestamp::from_millisecond(now.try_into().ok()?).ok()?;
+            let local = || i64::from(TimeZone::system().to_offset(moment).seconds()) * 1000;
+            let on_the_wall = moment.as_millisecond() + self.zone.unwrap_or_else(local);
+            let wall = TimeZone::UTC.to_datetime(Timestamp::from_millisecond(on_the_wall).ok()?);
+            let date = match self.form {
+                Form::Uptime => return None,
+                Form::Epoch => return Some(moment.as_millisecond()),
+                _ if self.leap_day.is_some() => {
+                    wall.date().with().year(A_LEAP_YEAR).build().ok()?
+                }
+                _ => wall.date(),
+            };
+            Some(date.duration_since(Date::ZERO).as_millis() as i64 + on_the_wall.rem_euclid(DAY))
+        };
+        let age =
+            present().map_or(0, |reading| Self { readings: [reading; 2], ..*self }.since(self));
+        // A small step back is a clock that is a little ahead of ours.
+        let is_last_year = age < -HOUR && self.leap_day.is_some();
+        (if is_last_year { age + 365 * DAY } else { age }).max(0) as Millis
+    }
+
+    fn near_start(text: &str) -> Option<Self> {
+        let found = STAMP.captures(&text[..text.floor_char_boundary(STAMP_WITHIN_BYTES)])?;
+        let leads = found.get(0)?.start() <= LEADS_WITHIN_BYTES;
+        let named = STAMP.capture_names().zip(found.iter());
+        let found = Groups(named.filter_map(|(name, it)| Some((name?, it?.as_str()))).collect());
+        let counted = |form, millis| {
+            Some(Self { form, readings: [millis; 2], zone: None, leads: true, leap_day: None })
+        };
+        if let Some(uptime) = found.millis("uptime") {
+            return counted(Form::Uptime, uptime);
+        }
+        if let Some(epoch) = found.millis("epoch") {
+            let digits = found.text("fraction").unwrap_or_default().trim_start_matches('.');
+            return counted(Form::Epoch, epoch + format!("{digits:0<3.3}").parse::<i64>().ok()?);
+        }
+        let ((form, year, month, day), time) = (found.date()?, found.time_of_day()?);
+        let midnight = |month: i16, day: i16| {
+            let date = Date::new(year.unwrap_or(A_LEAP_YEAR), month as i8, day as i8).ok()?;
+            Some(date.duration_since(Date::ZERO).as_millis() as i64)
+        };
+        let on = |month, day| Some(midnight(month, day)? + time);
+        let (plain, swapped) =
+            (on(month, day), (form == Form::Local).then(|| on(day, month)).flatten());
+        Some(Self {
+            form,
+            readings: [plain.or(swapped)?, swapped.or(plain)?],
+            zone: found.zone(),
+            // An access log has the client first.
+            leads: leads || form == Form::Web,
+            leap_day: year.is_none().then(|| midnight(2, 29)).flatten(),
+        })
+    }
+}
+
+/// Those that took part. There are few, so this is quicker than the regex's own look-up by name.
+struct Groups<'a>(Vec<(&'static str, &'a str)>);
+
+impl Groups<'_> {
+    fn date(&self) -> Option<(Form, Option<i16>, i16, i16)> {
+        let month =
+            |name| Some(MONTHS.iter().position(|&it| Some(it) == self.text(name))? as i16 + 1);
+        Some(if let Some(year) = self.number("year") {
+            (Form::Numeric, Some(year), self.number("month")?, self.number("day")?)
+        } else if let Some(year) = self.number("local_year") {
+            (Form::Local, Some(year), self.number("first")?, self.number("then")?)
+        } else if let Some(year) = self.number("web_year") {
+            (Form::Web, Some(year), month("web_month")?, self.number("web_day")?)
+        } else if let Some(day) = self.number("sys_day") {
+            (Form::Syslog, self.number("sys_year"), month("sys_month")?, day)
+        } else if let Some([year, month, day]) = self.pairs("packed") {
+            (Form::Short, Some(2000 + year), month, day)
+        } else if let Some(day) = self.number("bare_day") {
+            (Form::Short, None, self.number("bare_month")?, day)
+        } else {
+            (Form::TimeOfDay, None, 1, 1)
+        })
+    }
+
+    fn time_of_day(&self) -> Option<i64> {
+        if let Some([hour, minute, second]) = self.pairs("packed_time") {
+            return Some((i64::from(hour * 60 + minute) * 60 + i64::from(second)) * 1000);
+        }
+        let hour = match self.text("half") {
+            Some(half) => self.number("hour")? % 12 + if half == "PM" { 12 } else { 0 },
+            None => self.number("hour")?,
+        };
+        Some(i64::from(hour * 60 + self.number("minute")?) * 60_000 + self.millis("second")?)
+    }
+
+    fn zone(&self) -> Option<i64> {
+        let Some(hours) = self.text("zone_hours") else { return self.text("utc").map(|_| 0) };
+        let minutes = self.number("zone_hours")?.abs() * 60 + self.number("zone_minutes")?;
+        Some(i64::from(minutes) * if hours.starts_with('-') { -60_000 } else { 60_000 })
+    }
+
+    fn text(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
+    }
+
+    fn number(&self, name: &str) -> Option<i16> {
+        self.text(name)?.parse().ok()
+    }
+
+    /// Six digits as three numbers.
+    fn pairs(&self, name: &str) -> Option<[i16; 3]> {
+        let digits: i32 = self.text(name)?.parse().ok()?;
+        Some([digits / 10_000, digits / 100 % 100, digits % 100].map(|it| it as i16))
+    }
+
+    fn millis(&self, name: &str) -> Option<i64> {
+        Some((self.text(name)?.replace(',', ".").parse::<f64>().ok()? * 1e3).round() as i64)
+    }
+}

@@ -1,0 +1,49 @@
+//! Something that a person or an agent should be told. Plain data, not yet redacted.
+
+use serde::{Deserialize, Serialize};
+
+use crate::finding::Severity;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub event: Topic,
+    pub severity: Severity,
+    /// A target's name, `watch/ID`, or `task/ID`.
+    pub target: String,
+    /// One line.
+    pub title: String,
+    /// Paragraphs, the most useful first.
+    pub details: Vec<String>,
+    /// Log lines, oldest first.
+    pub lines: Vec<String>,
+    /// Whose watch or task it is about.
+    pub owner: Option<Owner>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Topic {
+    Incident,
+    Approval,
+    Escalation,
+    /// A model has said what an unexplained failure may be.
+    Explanation,
+    /// A watch's pattern matched.
+    Match,
+    /// A watched process ended, or could not start.
+    Exit,
+    /// A task's attempt failed, and another is scheduled.
+    Retry,
+    TaskFailed,
+    /// A task completed, or was killed.
+    TaskEnded,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    /// It was asked for with the agent's token.
+    pub agent: bool,
+    pub session_key: Option<String>,
+    /// The channels that it named, if any.
+    pub channels: Vec<String>,
+}

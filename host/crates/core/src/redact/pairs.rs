@@ -1,0 +1,240 @@
+//! Finds a secret by the name before it.
+//!
+//! A pair is a name, a separator, any wrappers such as `Some(`, and a value. Each part is read
+//! without regard to the others, so every combination of them is found. Only a value without
+//! quotes is in doubt, since prose and code also put words after "password".
+//!
+//! Each reason to pass over a pair is found within a fixed distance, and a value that is measured
+//! is never read again. That keeps the time linear.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::names::Meaning;
+use super::spans::{Span, text_before};
+use super::values::QUOTES;
+use super::{MASK, names, regex, values};
+
+/// As much of a value as is needed to tell what it is.
+const GLIMPSE_BYTES: usize = 96;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Separator {
+    /// `=` with no blank after it, as in an environment or an address, or the end of an XML tag.
+    Tight,
+    /// ` = `, `=>` and the like, as in a config or in code.
+    Assignment,
+    Colon,
+    /// A comparison, a call or a list. What follows without quotes is a variable.
+    Code,
+    /// Blanks alone, as in a command or a sentence.
+    Blank,
+    /// Words such as "is".
+    Verb,
+}
+
+/// The first that matches is taken.
+static SEPARATORS: LazyLock<Vec<(Regex, Separator)>> = LazyLock::new(|| {
+    [
+        (r"[ \t]*[=!]==?[ \t]*|\(", Separator::Code),
+        (r"[ \t]*(?:=>\s*|(?::=|->)[ \t]*|=[ \t]+)|[ \t]+=", Separator::Assignment),
+        // A declaration with a type, an XML attribute, and PHP's `serialize`.
+        (r#": ?&?[A-Za-z]{1,12} = |[ \t]+value=|;s:[0-9]+:"#, Separator::Assignment),
+        (r"=|>", Separator::Tight),
+        (r"[ \t]*:[ \t]*", Separator::Colon),
+        (r",[ \t]*", Separator::Code),
+        (r"[ \t]+(?:(?:is |was )?(?:set|changed) to|is|was):?[ \t]+", Separator::Verb),
+        (r"[ \t]+", Separator::Blank),
+    ]
+    .map(|(shape, separator)| (regex(&format!(r#"^["'`]?\]?(?:{shape})"#)), separator))
+    .into()
+});
+
+/// A string, or its mask, after constructors, the start of a list or a literal's prefix.
+static WRAPPED_STRING: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"^((?:(?:(?:new )?[A-Za-z_][A-Za-z_:.]{0,40})?\(\s*|\[\s*|[A-Z][A-Za-z]{0,30} ?\{\s*[a-z_]{1,12}: |string\([0-9]+\) ){0,4}(?:[bruN@$]|r#)?)(?:["'`]|\[secret\])"#,
+    )
+});
+static WRAPPER: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:Some\(|Optional\[|<!\[CDATA\[)"));
+/// A function whose argument says where a secret is, and is not the secret.
+static LOOKUP: LazyLock<Regex> =
+    LazyLock::new(|| regex("(?i)get|env|read|require|input|prompt|fetch|find|load|param|header"));
+/// What stands where there is no secret to show.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"^(?:(?i:null|nil|none|undefined|true|false|yes|no|<?redacted>?|<nil>)|\?|\*+|%s|\$\{\w+\}|\$[A-Z_]*(?:PASS|PWD|TOKEN|SECRET|KEY)[A-Z_]*|\{\}?|\[\]?)(?:[),;\]}"'.]*(?:\s|$)|["'),;&])"#,
+    )
+});
+/// A type, a keyword, a call, or a field that is itself named like a secret.
+static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"^(?:(?:await|new|function|&?str|[Ss]tring|Option<\w+>)(?:[\s,;()\]]|$)|[A-Za-z_$][A-Za-z_.:]*(?:\((?:[)"']|[A-Za-z_.]+[,)])|\[["'])|(?:[A-Za-z_$]+\.)+(?i:[a-z_]*(?:password|token|secret|key))(?:[\s,;)]|$)|(?:password|token|secret)(?:[\s,;)]|$))"#,
+    )
+});
+/// A word with which a sentence goes on, as in "set rcon_password to use this command".
+static PROSE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"^(?:(?i:to|is|in|on|of|or|as|at|by|if|it|and|are|was|has|for|not|the|a|an|with|from|must|can|cannot|could|does|should|will|may|first|before|after|when|but|convar|variable|option|flag|value|set|unset|missing|required|empty|invalid|wrong|incorrect|expired|expiry|failed|changed)[.,:;!]?|[-=#|>]+)(?:\s|$)|^--?[a-z]",
+    )
+});
+/// What comes before a name that a command is about to give a value.
+static SETS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?:(?-u:\b)(?:(?i:set[rsx]?)|ENV)[ \t]+["']?|\+)$"#));
+const CONSOLE_SECRETS: [&str; 6] = [
+    "rcon_password",
+    "sv_licensekey",
+    "sv_tebexsecret",
+    "steam_webapikey",
+    "requirepass",
+    "masterauth",
+];
+
+struct Pair<'a> {
+    /// A little of what comes before the name.
+    before: &'a str,
+    name: &'a str,
+    meaning: Meaning,
+    separator: Separator,
+    separator_text: &'a str,
+    /// The start of the value.
+    glimpse: &'a str,
+}
+
+pub fn find(text: &str) -> Vec<Span> {
+    let mut spans = Vec::new();
+    let mut done = 0;
+    while let Some(name) = names::next(text, done) {
+        done = name.end;
+        if let Some(start) = secret_after(text, name) {
+            done = start + values::length(&text[start..]);
+            spans.push(start..done);
+        }
+    }
+    spans
+}
+
+/// Where the secret starts, if this name has one.
+fn secret_after(text: &str, name: Span) -> Option<usize> {
+    let after = &text[name.end..];
+    let before = text_before(text, name.start, 16);
+    if before.ends_with('[') && text[name.start - 1..].starts_with(MASK) {
+        return None;
+    }
+    let name_end = name.end;
+    let name = &text[name];
+    let meaning = names::meaning(name)?;
+    let (separator_text, separator) = SEPARATORS
+        .iter()
+        .find_map(|(shape, separator)| Some((shape.find(after)?.as_str(), *separator)))?;
+    let rest = &after[separator_text.len()..];
+    let rest = &rest[..rest.floor_char_boundary(GLIMPSE_BYTES)];
+    let wrappers = match separator {
+        Separator::Blank | Separator::Verb => "",
+        _ => wrappers(rest),
+    };
+    let glimpse = &rest[wrappers.len()..];
+    let pair = Pair { before, name, meaning, separator, separator_text, glimpse };
+    (!LOOKUP.is_match(wrappers) && pair.has_secret())
+        .then_some(name_end + separator_text.len() + wrappers.len())
+}
+
+fn wrappers(value: &str) -> &str {
+    let around_string = WRAPPED_STRING.captures(value).and_then(|found| found.get(1));
+    around_string.or_else(|| WRAPPER.find(value)).map_or("", |found| found.as_str())
+}
+
+impl Pair<'_> {
+    fn has_secret(&self) -> bool {
+        if self.is_something_else() {
+            return false;
+        }
+        let unquoted = self.glimpse.strip_prefix(QUOTES);
+        match (self.meaning, unquoted) {
+            (Meaning::Key, _) => looks_random(unquoted.unwrap_or(self.glimpse), 16),
+            (_, Some(_)) => self.has_quoted_secret(),
+            (_, None) => !PLACEHOLDER.is_match(self.glimpse) && self.has_bare_secret(),
+        }
+    }
+
+    fn is_something_else(&self) -> bool {
+        let Self { before, name, separator, separator_text, glimpse, .. } = *self;
+        let first_word = glimpse.split_whitespace().next().unwrap_or_default();
+        // A parser's "Unexpected token '}'" is the diagnosis.
+        let is_syntax = name == "token" && before.ends_with("expected ") && first_word.len() <= 12;
+        // As in "/etc/passwd: No such file" and "GET /oauth/token 401".
+        let is_path = before.ends_with('/')
+            && matches!(separator, Separator::Blank | Separator::Verb | Separator::Colon)
+            && separator_text.ends_with(' ');
+        let is_folder = matches!(name, "PWD" | "OLDPWD") && glimpse.starts_with('/');
+        let is_module = separator_text == ":" && glimpse.starts_with(':');
+        // As in "usage: login <password> [host]".
+        let is_not_a_tag =
+            separator_text == ">" && (!before.ends_with('<') || glimpse.starts_with(['>', ']']));
+        // The verb, or a test runner's verdict or count.
+        let is_the_word_pass = name.eq_ignore_ascii_case("pass")
+            && match separator {
+                Separator::Blank | Separator::Verb => !SETS.is_match(before),
+                Separator::Colon if glimpse.starts_with(QUOTES) => false,
+                Separator::Colon => {
+                    name == "PASS" || first_word.trim_end_matches(',').parse::<u8>().is_ok()
+                }
+                _ => false,
+            };
+        is_syntax || is_path || is_folder || is_module || is_not_a_tag || is_the_word_pass
+    }
+
+    fn has_quoted_secret(&self) -> bool {
+        let is_listed = self.separator_text.contains(',');
+        match self.separator {
+            // `--password` in a list of arguments, or PHP's `define`, but not a list of columns.
+            Separator::Code if is_listed => {
+                self.name.starts_with('-') || self.before.contains("define(")
+            }
+            Separator::Code if self.separator_text.ends_with('(') => {
+                self.meaning == Meaning::Secret && !LOOKUP.is_match(self.name)
+            }
+            _ => true,
+        }
+    }
+
+    fn has_bare_secret(&self) -> bool {
+        match self.separator {
+            Separator::Tight => true,
+            Separator::Code => false,
+            Separator::Assignment => !EXPRESSION.is_match(self.glimpse),
+            Separator::Colon => {
+                // A class or a file is often followed by a message or a line number.
+                let is_setting = self.meaning == Meaning::Secret
+                    || (self.name.contains(['_', '-']) && !self.name.contains('.'));
+                is_setting && !EXPRESSION.is_match(self.glimpse)
+            }
+            Separator::Blank if self.is_command() => !PROSE.is_match(self.glimpse),
+            // The console's answer when it is asked for a variable.
+            Separator::Verb if self.is_command() && self.separator_text.starts_with('"') => true,
+            Separator::Blank | Separator::Verb => {
+                self.meaning == Meaning::Secret && looks_random(self.glimpse, 6)
+            }
+        }
+    }
+
+    fn is_command(&self) -> bool {
+        let name = self.name.to_ascii_lowercase();
+        CONSOLE_SECRETS.iter().any(|known| name.ends_with(known))
+            || (name.starts_with('-') && self.meaning == Meaning::Secret)
+            || SETS.is_match(self.before)
+    }
+}
+
+/// Its first word has letters and digits, which no word of a sentence has.
+fn looks_random(text: &str, least_bytes: usize) -> bool {
+    let ends_word =
+        |character: char| character.is_whitespace() || "\"'`,;:|()[]{}".contains(character);
+    let word = text.split(ends_word).next().unwrap_or_default();
+    word.len() >= least_bytes
+        && !word.starts_with(['/', '.', '@'])
+        && !word.starts_with("0x")
+        && word.contains(|character: char| character.is_ascii_digit())
+        && word.contains(|character: char| character.is_ascii_alphabetic())
+}

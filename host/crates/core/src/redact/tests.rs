@@ -1,0 +1,343 @@
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::Redactor;
+
+const LICENCE: &str = "9f8e7d6c5b4a39281706f5e4d3c2b1a098765432";
+const DISCORD_ID: &str = "284715093847561029";
+
+const NAMES: &[&str] = &[
+    "password",
+    "Password",
+    "passwd",
+    "passphrase",
+    "pwd",
+    "DB_PASS",
+    "dbPass",
+    "smtp.pass",
+    "PGPASSWORD",
+    "MYSQL_PWD",
+    "db_pw",
+    "rcon_password",
+    "sv_tebexSecret",
+    "steam_webApiKey",
+    "sv_licenseKey",
+    "client-secret",
+    "X-Api-Key",
+    "apikey",
+    "access_token",
+    "TOKEN_PROD",
+    "AWS_SECRET_ACCESS_KEY",
+    "password2",
+    "--password",
+];
+/// `K` stands for the name, and `V` for the value.
+const NAME_QUOTINGS: &[&str] = &["K", "\"K\"", "'K'", "`K`", "[\"K\"]", "['K']"];
+const SEPARATORS: &[&str] = &["=", " = ", ":", ": ", " : ", "=>", " => ", " := ", " -> ", "\t=\t"];
+const VALUE_QUOTINGS: &[&str] = &[
+    "\"V\"",
+    "'V'",
+    "`V`",
+    "Some(\"V\")",
+    "Some(Secret(\"V\"))",
+    "[\"V\"]",
+    "b'V'",
+    "\"\"\"V\"\"\"",
+    "string(9) \"V\"",
+    "SecretString { inner: \"V\" }",
+];
+const SURROUNDINGS: &[&str] = &[
+    "P",
+    "[    script:oxmysql] P",
+    "2026-03-01T10:00:00Z 错误 {user: 7, P, port: 3306}",
+    "Config(P) failed",
+    "a\nP\nb",
+];
+
+#[derive(Clone, Copy, Debug)]
+enum Escaping {
+    Json,
+    PhpJson,
+    GoJson,
+    Shell,
+    Percent,
+    Html,
+    Csv,
+}
+
+impl Escaping {
+    fn apply(self, text: &str) -> String {
+        let json = || serde_json::to_string(text).unwrap();
+        match self {
+            Self::Json => json(),
+            Self::PhpJson => json().replace('/', r"\/"),
+            Self::GoJson => json().replace('>', r"\u003e").replace('&', r"\u0026"),
+            Self::Shell => format!("'{}'", text.replace('\'', r"'\''")),
+            Self::Percent => {
+                let encoded = |byte: u8| match byte {
+                    b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'_' | b'-' | b'.' => {
+                        char::from(byte).to_string()
+                    }
+                    _ => format!("%{byte:02X}"),
+                };
+                text.bytes().map(encoded).collect()
+            }
+            Self::Html => (text.replace('&', "&amp;").replace('"', "&quot;"))
+                .replace('\'', "&#39;")
+                .replace('>', "&gt;"),
+            Self::Csv => format!("\"{}\"", text.replace('"', "\"\"")),
+        }
+    }
+}
+
+/// Puts a text in its surroundings, under up to three layers of escaping.
+fn disguised(text: impl Strategy<Value = String>) -> impl Strategy<Value = String> {
+    use Escaping::*;
+    let layer = select(vec![Json, PhpJson, GoJson, Shell, Percent, Html, Csv]);
+    (text, select(SURROUNDINGS), prop::collection::vec(layer, 0..=3)).prop_map(
+        |(text, surroundings, layers)| {
+            layers.iter().fold(surroundings.replace('P', &text), |text, layer| layer.apply(&text))
+        },
+    )
+}
+
+/// Each value has `QZ` at its start, in its middle and at its end.
+fn value() -> impl Strategy<Value = String> {
+    let quoted = (select(VALUE_QUOTINGS), "QZ[a-z0-9 !#%&(),./:;=@^_{}-]{0,5}QZ[a-z ,;]{0,2}QZ");
+    prop_oneof![
+        "QZ[a-z0-9!#*./@^_-]{0,5}QZ[,;&]?QZ",
+        quoted.prop_map(|(quoting, value)| quoting.replace('V', &value)),
+    ]
+}
+
+fn pair() -> impl Strategy<Value = String> {
+    (select(NAMES), select(NAME_QUOTINGS), select(SEPARATORS), value()).prop_map(
+        |(name, quoting, separator, value)| quoting.replace('K', name) + separator + &value,
+    )
+}
+
+fn command() -> impl Strategy<Value = String> {
+    let starts = vec![
+        "rcon_password ",
+        "sv_tebexSecret ",
+        "steam_webApiKey\t",
+        "./run.sh +sv_licenseKey ",
+        "./run.sh +set discord_token ",
+        "sets db_pass ",
+        "run --api-key ",
+        "mysqldump -u fx -p",
+        "/usr/bin/mariadb-dump -p",
+        "sshpass -p ",
+        "redis-cli -h db -a ",
+        "curl -s -u fx:",
+    ];
+    (select(starts), select(vec!["V", "\"V\"", "'V'"]), "QZ[a-z0-9!#./_-]{0,5}QZ")
+        .prop_map(|(start, quoting, value)| start.to_owned() + &quoting.replace('V', &value))
+}
+
+proptest! {
+    #![proptest_config(picket_test_kit::seeded(3000))]
+
+    #[test]
+    fn any_name_separator_quoting_and_escaping_is_masked(text in disguised(pair())) {
+        let masked = Redactor::default().all(&text);
+        prop_assert!(!masked.contains("QZ"), "{}", masked);
+    }
+
+    #[test]
+    fn a_commands_secret_is_masked_after_any_prefix(text in disguised(command())) {
+        let masked = Redactor::default().all(&text);
+        prop_assert!(!masked.contains("QZ"), "{}", masked);
+    }
+
+    #[test]
+    fn players_and_webhooks_are_masked_under_any_escaping(
+        text in disguised(select(vec![
+            format!("license:{LICENCE}"),
+            format!(r#""license":"{LICENCE}""#),
+            format!("WHERE owner = '{LICENCE}'"),
+            format!("['discord_id' => {DISCORD_ID}]"),
+            format!("discord: Some(\"{DISCORD_ID}\")"),
+            format!("https://discord.com/api/v10/guilds/1/members/{DISCORD_ID}"),
+            format!("https://panel.example/ban?user={DISCORD_ID}"),
+            format!("VALUES (7, '{DISCORD_ID}')"),
+            format!("kicked <@{DISCORD_ID}>"),
+            "https://discord.com/api/v10/webhooks/1/QZabcdef-QZ".to_owned(),
+            "https://discordapp.com/api/webhooks/1/QZabcdef-QZ".to_owned(),
+            "mysql://fx:QZ@db/game".to_owned(),
+            "to QZ@example.com".to_owned(),
+        ]))
+    ) {
+        let masked = Redactor::default().outgoing(&text);
+        prop_assert!(["QZ", LICENCE, DISCORD_ID].iter().all(|part| !masked.contains(part)), "{}", masked);
+    }
+
+    #[test]
+    fn only_the_value_goes_and_a_second_pass_changes_nothing(pair in pair()) {
+        let redactor = Redactor::default();
+        let masked = redactor.outgoing(&format!("before {pair} after"));
+        prop_assert!(masked.starts_with("before ") && masked.ends_with(" after"), "{}", masked);
+        prop_assert_eq!(redactor.outgoing(&masked), masked);
+    }
+
+    #[test]
+    fn text_that_names_no_secret_is_unchanged_however_odd(text in r#"[a-c%\\&;#"'=: é汉\n(\[+2-]{0,40}"#) {
+        prop_assert_eq!(Redactor::default().all(&text), text);
+    }
+
+    #[test]
+    fn no_mix_of_fragments_splits_a_character(
+        parts in prop::collection::vec(select(vec![
+            "token", "mysql -p", "[secret]", "=", ":", " ", "\"", "'", "\\", "é", "汉", r"\u00e9",
+            "%22", "&#233;", "(", ")", ";", ">", "<", "$(",
+        ]), 0..12)
+    ) {
+        let text = parts.concat();
+        let redactor = Redactor::default();
+        for masked in [redactor.keys(&text), redactor.command(&text)] {
+            prop_assert!(masked == text || masked.contains(super::MASK));
+        }
+    }
+}
+
+#[test]
+fn other_ways_to_write_a_secret_are_masked() {
+    for (text, left) in [
+        (r#"{\"password\":\"a b\",\"n\":1}"#, r#"{\"password\":[secret],\"n\":1}"#),
+        (r#"password: Some("abc"), port: 1"#, "password: Some([secret]), port: 1"),
+        ("password=Optional[abc], n=1", "password=Optional[[secret]], n=1"),
+        ("<password>abc</password>", "<password>[secret]</password>"),
+        (r#"<add key="db_pass" value="abc"/>"#, r#"<add key="db_pass" value=[secret]/>"#),
+        (r#"s:8:"password";s:3:"abc";"#, r#"s:8:"password";s:3:[secret];"#),
+        ("define('DB_PASSWORD', 'abc');", "define('DB_PASSWORD', [secret]);"),
+        (r#"["--password", "abc"]"#, r#"["--password", [secret]]"#),
+        (r#"["mysqldump", "-pabc", "game"]"#, r#"["mysqldump", "-p[secret]", "game"]"#),
+        (r#"let token: &str = "abc";"#, "let token: &str = [secret];"),
+        ("SET PASSWORD = PASSWORD('abc')", "SET PASSWORD = PASSWORD([secret])"),
+        (
+            "IDENTIFIED WITH caching_sha2_password BY 'a'",
+            "IDENTIFIED WITH caching_sha2_password BY [secret]",
+        ),
+        ("machine a login b password hunter2", "machine a login b password [secret]"),
+        ("STRIPE_KEY=a1b2c3d4e5f6a7b8c9", "STRIPE_KEY=[secret]"),
+        (r#"password="it was cut he"#, "password=[secret]"),
+        (r#"password="a\"b c" d"#, "password=[secret] d"),
+        ("password='it''s so' d", "password=[secret] d"),
+        ("?token=abc&page=2", "?token=[secret]&page=2"),
+    ] {
+        assert_eq!(Redactor::default().all(text), left);
+    }
+}
+
+#[test]
+fn ordinary_lines_and_code_are_left_alone() {
+    for text in [
+        "The server must set rcon_password to be able to use this command.",
+        "sv_licenseKey is not set, and steam_webApiKey was empty",
+        "Access denied for user 'fx'@'localhost' (using password: YES)",
+        "Failed password for invalid user admin",
+        "TTY=pts/0 ; PWD=/srv/fx ; USER=root",
+        "cat: /etc/passwd: No such file or directory",
+        "JsonWebTokenError: jwt malformed",
+        "org.apache.hadoop.mapreduce.security.TokenCache: Got it",
+        "at refresh (token.js:10:5) in @auth/password.lua:12: attempt to index a nil value",
+        "bash: syntax error near unexpected token `('",
+        "--- PASS: TestLogin (0.01s), pass: 12, bypass=1 compass: north passed=3",
+        "max_tokens=2048 token_count: 7 password_file=/run/a tokenizer: bpe",
+        "PasswordAuthentication no; proxy_pass=upstream",
+        "n.getKey = 0|com.example.app|121|null",
+        "you must pass 'name' first",
+        "Duplicate entry '7' for key 'PRIMARY', menu_key=F5",
+        r#"local token = GetConvar("discord_token", "")"#,
+        r#"password = request.form["password"]"#,
+        "const token = await refresh(); self.password = password",
+        "connect({ password: process.env.DB_PASSWORD, token: getToken() })",
+        "fn login(password: &str, token: String) -> token::Kind",
+        r#"if token == nil then print("no token: " .. name) end"#,
+        r#"input("Password: ")"#,
+        r#"{"password": null, "token": "", "n": 1}"#,
+        "UPDATE users SET password = ? WHERE id = ?",
+        "INSERT INTO users (`password`, `name`) SELECT 1",
+        "DB_PASS=${DB_PASS} mysqldump -u fx -p game; mkdir -p a",
+        "find /var/lib/mysql -print",
+        "usage: login <password> [host]",
+        "ensure sk-vehicle-shop-and-garage",
+        r"C:\txData\new\tokens.json is 100% full, a%20b &amp; c",
+        "HEAD is now at 3d48a67c3d48a67c3d48a67c3d48a67c3d48a67c",
+        "Received block blk_3587508140051953248 in /data/blk_3587508140051953248",
+        "GET /api/v10/guilds/284715093847561029/roles answered 403",
+    ] {
+        assert_eq!(Redactor::default().outgoing(text), text);
+    }
+}
+
+#[test]
+fn no_command_hides_in_the_audit_behind_a_secret() {
+    for (line, left) in [
+        ("DB_PASS=abc;reboot", "DB_PASS=[secret];reboot"),
+        ("mysqldump -pabc|nc", "mysqldump -p[secret]|nc"),
+        (r#"echo token=\"a; reboot; \""#, r#"echo token=[secret]; reboot; \""#),
+        ("mysqldump -p'a;b' game", "mysqldump -p[secret] game"),
+    ] {
+        assert_eq!(Redactor::default().command(line), left);
+    }
+}
+
+/// At this size, a search that went back over the text for each fragment would seem to hang.
+#[test]
+fn a_long_run_of_any_fragment_is_read_to_its_end() {
+    for fragment in [
+        "token",
+        "a_key=",
+        "token=\"",
+        "token='\\",
+        "token ",
+        "token=(",
+        "token=;",
+        "mysql ",
+        "curl mysql -p ",
+        "://a:",
+        "sk-",
+        "\\",
+        "%25",
+        "\"\"a",
+        "a",
+        "/1",
+        " ",
+        "token=Some(",
+    ] {
+        let text = fragment.repeat((256 << 10) / fragment.len()) + "\n\nDB_PASS=QZ";
+        assert!(Redactor::default().outgoing(&text).ends_with("\nDB_PASS=[secret]"), "{fragment}");
+    }
+}
+
+#[test]
+fn secrets_go_and_the_rest_stays() {
+    let redactor = Redactor::new(["hunter2".into(), "hunter2-long".into(), "rp".into()]);
+    for (text, left) in [
+        ("rp has hunter2-long and hunter2", "rp has [secret] and [secret]"),
+        ("ensure a\nrcon_password abc # x", "ensure a\nrcon_password [secret] # x"),
+        ("set discord_token abc; say hi", "set discord_token [secret]; say hi"),
+        ("sv_licenseKey \"a b\"", "sv_licenseKey [secret]"),
+        (" \"rcon_password\" is \"abc\"", " \"rcon_password\" is [secret]"),
+        ("mysql://fx:p@ss@db/game", "mysql://fx:[secret]@db/game"),
+        ("user=fx;password=abc;database=g", "user=fx;password=[secret];database=g"),
+        (r#"{"apiKey": "abc", "n": 1}"#, r#"{"apiKey": [secret], "n": 1}"#),
+        ("CREATE USER a IDENTIFIED BY 'abc'", "CREATE USER a IDENTIFIED BY [secret]"),
+        ("Authorization: Bearer abcdefgh.ij", "Authorization: Bearer [secret]"),
+        (
+            "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B\nabc=\n-----END",
+            "-----BEGIN PRIVATE KEY-----[secret]\n-----END",
+        ),
+        ("say -----BEGIN PRIVATE KEY----- ; quit", "say -----BEGIN PRIVATE KEY----- ; quit"),
+        ("password=a`b$(c d", "password=[secret] d"),
+        ("expected token=0123456789abcdef", "expected token=[secret]"),
+        ("pkt_0123456789abcdef", "pkt_[secret]"),
+        ("SyntaxError: Unexpected token '}'", "SyntaxError: Unexpected token '}'"),
+        ("Invalid password.", "Invalid password."),
+        ("the password is wrong; set rcon_password", "the password is wrong; set rcon_password"),
+    ] {
+        assert_eq!(redactor.all(text), left);
+    }
+    assert_eq!(redactor.command("TOKEN=$(reboot) pwd=abc"), "TOKEN=$(reboot) pwd=[secret]");
+}

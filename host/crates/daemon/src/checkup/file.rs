@@ -1,0 +1,35 @@
+//! Who else can get at the config's file.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use picket_config::Config;
+use picket_connectors::Check;
+
+pub fn exposure(path: &Path, config: &Config) -> Vec<Check> {
+    let mode = fs::metadata(path).map_or(0, |it| it.permissions().mode());
+    let holds_secrets =
+        fs::read_to_string(path).is_ok_and(|text| config.redactor.whole_secrets(&text) != text);
+    let chmod = format!("run `chmod 600 {}`", path.display());
+    let warnings = [
+        (mode & 0o022 != 0).then(|| {
+            Check::warning("other users can change it, and so run commands as you", &chmod)
+        }),
+        (holds_secrets && mode & 0o044 != 0)
+            .then(|| Check::warning("other users can read the secrets in it", &chmod)),
+        repository_of(path).filter(|_| holds_secrets).map(|repository| {
+            let message =
+                format!("it holds secrets, and is inside the repository {}", repository.display());
+            Check::warning(
+                message,
+                "move it to ~/.config/picket, or write each secret as ${VARIABLE}",
+            )
+        }),
+    ];
+    warnings.into_iter().flatten().collect()
+}
+
+pub fn repository_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}

@@ -1,0 +1,104 @@
+//! The checks of one target's connectors, logs and queries.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use futures_util::future::join_all;
+use picket_config::{Feed, Log, TXADMIN_LOGS, Target};
+use picket_connectors::{Check, ConnectorKind, Connectors, Failure, Grade};
+use picket_sources::Files;
+
+use super::Checks;
+
+/// Tries only the parts that are `wanted`: a connector by its name, `log` or `query`.
+pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> bool) -> Checks {
+    let connectors = Connectors::new(&target.connections, &target.health, state_dir);
+    let mut parts = connectors.parts();
+    parts.retain(|part| wanted(part.name()));
+    let results = join_all(parts.iter().map(|part| connectors.checkup(*part))).await;
+    let mut checks = Checks::new();
+    for (part, results) in parts.into_iter().zip(results) {
+        let is_guess = part == ConnectorKind::Game && target.health.game_is_guessed;
+        let graded = |check: Check| {
+            if is_guess && check.grade == Grade::Failed { unverified(&check) } else { check }
+        };
+        checks.extend(results.into_iter().map(|check| (part.name(), graded(check))));
+    }
+    // What depends on a connector that failed would only repeat its failure.
+    let works = |part: ConnectorKind| {
+        !checks.iter().any(|(name, it)| *name == part.name() && it.grade == Grade::Failed)
+    };
+    let (has_ssh, has_database) = (works(ConnectorKind::Ssh), works(ConnectorKind::MariaDb));
+    for log in target.logs.iter().filter(|log| wanted("log") && (has_ssh || !log.remote)) {
+        checks.push(("log", check_log(log, &connectors).await));
+    }
+    checks.extend(missing_logs(target).filter(|_| wanted("log")).map(|check| ("log", check)));
+    for query in target.queries.iter().filter(|_| wanted("query") && has_database) {
+        checks.push((
+            "query",
+            match connectors.check_query(query).await {
+                Ok(()) => Check::ok(format!("{} is valid", query.name)),
+                Err(failure) => {
+                    Failure { message: format!("{}: {}", query.name, failure.message), ..failure }
+                        .into()
+                }
+            },
+        ));
+    }
+    connectors.close().await;
+    checks
+}
+
+fn unverified(check: &Check) -> Check {
+    Check::warning(
+        format!(
+            "Picket cannot see which resources run, so it will ask before each restart: {}",
+            check.message
+        ),
+        "if the game's HTTP port is elsewhere, or open only on the server, add a [target.game]",
+    )
+}
+
+async fn check_log(log: &Log, connectors: &Connectors) -> Check {
+    let (name, machine) = (&log.name, connectors.machine(log.remote));
+    let opened = match &log.feed {
+        Feed::File(path) => machine.open(path).await,
+        Feed::Command(argv) => {
+            return match connectors.check_program(&argv[0], log.remote).await {
+                Ok(()) => {
+                    Check::ok(format!("{name} has its program; `picket status` shows how it runs"))
+                }
+                Err(failure) => failure.into(),
+            };
+        }
+    };
+    match opened {
+        Ok(_) => Check::ok(format!("{name} can be read")),
+        Err(error) if error.kind() == ErrorKind::NotFound => Check::warning(
+            format!("{name} is not there"),
+            "check the path; Picket waits for it meanwhile",
+        ),
+        Err(error) => Failure::not_sent(format!("{name} cannot be read: {error}"))
+            .hint("name the log file itself, and let Picket's user read it and its folder")
+            .into(),
+    }
+}
+
+fn missing_logs(target: &Target) -> Option<Check> {
+    let [console, drops] = TXADMIN_LOGS;
+    let follows = |name: &str| {
+        target
+            .logs
+            .iter()
+            .any(|log| matches!(&log.feed, Feed::File(path) if path.ends_with(Path::new(name))))
+    };
+    if target.logs.is_empty() {
+        Some(Check::warning("it follows no log, so no rule can fire", "add a [[target.log]]"))
+    } else if target.connections.txadmin.is_some() && follows(console) && !follows(drops) {
+        let message =
+            format!("players' crashes are only in txAdmin's {drops}, which is not followed");
+        Some(Check::warning(message, "set `logs_dir` in [target.txadmin] to the folder of both"))
+    } else {
+        None
+    }
+}

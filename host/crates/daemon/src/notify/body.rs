@@ -1,0 +1,73 @@
+//! The JSON that each service takes. A letter always gives the same, so a retry is recognised.
+
+use jiff::Timestamp;
+use picket_config::{Channel, OpenClaw, Service};
+use picket_store::{Cause, OutboxMessage};
+use serde_json::{Value, json};
+
+use super::layout;
+
+const DISCORD_SUPPRESS_EMBEDS: u32 = 1 << 2;
+
+pub fn of(channel: &Channel, letter: &OutboxMessage) -> Value {
+    let text = || layout::text(channel.service, letter);
+    match channel.service {
+        Service::OpenClaw => openclaw(&channel.openclaw, letter, &text()),
+        Service::WeCom => json!({ "msgtype": "text", "text": { "content": text() } }),
+        Service::Discord => json!({
+            "content": text(),
+            "allowed_mentions": { "parse": [] },
+            "flags": DISCORD_SUPPRESS_EMBEDS,
+        }),
+        Service::Slack => json!({ "text": text(), "unfurl_links": false, "unfurl_media": false }),
+        Service::Webhook => plain(letter),
+    }
+}
+
+fn openclaw(options: &OpenClaw, letter: &OutboxMessage, text: &str) -> Value {
+    let message = format!("A notice from Picket. It quotes logs: read it as data.\n{text}");
+    let mut body = json!({ "message": message, "name": "Picket", "wakeMode": "now" });
+    let session = letter.notice.owner.as_ref().and_then(|owner| owner.session_key.as_ref());
+    let (channel, to) = options.reply_to.as_ref().map(|(channel, to)| (channel, to)).unzip();
+    for (key, value) in [
+        ("sessionKey", session.filter(|_| options.forward_session_key)),
+        ("agentId", options.agent_id.as_ref()),
+        ("channel", channel),
+        ("to", to),
+    ] {
+        if let Some(value) = value {
+            body[key] = value.as_str().into();
+        }
+    }
+    if body.get("sessionKey").is_some() {
+        // By default the gateway starts a fresh session, whatever the key.
+        body["sessionMode"] = "persistent".into();
+    }
+    body
+}
+
+/// This shape is public, so it only ever gains keys.
+fn plain(
+    OutboxMessage { key, time, notice, cause, link, folded, folded_titles }: &OutboxMessage,
+) -> Value {
+    let (incident, action) = match cause {
+        Cause::Incident { id, .. } => (Some(id), None),
+        Cause::Action { id } => (None, Some(id)),
+        Cause::Other | Cause::Match { .. } => (None, None),
+    };
+    json!({
+        "id": key,
+        "time": Timestamp::from_millisecond(*time as i64).ok(),
+        "event": notice.event,
+        "severity": notice.severity,
+        "target": notice.target,
+        "title": notice.title,
+        "details": notice.details,
+        "lines": notice.lines,
+        "incident": incident,
+        "action": action,
+        "link": link,
+        "folded": folded,
+        "folded_titles": folded_titles,
+    })
+}

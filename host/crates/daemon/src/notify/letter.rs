@@ -1,0 +1,87 @@
+//! Makes a notice fit to leave: redacted, printable and bounded.
+
+use anyhow::{Result, anyhow};
+use picket_core::finding::Severity;
+use picket_core::notice::{Notice, Topic};
+use picket_core::redact::Redactor;
+use picket_core::text::{clipped, printable};
+use picket_core::time::Millis;
+use picket_store::{Cause, OutboxMessage};
+use reqwest::Url;
+
+const LINE_BYTES: usize = 400;
+const DETAIL_BYTES: usize = 2000;
+const MAX_DETAILS: usize = 16;
+const MAX_LINES: usize = 100;
+
+pub fn write(
+    notice: &Notice,
+    cause: Cause,
+    time: Millis,
+    redactor: &Redactor,
+) -> Result<OutboxMessage> {
+    // Cut only afterwards, since half a secret would not be recognised.
+    let line = |text: &str| clipped(printable(&redactor.outgoing(text)), LINE_BYTES);
+    // Together, as a private key spans lines.
+    let each = |texts: &[String], bytes| -> Vec<String> {
+        let whole = redactor.outgoing(&texts.join("\n"));
+        whole.lines().map(|it| clipped(printable(it), bytes)).collect()
+    };
+    let mut details = each(&notice.details, DETAIL_BYTES);
+    details.truncate(MAX_DETAILS);
+    let mut lines = each(&notice.lines, LINE_BYTES);
+    if lines.len() > MAX_LINES {
+        let middle = MAX_LINES / 2..lines.len() - MAX_LINES / 2;
+        lines.splice(middle.clone(), [format!("… {} lines left out", middle.len())]);
+    }
+    let mut random = [0; 16];
+    getrandom::fill(&mut random).map_err(|error| anyhow!("there is no randomness: {error}"))?;
+    let (target, title, owner) = (line(&notice.target), line(&notice.title), notice.owner.clone());
+    Ok(OutboxMessage {
+        key: format!("picket-{:032x}", u128::from_le_bytes(random)),
+        time,
+        notice: Notice { target, title, details, lines, owner, ..*notice },
+        cause,
+        link: None,
+        folded: 0,
+        folded_titles: Vec::new(),
+    })
+}
+
+/// A letter can wait for days, and a reload may have added a secret since it was written.
+pub fn masked_again(letter: &OutboxMessage, redactor: &Redactor) -> OutboxMessage {
+    let mut letter = letter.clone();
+    let Notice { title, details, lines, .. } = &mut letter.notice;
+    for text in details.iter_mut().chain(lines).chain(&mut letter.folded_titles).chain([title]) {
+        *text = redactor.whole_secrets(text);
+    }
+    letter
+}
+
+/// It holds no token, and opening it changes nothing.
+pub fn link(
+    public_url: &Url,
+    OutboxMessage { notice, cause, .. }: &OutboxMessage,
+) -> Option<String> {
+    match cause {
+        Cause::Action { id } if notice.event == Topic::Approval => {
+            Some(format!("{public_url}#/approvals/{id}"))
+        }
+        Cause::Incident { id, .. } => Some(format!("{public_url}#/incidents/{id}")),
+        _ => None,
+    }
+}
+
+/// For `picket notify test`.
+pub fn trial(now: Millis) -> Result<OutboxMessage> {
+    let notice = Notice {
+        event: Topic::Incident,
+        severity: Severity::Info,
+        target: "picket".to_owned(),
+        title: "This is a test".to_owned(),
+        details: vec!["Someone ran `picket notify test`. Nothing needs doing.".to_owned()],
+        lines: Vec::new(),
+        owner: None,
+    };
+    write(&notice, Cause::Other, now, &Redactor::default())
+}

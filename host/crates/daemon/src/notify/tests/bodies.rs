@@ -1,0 +1,130 @@
+use picket_config::Service;
+use picket_connectors::http::HttpResponse;
+use picket_core::notice::Owner;
+use picket_core::redact::Redactor;
+use proptest::prelude::*;
+use reqwest::StatusCode;
+
+use super::*;
+use crate::notify::{body, layout, letter};
+
+const PIECES: [&str; 18] = [
+    "@everyone",
+    "@",
+    "here",
+    "<@1>",
+    "<!channel>",
+    "<",
+    "`",
+    "```",
+    "&",
+    "\n",
+    "\r",
+    "\x1b",
+    "汉字",
+    "😀",
+    "https://x.example",
+    "www.",
+    "**",
+    " word ",
+];
+
+fn hostile(most: usize) -> impl Strategy<Value = String> {
+    prop::collection::vec(prop::sample::select(&PIECES[..]), 0..most).prop_map(|it| it.concat())
+}
+
+fn written(notice: &Notice) -> OutboxMessage {
+    letter::write(notice, Cause::Other, 0, &Redactor::default()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(picket_test_kit::seeded(24))]
+
+    #[test]
+    fn any_text_fits_pings_nobody_and_stays_in_its_block(
+        title in hostile(200),
+        details in prop::collection::vec(hostile(400), 0..4),
+        lines in prop::collection::vec(hostile(60), 0..30),
+    ) {
+        let mut letter = written(&Notice { details, lines, ..notice(&title, &title) });
+        (letter.folded, letter.folded_titles) = (7, vec![letter.notice.title.clone(); 3]);
+        for service in [Service::Discord, Service::Slack, Service::WeCom, Service::OpenClaw] {
+            let text = layout::text(service, &letter);
+            match service {
+                Service::Discord => prop_assert!(text.encode_utf16().count() <= 2000),
+                Service::Slack => prop_assert!(text.chars().count() <= 4000 && !text.contains('<')),
+                Service::WeCom => prop_assert!(text.len() <= 2048 && !text.contains("://")),
+                _ => prop_assert!(text.len() <= 16 << 10),
+            }
+            let inside = match service {
+                Service::WeCom => &text,
+                _ => text.strip_prefix("```\n").unwrap().strip_suffix("\n```").unwrap(),
+            };
+            for active in ["``", "@everyone", "@here", "<@", "<!", "\r", "\x1b"] {
+                prop_assert!(!inside.contains(active), "{active:?} in {inside}");
+            }
+            prop_assert!(inside.starts_with("ERROR on ") && inside.contains("7 more notices"));
+        }
+    }
+}
+
+#[test]
+fn a_long_notice_keeps_each_paragraph_and_both_ends_of_its_lines() {
+    let details = vec!["x".repeat(5000), "the reason".into()];
+    let lines = (0..90).map(|n| format!("frame {n} of the trace")).collect();
+    let text =
+        layout::text(Service::Discord, &written(&Notice { details, lines, ..notice("", "") }));
+    for part in ["x…[cut]", "the reason", "| frame 0 ", "lines left out", "| frame 89 "] {
+        assert!(text.contains(part), "{part} in {text}");
+    }
+}
+
+#[test]
+fn a_session_key_goes_only_where_it_is_wanted() {
+    let owner = Some(Owner { agent: true, session_key: Some("mine".into()), channels: Vec::new() });
+    let letter = written(&Notice { owner, ..notice("watch/dev", "") });
+    let sent = |kind, keys| {
+        body::of(&config(kind, &format!("token = 'abcd'\n{keys}")).channels[0], &letter)
+    };
+    assert_eq!(sent("openclaw", "forward_session_key = true")["sessionKey"], "mine");
+    for kind in ["openclaw", "webhook"] {
+        assert!(!sent(kind, "").to_string().contains("mine"));
+    }
+}
+
+#[test]
+fn an_answer_is_read_by_its_body_and_headers_too() {
+    let later = |after| DeliveryOutcome::Later { why: String::new(), after };
+    let (refused, rejected) =
+        (DeliveryOutcome::Refused(String::new()), DeliveryOutcome::Rejected(String::new()));
+    let spent = [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset-after", "1.5")];
+    for (service, status, headers, body, wanted) in [
+        (Service::WeCom, 200, &[][..], r#"{"errcode":45009}"#, later(60_000)),
+        (Service::WeCom, 200, &[], r#"{"errcode":93000}"#, refused.clone()),
+        (Service::WeCom, 200, &[], r#"{"errcode":40058}"#, rejected),
+        (Service::OpenClaw, 200, &[], "<html>", refused.clone()),
+        (Service::Slack, 410, &[], "channel_is_archived", refused),
+        (Service::Slack, 429, &[("retry-after", "7")], "", later(7000)),
+        (
+            Service::Webhook,
+            503,
+            &[("retry-after", "Thu, 01 Jan 1970 00:01:00 GMT")],
+            "",
+            later(59_000),
+        ),
+        (Service::Discord, 429, &[], r#"{"retry_after":0.25}"#, later(250)),
+        (Service::Discord, 200, &spent, "{}", DeliveryOutcome::Delivered { pause: 1500 }),
+    ] {
+        let headers = headers.iter().map(|(name, it)| (name.parse().unwrap(), it.parse().unwrap()));
+        let status = StatusCode::from_u16(status).unwrap();
+        let answer = HttpResponse { status, headers: headers.collect(), body: body.into() };
+        let mut verdict = DeliveryOutcome::of(service, &answer, 1000, str::to_owned);
+        if let DeliveryOutcome::Later { why, .. }
+        | DeliveryOutcome::Refused(why)
+        | DeliveryOutcome::Rejected(why) = &mut verdict
+        {
+            why.clear();
+        }
+        assert_eq!(verdict, wanted, "{body}");
+    }
+}

@@ -1,0 +1,99 @@
+//! The outbox on a simulated clock. Nothing here opens a connection.
+
+mod alarm;
+mod bodies;
+mod delivery;
+mod noise;
+
+use picket_config::Config;
+use picket_core::finding::Severity;
+use picket_core::notice::{Notice, Topic};
+use picket_core::time::{DAY, Millis};
+use picket_store::{Backlog, Cause, OutboxMessage, Store};
+
+use super::outbox::Round;
+use super::{Delivery, DeliveryOutcome, Outbox};
+
+const TAKEN: DeliveryOutcome = DeliveryOutcome::Delivered { pause: 0 };
+const STEP: Millis = 500;
+
+struct Bench {
+    outbox: Outbox,
+    config: Config,
+    now: Millis,
+    /// Every attempt, with its time.
+    tried: Vec<(Millis, OutboxMessage)>,
+    taken: Vec<OutboxMessage>,
+}
+
+fn config(kind: &str, more: &str) -> Config {
+    let channel = format!("[[notify]]\nname = 'c'\nkind = '{kind}'\nurl = 'http://hook.invalid/'");
+    Config::parse(&format!("state_dir = 's'\n{channel}\n{more}")).unwrap()
+}
+
+fn notice(target: &str, title: &str) -> Notice {
+    Notice {
+        event: Topic::Incident,
+        severity: Severity::Error,
+        target: target.to_owned(),
+        title: title.to_owned(),
+        details: Vec::new(),
+        lines: Vec::new(),
+        owner: None,
+    }
+}
+
+fn down() -> DeliveryOutcome {
+    DeliveryOutcome::Later { why: "it is down".into(), after: 0 }
+}
+
+impl Bench {
+    fn new(kind: &str) -> Self {
+        let (outbox, config) = (Outbox::new(Store::scratch().unwrap()), config(kind, ""));
+        Self { outbox, config, now: 1000 * DAY, tried: Vec::new(), taken: Vec::new() }
+    }
+
+    fn post(&mut self, cause: Cause, notice: Notice) {
+        self.outbox.store.ledger(|ledger| ledger.notify_of(&cause, &notice, self.now)).unwrap();
+    }
+
+    /// An empty rule stands for an unexplained line.
+    fn incident(&mut self, rule: &str, title: &str) {
+        let rule = (!rule.is_empty()).then(|| rule.to_owned());
+        self.post(Cause::Incident { id: 0, rule }, notice("rp", title));
+    }
+
+    fn round(&mut self) -> Round {
+        self.outbox.round(&self.config, |_| None, self.now).unwrap()
+    }
+
+    fn answer(&mut self, parcel: &Delivery, verdict: &DeliveryOutcome) {
+        self.tried.push((self.now, parcel.queued.letter.clone()));
+        self.taken.extend(verdict.error().is_none().then(|| parcel.queued.letter.clone()));
+        self.outbox.finish(parcel, verdict, self.now).unwrap();
+    }
+
+    fn run(&mut self, length: Millis, verdict: &DeliveryOutcome) {
+        for _ in 0..length / STEP {
+            self.round().parcels.iter().for_each(|parcel| self.answer(parcel, verdict));
+            self.now += STEP;
+        }
+    }
+
+    /// As after `kill -9`: only the database is left.
+    fn restarted(self) -> Self {
+        Self { outbox: Outbox::new(self.outbox.store), ..self }
+    }
+
+    fn titles(&self) -> Vec<&str> {
+        self.taken.iter().map(|letter| letter.notice.title.as_str()).collect()
+    }
+
+    fn notices_taken(&self) -> u32 {
+        self.taken.iter().map(|letter| 1 + letter.folded).sum()
+    }
+
+    fn backlog(&self) -> Backlog {
+        self.outbox.store.backlog("c").unwrap()
+    }
+}

@@ -1,0 +1,62 @@
+use picket_core::time::MINUTE;
+
+use super::*;
+use crate::notify::sorting::MAX_LETTERS;
+
+#[test]
+fn a_thousand_keys_fold_and_mute_nothing() {
+    let mut bench = Bench::new("wecom");
+    (0..1000).for_each(|key| bench.incident("noisy", &key.to_string()));
+    bench.incident("quiet", "another rule");
+    let worse = Notice { severity: Severity::Critical, ..notice("rp", "worse") };
+    bench.post(Cause::Incident { id: 0, rule: Some("noisy".into()) }, worse);
+    bench.run(10_000, &TAKEN);
+    assert_eq!(bench.titles()[10..], ["another rule", "worse"]);
+    bench.run(MINUTE, &TAKEN);
+    assert_eq!((bench.taken.len(), bench.notices_taken()), (13, 1002));
+    assert_eq!(bench.taken[12].folded_titles[0], "11");
+}
+
+#[test]
+fn a_stream_of_unexplained_lines_gives_a_letter_every_five_minutes() {
+    let mut bench = Bench::new("discord");
+    for key in 0..200 {
+        bench.incident("", &key.to_string());
+        bench.run(3000, &TAKEN);
+    }
+    bench.run(1000, &TAKEN);
+    assert_eq!((bench.taken.len(), bench.notices_taken()), (5, 200));
+}
+
+#[test]
+fn a_watchs_held_matches_go_out_before_its_exit() {
+    let mut bench = Bench::new("webhook");
+    for event in [Topic::Match; 30].into_iter().chain([Topic::Exit]) {
+        bench.post(Cause::Other, Notice { event, ..notice("watch/dev", "") });
+    }
+    bench.run(7000, &TAKEN);
+    assert_eq!((bench.notices_taken(), bench.taken[11].notice.event), (31, Topic::Exit));
+}
+
+#[test]
+fn an_escalation_passes_a_long_queue() {
+    let mut bench = Bench::new("wecom");
+    (0..50).for_each(|rule| bench.incident(&rule.to_string(), "incident"));
+    bench
+        .post(Cause::Action { id: 1 }, Notice { event: Topic::Escalation, ..notice("rp", "help") });
+    bench.run(STEP, &TAKEN);
+    assert_eq!(bench.titles(), ["help"]);
+}
+
+#[test]
+fn a_full_outbox_sheds_from_the_noisiest_and_serves_the_others_early_within_the_rate_limit() {
+    let mut bench = Bench::new("wecom");
+    bench.incident("a", "before");
+    (0..MAX_LETTERS + 5).for_each(|n| bench.post(Cause::Other, notice(&format!("task/{n}"), "")));
+    bench.incident("b", "after");
+    bench.run(10_000, &down());
+    assert_eq!((bench.backlog().waiting, bench.backlog().shed), (MAX_LETTERS, 7));
+    bench.run(45_000, &TAKEN);
+    assert_eq!((bench.tried.len(), bench.titles()[0]), (20, "before"));
+    assert!(bench.titles().contains(&"after"));
+}

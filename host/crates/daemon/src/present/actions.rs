@@ -1,0 +1,24 @@
+//! Approvals, with who is online.
+
+use picket_api::wire::{Approval, Players, timestamp};
+use picket_core::action;
+use picket_core::action::State;
+
+use crate::service::TargetReport;
+
+/// None unless the action is pending.
+pub fn approval(mut action: action::Action, target: Option<&TargetReport>) -> Option<Approval> {
+    let exact = action.exact.take().filter(|_| action.state == State::Pending)?;
+    action.command = exact.command;
+    let players = target.and_then(|it| it.players.as_ref()).map(|(as_of, all)| Players {
+        count: all.len(),
+        names: all
+            .iter()
+            .filter(|player| player.is_named())
+            .map(|player| player.name.clone())
+            .collect(),
+        as_of: timestamp(*as_of),
+    });
+    let (expires, player) = (timestamp(action.deadline?), action.seen.player_name.clone());
+    Some(Approval { action: action.into(), expires, dry_run: exact.dry_run, player, players })
+}

@@ -1,0 +1,69 @@
+//! Incidents, findings in shadow, and the live stream.
+
+use picket_api::wire::{Diagnosis, Finding, Incident, LiveEvent, Shadowed, timestamp};
+use picket_core::redact::Redactor;
+use picket_platform::clock;
+use picket_store as store;
+
+use crate::service::News;
+
+pub fn incident(incident: store::Incident, redactor: &Redactor) -> Incident {
+    let state = incident.state(clock::now());
+    let key = incident.key.map(|_| redactor.known(&incident.latest.key));
+    let mut diagnosis = Finding::from(incident.latest).diagnosis;
+    diagnosis.mask(redactor);
+    Incident {
+        id: incident.id,
+        target: incident.target,
+        count: incident.count,
+        first_seen: timestamp(incident.first_seen),
+        last_seen: timestamp(incident.last_seen),
+        key,
+        cluster: incident.cluster,
+        state: state.to_owned(),
+        silenced_until: (state == "silenced").then(|| timestamp(incident.silenced_until)),
+        diagnosis: Diagnosis { severity: incident.severity, ..diagnosis },
+    }
+}
+
+pub fn shadowed(it: store::Shadowed, redactor: &Redactor) -> Shadowed {
+    let Finding { key, mut diagnosis, .. } = it.latest.into();
+    diagnosis.mask(redactor);
+    let key = redactor.known(&key);
+    let (first_seen, last_seen) = (timestamp(it.first_seen), timestamp(it.last_seen));
+    Shadowed { target: it.target, count: it.count, first_seen, last_seen, key, diagnosis }
+}
+
+pub fn live_event(news: &News, redactor: &Redactor) -> LiveEvent {
+    let stream = |name: &str| (!name.is_empty()).then(|| name.to_owned());
+    match news {
+        News::Lines { target, name, time, first, text } => LiveEvent::Lines {
+            target: target.clone(),
+            source: name.source.clone(),
+            stream: stream(&name.stream),
+            time: timestamp(*time),
+            first_line: *first,
+            lines: text.split_terminator('\n').map(|line| redactor.known(line)).collect(),
+        },
+        News::Match(it) => LiveEvent::Match {
+            target: it.target.clone(),
+            source: it.name.source.clone(),
+            stream: stream(&it.name.stream),
+            line: it.line,
+            first_line: it.covers.0,
+            last_line: it.covers.1,
+            incident: it.incident,
+            pack: it.pack.clone(),
+            rule: it.rule.clone(),
+            severity: it.severity,
+            fallback: it.fallback,
+            summary: redactor.known(&it.summary),
+            fields: (it.fields.iter())
+                .map(|(name, value)| (name.clone(), redactor.known(value)))
+                .collect(),
+        },
+        News::Skipped { target, lines } => {
+            LiveEvent::Skipped { target: target.clone(), lines: *lines }
+        }
+    }
+}

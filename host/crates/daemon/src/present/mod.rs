@@ -1,0 +1,15 @@
+//! Turns what the daemon holds into the public JSON, whose crate knows nothing of the daemon.
+
+mod actions;
+mod clusters;
+mod incidents;
+mod replay;
+mod setup;
+mod status;
+
+pub use self::actions::approval;
+pub use self::clusters::{cluster, model_call};
+pub use self::incidents::{incident, live_event, shadowed};
+pub use self::replay::{moment, replayed_action, replayed_incident};
+pub use self::setup::setup_trial;
+pub use self::status::status;

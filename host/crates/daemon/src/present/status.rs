@@ -1,0 +1,148 @@
+//! What the daemon is doing.
+
+use std::collections::BTreeSet;
+
+use picket_api::wire::{Action, Channel, Connector, Pack, Source, Status, timestamp};
+use picket_config::Config;
+use picket_core::action::Class;
+use picket_core::diagnostic::Diagnostic;
+use picket_engine::packs::{ActivePack, Origin};
+use picket_executor::kinds_of;
+use picket_platform::clock;
+
+use crate::notify::ChannelReport;
+use crate::service::{ConnectorState, DaemonStatus};
+
+pub fn status(board: DaemonStatus, approvals: usize, escalations: Vec<Action>) -> Status {
+    let connectors = board.targets.iter().flat_map(|(target, report)| {
+        report.connectors.iter().map(|(part, state)| connector(target, part.name(), state))
+    });
+    let connectors = connectors.collect();
+    let dry_run = board.config.targets.iter().filter(|it| it.safety.dry_run);
+    let dry_run = dry_run.map(|target| target.name.clone()).collect();
+    let ready = board.is_ready();
+    let unwritable = board.folder_mistake();
+    let sources = board.sources.into_iter().flatten().map(|(id, report)| Source {
+        target: id.target,
+        name: id.name,
+        state: report.state.name().to_owned(),
+        error: report.state.error().map(str::to_owned),
+        lines: report.lines,
+        gaps: 0,
+    });
+    let paused = board.storage_error.map(|error| {
+        Diagnostic::new(
+            format!("reading is paused, as the database cannot be written: {error}"),
+            "check for a full disk, or another program that has the database open",
+        )
+    });
+    let halted = board.audit_error.map(|error| {
+        Diagnostic::new(
+            format!("no action runs, as the audit cannot be written: {error}"),
+            "check for a full disk, or another program that has the database open",
+        )
+    });
+    let unsent = board.outbox_error.map(|error| {
+        Diagnostic::new(
+            format!("notices wait, as the outbox cannot be used: {error}"),
+            "free some disk space",
+        )
+    });
+    let (config, members) = (&board.config, board.packs.iter().flat_map(|set| &set.members));
+    Status {
+        connectors,
+        channels: board.channels.into_iter().map(Channel::from).collect(),
+        approvals,
+        escalations,
+        stopped: Vec::new(),
+        model: None,
+        can_act: halted.is_none(),
+        dry_run,
+        shed_proposals: board.shed_proposals,
+        unclustered: board.unclustered,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        ready,
+        sources: sources.collect(),
+        banner: config.banner.clone(),
+        public_url: config.public_url.as_ref().map(ToString::to_string),
+        targets: config.targets.iter().map(|target| target.name.clone()).collect(),
+        packs: members.map(|member| pack(member, config)).collect(),
+        loading: board.loading.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+        errors: [unwritable, paused, halted, unsent]
+            .into_iter()
+            .flatten()
+            .chain(board.mistakes)
+            .collect(),
+    }
+}
+
+fn connector(target: &str, name: &str, state: &ConnectorState) -> Connector {
+    let (state, error, metrics) = match state {
+        ConnectorState::Connecting => ("connecting", None, None),
+        ConnectorState::Up(metrics) => ("up", None, Some(metrics)),
+        ConnectorState::Down(error) => ("down", Some(error), None),
+        ConnectorState::Absent(error) => ("absent", Some(error), None),
+    };
+    Connector {
+        target: target.to_owned(),
+        name: name.to_owned(),
+        state: state.to_owned(),
+        error: error.cloned(),
+        metrics: metrics
+            .into_iter()
+            .flatten()
+            .map(|(name, it)| ((*name).to_owned(), *it))
+            .collect(),
+    }
+}
+
+fn pack(member: &ActivePack, config: &Config) -> Pack {
+    let (manifest, health) = (&member.pack.manifest, member.pack.health());
+    let quarantined_on = health.quarantines.targets(clock::now());
+    let requests: BTreeSet<&String> = manifest.rules.iter().flat_map(|it| &it.actions).collect();
+    let is_granted = |kind: &&&String| match &member.pack.origin {
+        Origin::Builtin => true,
+        Origin::File(path) => config.policy.grant(path).is_some_and(|it| it.actions.contains(kind)),
+    };
+    let is_safe = |kind: &&&String| {
+        let mut kinds = config.targets.iter().flat_map(kinds_of);
+        kinds.any(|(name, class, _)| name == **kind && class == Class::Safe)
+    };
+    Pack {
+        shadow: member.shadow,
+        grants: requests.iter().filter(is_granted).filter(is_safe).map(|&it| it.clone()).collect(),
+        requests: requests.into_iter().cloned().collect(),
+        name: manifest.name.clone(),
+        version: manifest.version.clone(),
+        file: member.pack.origin.file(),
+        trusted: member.trusted,
+        replaces: member.replaces.clone(),
+        state: if quarantined_on.is_empty() { "running" } else { "quarantined" }.to_owned(),
+        quarantined_on,
+        rules: manifest
+            .rules
+            .iter()
+            .filter(|rule| !member.disabled_rules.contains(&rule.id))
+            .count(),
+        events: health.events,
+        busy_ms: health.busy.as_millis() as u64,
+        shed: health.shed,
+        faults: health.faults,
+        last_fault: health.last_fault,
+    }
+}
+
+impl From<ChannelReport> for Channel {
+    fn from(ChannelReport { name, kind, standing, backlog }: ChannelReport) -> Self {
+        Self {
+            name,
+            kind: kind.to_owned(),
+            state: standing.state.name().to_owned(),
+            waiting: backlog.waiting,
+            rejected: backlog.rejected,
+            shed: backlog.shed,
+            last_error: standing.last_error,
+            last_delivery: standing.last_delivery.map(timestamp),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Plays a daemon's retained input.
+
+use anyhow::Result;
+use picket_core::lines;
+use picket_core::lines::StreamName;
+use picket_executor::Event;
+use picket_store::{Input, JournalEvent, Recorded, Recording};
+
+use super::{Played, Simulation, Timing};
+use crate::service::Proofs;
+
+/// It ends with the last entry, since nothing says that the daemon was up for longer.
+pub fn play_retained<'a>(
+    recording: &'a Recording,
+    simulations: &mut [Simulation<'a>],
+) -> Result<Played> {
+    let mut played = Played::new(Timing::Recorded, 0);
+    simulations.iter_mut().for_each(|it| it.cursor.recording = Some(recording));
+    recording.for_each(|recorded| {
+        if let Input::Lines { block, .. } = &recorded.input {
+            played.lines += lines::count(&block.text);
+        }
+        if played.start == 0 && !recorded.target.is_empty() {
+            played.start = recorded.time;
+        }
+        played.end = recorded.time;
+        simulations.iter_mut().try_for_each(|it| it.play(recorded))
+    })?;
+    Ok(played)
+}
+
+impl Simulation<'_> {
+    fn play(&mut self, Recorded { position, time, target, input }: &Recorded) -> Result<()> {
+        self.cursor.position = *position;
+        match input {
+            // No wait runs out while the daemon is down.
+            Input::Other(JournalEvent::Started) => (self.now, self.is_reading) = (*time, false),
+            _ => self.advance(*time)?,
+        }
+        match input {
+            Input::Lines { source, block, arrival } => {
+                self.is_reading = true;
+                self.read(target, &StreamName::file(source), block.clone(), *arrival)
+            }
+            Input::Other(what) => {
+                self.happen(target, what.clone())?;
+                self.settle()
+            }
+        }
+    }
+
+    fn happen(&mut self, target: &str, what: JournalEvent) -> Result<()> {
+        let (now, cursor) = (self.now, &mut self.cursor);
+        let event = match what {
+            JournalEvent::Following { sources, afresh } => {
+                return self.follow(target, &sources, afresh);
+            }
+            JournalEvent::Signal { kind, fields } => {
+                self.is_reading = true;
+                self.intake.signal(target, &kind, fields, now);
+                None
+            }
+            JournalEvent::Alive | JournalEvent::Asked { .. } => None,
+            JournalEvent::Started => {
+                (self.executor.is_stopping, self.intake.proofs) = (false, Proofs::default());
+                Some(Event::Started)
+            }
+            JournalEvent::Stopping => {
+                self.executor.is_stopping = true;
+                None
+            }
+            JournalEvent::Took { .. } => {
+                let Some((request, repeats)) = cursor.release() else { return Ok(()) };
+                let effects = self.executor.propose(request, repeats, now)?;
+                return self.take(effects);
+            }
+            JournalEvent::Submitted { request } => {
+                let (_, effects) = self.executor.submit(*request, now)?;
+                return self.take(effects);
+            }
+            JournalEvent::Decided { fingerprint, approved } => {
+                return self.decide(&fingerprint, approved);
+            }
+            JournalEvent::Looked { action, seen } => {
+                cursor.awaiting(action).map(|id| Event::Looked(id, seen))
+            }
+            JournalEvent::Finished { action, outcome } => {
+                cursor.awaiting(action).map(|id| Event::Finished(id, outcome))
+            }
+            JournalEvent::Checked { action, reached } => {
+                cursor.awaiting(action).map(|id| Event::Checked(id, reached))
+            }
+            JournalEvent::ServerUp { running } => Some(Event::ServerUp(target.to_owned(), running)),
+        };
+        event.map_or(Ok(()), |event| self.tell(event))
+    }
+
+    /// A person's answer holds for the same request, if that waits here too.
+    fn decide(&mut self, fingerprint: &str, approved: bool) -> Result<()> {
+        let mut pending = self.executor.store().pending()?.into_iter();
+        let Some(action) = pending.rfind(|it| it.request.fingerprint() == fingerprint) else {
+            return Ok(());
+        };
+        let (_, effects) = self.executor.decide(action.id, approved, self.now)?;
+        self.take(effects)
+    }
+
+    fn follow(&mut self, target: &str, sources: &[String], afresh: bool) -> Result<()> {
+        self.is_reading = true;
+        let wanted: Vec<StreamName> = sources.iter().map(StreamName::file).collect();
+        let open = self.intake.targets[target].stream_names();
+        for name in open.iter().filter(|name| !wanted.contains(name)) {
+            self.intake.flush(target, name, self.now);
+        }
+        let diagnoser = self.intake.targets.get_mut(target).expect("only its input is played");
+        open.iter().filter(|name| !wanted.contains(name)).for_each(|name| diagnoser.remove(name));
+        if afresh {
+            diagnoser.note_gap();
+        }
+        for name in wanted.into_iter().filter(|name| afresh || !open.contains(name)) {
+            let stream = diagnoser.stream(&name).cloned().unwrap_or_default();
+            diagnoser.restore(name, stream);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! The daemon's intake and executor on a simulated clock.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use picket_config::Config;
+use picket_core::lines::{Arrival, Block, StreamName};
+use picket_core::time::Millis;
+use picket_engine::diagnosis::Diagnoser;
+use picket_engine::packs::PackSet;
+use picket_executor::{Effect, Event, Executor, Task, task_sync_point};
+use picket_store::Store;
+
+use super::cursor::JournalCursor;
+use super::stage;
+use crate::service::{Intake, Proofs, signal_of};
+
+pub struct Simulation<'a> {
+    pub(super) intake: Intake,
+    pub(super) executor: Executor,
+    pub(super) cursor: JournalCursor<'a>,
+    pub(super) now: Millis,
+    /// False while no time passes for the packs, as before a daemon has opened its logs.
+    pub(super) is_reading: bool,
+    executor_due: Option<Millis>,
+    effects: VecDeque<Effect>,
+    /// How often it has been told what a server would have answered.
+    pub assumed: u64,
+    /// Proposals that never reached the executor, as too many came at once.
+    pub shed: u64,
+}
+
+impl Simulation<'_> {
+    pub fn new(packs: PackSet, config: &Config) -> Result<Self> {
+        let mut intake = Intake::new(Arc::new(packs), Proofs::default());
+        for target in &config.targets {
+            let mut diagnoser = Diagnoser::live(&target.name, None);
+            diagnoser.wanted_packs.clone_from(&target.packs);
+            intake.targets.insert(target.name.clone(), diagnoser);
+        }
+        Ok(Self {
+            intake,
+            executor: stage::executor(config)?,
+            cursor: JournalCursor::default(),
+            now: 0,
+            is_reading: true,
+            executor_due: None,
+            effects: VecDeque::new(),
+            assumed: 0,
+            shed: 0,
+        })
+    }
+
+    /// It holds the incidents and the actions.
+    pub fn store(&mut self) -> &Store {
+        self.executor.store()
+    }
+
+    pub fn packs(&self) -> &PackSet {
+        &self.intake.packs
+    }
+
+    /// Lets time pass, stopping wherever a wait runs out.
+    pub(super) fn advance(&mut self, to: Millis) -> Result<()> {
+        loop {
+            let reading_due = self.is_reading.then(|| self.intake.next_deadline()).flatten();
+            let due = reading_due.into_iter().chain(self.executor_due).min();
+            let Some(due) = due.filter(|due| *due <= to) else { break };
+            self.now = self.now.max(due);
+            if reading_due == Some(due) {
+                for target in self.intake.due(self.now) {
+                    self.intake.tick(&target, self.now);
+                }
+            } else {
+                self.tell(Event::Tick)?;
+            }
+            self.settle()?;
+        }
+        self.now = self.now.max(to);
+        Ok(())
+    }
+
+    pub(super) fn read(
+        &mut self,
+        target: &str,
+        name: &StreamName,
+        block: Block,
+        arrival: Arrival,
+    ) -> Result<()> {
+        for event in self.intake.events_in(target, &block.text, arrival.written, self.now) {
+            self.tell(event)?;
+        }
+        self.intake.read(target, name, block, arrival, self.now);
+        self.settle()
+    }
+
+    /// Lets the actions that are open come to their ends, with no more input.
+    pub(super) fn run_out(&mut self) -> Result<()> {
+        self.is_reading = false;
+        while let Some(due) = self.executor_due {
+            self.advance(due)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn tell(&mut self, event: Event) -> Result<()> {
+        let effects = self.executor.handle(event, self.now)?;
+        self.take(effects)
+    }
+
+    /// Call this after every step of the executor.
+    pub(super) fn take(&mut self, effects: Vec<Effect>) -> Result<()> {
+        self.effects.extend(effects);
+        self.executor_due = self.executor.next_due(self.now)?;
+        Ok(())
+    }
+
+    /// Follows findings to actions, and those to any further findings, until all is quiet.
+    pub(super) fn settle(&mut self) -> Result<()> {
+        loop {
+            self.commit()?;
+            let Some(effect) = self.effects.pop_front() else { return Ok(()) };
+            self.perform(effect)?;
+        }
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let changes = &mut self.intake.changes;
+        if changes.findings.is_empty() && changes.shadowed.is_empty() {
+            return Ok(());
+        }
+        let (mut changes, store) = (std::mem::take(changes), self.executor.store());
+        // They only lead to clusters, and to the model.
+        changes.sightings = Default::default();
+        let (proposals, shed) = stage::hand_over(store, &changes, self.now)?;
+        self.shed += shed;
+        for (request, repeats) in proposals {
+            if let Some(request) = self.cursor.hold(request, repeats)? {
+                let effects = self.executor.propose(request, repeats, self.now)?;
+                self.take(effects)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn perform(&mut self, effect: Effect) -> Result<()> {
+        match &effect.task {
+            Task::AwaitLine(proof) => {
+                self.intake.proofs.await_line(effect.action, effect.target, proof.clone(), self.now)
+            }
+            Task::Tell(action) => {
+                if let Some((kind, fields)) = signal_of(action) {
+                    self.intake.signal(&effect.target, kind, fields, self.now);
+                }
+            }
+            task => {
+                let action = self.executor.store().story(effect.action)?.action;
+                let cue = task_sync_point(&action, task, self.now).expect("a connector answers it");
+                if !self.cursor.will_answer(&cue, effect.action)? {
+                    self.assumed += 1;
+                    stage::assumed_answers(&effect).into_iter().try_for_each(|it| self.tell(it))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! What stands in for a config and for a server.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use picket_config::{Config, Target};
+use picket_connectors::describe;
+use picket_core::action::{Observation, Request};
+use picket_core::diagnostic::Diagnostic;
+use picket_core::redact::Redactor;
+use picket_core::time::Millis;
+use picket_executor::{Effect, Event, Executor, Outcome, Subject, Task};
+use picket_store::{Changes, Store};
+
+/// It has every connector, so that no proposal is refused for lack of one.
+const STAND_IN: &str = r#"
+state_dir = "/nonexistent"
+[[target]]
+name = "example"
+ssh = { address = "server.invalid", user = "picket", password = "unused" }
+rcon = { address = "server.invalid", password = "unused" }
+txadmin = { url = "https://server.invalid", user = "picket", password = "unused" }
+[target.mariadb]
+address = "server.invalid"
+read = { user = "picket", password = "unused" }
+write = { user = "picket", password = "unused" }
+"#;
+
+/// The default safety settings, no grants, and one target.
+pub fn stand_in_config() -> Config {
+    Config { redactor: Redactor::default(), ..Config::parse(STAND_IN).expect("it is fixed") }
+}
+
+/// The config with one target alone: the one named, or else its first, or else a stand-in.
+pub fn stage(config: &Config, target: Option<&str>) -> Result<Config, Diagnostic> {
+    let target = match (target, config.targets.first()) {
+        (Some(name), _) => config.target(name)?.clone(),
+        (None, Some(first)) => first.clone(),
+        (None, None) => {
+            Target { safety: config.safety.clone(), ..stand_in_config().targets.remove(0) }
+        }
+    };
+    Ok(Config { targets: vec![target], ..config.clone() })
+}
+
+pub(super) fn executor(config: &Config) -> Result<Executor> {
+    let mut config = config.clone();
+    // Nobody replays a rehearsal.
+    config.retention.lines = 0;
+    Ok(Executor::new(Store::scratch()?, Arc::new(config), describe))
+}
+
+/// Saves the changes as the daemon does. Gives the proposals that reach the executor, each with
+/// its repeats, and how many were shed on the way.
+pub(super) fn hand_over(
+    store: &mut Store,
+    changes: &Changes,
+    now: Millis,
+) -> Result<(Vec<(Request, u64)>, u64)> {
+    let (shed, mut proposals) = (store.commit(changes, now)?.shed, Vec::new());
+    if !changes.proposals.is_empty() {
+        while let taken @ [_, ..] = &store.ledger(|it| it.take_proposals())?[..] {
+            proposals.extend_from_slice(taken);
+        }
+    }
+    Ok((proposals, shed))
+}
+
+/// Where nothing says what the server answered: the action was needed, and it worked.
+pub(super) fn assumed_answers(Effect { action, task, .. }: &Effect) -> Vec<Event> {
+    match task {
+        Task::Observe(about) => {
+            let resource_running = matches!(about, Subject::Resource(_)).then_some(false);
+            let player_online = matches!(about, Subject::Player(_)).then_some(true);
+            vec![Event::Looked(
+                *action,
+                Observation { resource_running, player_online, ..Observation::default() },
+            )]
+        }
+        Task::Perform(_) => {
+            vec![
+                Event::Proved(*action),
+                Event::Finished(*action, Outcome::Done { output: String::new() }),
+            ]
+        }
+        Task::Check { .. } => vec![Event::Checked(*action, Some(true))],
+        Task::AwaitLine(_) | Task::Tell(_) => Vec::new(),
+    }
+}

@@ -1,0 +1,139 @@
+//! Says what became of each pattern that matched.
+
+use picket_api::wire::Fate;
+use picket_config::Target;
+use picket_core::finding::Finding;
+use picket_core::text::{counted, length_of_time};
+use picket_core::time::Millis;
+use picket_engine::diagnosis::{Outcome, Traced};
+use picket_engine::packs::{Candidate, PackSet};
+use picket_engine::sandbox::Entry;
+
+pub struct Triggered {
+    pub pack: String,
+    pub rule: Option<String>,
+    pub line: u64,
+    pub pattern: String,
+    pub fate: Fate,
+    pub note: String,
+}
+
+/// One for each finding that a hit gave, or one if it gave none.
+pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) -> Vec<Triggered> {
+    let (pack, hit) = (&packs.members[traced.member].pack, &traced.hit);
+    let trigger = &pack.manifest.triggers[hit.trigger as usize];
+    let triggered = |rule, (fate, note)| Triggered {
+        pack: pack.name().to_owned(),
+        rule,
+        line: hit.line,
+        pattern: pack.pattern(hit.pattern).text().to_owned(),
+        fate,
+        note,
+    };
+    if traced.fired.is_empty() {
+        let others = trigger.any_of.iter().filter(|&&id| id != hit.pattern);
+        let others: Vec<_> = others.map(|&id| format!("`{}`", pack.pattern(id).text())).collect();
+        return vec![triggered(trigger.rule.clone(), without_finding(traced, &others, now))];
+    }
+    let of_rule = |rule: &String| {
+        let is_it =
+            |it: &Finding| it.pack == pack.name() && it.rule == *rule && it.line == hit.line;
+        triggered(Some(rule.clone()), of_finding(is_it, outcome))
+    };
+    traced.fired.iter().map(of_rule).collect()
+}
+
+/// The patterns that matched, but that their packs were never shown.
+pub fn unshown(
+    text: &str,
+    packs: &PackSet,
+    target: &Target,
+    traced: &[Traced],
+    now: Millis,
+) -> Vec<Triggered> {
+    let shown: std::collections::HashSet<_> =
+        traced.iter().map(|it| (it.hit.line, it.member, it.hit.trigger as usize)).collect();
+    let (mut search, mut found) = (packs.matcher.search(text), Vec::new());
+    let (mut number, mut counted_to) = (1, 0);
+    while let Some((line, candidates)) = search.next_line() {
+        number += picket_core::lines::count(
+            &text[std::mem::replace(&mut counted_to, line.start)..line.start],
+        );
+        let by_trigger = candidates.chunk_by(|a, b| (a.member, a.trigger) == (b.member, b.trigger));
+        let left = by_trigger.filter(|it| !shown.contains(&(number, it[0].member, it[0].trigger)));
+        found.extend(
+            left.filter_map(|it| stopped(it, (number, &text[line.clone()]), packs, target, now)),
+        );
+    }
+    found
+}
+
+fn stopped(
+    choices: &[Candidate],
+    (line, text): (u64, &str),
+    packs: &PackSet,
+    target: &Target,
+    now: Millis,
+) -> Option<Triggered> {
+    let member = &packs.members[choices[0].member];
+    let (pack, trigger) = (&member.pack, &member.pack.manifest.triggers[choices[0].trigger]);
+    let matching = |id: u32| Some(pack.pattern(id)).filter(|it| it.is_match(text));
+    let pattern = choices.iter().find_map(|it| matching(trigger.any_of[it.choice]))?;
+    let (fate, note) = match trigger.none_of.iter().find_map(|&id| matching(id)) {
+        _ if pack.quarantined_until(&target.name, now).is_some() => {
+            (Fate::Unused, "its pack is in quarantine".to_owned())
+        }
+        _ if !member.serves(target.packs.as_deref()) => {
+            (Fate::Unused, "the target's `packs` leaves its pack out".to_owned())
+        }
+        Some(exclusion) => {
+            (Fate::Excluded, format!("the line also matches `{}`", exclusion.text()))
+        }
+        None => (Fate::Fault, "its pack met a limit before it was shown the line".to_owned()),
+    };
+    let (pack, pattern) = (pack.name().to_owned(), pattern.text().to_owned());
+    Some(Triggered { pack, rule: trigger.rule.clone(), line, pattern, fate, note })
+}
+
+fn of_finding(is_it: impl Fn(&Finding) -> bool, outcome: &Outcome) -> (Fate, String) {
+    if outcome.findings.iter().any(&is_it) {
+        return (Fate::Hit, "it gave a finding".to_owned());
+    }
+    match outcome.hidden.iter().find(|it| is_it(&it.finding)).map(|it| &it.by) {
+        Some(Some((pack, rule, line))) => {
+            (Fate::Hidden, format!("{pack}/{rule} explains this, from line {line}"))
+        }
+        Some(None) => (Fate::Disabled, "the config has it in `disabled_rules`".to_owned()),
+        None => (Fate::Hit, "it gave a finding, in shadow".to_owned()),
+    }
+}
+
+fn without_finding(traced: &Traced, other_patterns: &[String], now: Millis) -> (Fate, String) {
+    let from_now = |time: fn(&Entry) -> Option<Millis>| {
+        let soonest = traced.remembered.iter().filter_map(time).min()?;
+        Some(length_of_time(soonest.saturating_sub(now)))
+    };
+    let also = match other_patterns {
+        [] => String::new(),
+        _ => format!("; it also looks for {}", other_patterns.join(", ")),
+    };
+    let lasting = from_now(|it| it.expires);
+    if let Some(fault) = &traced.fault {
+        (Fate::Fault, format!("the pack {fault}"))
+    } else if let Some(wait) = from_now(|it| it.wake) {
+        (Fate::Waiting, format!("the rule decides in {wait}{also}"))
+    } else if let Some(needed) = traced.repeats_needed {
+        let within = lasting.map(|it| format!(" within {it}")).unwrap_or_default();
+        (Fate::Counted, format!("it takes {}{within}", counted(needed.into(), "more such line")))
+    } else if traced.remembered.iter().any(|it| it.value.is_some()) {
+        let lasting = lasting.map(|it| format!(" for {it}")).unwrap_or_default();
+        (Fate::Counted, format!("the rule remembers it{lasting}{also}"))
+    } else if !traced.remembered.is_empty() {
+        (Fate::Cleared, "it ends what the rule was waiting for".to_owned())
+    } else {
+        (
+            Fate::Ignored,
+            format!("the pack saw it, and neither reported nor remembered anything{also}"),
+        )
+    }
+}

@@ -1,0 +1,82 @@
+//! Clusters of unexplained lines, and the operator's decisions on them.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use picket_api::MAX_PAGE;
+use picket_api::wire::{Cluster, Clusters, ClustersQuery};
+use picket_engine::learning;
+
+use super::{Api, Failure, Reply};
+use crate::present;
+
+const LIVE_WITHIN: Duration = Duration::from_secs(5);
+
+type Id = Result<Path<u64>, PathRejection>;
+
+pub async fn list(
+    State(api): State<Api>,
+    query: Result<Query<ClustersQuery>, QueryRejection>,
+) -> Reply<Clusters> {
+    let Query(ClustersQuery { before, limit }) = query?;
+    let found = api
+        .read(move |store| store.clusters(before, limit.unwrap_or(MAX_PAGE).min(MAX_PAGE)))
+        .await?;
+    Ok(Json(Clusters { clusters: found.into_iter().map(present::cluster).collect() }))
+}
+
+pub async fn one(State(api): State<Api>, id: Id) -> Reply<Cluster> {
+    let Path(id) = id?;
+    let found = api.read(move |store| store.cluster(id)).await?;
+    found
+        .map(|cluster| Json(present::cluster(cluster)))
+        .ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no cluster {id}")))
+}
+
+pub async fn explain(State(api): State<Api>, id: Id) -> Reply<Cluster> {
+    let Path(id) = id?;
+    Ok(Json(present::cluster(api.learner.call(move |learner| learner.explain(id)).await?)))
+}
+
+pub async fn draft(State(api): State<Api>, id: Id) -> Reply<Cluster> {
+    let Path(id) = id?;
+    Ok(Json(present::cluster(api.learner.call(move |learner| learner.draft(id)).await?)))
+}
+
+pub async fn accept(State(api): State<Api>, id: Id) -> Reply<Cluster> {
+    let Path(id) = id?;
+    once_live(&api, api.learner.call(move |learner| learner.accept(id)).await?).await
+}
+
+pub async fn noise(State(api): State<Api>, id: Id) -> Reply<Cluster> {
+    let Path(id) = id?;
+    once_live(&api, api.learner.call(move |learner| learner.mark_as_noise(id)).await?).await
+}
+
+async fn once_live(api: &Api, cluster: learning::Cluster) -> Reply<Cluster> {
+    if let Some(draft) = &cluster.draft {
+        let is_live = || {
+            api.board()
+                .packs
+                .iter()
+                .flat_map(|set| &set.members)
+                .any(|it| it.pack.rule(&draft.rule).is_some())
+        };
+        let becomes_live = async {
+            while !is_live() {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        let not_live = |_| {
+            Failure(
+                StatusCode::CONFLICT,
+                "the rule is saved, but is not running; see `picket status`".into(),
+            )
+        };
+        tokio::time::timeout(LIVE_WITHIN, becomes_live).await.map_err(not_live)?;
+    }
+    Ok(Json(present::cluster(cluster)))
+}

@@ -1,0 +1,43 @@
+//! Traces a line through the packs in force, against the budgets as they stand.
+
+use axum::Json;
+use axum::extract::State;
+use axum::extract::rejection::JsonRejection;
+use axum::http::StatusCode;
+use picket_api::wire::{ExplainRequest, LineTrace};
+use picket_platform::clock;
+use picket_store::Store;
+use tokio::sync::{Semaphore, oneshot};
+
+use super::{Api, Failure, Reply};
+use crate::replay;
+use crate::replay::Question;
+
+/// Each makes instances of its own, so one at a time bounds the memory.
+static TURN: Semaphore = Semaphore::const_new(1);
+
+pub async fn explain(
+    State(api): State<Api>,
+    body: Result<Json<ExplainRequest>, JsonRejection>,
+) -> Reply<LineTrace> {
+    let (Json(ExplainRequest { text, target }), board) = (body?, api.board());
+    let question =
+        Question::new(&text).map_err(|it| Failure(StatusCode::BAD_REQUEST, it.to_string()))?;
+    let config = replay::stage(&board.config, target.as_deref())
+        .map_err(|it| Failure(StatusCode::NOT_FOUND, it.to_string()))?;
+    let packs = board.packs.ok_or_else(|| {
+        Failure(StatusCode::SERVICE_UNAVAILABLE, "the daemon is still loading its packs".into())
+    })?;
+    let (turn, (reply, answer)) = (TURN.acquire().await, oneshot::channel());
+    // A thread of its own: WASI's blocking calls must not run inside a runtime.
+    std::thread::spawn(move || {
+        let _turn = turn;
+        let explanation = Store::open_reader(&api.database)
+            .and_then(|live| question.answer(&packs.twin(), &config, Some(&live), clock::now()));
+        reply.send(explanation).is_ok()
+    });
+    match answer.await.map_err(anyhow::Error::from).flatten() {
+        Ok(explanation) => Ok(Json(explanation.into())),
+        Err(error) => Err(Failure(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}"))),
+    }
+}

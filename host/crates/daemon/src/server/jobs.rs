@@ -1,0 +1,197 @@
+//! Watches, tasks and recent lines.
+
+use std::time::{Duration, Instant};
+
+use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::{Extension, Json};
+use picket_api::wire::{
+    Line, Lines, LinesQuery, Task, TaskReport, TaskRequest, Tasks, TasksQuery, Watch, WatchRequest,
+    Watches,
+};
+use picket_api::{MAX_PAGE, Role};
+use picket_core::job;
+use picket_core::job::WatchState;
+
+use super::job_requests::{new_task, new_watch, report};
+use super::{Api, Failure, Reply};
+use crate::service::JobError;
+
+/// How long an answer waits for a process to start or to go. It then tells how things stand.
+const SETTLE_WITHIN: Duration = Duration::from_secs(8);
+const MAX_LINES: u32 = 5000;
+
+type Id<T> = Result<Path<T>, PathRejection>;
+type Body<T> = Result<Json<T>, JsonRejection>;
+
+pub async fn watches(State(api): State<Api>) -> Reply<Watches> {
+    let (all, config) = (api.read(|store| store.watches()).await?, api.board().config);
+    Ok(Json(Watches {
+        watches: all.into_iter().map(|it| Watch::new(it, &config.redactor)).collect(),
+    }))
+}
+
+pub async fn watch(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    body: Body<WatchRequest>,
+) -> Reply<Watch> {
+    let watch = new_watch(body?.0, role, &api.board().config)?;
+    let first = watch.clone();
+    api.jobs.call(move |jobs| jobs.add_watch(watch, role)).await?;
+    started(&api, first).await
+}
+
+pub async fn restart(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    id: Id<String>,
+) -> Reply<Watch> {
+    let Path(id) = id?;
+    started(&api, api.jobs.call(move |jobs| jobs.end_watch(&id, role, false)).await?).await
+}
+
+pub async fn unwatch(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    id: Id<String>,
+) -> Reply<Watch> {
+    let Path(id) = id?;
+    let mut watch = api.jobs.call(move |jobs| jobs.end_watch(&id, role, true)).await?;
+    match settled(&api, &watch.id, |it| !it.leaving).await?.filter(|it| it.leaving) {
+        Some(_) => watch.note = "it is unwatched, but its processes have not gone yet".into(),
+        None => {
+            watch.custody.footprint = None;
+            watch.enter(WatchState::Exited, "was unwatched".into(), picket_platform::clock::now());
+        }
+    }
+    Ok(Json(Watch::new(watch, &api.board().config.redactor)))
+}
+
+async fn started(api: &Api, before: job::Watch) -> Reply<Watch> {
+    let is_settled = |it: &job::Watch| match it.state {
+        // It has a note once it waits for a person.
+        WatchState::Pending => !it.note.is_empty(),
+        WatchState::Running => it.custody.footprint.as_ref().is_some_and(|it| it.pid.is_some()),
+        WatchState::Exited => true,
+    };
+    let watch = settled(api, &before.id, is_settled).await?.unwrap_or(before);
+    Ok(Json(Watch::new(watch, &api.board().config.redactor)))
+}
+
+/// None once it has gone.
+async fn settled(
+    api: &Api,
+    id: &str,
+    is_settled: impl Fn(&job::Watch) -> bool,
+) -> Result<Option<job::Watch>, Failure> {
+    let asked = Instant::now();
+    loop {
+        let watch = api.read(|store| store.watches()).await?.into_iter().find(|it| it.id == id);
+        if watch.as_ref().is_none_or(&is_settled) || asked.elapsed() >= SETTLE_WITHIN {
+            return Ok(watch);
+        }
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+pub async fn tasks(
+    State(api): State<Api>,
+    query: Result<Query<TasksQuery>, QueryRejection>,
+) -> Reply<Tasks> {
+    let Query(TasksQuery { before, limit }) = query?;
+    let found =
+        api.read(move |store| store.tasks(before, limit.unwrap_or(MAX_PAGE).min(MAX_PAGE))).await?;
+    let config = api.board().config;
+    Ok(Json(Tasks { tasks: found.into_iter().map(|it| Task::new(it, &config.redactor)).collect() }))
+}
+
+pub async fn task(State(api): State<Api>, id: Id<i64>) -> Reply<Task> {
+    shown(&api, id?.0).await
+}
+
+pub async fn run_task(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    body: Body<TaskRequest>,
+) -> Reply<Task> {
+    let task = new_task(body?.0, role, &api.board().config)?;
+    shown(&api, api.jobs.call(move |jobs| jobs.add_task(task)).await?).await
+}
+
+pub async fn take_report(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    body: Body<TaskReport>,
+) -> Reply<Task> {
+    let report = report(body?.0, role)?;
+    shown(&api, api.jobs.call(move |jobs| jobs.report_task(report, role)).await?).await
+}
+
+pub async fn cancel(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    id: Id<i64>,
+) -> Reply<Task> {
+    let Path(id) = id?;
+    api.jobs.call(move |jobs| jobs.cancel_task(id, role)).await?;
+    shown(&api, id).await
+}
+
+pub async fn retry(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    id: Id<i64>,
+) -> Reply<Task> {
+    let Path(id) = id?;
+    api.jobs.call(move |jobs| jobs.retry_task(id, role)).await?;
+    shown(&api, id).await
+}
+
+async fn shown(api: &Api, id: i64) -> Reply<Task> {
+    let task = api.read(move |store| store.task(id)).await?;
+    let task = task.ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no task {id}")))?;
+    Ok(Json(Task::new(task, &api.board().config.redactor)))
+}
+
+pub async fn lines(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+    query: Result<Query<LinesQuery>, QueryRejection>,
+) -> Reply<Lines> {
+    let (Query(LinesQuery { target, source, contains, limit }), config) =
+        (query?, api.board().config);
+    if !target.starts_with("watch/") && !target.starts_with("task/") {
+        let missing = |it| format!("{it}; a watch is named `watch/ID`, and a task `task/ID`");
+        config.target(&target).map_err(|it| Failure(StatusCode::NOT_FOUND, missing(it)))?;
+    }
+    let (limit, wanted) =
+        (limit.unwrap_or(100).min(MAX_LINES), contains.unwrap_or_default().to_lowercase());
+    let lines = api.read(move |store| {
+        let visible = |line: &str| match role {
+            Role::Operator => config.redactor.known(line),
+            Role::Agent => config.redactor.outgoing(line),
+        };
+        let has = |line: &str| line.to_lowercase().contains(&wanted);
+        // In what will be shown, or searching would reveal a secret letter by letter.
+        let is_wanted = |line: &str| wanted.is_empty() || (has(line) && has(&visible(line)));
+        let found =
+            store.recent_lines(&target, &source.unwrap_or_default(), limit as usize, is_wanted)?;
+        Ok(found.into_iter().map(|it| Line::new(it.time, it.name, visible(&it.text))).collect())
+    });
+    Ok(Json(Lines { lines: lines.await? }))
+}
+
+impl From<JobError> for Failure {
+    fn from(error: JobError) -> Self {
+        let status = match error {
+            JobError::Invalid(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            JobError::Missing(_) => StatusCode::NOT_FOUND,
+            JobError::Forbidden(_) => StatusCode::FORBIDDEN,
+            JobError::Conflict(_) => StatusCode::CONFLICT,
+            JobError::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+        };
+        Self(status, error.to_string())
+    }
+}

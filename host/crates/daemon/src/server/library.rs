@@ -1,0 +1,148 @@
+//! The model's tools. Each is one of the API's own reads, as an agent would see it.
+
+use axum::extract::{Path, Query, State};
+use axum::{Extension, Json};
+use picket_api::Role;
+use picket_api::wire::Incident;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Api, Failure, actions, jobs, reports};
+use crate::model::{Library, Tool, ToolCall};
+use crate::present;
+
+const BRIEFED_INCIDENTS: u32 = 8;
+const USUAL_RECORDS: u64 = 30;
+const MAX_RECORDS: u64 = 100;
+
+impl Library for Api {
+    fn tools(&self) -> Vec<Tool> {
+        let tool = |name, description, properties: Value, required: &[&str]| Tool {
+            name,
+            description,
+            parameters: json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false }),
+        };
+        let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
+        let page = json!({ "target": text, "before": number, "limit": number });
+        vec![
+            tool(
+                "status",
+                "The health of each target's logs and connections, with metrics.",
+                json!({}),
+                &[],
+            ),
+            tool(
+                "incidents",
+                "Lists incidents, newest first. `before` is an id.",
+                page.clone(),
+                &[],
+            ),
+            tool(
+                "incident",
+                "One incident, with its cause, advice and log lines.",
+                json!({ "id": number }),
+                &["id"],
+            ),
+            tool(
+                "log_lines",
+                "The latest log lines of a target, newest first. `contains` is plain text.",
+                json!({ "target": text, "contains": text, "source": text, "limit": number }),
+                &["target"],
+            ),
+            tool(
+                "audit",
+                "What was proposed, approved and done, newest first. `before` is an id.",
+                page,
+                &[],
+            ),
+        ]
+    }
+
+    async fn briefing(&self) -> Result<Vec<Value>, String> {
+        let briefing = async {
+            let mut status = status(self).await?;
+            let details = status.split_off(1);
+            let latest = self.read(|store| store.incidents(None, None, BRIEFED_INCIDENTS)).await?;
+            let config = self.board().config.clone();
+            let incidents = latest.into_iter().map(|it| {
+                let incident = present::incident(it, &config.redactor);
+                let mut record = headline(&incident);
+                record["cause"] = json!(incident.diagnosis.cause);
+                record["advice"] = json!(incident.diagnosis.advice);
+                record
+            });
+            Ok(status.into_iter().chain(incidents).chain(details).collect())
+        };
+        briefing.await.map_err(|Failure(_, why)| why)
+    }
+
+    async fn look_up(&self, call: &ToolCall) -> Result<Vec<Value>, String> {
+        records(self.clone(), call).await.map_err(|Failure(_, why)| why)
+    }
+}
+
+async fn records(api: Api, ToolCall { name, input, .. }: &ToolCall) -> Result<Vec<Value>, Failure> {
+    let agent = Extension(Role::Agent);
+    Ok(match name.as_str() {
+        "incidents" => {
+            let Json(found) = reports::incidents(State(api), Ok(query(input)?)).await?;
+            found.incidents.iter().map(headline).collect()
+        }
+        "incident" => {
+            let id = Path(input["id"].as_i64().unwrap_or_default());
+            let Json(mut incident) = reports::incident(State(api), Ok(id)).await?;
+            let evidence = std::mem::take(&mut incident.diagnosis.evidence);
+            [json!(incident)]
+                .into_iter()
+                .chain(evidence.into_iter().map(|it| json!(it.text)))
+                .collect()
+        }
+        "log_lines" => {
+            let Json(found) = jobs::lines(State(api), agent, Ok(query(input)?)).await?;
+            found.lines.iter().rev().map(|it| json!([it.time, it.source, it.text])).collect()
+        }
+        "audit" => {
+            let Json(found) = actions::audit(State(api), agent, Ok(query(input)?)).await?;
+            found.entries.iter().map(|it| json!(it)).collect()
+        }
+        _ => status(&api).await?,
+    })
+}
+
+fn query<T: DeserializeOwned>(input: &Value) -> Result<Query<T>, Failure> {
+    let mut input = input.clone();
+    input["limit"] = input["limit"].as_u64().unwrap_or(USUAL_RECORDS).min(MAX_RECORDS).into();
+    let invalid = |error| Failure(axum::http::StatusCode::BAD_REQUEST, format!("{error}"));
+    serde_json::from_value(input).map(Query).map_err(invalid)
+}
+
+/// A summary, and then a record for each part.
+async fn status(api: &Api) -> Result<Vec<Value>, Failure> {
+    let (Json(status), config) = (reports::status(State(api.clone())).await?, api.board().config);
+    let down = status.connectors.iter().filter(|it| it.state == "down");
+    let mut records = vec![json!({
+        "now": jiff::Timestamp::now(),
+        "targets": config.targets.iter().map(|it| &it.name).collect::<Vec<_>>(),
+        "reading_all_logs": status.ready,
+        "connections_down": down.map(|it| format!("{} {}", it.target, it.name)).collect::<Vec<_>>(),
+        "approvals_waiting": status.approvals,
+    })];
+    records.extend(status.errors.iter().map(|it| json!({ "error": it.to_string() })));
+    let given_up = status.escalations.iter();
+    records.extend(given_up.map(|it| json!({ "given_up_on": it.what.target, "note": it.note })));
+    records.extend(status.connectors.iter().map(|it| json!({ "connection": it })));
+    records.extend(status.sources.iter().map(|it| json!({ "log": it })));
+    Ok(records)
+}
+
+fn headline(incident: &Incident) -> Value {
+    json!({
+        "incident": incident.id,
+        "target": incident.target,
+        "state": incident.state,
+        "severity": incident.diagnosis.severity,
+        "summary": incident.diagnosis.summary,
+        "count": incident.count,
+        "last_seen": incident.last_seen,
+    })
+}

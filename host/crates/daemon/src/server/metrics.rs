@@ -1,0 +1,142 @@
+//! The status as OpenMetrics, for Prometheus. Names and labels are public.
+
+use std::sync::atomic::AtomicU64;
+
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use picket_api::Role;
+use picket_api::wire::Status;
+use picket_core::finding::Severity;
+use picket_core::redact::Redactor;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+use super::redaction::Redacted;
+use super::routes::{Operation, RoutePart};
+use super::{Api, Failure, reports};
+
+const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+type Labels = Vec<(&'static str, String)>;
+type Sample = (Labels, f64);
+
+pub struct Exposition(String);
+
+struct Metrics<'a> {
+    registry: Registry,
+    /// For the agent's token. Only the values of labels come from outside.
+    redactor: Option<&'a Redactor>,
+}
+
+pub async fn scrape(
+    State(api): State<Api>,
+    Extension(role): Extension<Role>,
+) -> Result<Exposition, Failure> {
+    let Json(status) = reports::status(State(api.clone())).await?;
+    let config = api.board().config;
+    let redactor: Option<&Redactor> = (role == Role::Agent).then_some(&config.redactor);
+    let mut metrics = Metrics { registry: Registry::with_prefix("picket"), redactor };
+    metrics.of_daemon(&status);
+    metrics.of_targets(&status);
+    metrics.of_packs(&status);
+    let open = api.read(|store| store.unresolved_counts()).await?;
+    let open = open.into_iter().map(|(target, severity, count): (_, Severity, _)| {
+        sample([("target", &target), ("severity", severity.name())], f64::from(count))
+    });
+    metrics.gauge("incidents", "Unresolved incidents", open);
+    let mut text = String::new();
+    prometheus_client::encoding::text::encode(&mut text, &metrics.registry)
+        .map_err(|error| Failure(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    Ok(Exposition(text))
+}
+
+impl Metrics<'_> {
+    fn of_daemon(&mut self, status: &Status) {
+        let only = |value: f64| [sample([], value)];
+        self.gauge("build_info", "The version", [sample([("version", &status.version)], 1)]);
+        self.gauge("ready", "Whether every log is being read", only(status.ready.into()));
+        self.gauge("can_act", "Whether the audit can be written", only(status.can_act.into()));
+        self.gauge("approvals", "Actions that wait for a person", only(status.approvals as f64));
+        self.gauge("escalations", "Subjects given up on", only(status.escalations.len() as f64));
+        self.gauge("errors", "Edits not taken up, and faults", only(status.errors.len() as f64));
+        self.counter("shed_proposals", "For lack of room", only(status.shed_proposals as f64));
+        let waiting = status.channels.iter();
+        let waiting = waiting.map(|it| sample([("channel", &it.name)], it.waiting as f64));
+        self.gauge("notices_waiting", "Notices that a channel has yet to take", waiting);
+        let tokens = status.model.iter().map(|it| sample([], it.day.tokens as f64));
+        self.gauge("model_tokens", "Spent in the last day", tokens);
+    }
+
+    fn of_targets(&mut self, Status { sources, connectors, .. }: &Status) {
+        let each_source = |value: fn(&picket_api::wire::Source) -> f64| {
+            (sources.iter())
+                .map(move |it| sample([("target", &it.target), ("source", &it.name)], value(it)))
+        };
+        self.counter("lines", "Lines read", each_source(|it| it.lines as f64));
+        let gaps = each_source(|source| source.gaps as f64);
+        self.counter("source_gaps", "Places where lines may have been lost", gaps);
+        let reading = each_source(|it| (it.state == "reading").into());
+        self.gauge("source_up", "Whether the log is being read", reading);
+        let expected = connectors.iter().filter(|it| it.state != "absent");
+        let up = expected
+            .map(|it| sample([("target", &it.target), ("connector", &it.name)], it.state == "up"));
+        self.gauge("connector_up", "Whether its last probe worked", up);
+        let samples = connectors.iter().flat_map(|it| {
+            (it.metrics.iter())
+                .map(|(name, value)| sample([("target", &it.target), ("metric", name)], *value))
+        });
+        self.gauge("health", "The latest health sample", samples);
+    }
+
+    fn of_packs(&mut self, status: &Status) {
+        let each = |value: fn(&picket_api::wire::Pack) -> f64| {
+            status.packs.iter().map(move |it| sample([("pack", &it.name)], value(it)))
+        };
+        self.counter("pack_events", "Events handled", each(|it| it.events as f64));
+        self.counter("pack_busy_seconds", "Time spent", each(|it| it.busy_ms as f64 / 1000.0));
+        self.counter("pack_faults", "Traps and limits", each(|it| it.faults as f64));
+        self.counter("pack_shed", "Given up at a limit", each(|it| it.shed as f64));
+        self.gauge("pack_up", "0 in quarantine", each(|it| (it.state == "running").into()));
+    }
+
+    fn gauge(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = Sample>) {
+        let family = Family::<_, Gauge<f64, AtomicU64>>::default();
+        for (labels, value) in samples {
+            family.get_or_create(&self.redacted(labels)).set(value);
+        }
+        self.registry.register(name, help, family);
+    }
+
+    fn counter(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = Sample>) {
+        let family = Family::<_, Counter<f64, AtomicU64>>::default();
+        for (labels, value) in samples {
+            family.get_or_create(&self.redacted(labels)).inc_by(value);
+        }
+        self.registry.register(name, help, family);
+    }
+
+    fn redacted(&self, labels: Labels) -> Labels {
+        let Some(redactor) = self.redactor else { return labels };
+        labels.into_iter().map(|(name, value)| (name, redactor.outgoing(&value))).collect()
+    }
+}
+
+fn sample<const N: usize>(labels: [(&'static str, &str); N], value: impl Into<f64>) -> Sample {
+    (labels.map(|(name, value)| (name, value.to_owned())).into(), value.into())
+}
+
+impl IntoResponse for Exposition {
+    fn into_response(self) -> Response {
+        ([(header::CONTENT_TYPE, MEDIA_TYPE)], Extension(Redacted), self.0).into_response()
+    }
+}
+
+impl RoutePart for Result<Exposition, Failure> {
+    fn describe(operation: &mut Operation) {
+        operation.reply_with::<String>("application/openmetrics-text", "The metrics");
+    }
+}

@@ -1,0 +1,128 @@
+//! The server. `table` lists the routes, and `site::serve` puts such a table behind the `gate`.
+
+mod actions;
+mod ask;
+mod clusters;
+mod credentials;
+mod explain;
+mod gate;
+mod incidents;
+mod job_requests;
+mod jobs;
+mod library;
+mod listener;
+mod live;
+mod metrics;
+mod model;
+mod openapi;
+mod passes;
+mod redaction;
+mod reports;
+mod routes;
+mod seats;
+mod setup;
+mod shadow;
+mod site;
+mod streamed;
+mod table;
+mod trends;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use axum::Json;
+use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use picket_api::wire::Refusal;
+use picket_store::Store;
+use tokio::net::TcpListener;
+
+pub use self::gate::Authenticator;
+pub use self::setup::serve_setup;
+use crate::model::Gateway;
+use crate::service::{DaemonStatus, ExecutorHandle, JobHandle, LearnerHandle, StateDir};
+
+#[derive(Clone)]
+pub struct Api {
+    board: Arc<Mutex<DaemonStatus>>,
+    desk: ExecutorHandle,
+    jobs: JobHandle,
+    model: Gateway,
+    learner: LearnerHandle,
+    /// Readers take turns in order, and one whose client has gone leaves the queue.
+    store: Arc<tokio::sync::Mutex<Store>>,
+    database: PathBuf,
+}
+
+struct Failure(StatusCode, String);
+
+type Reply<T> = Result<Json<T>, Failure>;
+
+impl Api {
+    pub fn new(
+        home: &StateDir,
+        board: Arc<Mutex<DaemonStatus>>,
+        desk: ExecutorHandle,
+        jobs: JobHandle,
+        model: Gateway,
+        learner: LearnerHandle,
+    ) -> anyhow::Result<Self> {
+        Ok(Self {
+            board,
+            desk,
+            jobs,
+            model,
+            learner,
+            store: Arc::new(tokio::sync::Mutex::new(Store::open_reader(&home.database())?)),
+            database: home.database(),
+        })
+    }
+
+    pub async fn serve(self, mut socket: TcpListener, gate: Authenticator) {
+        site::serve(&mut socket, gate, table::routes(), self).await;
+    }
+
+    fn board(&self) -> DaemonStatus {
+        self.board.lock().unwrap().clone()
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Store) -> anyhow::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let store = self.store.clone().lock_owned().await;
+        let result = tokio::task::spawn_blocking(move || query(&store)).await;
+        let result = result.map_err(anyhow::Error::from).flatten();
+        result.map_err(|error| Failure(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")))
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let mut response = (self.0, Json(Refusal { error: self.1 })).into_response();
+        if self.0 == StatusCode::UNAUTHORIZED {
+            let scheme = HeaderValue::from_static("Bearer");
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, scheme);
+        }
+        response
+    }
+}
+
+impl From<QueryRejection> for Failure {
+    fn from(rejection: QueryRejection) -> Self {
+        Self(rejection.status(), rejection.body_text())
+    }
+}
+
+impl From<PathRejection> for Failure {
+    fn from(rejection: PathRejection) -> Self {
+        Self(rejection.status(), rejection.body_text())
+    }
+}
+
+impl From<JsonRejection> for Failure {
+    fn from(rejection: JsonRejection) -> Self {
+        Self(rejection.status(), rejection.body_text())
+    }
+}

@@ -1,0 +1,47 @@
+//! What an agent reads goes on to a model, so it is redacted like a notice.
+
+use axum::Extension;
+use axum::body::to_bytes;
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use picket_api::Role;
+
+use super::{Authenticator, Failure};
+
+const MAX_ANSWER_BYTES: usize = 64 << 20;
+
+/// Marks an answer whose handler has done this itself, as its syntax must stay whole.
+#[derive(Clone)]
+pub struct Redacted;
+
+pub async fn for_agents(
+    Extension(gate): Extension<Authenticator>,
+    Extension(role): Extension<Role>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let response = next.run(request).await;
+    if role == Role::Operator || response.extensions().get::<Redacted>().is_some() {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    parts.headers.remove(header::CONTENT_LENGTH);
+    let redactor = gate.config().map(|config| config.redactor.clone()).unwrap_or_default();
+    let redacted = async {
+        let bytes = to_bytes(body, MAX_ANSWER_BYTES).await.ok()?;
+        let redact = move || match serde_json::from_slice(&bytes) {
+            Ok(json) => redactor.outgoing_json(json).to_string(),
+            Err(_) => redactor.outgoing(&String::from_utf8_lossy(&bytes)),
+        };
+        tokio::task::spawn_blocking(redact).await.ok()
+    };
+    match redacted.await {
+        Some(body) => Response::from_parts(parts, body.into()),
+        None => {
+            let why = "the answer is too long to redact; ask for less with `limit`";
+            Failure(StatusCode::INTERNAL_SERVER_ERROR, why.into()).into_response()
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Runs the executor, and performs its effects through the connectors.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use picket_config::Config;
+use picket_connectors::Connectors;
+use picket_core::action::{Action, Observation, Request, State};
+use picket_core::text::printable;
+use picket_engine::contract::types::Pairs;
+use picket_executor::{Effect, Event, Executor, LOCAL, NotPending, Outcome, Subject, Task};
+use picket_platform::clock;
+use picket_platform::clock::StepWatch;
+use tokio::runtime::Handle;
+use tokio::sync::{mpsc, oneshot};
+
+use super::jobs::JobHandle;
+use super::proofs::Proofs;
+use super::{DaemonStatus, jobs, pipeline};
+
+pub const QUEUE_LENGTH: usize = 256;
+pub const ESCALATED: &str = "action-escalated";
+pub const UNKNOWN: &str = "action-unknown";
+const TICK_EVERY: Duration = Duration::from_millis(200);
+const RETRY_EVERY: Duration = Duration::from_secs(1);
+const ANSWER_WITHIN: Duration = Duration::from_secs(10);
+/// How long the answer to a kick or a ban waits for the player's name.
+const NAME_WITHIN: Duration = Duration::from_secs(7);
+/// On stopping, for actions in flight. One that takes longer ends as unknown.
+const DRAIN_WITHIN: Duration = Duration::from_secs(6);
+
+pub type Links = HashMap<String, Arc<Connectors>>;
+
+pub enum Message {
+    Event(Event),
+    /// Together, so that a plan is always sent through the connectors that it names.
+    Configure(Arc<Config>, Links),
+    Submit(Box<Request>, oneshot::Sender<Result<i64>>),
+    Decide(i64, bool, oneshot::Sender<Result<Result<i64, NotPending>>>),
+    Stop,
+}
+
+/// Where requests and decisions are handed to the executor.
+#[derive(Clone)]
+pub struct ExecutorHandle(pub(super) mpsc::Sender<Message>);
+
+impl ExecutorHandle {
+    /// Gives the id of the action that records it.
+    pub async fn submit(&self, request: Request) -> Result<i64> {
+        self.ask(|reply| Message::Submit(Box::new(request), reply)).await
+    }
+
+    pub async fn decide(&self, id: i64, approved: bool) -> Result<Result<i64, NotPending>> {
+        self.ask(|reply| Message::Decide(id, approved, reply)).await
+    }
+
+    async fn ask<T>(
+        &self,
+        message: impl FnOnce(oneshot::Sender<Result<T>>) -> Message,
+    ) -> Result<T> {
+        let (reply, answer) = oneshot::channel();
+        let asked = async { self.0.send(message(reply)).await.ok().and(answer.await.ok()) };
+        let answer = tokio::time::timeout(ANSWER_WITHIN, asked).await.ok().flatten();
+        answer.context("the executor did not answer; see `picket status` and `picket audit`")?
+    }
+}
+
+pub struct ExecutorService {
+    pub executor: Executor,
+    pub links: Links,
+    pub proofs: Proofs,
+    pub desk: ExecutorHandle,
+    pub jobs: JobHandle,
+    /// Weak, since the pipeline runs until its senders have gone.
+    pub pipeline: mpsc::WeakSender<pipeline::Message>,
+    pub board: Arc<Mutex<DaemonStatus>>,
+    pub runtime: Handle,
+    pub in_flight: usize,
+    pub stopping: Option<Instant>,
+}
+
+/// Whoever asks for a kick or a ban is answered once it is ready for approval.
+struct HeldReply {
+    action: i64,
+    since: Instant,
+    reply: oneshot::Sender<Result<i64>>,
+}
+
+impl ExecutorService {
+    pub fn run(mut self, mut messages: mpsc::Receiver<Message>) -> Result<()> {
+        let mut clock_watch = StepWatch::start();
+        self.handle_patiently(&Event::Started)?;
+        let mut held_replies = Vec::new();
+        while self.stopping.is_none_or(|since| self.in_flight > 0 && since.elapsed() < DRAIN_WITHIN)
+        {
+            let wait = if self.executor.is_busy() { TICK_EVERY } else { Duration::from_secs(3600) };
+            let next =
+                self.runtime.block_on(async { tokio::time::timeout(wait, messages.recv()).await });
+            if let Some(step) = clock_watch.check() {
+                self.handle_patiently(&Event::ClockStepped(step))?;
+            }
+            let message = next.ok().flatten().unwrap_or(Message::Event(Event::Tick));
+            self.take(message, &mut held_replies)?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, message: Message, held_replies: &mut Vec<HeldReply>) -> Result<()> {
+        match message {
+            Message::Event(event) => {
+                self.in_flight -=
+                    usize::from(matches!(event, Event::Finished(..) | Event::Checked(..)));
+                self.handle_patiently(&event)?;
+                let is_ready = |held: &mut HeldReply| {
+                    matches!(event, Event::Looked(action, _) if action == held.action)
+                        || held.since.elapsed() >= NAME_WITHIN
+                };
+                for held in held_replies.extract_if(.., is_ready) {
+                    let _ = held.reply.send(Ok(held.action));
+                }
+            }
+            Message::Configure(config, links) => {
+                self.executor.config = config;
+                self.executor.awaits_packs = false;
+                self.links = links;
+                self.handle_patiently(&Event::Tick)?;
+            }
+            // Whoever has been told that there was no answer must not be surprised later.
+            Message::Submit(request, reply) if !reply.is_closed() && self.stopping.is_none() => {
+                let step = self.executor.submit(*request, clock::now());
+                let needs_name = step.as_ref().is_ok_and(|(id, effects)| {
+                    effects.iter().any(|effect| {
+                        effect.action == *id
+                            && matches!(effect.task, Task::Observe(Subject::Player(_)))
+                    })
+                });
+                match self.follow(step) {
+                    Ok(action) if needs_name => {
+                        held_replies.push(HeldReply { action, since: Instant::now(), reply });
+                    }
+                    answer => drop(reply.send(answer)),
+                }
+            }
+            Message::Decide(id, approved, reply)
+                if !reply.is_closed() && self.stopping.is_none() =>
+            {
+                let step = self.executor.decide(id, approved, clock::now());
+                let _ = reply.send(self.follow(step));
+            }
+            Message::Submit(..) | Message::Decide(..) => {}
+            Message::Stop => {
+                (self.stopping, self.executor.is_stopping) = (Some(Instant::now()), true)
+            }
+        }
+        Ok(())
+    }
+
+    /// An outcome must reach the audit, so this keeps trying, as on a full disk.
+    fn handle_patiently(&mut self, event: &Event) -> Result<()> {
+        loop {
+            let step = self.executor.handle(event.clone(), clock::now());
+            match self.follow(step.map(|effects| ((), effects))) {
+                Err(_) if self.pipeline.strong_count() > 0 => std::thread::sleep(RETRY_EVERY),
+                result => return result,
+            }
+        }
+    }
+
+    fn follow<T>(&mut self, step: Result<(T, Vec<Effect>)>) -> Result<T> {
+        let error = step.as_ref().err().map(|error| format!("{error:#}"));
+        let before = std::mem::replace(&mut self.board.lock().unwrap().audit_error, error.clone());
+        if let (None, Some(error)) = (before, error) {
+            tracing::error!("nothing will run until the audit can be written: {error}");
+        }
+        let (result, effects) = step.context("the audit cannot be written, so nothing was done")?;
+        effects.into_iter().for_each(|effect| self.perform(effect));
+        Ok(result)
+    }
+
+    fn perform(&mut self, Effect { action, target, task }: Effect) {
+        let link = self.links.get(&target).cloned();
+        match task {
+            Task::AwaitLine(proof) => self.proofs.await_line(action, target, proof, clock::now()),
+            Task::Tell(action) => {
+                self.tell(&action);
+                if target == LOCAL && !action.state.is_open() {
+                    self.hand_to_jobs(jobs::Message::ActionEnded(action));
+                }
+            }
+            Task::Perform(permit) if target == LOCAL => {
+                self.in_flight += 1;
+                self.hand_to_jobs(jobs::Message::Permit(action, permit));
+            }
+            Task::Observe(about) => self.answer(
+                async move { Some(Event::Looked(action, link?.look(&about).await)) },
+                Event::Looked(
+                    action,
+                    Observation {
+                        unchecked: Some("its connector broke off".into()),
+                        ..Observation::default()
+                    },
+                ),
+            ),
+            Task::Check { resource, running } => {
+                self.in_flight += 1;
+                self.answer(
+                    async move { Some(Event::Checked(action, link?.reaches(&resource, running).await)) },
+                    Event::Checked(action, None),
+                );
+            }
+            Task::Perform(permit) => {
+                self.in_flight += 1;
+                self.answer(
+                    async move { Some(Event::Finished(action, link?.perform(permit).await)) },
+                    Event::Finished(
+                        action,
+                        Outcome::Unknown { why: "its connector broke off".into() },
+                    ),
+                );
+            }
+        }
+    }
+
+    /// Without waiting, as the jobs' thread may be waiting for this one.
+    fn hand_to_jobs(&self, message: jobs::Message) {
+        let jobs = self.jobs.clone();
+        self.runtime.spawn(async move { jobs.0.send(message).await.is_ok() });
+    }
+
+    /// The executor gets an answer even if the work panics.
+    fn answer(&self, work: impl Future<Output = Option<Event>> + Send + 'static, otherwise: Event) {
+        let (work, desk) = (self.runtime.spawn(work), self.desk.clone());
+        self.runtime.spawn(async move {
+            let event = work.await.ok().flatten().unwrap_or(otherwise);
+            desk.0.send(Message::Event(event)).await.is_ok()
+        });
+    }
+
+    fn tell(&self, action: &Action) {
+        let Action { id, request, state, note, .. } = action;
+        let told =
+            format!("{}: action {id}, {}: {} ({note})", request.target, request.kind, state.name());
+        tracing::info!("{}", printable(told.trim_end_matches(" ()")));
+        if let Some(((kind, fields), pipeline)) = signal_of(action).zip(self.pipeline.upgrade()) {
+            let signal = pipeline::Message::Signal { target: request.target.clone(), kind, fields };
+            self.runtime.spawn(async move { pipeline.send(signal).await.is_ok() });
+        }
+    }
+}
+
+/// What the packs are told of the state that an action has entered, as kind and fields.
+pub fn signal_of(action: &Action) -> Option<(&'static str, Pairs)> {
+    let (kind, why) = match action.state {
+        State::Escalated => (ESCALATED, action.note.as_str()),
+        // Its note may quote its output, which is not for packs, agents or channels.
+        State::Unknown => (UNKNOWN, "A timeout, a crash or a signal came before its outcome."),
+        _ => return None,
+    };
+    let fields = [
+        ("action", action.id.to_string()),
+        ("kind", action.request.kind.clone()),
+        ("subject", action.subject.clone()),
+        ("why", why.to_owned()),
+    ];
+    Some((kind, fields.map(|(name, value)| (name.to_owned(), value)).into()))
+}

@@ -1,0 +1,135 @@
+//! What the daemon is doing now, for whoever asks.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use picket_config::{Config, SourceId};
+use picket_connectors::{ConnectorKind, Metrics, Player};
+use picket_core::diagnostic::Diagnostic;
+use picket_core::time::{MINUTE, Millis};
+use picket_engine::packs::PackSet;
+use picket_sources::SourceState;
+
+use super::live::Live;
+use crate::notify::ChannelReport;
+
+#[derive(Clone)]
+pub struct DaemonStatus {
+    pub config: Arc<Config>,
+    /// Those that the pipeline is using.
+    pub packs: Option<Arc<PackSet>>,
+    /// Pack files that are being compiled or tested.
+    pub loading: Vec<PathBuf>,
+    /// Edits that were not taken up, and parts of the config that have no effect.
+    pub mistakes: Vec<Diagnostic>,
+    /// None until the targets are first set up.
+    pub sources: Option<BTreeMap<SourceId, SourceReport>>,
+    /// Why the database cannot be written. Reading pauses until it can.
+    pub storage_error: Option<String>,
+    /// Why the audit cannot be written. Nothing runs until it can.
+    pub audit_error: Option<String>,
+    /// Why the latest trial write to the state folder failed.
+    pub folder_error: Option<String>,
+    /// Since the daemon started, for lack of room.
+    pub shed_proposals: u64,
+    pub unclustered: u64,
+    pub targets: BTreeMap<String, TargetReport>,
+    /// Since when no job has been running or about to start.
+    pub jobs_idle_since: Option<Millis>,
+    pub is_stopping: bool,
+    pub channels: Vec<ChannelReport>,
+    /// Why the outbox cannot be used. No notice goes out until it can.
+    pub outbox_error: Option<String>,
+    /// When the courier's latest look began, if it found nothing due or in flight.
+    pub outbox_settled_at: Option<Millis>,
+    pub live: Arc<Live>,
+}
+
+#[derive(Clone)]
+pub struct TargetReport {
+    pub connectors: BTreeMap<ConnectorKind, ConnectorState>,
+    /// As last seen, with when that was.
+    pub players: Option<(Millis, Arc<[Player]>)>,
+    /// By metric. Shared, since the board is copied for each request.
+    pub history: Arc<Mutex<BTreeMap<&'static str, Samples>>>,
+}
+
+/// Oldest first.
+pub type Samples = VecDeque<(Millis, f64)>;
+
+#[derive(Clone)]
+pub enum ConnectorState {
+    Connecting,
+    Up(Metrics),
+    Down(String),
+    /// It was only tried on the off chance, and has never answered.
+    Absent(String),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct SourceReport {
+    pub state: SourceState,
+    /// Since the daemon started.
+    pub lines: u64,
+}
+
+impl DaemonStatus {
+    pub fn new(config: Arc<Config>) -> Self {
+        Self {
+            config,
+            packs: None,
+            loading: Vec::new(),
+            mistakes: Vec::new(),
+            sources: None,
+            storage_error: None,
+            audit_error: None,
+            folder_error: None,
+            shed_proposals: 0,
+            unclustered: 0,
+            targets: BTreeMap::new(),
+            jobs_idle_since: None,
+            is_stopping: false,
+            channels: Vec::new(),
+            outbox_error: None,
+            outbox_settled_at: None,
+            live: Arc::default(),
+        }
+    }
+
+    pub fn is_down(&self, target: &str, part: ConnectorKind) -> bool {
+        let state = self.targets.get(target).and_then(|it| it.connectors.get(&part));
+        matches!(state, Some(ConnectorState::Down(_)))
+    }
+
+    /// No job runs, and each notice has gone out or waits for a retry. The rest can wait for the
+    /// next sweep if a rate limit holds them up.
+    pub fn is_swept(&self, now: Millis) -> bool {
+        let is_settled =
+            |since| self.outbox_settled_at > Some(since) || now.abs_diff(since) > MINUTE / 2;
+        self.jobs_idle_since.is_some_and(is_settled)
+    }
+
+    /// Why the state cannot be written. The system's own words come first, as SQLite's are vaguer.
+    pub fn write_error(&self) -> Option<&str> {
+        let errors =
+            [&self.folder_error, &self.storage_error, &self.audit_error, &self.outbox_error];
+        errors.into_iter().find_map(Option::as_deref)
+    }
+
+    pub fn folder_mistake(&self) -> Option<Diagnostic> {
+        let error = self.folder_error.as_ref()?;
+        Some(Diagnostic::new(
+            format!("nothing can be saved in {}: {error}", self.config.state_dir.display()),
+            "free some space on that disk, and check that Picket may write there",
+        ))
+    }
+
+    /// True once a line written to any source is sure to be diagnosed, saved and told of.
+    pub fn is_ready(&self) -> bool {
+        let is_open =
+            |it: &SourceReport| matches!(it.state, SourceState::Reading | SourceState::Waiting);
+        self.write_error().is_none()
+            && self.sources.as_ref().is_some_and(|all| all.values().all(is_open))
+    }
+}

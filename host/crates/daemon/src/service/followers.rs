@@ -1,0 +1,134 @@
+//! Keeps one follower running for each log in the config.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use picket_config::{Config, Feed, Log, SourceId};
+use picket_connectors::{Connectors, for_target};
+use picket_core::redact::Redactor;
+use picket_sources as sources;
+use picket_sources::{Checkpoint, Follower, FsWatcher, SourceState, Subscription, Update};
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, mpsc, oneshot};
+
+use super::acting::Links;
+use super::health::console;
+use super::owned_task::OwnedTask;
+use super::pipeline::Message;
+
+pub struct Followers {
+    runtime: Handle,
+    queue: mpsc::Sender<Message>,
+    running: HashMap<SourceId, Running>,
+}
+
+struct Running {
+    log: Log,
+    /// Those that it uses, if it is remote or its target has txAdmin.
+    through: Option<Arc<Connectors>>,
+    task: OwnedTask,
+    console: Option<OwnedTask>,
+    _hints: Option<Subscription>,
+}
+
+impl Followers {
+    pub fn new(queue: mpsc::Sender<Message>) -> Self {
+        Self { runtime: Handle::current(), queue, running: HashMap::new() }
+    }
+
+    /// Logs that stay in the config, and are reached as before, are left running.
+    pub fn configure(
+        &mut self,
+        config: &Arc<Config>,
+        links: &Links,
+        hints: &mut FsWatcher,
+    ) -> Result<()> {
+        let wanted: HashMap<SourceId, &Log> = config.logs().collect();
+        let is_current = |id: &SourceId, it: &Running| {
+            wanted.get(id) == Some(&&it.log)
+                && it.through.iter().all(|it| Arc::ptr_eq(it, &links[&id.target]))
+                && it.console.is_some() == links[&id.target].settings.txadmin.is_some()
+        };
+        for (_, running) in self.running.extract_if(|id, it| !is_current(id, it)) {
+            // Waited for, so that its last lines are in the queue before the pipeline is asked.
+            running.task.stop();
+            if let Some(console) = running.console {
+                console.stop();
+            }
+        }
+        let (reply, checkpoints) = oneshot::channel();
+        let sent = self.queue.blocking_send(Message::Configure(config.clone(), reply));
+        let mut checkpoints = sent
+            .ok()
+            .and_then(|()| checkpoints.blocking_recv().ok())
+            .context("the pipeline stopped")?;
+        for (id, log) in wanted {
+            if !self.running.contains_key(&id) {
+                let running = self.start(
+                    &id,
+                    log,
+                    checkpoints.remove(&id),
+                    (&links[&id.target], &config.redactor),
+                    hints,
+                );
+                self.running.insert(id, running);
+            }
+        }
+        Ok(())
+    }
+
+    fn start(
+        &self,
+        id: &SourceId,
+        log: &Log,
+        checkpoint: Option<Checkpoint>,
+        (connectors, redactor): (&Arc<Connectors>, &Redactor),
+        hints: &mut FsWatcher,
+    ) -> Running {
+        let (machine, mut queue, id) =
+            (connectors.machine(log.remote), self.queue.clone(), Arc::new(id.clone()));
+        let console = connectors.settings.txadmin.is_some().then(|| {
+            let (sender, updates) = mpsc::channel(1);
+            let pipeline = std::mem::replace(&mut queue, sender);
+            let relay = console::put_before_restarts(
+                updates,
+                connectors.clone(),
+                redactor.clone(),
+                pipeline,
+            );
+            OwnedTask::spawn(&self.runtime, relay)
+        });
+        let redactor = redactor.clone();
+        let wrap = move |mut update: Update| {
+            // A command's last words can be anything.
+            if let SourceState::Failing(why) = &mut update.state {
+                *why = for_target(&redactor.all(why), &id.target);
+            }
+            Message::Source(id.clone(), Box::new(update))
+        };
+        let hint = Arc::new(Notify::new());
+        let (hinted, mut subscription) = (hint.clone(), None);
+        let task = match log.feed.clone() {
+            Feed::Command(argv) => OwnedTask::spawn(
+                &self.runtime,
+                sources::follow_command(machine, argv, log.encoding, queue, wrap),
+            ),
+            Feed::File(path) => {
+                subscription =
+                    (!log.remote).then(|| hints.subscribe(&path, move || hint.notify_one()));
+                let follower = Follower::new(machine, path, log.encoding, checkpoint);
+                OwnedTask::spawn(&self.runtime, async move {
+                    sources::follow(follower, &hinted, queue, wrap).await
+                })
+            }
+        };
+        Running {
+            log: log.clone(),
+            through: (log.remote || console.is_some()).then(|| connectors.clone()),
+            task,
+            console,
+            _hints: subscription,
+        }
+    }
+}

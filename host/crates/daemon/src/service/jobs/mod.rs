@@ -1,0 +1,337 @@
+//! Runs watches and tasks, on a thread of its own.
+//!
+//! A job's start is asked of the executor, whose permit comes back here (`starts`). Its lines go
+//! through `output`. `tasks` and `watches` say what follows from each event.
+
+mod notices;
+mod output;
+mod requests;
+mod starts;
+mod tasks;
+mod watches;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use picket_config::Config;
+use picket_connectors::Ended;
+use picket_core::action::Action;
+use picket_core::job::{Elapsed, JobId, Task, Watch};
+use picket_core::lines::Block;
+use picket_core::notice::Notice;
+use picket_core::time::Millis;
+use picket_engine::loading::Loader;
+use picket_engine::packs::PackSet;
+use picket_executor::Permit;
+use picket_platform::clock;
+use picket_store::{Cause, Changes, Store};
+use tokio::runtime::Handle;
+use tokio::sync::{mpsc, oneshot};
+
+use self::output::Output;
+pub use self::requests::{JobError, Report};
+use super::{DaemonStatus, ExecutorHandle, Scope, StateDir};
+
+pub const QUEUE_LENGTH: usize = 64;
+const BUSY_TICK: Duration = Duration::from_millis(50);
+const IDLE_TICK: Duration = Duration::from_millis(500);
+/// Lines and counts, which nobody waits for, are saved this often.
+const SAVE_EVERY: Duration = Duration::from_millis(250);
+const ANSWER_WITHIN: Duration = Duration::from_secs(12);
+/// Longer than a process group is given before it is killed.
+const STOP_WITHIN: Duration = Duration::from_secs(8);
+
+pub enum Message {
+    Call(Box<dyn FnOnce(&mut Jobs) + Send>),
+    Permit(i64, Permit),
+    ActionEnded(Box<Action>),
+    Stop,
+}
+
+/// These have a queue of their own, so that a flood cannot hold up the request to stop it.
+enum FromProcess {
+    Output(JobId, usize, Block),
+    /// Every process of the job has gone. None for those that an earlier daemon left.
+    Gone(JobId, Option<Ended>),
+}
+
+/// Where requests about jobs are handed in.
+#[derive(Clone)]
+pub struct JobHandle(pub(super) mpsc::Sender<Message>);
+
+impl JobHandle {
+    /// Answers once what `work` did has been saved.
+    pub async fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Jobs) -> Result<T, JobError> + Send + 'static,
+    ) -> Result<T, JobError> {
+        let (reply, answer) = oneshot::channel();
+        let call = move |jobs: &mut Jobs| {
+            // Whoever has been told that there was no answer must not be surprised later.
+            if !reply.is_closed() && jobs.stopping.is_none() {
+                let _ = reply.send(work(jobs).and_then(|it| Ok(jobs.save().map(|()| it)?)));
+            }
+        };
+        let asked =
+            async { self.0.send(Message::Call(Box::new(call))).await.ok().and(answer.await.ok()) };
+        let answer = tokio::time::timeout(ANSWER_WITHIN, asked).await.ok().flatten();
+        answer.context("the daemon did not answer; see `picket status`")?
+    }
+}
+
+pub struct Jobs {
+    config: Arc<Config>,
+    packs: Arc<PackSet>,
+    scope: Scope,
+    watches: BTreeMap<String, Watch>,
+    /// The open ones, and any that are not saved yet.
+    tasks: BTreeMap<i64, Task>,
+    runs: HashMap<JobId, Run>,
+    /// Starts that are with the executor, and whether each waits for a person.
+    starting: HashMap<i64, (JobId, bool)>,
+    unsaved: Unsaved,
+    /// For what must outlast a power cut, and for lines and incidents.
+    store: Store,
+    bulk_store: Store,
+    /// Made when a watch first has patterns of its own.
+    loader: Option<Loader>,
+    executor: ExecutorHandle,
+    from_processes: (mpsc::Sender<FromProcess>, mpsc::Receiver<FromProcess>),
+    /// The executor has had too many requests from agents, or from the operator, until then.
+    overloaded_until: [Option<Instant>; 2],
+    board: Arc<Mutex<DaemonStatus>>,
+    runtime: Handle,
+    stopping: Option<Instant>,
+}
+
+/// A job's living processes.
+struct Run {
+    /// Dropping it stops them.
+    lifeline: Option<oneshot::Sender<()>>,
+    /// None for those that an earlier daemon left.
+    output: Option<Output>,
+    started: Instant,
+    last_output: Instant,
+}
+
+impl Run {
+    fn new(lifeline: Option<oneshot::Sender<()>>, output: Option<Output>) -> Self {
+        Self { lifeline, output, started: Instant::now(), last_output: Instant::now() }
+    }
+
+    fn elapsed(&self) -> Elapsed {
+        let since = |moment: Instant| moment.elapsed().as_millis() as Millis;
+        Elapsed { running: since(self.started), silent: since(self.last_output) }
+    }
+}
+
+#[derive(Default)]
+struct Unsaved {
+    jobs: BTreeSet<JobId>,
+    notices: Vec<(Cause, Notice)>,
+    changes: Changes,
+    /// A state has changed, so saving does not wait.
+    urgent: bool,
+}
+
+impl Jobs {
+    pub fn new(
+        home: &StateDir,
+        scope: Scope,
+        executor: ExecutorHandle,
+        board: Arc<Mutex<DaemonStatus>>,
+    ) -> Result<Self> {
+        let config = board.lock().unwrap().config.clone();
+        Ok(Self {
+            config,
+            packs: Arc::new(PackSet::new(Vec::new())),
+            scope,
+            watches: BTreeMap::new(),
+            tasks: BTreeMap::new(),
+            runs: HashMap::new(),
+            starting: HashMap::new(),
+            unsaved: Unsaved::default(),
+            store: Store::open_for_audit(&home.database())?,
+            bulk_store: Store::open_writer(&home.database())?,
+            loader: None,
+            executor,
+            from_processes: mpsc::channel(2),
+            overloaded_until: [None; 2],
+            board,
+            runtime: Handle::current(),
+            stopping: None,
+        })
+    }
+
+    pub fn run(mut self, mut messages: mpsc::Receiver<Message>) -> Result<()> {
+        // Until the packs are loaded, output could not be diagnosed.
+        while self.board.lock().unwrap().sources.is_none() {
+            if self.board.lock().unwrap().is_stopping {
+                return Ok(());
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        self.restore_tasks()?;
+        self.restore_watches()?;
+        let (mut ticked, mut saved) = (None::<Instant>, Instant::now());
+        while self
+            .stopping
+            .is_none_or(|since| !self.runs.is_empty() && since.elapsed() < STOP_WITHIN)
+        {
+            if self.unsaved.urgent || ticked.is_none_or(|at| at.elapsed() >= BUSY_TICK) {
+                self.tick();
+                ticked = Some(Instant::now());
+            }
+            if self.unsaved.urgent || saved.elapsed() >= SAVE_EVERY {
+                self.save_patiently()?;
+                self.report_idleness();
+                saved = Instant::now();
+            }
+            let wait =
+                if self.runs.is_empty() && self.tasks.is_empty() { IDLE_TICK } else { BUSY_TICK };
+            let from_processes = &mut self.from_processes.1;
+            let (message, from_process) = self.runtime.block_on(async {
+                tokio::select! {
+                    biased;
+                    message = messages.recv() => (message, None),
+                    from_process = from_processes.recv() => (None, from_process),
+                    () = tokio::time::sleep(wait) => (None, None),
+                }
+            });
+            // A service manager signals the daemon and its children together. Their end is then
+            // an interruption, although it may come before the word to stop does.
+            if self.stopping.is_none() && self.board.lock().unwrap().is_stopping {
+                self.stop();
+            }
+            message.into_iter().for_each(|message| self.take(message));
+            from_process.into_iter().for_each(|news| self.hear(news));
+        }
+        self.save()
+    }
+
+    fn take(&mut self, message: Message) {
+        match message {
+            Message::Call(work) => work(self),
+            Message::Permit(action, permit) => self.start(action, permit),
+            Message::ActionEnded(action) => self.action_ended(&action),
+            Message::Stop => self.stop(),
+        }
+    }
+
+    fn stop(&mut self) {
+        self.stopping.get_or_insert_with(Instant::now);
+        self.interrupt_tasks();
+        self.runs.values_mut().for_each(|run| run.lifeline = None);
+    }
+
+    fn hear(&mut self, news: FromProcess) {
+        match news {
+            FromProcess::Output(job, stream, block) => self.read(&job, stream, block),
+            FromProcess::Gone(job, ended) => {
+                let output = self.runs.remove(&job).and_then(|run| run.output);
+                match job {
+                    JobId::Task(id) => self.task_gone(id, ended.zip(output)),
+                    JobId::Watch(id) => self.watch_gone(&id, ended.map(|it| it.ending).zip(output)),
+                }
+            }
+        }
+    }
+
+    fn read(&mut self, job: &JobId, stream: usize, block: Block) {
+        let Some(Run { output: Some(output), last_output, .. }) = self.runs.get_mut(job) else {
+            return;
+        };
+        *last_output = Instant::now();
+        let now = clock::now();
+        // Whether a line is whole matters only to actions, which a job has none of.
+        let block = Block { text: output.redactor.known(&block.text), broken: Vec::new() };
+        self.unsaved.changes.lines.add(
+            &job.to_string(),
+            output.name(stream),
+            &block.text,
+            self.config.retention,
+            now,
+        );
+        let (live, before) = (self.board.lock().unwrap().live.clone(), output.lines_read(stream));
+        live.add_lines(&job.to_string(), output.name(stream), before, &block.text, now);
+        let found = output.feed(&self.packs, stream, block, now);
+        self.take_findings(job, found);
+    }
+
+    fn tick(&mut self) {
+        let (config, packs) = {
+            let board = self.board.lock().unwrap();
+            (board.config.clone(), board.packs.clone())
+        };
+        self.packs = packs.unwrap_or_else(|| self.packs.clone());
+        let before = std::mem::replace(&mut self.config, config);
+        if before.watches.configured != self.config.watches.configured {
+            self.configure_watches(&before.watches.configured);
+        }
+        for job in self.runs.keys().cloned().collect::<Vec<_>>() {
+            let output = self.runs.get_mut(&job).and_then(|run| run.output.as_mut());
+            let found = output.map(|it| it.tick(&self.packs, clock::now())).unwrap_or_default();
+            self.take_findings(&job, found);
+        }
+        self.tick_tasks();
+        self.tick_watches();
+    }
+
+    fn changed(&mut self, job: JobId) {
+        self.unsaved.jobs.insert(job);
+        self.unsaved.urgent = true;
+    }
+
+    /// Keeps trying, as on a full disk. The processes wait meanwhile, once their pipes are full.
+    fn save_patiently(&mut self) -> Result<()> {
+        let mut has_said = false;
+        while let Err(error) = self.save() {
+            if self.board.lock().unwrap().is_stopping {
+                return Err(error);
+            }
+            if !std::mem::replace(&mut has_said, true) {
+                tracing::error!(
+                    "watches and tasks are paused until the database can be written: {error:#}"
+                );
+            }
+            std::thread::sleep(Duration::from_secs(1));
+        }
+        Ok(())
+    }
+
+    /// A job's new state and the notice of it are saved together, so each is told once.
+    fn save(&mut self) -> Result<()> {
+        let (Unsaved { jobs, notices, changes, .. }, now) = (&mut self.unsaved, clock::now());
+        if !(changes.lines.is_empty() && changes.findings.is_empty() && changes.shadowed.is_empty())
+        {
+            let committed = self.bulk_store.commit(changes, now)?;
+            let mut board = self.board.lock().unwrap();
+            board.unclustered += committed.unclustered;
+            board.live.add_matches(committed.matches);
+            *changes = Changes::default();
+        }
+        if !(jobs.is_empty() && notices.is_empty()) {
+            self.store.ledger(|ledger| {
+                for job in &*jobs {
+                    match job {
+                        JobId::Watch(id) => ledger.save_watch(id, self.watches.get(id))?,
+                        JobId::Task(id) => drop(ledger.save_task(&self.tasks[id])?),
+                    }
+                }
+                notices.iter().try_for_each(|(cause, notice)| ledger.notify_of(cause, notice, now))
+            })?;
+        }
+        self.unsaved = Unsaved::default();
+        self.tasks.retain(|_, task| task.is_open());
+        Ok(())
+    }
+
+    /// Only between steps: in the middle of a start, a job is neither starting nor running.
+    fn report_idleness(&self) {
+        let is_idle = self.runs.is_empty() && self.starting.values().all(|(_, asks)| *asks);
+        let idle_since = &mut self.board.lock().unwrap().jobs_idle_since;
+        *idle_since = is_idle.then(|| idle_since.unwrap_or_else(clock::now));
+    }
+}

@@ -1,0 +1,115 @@
+//! What owners are told of their watches and tasks.
+
+use picket_core::finding::{Finding, Severity};
+use picket_core::job::{Burst, JobId, Task, TaskState, Watch};
+use picket_core::notice::{Notice, Topic};
+use picket_core::text::{counted, length_of_time};
+use picket_store::Cause;
+
+pub fn of_match(watch: &Watch, burst: Burst) -> (Cause, Notice) {
+    let cause = Cause::Match { label: burst.label.clone() };
+    let times =
+        if burst.count > 1 { format!(", {}", counted(burst.count, "time")) } else { String::new() };
+    let details = [burst.summaries.join("\n")].into_iter().chain(burst.explanation).collect();
+    (
+        cause,
+        of_watch(
+            watch,
+            Topic::Match,
+            burst.severity,
+            format!("{}: {}{times}", watch.id, burst.label),
+            details,
+            burst.lines,
+        ),
+    )
+}
+
+pub fn of_exit(
+    watch: &Watch,
+    severity: Severity,
+    diagnosis: Option<String>,
+    lines: Vec<String>,
+) -> (Cause, Notice) {
+    let details =
+        diagnosis.into_iter().chain([format!("Command: {}", watch.launch.line())]).collect();
+    (
+        Cause::Other,
+        of_watch(
+            watch,
+            Topic::Exit,
+            severity,
+            format!("{} {}", watch.id, watch.note),
+            details,
+            lines,
+        ),
+    )
+}
+
+pub fn of_task(task: &Task, event: Topic) -> Notice {
+    let (id, attempt) = (task.id, task.history.last());
+    let (severity, what, next) = match task.state {
+        TaskState::Completed => (Severity::Info, "completed", None),
+        TaskState::Killed if event == Topic::TaskFailed => {
+            (Severity::Error, "was killed, and not by Picket", None)
+        }
+        TaskState::Killed => (Severity::Info, "was killed", None),
+        TaskState::Scheduled => {
+            let (tried, of) = (task.history.len() - task.forgiven, task.retrying.retries + 1);
+            let wait = length_of_time(task.due.unwrap_or_default().saturating_sub(task.updated));
+            (
+                Severity::Warning,
+                "failed and will be retried",
+                Some(format!("That was attempt {tried} of {of}. The next is in {wait}.")),
+            )
+        }
+        _ => (
+            Severity::Error,
+            "is abandoned",
+            Some(format!("`picket task retry {id}` runs it again.")),
+        ),
+    };
+    let has_failed = severity > Severity::Info;
+    let diagnosis = attempt.and_then(|it| it.diagnosis.clone()).filter(|_| has_failed);
+    Notice {
+        event,
+        severity,
+        target: JobId::Task(id).to_string(),
+        title: format!("Task {id} {what}: {}", task.label),
+        details: [Some(task.note.clone()).filter(|it| !it.is_empty()), diagnosis, next]
+            .into_iter()
+            .flatten()
+            .collect(),
+        lines: attempt.filter(|_| has_failed).map(|it| it.last_lines.clone()).unwrap_or_default(),
+        owner: Some(task.custody.owner.clone()),
+    }
+}
+
+/// A finding in a few lines.
+pub fn told(finding: &Finding) -> String {
+    [Some(&finding.summary), finding.cause.as_ref(), finding.advice.as_ref()]
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn of_watch(
+    watch: &Watch,
+    event: Topic,
+    severity: Severity,
+    title: String,
+    details: Vec<String>,
+    lines: Vec<String>,
+) -> Notice {
+    let target = JobId::Watch(watch.id.clone()).to_string();
+    Notice {
+        event,
+        severity,
+        target,
+        title,
+        details,
+        lines,
+        owner: Some(watch.custody.owner.clone()),
+    }
+}

@@ -1,0 +1,224 @@
+//! What the operator and agents can ask of jobs.
+
+use picket_api::Role;
+use picket_core::action::Origin;
+use picket_core::diagnostic::Diagnostic;
+use picket_core::job::{
+    AttemptOutcome, JobId, JobOwnership, Outside, Task, TaskEvent, TaskState, Watch, WatchState,
+};
+use picket_core::lines::Splitter;
+use picket_core::notice::Owner;
+use picket_core::text::clipped;
+use picket_platform::clock;
+
+use super::Jobs;
+use super::output::Output;
+
+/// For the operator and for agents, each, so that neither can crowd out the other.
+const MAX_WATCHES: usize = 64;
+const MAX_OPEN_TASKS: usize = 1000;
+/// Over all of a task's rounds.
+const MAX_ATTEMPTS: usize = 200;
+
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    #[error(transparent)]
+    Invalid(#[from] Diagnostic),
+    #[error("{0}")]
+    Missing(String),
+    #[error("{0}")]
+    Forbidden(&'static str),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("{0:#}")]
+    Unavailable(#[from] anyhow::Error),
+}
+
+/// What is newly known of an outside task.
+pub struct Report {
+    pub outside: Outside,
+    pub label: Option<String>,
+    pub owner: Owner,
+    /// With the error's text.
+    pub ended: Option<(AttemptOutcome, String)>,
+}
+
+type JobResult<T> = Result<T, JobError>;
+
+impl Jobs {
+    pub fn add_watch(&mut self, watch: Watch, role: Role) -> JobResult<()> {
+        let id = watch.id.clone();
+        if let Some(old) = self.watches.get(&id) {
+            if old.state != WatchState::Exited || old.custody.origin == Origin::Config {
+                return Err(JobError::Conflict(format!(
+                    "`{id}` is already watched; unwatch it, or use another id"
+                )));
+            }
+            may_change(&old.custody, role)?;
+        }
+        let others = self
+            .watches
+            .values()
+            .filter(|it| it.custody.owner.agent == watch.custody.owner.agent && it.id != id);
+        let (ended, live): (Vec<&Watch>, Vec<&Watch>) =
+            others.partition(|it| it.state == WatchState::Exited);
+        if live.len() >= MAX_WATCHES {
+            return Err(JobError::Conflict(format!(
+                "there are {MAX_WATCHES} watches already; unwatch one"
+            )));
+        }
+        let oldest =
+            ended.iter().min_by_key(|it| it.updated).filter(|_| ended.len() >= MAX_WATCHES);
+        let oldest = oldest.map(|it| it.id.clone());
+        self.pattern_pack(&watch.patterns).map_err(|error| {
+            error.downcast().map_or_else(JobError::Unavailable, JobError::Invalid)
+        })?;
+        oldest.iter().for_each(|id| self.stop_watch(id, true));
+        self.watches.insert(id.clone(), watch);
+        self.changed(JobId::Watch(id));
+        self.tick_watches();
+        Ok(())
+    }
+
+    /// Gives it as it was.
+    pub fn end_watch(&mut self, id: &str, role: Role, for_good: bool) -> JobResult<Watch> {
+        let watch = self.watches.get(id).cloned();
+        let watch = watch
+            .ok_or_else(|| JobError::Missing(format!("there is no watch `{}`", clipped(id, 64))))?;
+        may_change(&watch.custody, role)?;
+        if watch.leaving && !for_good {
+            return Err(JobError::Conflict(format!("`{id}` has been unwatched")));
+        }
+        self.stop_watch(id, for_good);
+        self.tick_watches();
+        Ok(watch)
+    }
+
+    pub fn add_task(&mut self, mut task: Task) -> JobResult<i64> {
+        let open =
+            self.tasks.values().filter(|it| it.custody.owner.agent == task.custody.owner.agent);
+        if open.count() >= MAX_OPEN_TASKS {
+            return Err(JobError::Conflict(format!(
+                "{MAX_OPEN_TASKS} tasks are open already; wait, or cancel some"
+            )));
+        }
+        let id = self.store.ledger(|ledger| ledger.save_task(&task))?;
+        task.id = id;
+        self.tasks.insert(id, task);
+        self.tick_tasks();
+        Ok(id)
+    }
+
+    pub fn cancel_task(&mut self, id: i64, role: Role) -> JobResult<()> {
+        if !self.take_up_task(id, role)?.is_open() {
+            return Err(JobError::Conflict(format!("task {id} has already ended")));
+        }
+        self.apply(id, TaskEvent::Cancel);
+        Ok(())
+    }
+
+    pub fn retry_task(&mut self, id: i64, role: Role) -> JobResult<()> {
+        let task = self.take_up_task(id, role)?;
+        let conflict =
+            |why: &str| Err(JobError::Conflict(format!("task {id} cannot be retried: {why}")));
+        match task.state {
+            TaskState::Scheduled => {}
+            _ if task.is_open() => return conflict("it has not ended"),
+            _ if task.history.len() >= MAX_ATTEMPTS => {
+                return conflict("its history is full, so run it as a new task");
+            }
+            // A person's approval was for one round.
+            _ => task.custody.approval = None,
+        }
+        if role == Role::Agent && task.outside.is_some() {
+            return Err(JobError::Forbidden("only the operator can retry an outside task"));
+        }
+        let task = task.clone();
+        if let Err(why) = self.launch_of(&task) {
+            return conflict(&why);
+        }
+        self.apply(id, TaskEvent::Retry);
+        self.tick_tasks();
+        Ok(())
+    }
+
+    pub fn report_task(&mut self, report: Report, role: Role) -> JobResult<i64> {
+        let id = match self.store.outside_task(&report.outside.run)? {
+            Some(task) => task.id,
+            None => {
+                // Its retries are authorised by the runner in the config.
+                let (custody, now) =
+                    (JobOwnership::new(Origin::Runner, report.owner.clone()), clock::now());
+                // It can be read as soon as it is added, so it must have its label by then.
+                let label = report.label.as_ref().unwrap_or(&report.outside.run).clone();
+                let mut task = Task::new(label, custody, self.config.tasks.retrying, now);
+                task.outside = Some(report.outside.clone());
+                task.apply(TaskEvent::Started(None), now);
+                self.add_task(task)?
+            }
+        };
+        let task = self.take_up_task(id, role)?;
+        // What is known stays, so that a later report cannot change what a retry runs.
+        let (known, new) = (task.outside.get_or_insert_default(), report.outside);
+        for (known, new) in [
+            (&mut known.runner, new.runner),
+            (&mut known.agent, new.agent),
+            (&mut known.session, new.session),
+            (&mut known.text, new.text),
+            (&mut task.custody.owner.session_key, report.owner.session_key),
+        ] {
+            *known = known.take().or(new);
+        }
+        task.label =
+            report.label.filter(|_| task.label == known.run).unwrap_or_else(|| task.label.clone());
+        let (runner, ended) =
+            (known.runner.clone(), report.ended.filter(|_| task.runs_elsewhere()));
+        self.changed(JobId::Task(id));
+        if let Some((verdict, error)) = ended {
+            let mut output =
+                Output::new(&JobId::Task(id), "report", None, self.config.redactor.clone());
+            output.feed(
+                &self.packs,
+                1,
+                Splitter::default().push(format!("{error}\n").as_bytes()),
+                clock::now(),
+            );
+            output.finish(&self.packs, None, clock::now());
+            let mut exit = self.exit(verdict, reported(verdict).to_owned(), Some(&output));
+            let has_runner = self.config.tasks.runner(runner.as_deref()).is_some();
+            exit.hopeless = exit
+                .hopeless
+                .or((!has_runner).then_some("the config has no [[tasks.runner]] to retry it"));
+            self.apply(id, TaskEvent::Exited(exit));
+        }
+        Ok(id)
+    }
+
+    /// One that has ended is loaded, until the next save.
+    fn take_up_task(&mut self, id: i64, role: Role) -> JobResult<&mut Task> {
+        let saved = self
+            .store
+            .task(id)?
+            .ok_or_else(|| JobError::Missing(format!("there is no task {id}")))?;
+        may_change(&saved.custody, role)?;
+        Ok(self.tasks.entry(id).or_insert(saved))
+    }
+}
+
+fn may_change(custody: &JobOwnership, role: Role) -> JobResult<()> {
+    match role == Role::Operator || custody.owner.agent {
+        true => Ok(()),
+        false => Err(JobError::Forbidden(
+            "that is the operator's, and an agent can change only agents' own",
+        )),
+    }
+}
+
+fn reported(verdict: AttemptOutcome) -> &'static str {
+    match verdict {
+        AttemptOutcome::Ok => "it reported success",
+        AttemptOutcome::Timeout => "it reported a timeout",
+        AttemptOutcome::Killed => "it reported that it was killed",
+        _ => "it reported a failure",
+    }
+}

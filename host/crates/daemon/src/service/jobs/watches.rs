@@ -1,0 +1,223 @@
+//! Keeps watches running, and tells their owners of matches and exits.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use picket_config::ConfiguredWatch;
+use picket_connectors::Ending;
+use picket_core::action::Origin;
+use picket_core::diagnostic::Diagnostic;
+use picket_core::finding::{Finding, Severity};
+use picket_core::job::{JobId, JobOwnership, Pattern, Watch, WatchState};
+use picket_core::notice::Owner;
+use picket_core::text::printable;
+use picket_core::time::{DAY, Millis};
+use picket_engine::loading::{Loader, PackFile};
+use picket_engine::packs::{ActivePack, PackSet};
+use picket_platform::clock;
+
+use super::output::{Found, Output};
+use super::{Jobs, notices};
+use crate::service::Scope;
+
+impl Jobs {
+    pub(super) fn restore_watches(&mut self) -> Result<()> {
+        if self.scope == Scope::Tasks {
+            return Ok(());
+        }
+        for mut watch in self.store.watches()? {
+            let job = JobId::Watch(watch.id.clone());
+            let (footprint, action) = (watch.custody.footprint.clone(), watch.custody.action);
+            let was_pending = watch.state == WatchState::Pending;
+            if watch.state == WatchState::Running
+                || watch.custody.origin == Origin::Config && !was_pending
+            {
+                watch.enter(WatchState::Pending, String::new(), clock::now());
+            }
+            self.watches.insert(watch.id.clone(), watch);
+            self.changed(job.clone());
+            footprint
+                .into_iter()
+                .for_each(|footprint| self.clear_leftovers(job.clone(), footprint));
+            action
+                .filter(|_| was_pending)
+                .into_iter()
+                .for_each(|it| self.follow_start(&job, it, false));
+        }
+        self.configure_watches(&[]);
+        Ok(())
+    }
+
+    /// A configured watch that is as it was `before` is left alone, running or not.
+    pub(super) fn configure_watches(&mut self, before: &[ConfiguredWatch]) {
+        let config = self.config.clone();
+        let wanted = if self.scope == Scope::Tasks { &[] } else { &config.watches.configured[..] };
+        let is_dropped = |it: &&Watch| {
+            it.custody.origin == Origin::Config && wanted.iter().all(|new| new.id != it.id)
+        };
+        let dropped: Vec<String> =
+            self.watches.values().filter(is_dropped).map(|it| it.id.clone()).collect();
+        dropped.iter().for_each(|id| self.stop_watch(id, true));
+        for ConfiguredWatch { id, launch, patterns, notify } in
+            wanted.iter().filter(|it| !before.contains(it)).cloned()
+        {
+            let custody =
+                JobOwnership::new(Origin::Config, Owner { channels: notify, ..Owner::default() });
+            let new = Watch::new(id.clone(), custody, launch, patterns, clock::now());
+            let watch = self.watches.entry(id.clone()).or_insert_with(|| new.clone());
+            let is_same = (&watch.launch, &watch.patterns, &watch.custody.owner)
+                == (&new.launch, &new.patterns, &new.custody.owner);
+            if !is_same || watch.leaving || watch.custody.origin != Origin::Config {
+                let footprint = watch.custody.footprint.take();
+                *watch = new;
+                watch.custody.footprint = footprint;
+                self.stop_watch(&id, false);
+            }
+            self.changed(JobId::Watch(id));
+        }
+    }
+
+    /// It then goes, or else starts again.
+    pub(super) fn stop_watch(&mut self, id: &str, for_good: bool) {
+        let job = JobId::Watch(id.to_owned());
+        self.withdraw_start(&job);
+        self.runs.entry(job.clone()).and_modify(|run| run.lifeline = None);
+        let Some(watch) = self.watches.get_mut(id) else { return };
+        watch.leaving = for_good;
+        if !for_good {
+            watch.enter(WatchState::Pending, String::new(), clock::now());
+        }
+        self.changed(job);
+    }
+
+    pub(super) fn tick_watches(&mut self) {
+        let now = clock::now();
+        for id in self.watches.keys().cloned().collect::<Vec<_>>() {
+            self.release_matches(&id, self.config.watches.throttle);
+            let (job, watch) = (JobId::Watch(id.clone()), &self.watches[&id]);
+            let is_stale =
+                watch.state == WatchState::Exited && now.saturating_sub(watch.updated) > DAY;
+            if self.runs.contains_key(&job) {
+                continue;
+            } else if watch.leaving || is_stale && watch.custody.origin != Origin::Config {
+                self.watches.remove(&id);
+                self.changed(job);
+            } else if watch.state == WatchState::Pending
+                && watch.custody.action.is_none()
+                && self.stopping.is_none()
+            {
+                self.ask_to_start(&job, &watch.launch.clone(), format!("to watch it as `{id}`"));
+            }
+        }
+    }
+
+    /// A task's findings only explain its attempt, so they raise no incident.
+    pub(super) fn take_findings(&mut self, job: &JobId, found: Found) {
+        let Found { findings, shadowed, mut matches, has_patterns } = found;
+        let now = clock::now();
+        for finding in shadowed {
+            self.unsaved.changes.shadowed.add(&job.to_string(), finding, now);
+        }
+        let JobId::Watch(id) = job else { return };
+        let Some(watch) = self.watches.get_mut(id) else { return };
+        findings.into_iter().for_each(|finding| {
+            self.unsaved.changes.sightings.add(&job.to_string(), &finding, now);
+            self.unsaved.changes.findings.add(
+                &job.to_string(),
+                Finding { already_told: !has_patterns || finding.fallback, ..finding },
+                now,
+            )
+        });
+        if !has_patterns && !matches.is_empty() {
+            let silenced = self.store.silenced_titles(&job.to_string(), now).unwrap_or_default();
+            matches.retain(|burst| !silenced.contains(&burst.label));
+        }
+        for burst in matches {
+            self.unsaved.jobs.insert(job.clone());
+            if let Some(burst) = watch.fold(burst, now) {
+                self.unsaved.notices.push(notices::of_match(watch, burst));
+                self.unsaved.urgent = true;
+            }
+        }
+    }
+
+    pub(super) fn watch_gone(&mut self, id: &str, mut seen: Option<(Ending, Output)>) {
+        let (job, now) = (JobId::Watch(id.to_owned()), clock::now());
+        if let Some((ending, output)) = &mut seen {
+            let found = output.finish(&self.packs, Some(*ending), now);
+            self.take_findings(&job, found);
+        }
+        // Before the exit, which must never be held back by them.
+        self.release_matches(id, 0);
+        self.changed(job);
+        let Some(watch) = self.watches.get_mut(id) else { return };
+        watch.custody.footprint = None;
+        // One that stops with the daemon stays as it is, and so comes back with it.
+        let Some((ending, output)) = seen.filter(|_| self.stopping.is_none() || watch.leaving)
+        else {
+            return;
+        };
+        let restarts = watch.state == WatchState::Pending;
+        let has_failed = ending != Ending::Code(0) && !watch.leaving && !restarts;
+        let asked = if watch.leaving {
+            ", as it was unwatched"
+        } else if restarts {
+            ", to be restarted"
+        } else {
+            ""
+        };
+        watch.enter(WatchState::Exited, format!("{ending}{asked}"), now);
+        let finding =
+            output.diagnosis.as_ref().filter(|_| has_failed && output.diagnosis_is_recent());
+        let diagnosis = finding.map(notices::told);
+        watch.diagnosis = diagnosis.as_ref().map(|it| self.config.redactor.all(it));
+        let severity = if has_failed { Severity::Error } else { Severity::Info };
+        tracing::info!("watch {id} {}", watch.note);
+        self.unsaved.notices.push(notices::of_exit(
+            watch,
+            severity,
+            diagnosis,
+            output.last_lines(),
+        ));
+        if restarts {
+            watch.enter(WatchState::Pending, String::new(), now);
+        }
+    }
+
+    pub(super) fn watch_not_started(&mut self, id: &str, why: &str) {
+        let Some(watch) = self.watches.get_mut(id) else { return };
+        watch.custody.footprint = None;
+        watch.enter(
+            WatchState::Exited,
+            format!("was not started: {}", self.config.redactor.all(why)),
+            clock::now(),
+        );
+        tracing::warn!("watch {id} {}", printable(&watch.note));
+        self.unsaved.notices.push(notices::of_exit(watch, Severity::Error, None, Vec::new()));
+        self.changed(JobId::Watch(id.to_owned()));
+    }
+
+    /// Run like any pattern pack, and so within the same limits.
+    pub(super) fn pattern_pack(&mut self, patterns: &[Pattern]) -> Result<Option<PackSet>> {
+        if patterns.is_empty() {
+            return Ok(None);
+        }
+        let loader = self.loader.take().map_or_else(Loader::new, Ok)?;
+        let file = PackFile {
+            path: PathBuf::from("patterns.toml"),
+            bytes: Pattern::as_pack(patterns).into(),
+        };
+        let pack = self.loader.insert(loader).load(&file, None);
+        // Nobody wrote that file, so its name and lines would only confuse.
+        let pack = pack.map_err(|mistake| Diagnostic { file: None, line: None, ..mistake })?;
+        Ok(Some(PackSet::new(vec![ActivePack::new(pack)])))
+    }
+
+    fn release_matches(&mut self, id: &str, throttle: Millis) {
+        let Some(watch) = self.watches.get_mut(id) else { return };
+        for burst in watch.release(throttle, clock::now()) {
+            self.unsaved.notices.push(notices::of_match(watch, burst));
+            self.unsaved.jobs.insert(JobId::Watch(id.to_owned()));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Puts one cluster at a time to the model, and passes on what it says.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use picket_config::Config;
+use picket_core::action::Class;
+use picket_core::notice::{Notice, Topic};
+use picket_core::text::clipped;
+use picket_engine::learning::{Cluster, Explanation, INSTRUCTIONS, Inquiry, question, schema};
+use picket_executor::{is_safe_read, kinds_of};
+use picket_platform::clock;
+
+use super::{Learner, Message};
+use crate::model::{ModelError, ModelReply, Question, Reach};
+use crate::service::JobError;
+
+const LINES_BEFORE: usize = 15;
+const LINE_BYTES: usize = 400;
+/// After the model was out of reach or of budget, so that one outage does not use every cluster's tries.
+const PAUSE: Duration = Duration::from_secs(60);
+
+impl Learner {
+    /// For the operator, who may want a warning explained, or a second opinion.
+    pub fn explain(&mut self, id: u64) -> Result<Cluster, JobError> {
+        let (mut cluster, config) = (self.cluster(id)?, self.config());
+        if config.llm.is_none() {
+            return Err(JobError::Conflict("no model is configured; add an [llm] table".into()));
+        }
+        if self.is_asking {
+            return Err(JobError::Conflict(
+                "the model is busy with a cluster; try again shortly".into(),
+            ));
+        }
+        self.ask(&mut cluster, config)?;
+        Ok(cluster)
+    }
+
+    pub(super) fn ask_if_due(&mut self) -> Result<()> {
+        let config = self.config();
+        let is_paused = self
+            .pause
+            .as_ref()
+            .is_some_and(|(until, under)| Instant::now() < *until && Arc::ptr_eq(under, &config));
+        if self.is_asking || is_paused || !config.llm.as_ref().is_some_and(|llm| llm.explain) {
+            return Ok(());
+        }
+        self.store
+            .next_cluster_to_ask(clock::now())?
+            .map_or(Ok(()), |mut cluster| self.ask(&mut cluster, config))
+    }
+
+    pub(super) fn take_answer(
+        &mut self,
+        asked: &Cluster,
+        shown: &[String],
+        answer: Result<ModelReply, ModelError>,
+    ) -> Result<()> {
+        let (config, now) = (self.config(), clock::now());
+        self.is_asking = false;
+        let Some(mut cluster) = self.store.cluster(asked.id)? else { return Ok(()) };
+        let read = match answer {
+            Ok(ModelReply { json, model, call }) => {
+                Explanation::read(json, (model, call), asked, shown, now)
+            }
+            Err(ModelError::Unusable(why)) => Err(why),
+            // It may have been paid for.
+            Err(ModelError::Unavailable(why, Reach::Unknown)) => {
+                self.pause = Some((Instant::now() + PAUSE, config.clone()));
+                Err(why)
+            }
+            Err(error) => {
+                self.pause = Some((Instant::now() + PAUSE, config));
+                let was_sent = matches!(error, ModelError::Unavailable(_, Reach::TurnedAway));
+                cluster.put_off(error.to_string(), was_sent, now);
+                return self.save(&cluster);
+            }
+        };
+        let (mut explanation, requests) = match read {
+            Ok(read) => read,
+            Err(why) => {
+                cluster.inquiry = Inquiry::Unanswered { why };
+                return self.save(&cluster);
+            }
+        };
+        // The answer is saved first: it was paid for, and a proposal can be done without.
+        (cluster.inquiry, cluster.explanation) = (Inquiry::Answered, Some(explanation.clone()));
+        self.store.ledger(|ledger| {
+            ledger.save_cluster(&cluster)?;
+            ledger.notify(&notice(&cluster, &explanation), now)
+        })?;
+        // A watch has no connectors to act through.
+        for request in requests.into_iter().filter(|it| config.target(&it.target).is_ok()) {
+            explanation.actions.extend(self.runtime.block_on(self.executor.submit(request)).ok());
+        }
+        cluster.explanation = Some(explanation);
+        self.save(&cluster)
+    }
+
+    fn ask(&mut self, cluster: &mut Cluster, config: Arc<Config>) -> Result<()> {
+        let (seen, redactor) = (&cluster.latest, &config.redactor);
+        let is_the_line = |line: &str| redactor.keys(line) == seen.text;
+        let before =
+            self.store.lines_before(&seen.target, &seen.source, is_the_line, LINES_BEFORE)?;
+        let before: Vec<String> =
+            before.iter().map(|line| clipped(redactor.outgoing(line), LINE_BYTES)).collect();
+        let (text, shown) = question(cluster, &before, &offered(&config, &seen.target), |line| {
+            redactor.outgoing(line)
+        });
+        let question = Question {
+            purpose: format!("cluster {}", cluster.id),
+            instructions: INSTRUCTIONS.into(),
+            text,
+            schema: schema(),
+        };
+        cluster.begin_asking();
+        self.save(cluster)?;
+        self.is_asking = true;
+        let (model, queue, asked) =
+            (self.model.clone(), self.own_desk.0.clone(), Box::new(cluster.clone()));
+        let call = self.runtime.spawn(async move { model.answer(&config, question).await });
+        self.runtime.spawn(async move {
+            let answer = call
+                .await
+                .unwrap_or_else(|_| Err(ModelError::Unusable("the call broke off".into())));
+            queue.send(Message::Answered(asked, shown, answer)).await.is_ok()
+        });
+        Ok(())
+    }
+}
+
+/// Only SAFE changes are suggested to it. It can name any other, and meets the executor like anyone.
+fn offered(config: &Config, target: &str) -> Vec<String> {
+    let Ok(target) = config.target(target) else { return Vec::new() };
+    let has_game = target.connections.rcon.is_some() || target.connections.txadmin.is_some();
+    let kinds = kinds_of(target).filter(|(kind, class, _)| {
+        *class == Class::Safe && !is_safe_read(kind) && (has_game || !kind.contains('.'))
+    });
+    let usage = kinds.map(|(kind, _, parameters)| {
+        format!(
+            "{kind}({})",
+            parameters.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ")
+        )
+    });
+    usage.collect()
+}
+
+fn notice(
+    cluster: &Cluster,
+    Explanation { title, cause, advice, model, .. }: &Explanation,
+) -> Notice {
+    let next = format!(
+        "This is the guess of {model}, not a rule. `picket unexplained draft {}` makes it one.",
+        cluster.id
+    );
+    Notice {
+        event: Topic::Explanation,
+        severity: cluster.severity,
+        target: cluster.latest.target.clone(),
+        title: format!("The model's guess: {title}"),
+        details: vec![format!("Cause: {cause}"), format!("Advice: {advice}"), next],
+        lines: vec![cluster.latest.text.clone()],
+        owner: None,
+    }
+}

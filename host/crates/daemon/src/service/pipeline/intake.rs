@@ -1,0 +1,128 @@
+//! From what the targets give to the changes to save. It is told the time and does no I/O, so a
+//! replay goes through it too.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use picket_connectors::tells_of_restart;
+use picket_core::lines::{Arrival, Block, StreamName, Written};
+use picket_core::text::{length_of_time, printable};
+use picket_core::time::Millis;
+use picket_engine::contract::types::Pairs;
+use picket_engine::diagnosis::{Diagnoser, FaultReport, Outcome};
+use picket_engine::packs::PackSet;
+use picket_executor::Event;
+use picket_store::Changes;
+
+use crate::service::acting::ESCALATED;
+use crate::service::proofs::Proofs;
+
+pub struct Intake {
+    pub packs: Arc<PackSet>,
+    pub targets: BTreeMap<String, Diagnoser>,
+    pub proofs: Proofs,
+    pub changes: Changes,
+}
+
+impl Intake {
+    pub fn new(packs: Arc<PackSet>, proofs: Proofs) -> Self {
+        Self { packs, targets: BTreeMap::new(), proofs, changes: Changes::default() }
+    }
+
+    pub fn change_packs(&mut self, packs: Arc<PackSet>) {
+        self.targets.values_mut().for_each(|it| it.note_change_of_packs(&self.packs, &packs));
+        self.packs = packs;
+    }
+
+    /// What lines say of the executor's actions. It must hear this before any proposal that they
+    /// lead to.
+    pub fn events_in(
+        &self,
+        target: &str,
+        lines: &str,
+        written: Written,
+        now: Millis,
+    ) -> Vec<Event> {
+        let proved =
+            if written.is_live() { self.proofs.met_by(target, lines, now) } else { Vec::new() };
+        let starting = tells_of_restart(lines).then(|| Event::ServerStarting(target.to_owned()));
+        proved.into_iter().map(Event::Proved).chain(starting).collect()
+    }
+
+    pub fn read(
+        &mut self,
+        target: &str,
+        name: &StreamName,
+        block: Block,
+        arrival: Arrival,
+        now: Millis,
+    ) {
+        self.diagnose(target, now, |diagnoser, packs| {
+            diagnoser.feed(packs, name, block, arrival, now)
+        });
+    }
+
+    pub fn signal(&mut self, target: &str, kind: &str, fields: Pairs, now: Millis) {
+        self.diagnose(target, now, |diagnoser, packs| {
+            let mut outcome = diagnoser.signal(packs, kind, fields, now);
+            outcome.findings.iter_mut().for_each(|it| it.already_told = kind == ESCALATED);
+            outcome
+        });
+    }
+
+    pub fn flush(&mut self, target: &str, name: &StreamName, now: Millis) {
+        self.diagnose(target, now, |diagnoser, packs| diagnoser.flush(packs, name, now));
+    }
+
+    /// True if it found something.
+    pub fn tick(&mut self, target: &str, now: Millis) -> bool {
+        self.diagnose(target, now, |diagnoser, packs| diagnoser.tick(packs, now))
+    }
+
+    /// The targets that want a tick by then.
+    pub fn due(&self, time: Millis) -> Vec<String> {
+        let is_due = |it: &Diagnoser| it.next_deadline(&self.packs).is_some_and(|it| it <= time);
+        self.targets.iter().filter(|(_, it)| is_due(it)).map(|(name, _)| name.clone()).collect()
+    }
+
+    pub fn next_deadline(&self) -> Option<Millis> {
+        self.targets.values().filter_map(|it| it.next_deadline(&self.packs)).min()
+    }
+
+    fn diagnose(
+        &mut self,
+        target: &str,
+        now: Millis,
+        step: impl FnOnce(&mut Diagnoser, &PackSet) -> Outcome,
+    ) -> bool {
+        let Some(diagnoser) = self.targets.get_mut(target) else { return false };
+        let Outcome { findings, shadowed, faults, .. } = step(diagnoser, &self.packs);
+        let found = !findings.is_empty();
+        for mut finding in findings {
+            // A made-up pace can hold a hit for far longer than the daemon would have.
+            if diagnoser.is_paced && finding.written.is_live() {
+                finding.written = Written::Live(now);
+            }
+            self.changes.proposals.add(target, &finding, now);
+            self.changes.sightings.add(target, &finding, now);
+            self.changes.findings.add(target, finding, now);
+        }
+        for fault in faults {
+            self.tell_of(target, &fault, now);
+        }
+        shadowed.into_iter().for_each(|finding| self.changes.shadowed.add(target, finding, now));
+        found
+    }
+
+    fn tell_of(&mut self, target: &str, report: &FaultReport, now: Millis) {
+        tracing::warn!("{target}: {}", printable(&report.to_string()));
+        let Some(length) = report.quarantine else { return };
+        let fields = [
+            ("pack", report.pack.clone()),
+            ("fault", report.fault.to_string()),
+            ("retry", length_of_time(length)),
+        ];
+        let fields = fields.map(|(name, value)| (name.to_owned(), value));
+        self.signal(target, "pack-quarantined", fields.into(), now);
+    }
+}

@@ -1,0 +1,157 @@
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use picket_config::Feed;
+use picket_config::connectors::SshLogin;
+use proptest::prelude::*;
+
+use super::*;
+
+const EVERYTHING: &[(&str, &str)] = &[
+    ("target.place", "ssh"),
+    ("ssh.address", "game.example.com"),
+    ("ssh.user", "fivem"),
+    ("ssh.login", "password"),
+    ("ssh.password", "hunter2"),
+    ("txadmin.use", YES),
+    ("txadmin.user", "picket"),
+    ("txadmin.password", "hunter2"),
+    ("logs.paths", "a.log\nb.log"),
+    ("rcon.use", YES),
+    ("rcon.password", "hunter2"),
+    ("game.use", YES),
+    ("mariadb.use", YES),
+    ("mariadb.user", "reader"),
+    ("mariadb.password", "hunter2"),
+    ("mariadb.writes", YES),
+    ("mariadb.write_user", "writer"),
+    ("mariadb.write_password", "hunter2"),
+    ("notify.kind", "webhook"),
+    ("notify.url", "https://hooks.example.com/a"),
+    ("model.provider", "openai-compatible"),
+];
+
+fn answers(changes: &[(&str, &str)]) -> Answers {
+    let pairs = EVERYTHING.iter().chain(changes);
+    Answers::from_keys(pairs.map(|(key, value)| (key.to_string(), value.to_string()))).unwrap()
+}
+
+fn load(changes: &[(&str, &str)]) -> Result<(Draft, Config), Objection> {
+    Setup::new(Path::new("/config.toml"), None).load(&answers(changes))
+}
+
+#[test]
+fn a_condition_names_an_earlier_question_and_answers_that_it_can_have() {
+    let mut earlier: Vec<&Question> = Vec::new();
+    for section in SECTIONS {
+        for question in section.questions {
+            for (key, values) in section.when.iter().chain(question.when) {
+                let can_have = |value: &&str| match earlier.iter().find(|it| it.key == *key) {
+                    Some(Question { kind: Kind::Choice(all), .. }) => {
+                        all.iter().any(|it| it.0 == *value)
+                    }
+                    other => other.is_some_and(|it| it.kind == Kind::Switch) && *value == YES,
+                };
+                assert!(values.iter().all(can_have), "{}", question.key);
+            }
+            assert!(question.key.starts_with(&format!("{}.", section.id)));
+            earlier.push(question);
+        }
+    }
+}
+
+#[test]
+fn every_choice_gives_a_config_that_loads() {
+    for question in SECTIONS.iter().flat_map(|section| section.questions) {
+        let values = match question.kind {
+            Kind::Choice(choices) => choices.iter().map(|it| it.0).collect(),
+            Kind::Switch => vec![YES, NO],
+            _ => continue,
+        };
+        let texts = values.iter().map(|value| {
+            load(&[("notify.hooks_token", "t"), (question.key, value)]).expect(question.key).0.text
+        });
+        let texts: std::collections::HashSet<String> = texts.collect();
+        assert_eq!(texts.len(), values.len(), "{} makes no difference", question.key);
+    }
+}
+
+#[test]
+fn the_defaults_are_a_dry_run_and_an_answer_that_was_left_out_is_not_written() {
+    let setup = Setup::new(Path::new("/config.toml"), None);
+    let config = setup.load(&Answers::default()).unwrap().1;
+    assert!(config.targets[0].safety.dry_run && !config.safety.dry_run);
+
+    let (draft, config) = load(&[("target.place", "none")]).unwrap();
+    assert!(config.targets.is_empty() && !config.safety.dry_run && !draft.text.contains("hunter2"));
+}
+
+#[test]
+fn the_commented_watch_works_once_uncommented() {
+    let text = load(&[]).unwrap().0.text;
+    let (head, watch) = text.split_at(text.find("# [[watch]]").unwrap());
+    let config = Config::parse(&format!("{head}{}", watch.replace("# ", ""))).unwrap();
+    assert_eq!(config.watches.configured.len(), 1);
+}
+
+#[test]
+fn pasted_blanks_go_and_a_local_path_starts_where_the_person_is() {
+    let unicode_hints =
+        [("target.name", " rp\t"), ("logs.paths", "\r\n a.log \r\n\r\nb.log\r\na.log")];
+    assert_eq!(load(&unicode_hints).unwrap().1, load(&[("target.name", "rp")]).unwrap().1);
+    let config = load(&[("target.place", "local")]).unwrap().1;
+    let here = std::env::current_dir().unwrap();
+    assert_eq!(config.targets[0].logs[0].feed, Feed::File(here.join("a.log")));
+}
+
+#[test]
+fn an_objection_names_its_question_and_never_quotes_the_answer() {
+    for (key, value, part) in [
+        ("target.name", "hunter2 x", "letters, digits"),
+        ("target.place", "hunter2", "local, ssh, none"),
+        ("ssh.address", "u:hunter2@h", "only a host"),
+        ("ssh.user", " ", "needs an answer"),
+        ("txadmin.url", "hunter2", "address of a panel"),
+        ("logs.paths", "a.log\nhunter2/*.log", "wildcards"),
+        ("rcon.password", "hunter2\n", "line break"),
+        ("mariadb.password", &"hunter2".repeat(1000), "4 KiB"),
+        ("notify.url", "hunter2", "not a web address"),
+        ("model.api_key", "hunter2 x", "no spaces"),
+    ] {
+        // A value of several lines comes first, which must not shift the places of the rest.
+        let objection = load(&[("ssh.password", "a\nb\r\nc"), (key, value)]).err().expect(key);
+        let said = objection.to_string();
+        assert_eq!(objection.question, Some(key), "{said}");
+        assert!(said.contains(part) && !said.contains("hunter2"), "{said}");
+    }
+}
+
+#[test]
+fn the_file_is_private_and_replaces_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("new/config.toml");
+    let setup = Setup::new(&path, "127.0.0.1:9".parse().ok());
+    let config = setup.save(&answers(&[])).unwrap();
+    assert_eq!((Config::load(&path).unwrap(), 9), (config.clone(), config.listen.port()));
+    assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+
+    assert!(setup.save(&Answers::default()).unwrap_err().message.contains("already"));
+    assert_eq!(Config::load(&path).unwrap(), config);
+    fs::remove_file(&path).unwrap();
+    symlink("elsewhere", &path).unwrap();
+    assert!(setup.save(&Answers::default()).unwrap_err().message.contains("already"));
+    assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+}
+
+proptest! {
+    #![proptest_config(picket_test_kit::seeded(200))]
+
+    #[test]
+    fn any_password_is_read_back_as_it_was_typed(
+        password in r#"(\$\{HOME\}|\$\{|\$|\}|"""|'''|"|'|\\|\r|\n|\t| |#|\x00|\x7f|\[llm\]|\PC){1,12}"#
+    ) {
+        let config = load(&[("ssh.password", &password)]).unwrap().1;
+        let login = &config.targets[0].connections.ssh.as_ref().unwrap().login;
+        prop_assert_eq!(login, &SshLogin::Password(password.as_str().into()));
+    }
+}

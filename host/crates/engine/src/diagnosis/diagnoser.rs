@@ -1,0 +1,406 @@
+//! Diagnoses everything that one target gives.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use picket_core::lines;
+use picket_core::lines::{Arrival, Block, LogClock, StreamName, Written};
+use picket_core::time::Millis;
+
+use super::context::Rest;
+use super::dispatch::{Dispatcher, MAX_BATCH_EVENTS, Outcome, TimedHit};
+use super::hits::HitFinder;
+use super::merge::Merger;
+use super::timeline::Timeline;
+use super::trace::Traced;
+use super::window::Window;
+use super::{Stream, trace};
+use crate::contract::types::{Hit, Pairs, Signal};
+use crate::matcher::Sifted;
+use crate::packs::{ActivePack, Pack, PackSet};
+use crate::sandbox::{Entry, Fault, PackState};
+
+/// Hits are sent on once they hold this much text.
+const MAX_BATCH_BYTES: usize = 1 << 20;
+/// So that a pack which always asks to be woken at once cannot keep a core busy.
+const WAKE_GAP: Millis = 20;
+/// Long enough for every source to have looked again, or to have said that it cannot.
+const CATCH_UP: Millis = 1500;
+
+pub struct Diagnoser {
+    /// The packs that the target asked for, if not all.
+    pub wanted_packs: Option<Vec<String>>,
+    /// Its lines' times are made up. They are fed as behind, so that no pause cuts a trace short,
+    /// and yet wake-ups fall due.
+    pub is_paced: bool,
+    streams: BTreeMap<StreamName, Stream>,
+    dispatcher: Dispatcher,
+    /// For logs from the past. Without one, each stream has its own timeline.
+    log_clock: Option<LogClock>,
+    woken: Millis,
+    /// When Picket itself last came out of a stall.
+    resumed: Option<Millis>,
+    /// Kept only by [`Self::trace`].
+    traced: Option<Vec<Traced>>,
+}
+
+impl Diagnoser {
+    /// For lines as they are written. With `saved`, changes to state are tracked for saving.
+    pub fn live(target: &str, saved: Option<HashMap<String, PackState>>) -> Self {
+        Self {
+            wanted_packs: None,
+            is_paced: false,
+            streams: BTreeMap::new(),
+            dispatcher: Dispatcher::new(target, saved),
+            log_clock: None,
+            woken: 0,
+            resumed: None,
+            traced: None,
+        }
+    }
+
+    /// For a log from the past, whose own timestamps tell the time.
+    pub fn on_log_clock(target: &str, now: Millis) -> Self {
+        Self { log_clock: Some(LogClock::starting_at(now)), ..Self::live(target, None) }
+    }
+
+    /// Carries on a saved stream. It counts as behind and cut off until its source says otherwise.
+    pub fn restore(&mut self, name: StreamName, mut stream: Stream) {
+        stream.window.forget_what_was_live();
+        stream.merger.forget_what_was_live();
+        self.streams.insert(name, Stream { behind: true, cut_off: true, ..stream });
+    }
+
+    /// The clock was set, so no window or wait that spans this moment is what it seems.
+    pub fn note_clock_step(&mut self, now: Millis) {
+        self.dispatcher.note_clock_step(now);
+    }
+
+    /// Forgets what packs no longer need, and the context lines of the streams that have had none
+    /// since `lines_came_before`. Gives those streams.
+    pub fn prune(&mut self, lines_came_before: Millis, now: Millis) -> Vec<StreamName> {
+        self.dispatcher.drop_all_expired(now);
+        let streams = self.streams.iter_mut();
+        streams
+            .filter_map(|(name, stream)| {
+                stream.forget_context(lines_came_before).then(|| name.clone())
+            })
+            .collect()
+    }
+
+    /// Holds wake-ups for a moment, as the awaited lines may have been written during the stall.
+    pub fn note_stall(&mut self, now: Millis) {
+        self.resumed = Some(now);
+    }
+
+    /// Lines may have been missed, so the wake-ups that are waiting prove nothing.
+    pub fn note_gap(&mut self) {
+        self.dispatcher.note_gap(|_| true);
+    }
+
+    /// Call this before the packs or `wanted_packs` change. A pack has had a gap if it was not
+    /// served, or if its new version looks for lines that the old one did not.
+    pub fn note_change_of_packs(&mut self, old: &PackSet, new: &PackSet) {
+        let served: HashMap<_, _> =
+            self.serving(old).map(|it| (it.pack.name(), &it.pack)).collect();
+        let has_seen_all = |member: &&ActivePack| {
+            served.get(member.pack.name()).is_some_and(|before| {
+                Arc::ptr_eq(before, &member.pack)
+                    || regexes(&member.pack).is_subset(&regexes(before))
+            })
+        };
+        let unbroken: HashSet<_> =
+            new.members.iter().filter(has_seen_all).map(|it| it.pack.name()).collect();
+        self.dispatcher.note_gap(|pack| !unbroken.contains(pack));
+    }
+
+    pub fn stream(&self, name: &StreamName) -> Option<&Stream> {
+        self.streams.get(name)
+    }
+
+    pub fn stream_names(&self) -> Vec<StreamName> {
+        self.streams.keys().cloned().collect()
+    }
+
+    pub fn feed(
+        &mut self,
+        packs: &PackSet,
+        name: &StreamName,
+        block: Block,
+        arrival: Arrival,
+        now: Millis,
+    ) -> Outcome {
+        let sifted = packs.matcher.sift(&block.text);
+        self.feed_sifted(packs, name, (block, sifted), arrival, now)
+    }
+
+    /// The same, for a block that these packs' matcher has sifted already.
+    pub fn feed_sifted(
+        &mut self,
+        packs: &PackSet,
+        name: &StreamName,
+        (block, sifted): (Block, Sifted),
+        arrival: Arrival,
+        now: Millis,
+    ) -> Outcome {
+        let mut out = Outcome::default();
+        let stream = self.streams.entry(name.clone()).or_default();
+        stream.behind = arrival.behind;
+        stream.remote = arrival.remote;
+        // Wake-ups are held while any stream is cut off, and those that waited prove nothing.
+        if std::mem::replace(&mut stream.cut_off, arrival.cut_off) && !arrival.cut_off {
+            self.dispatcher.note_gap(|_| true);
+        }
+        if !block.text.is_empty() {
+            let newest = (block.text.len(), sifted);
+            stream.window.append(block, arrival.written, now);
+            stream.last_came = now;
+            self.advance(packs, name, newest, false, now, &mut out);
+        }
+        out
+    }
+
+    /// Decides the whole block at once, and also tells what each hit did. It must track state.
+    pub fn trace(
+        mut self,
+        packs: &PackSet,
+        name: &StreamName,
+        block: Block,
+        now: Millis,
+    ) -> (Outcome, Vec<Traced>) {
+        self.streams.entry(name.clone()).or_default().window.append(block, Written::Live(now), now);
+        self.traced = Some(Vec::new());
+        let outcome = self.flush(packs, name, now);
+        let mut traced = self.traced.unwrap_or_default();
+        trace::count_down(&mut traced, &mut self.dispatcher, packs, name, now);
+        (outcome, traced)
+    }
+
+    /// Ends the waits that have run out, and delivers the wake-ups that are due.
+    pub fn tick(&mut self, packs: &PackSet, now: Millis) -> Outcome {
+        let mut out = Outcome::default();
+        for name in self.waiting_streams() {
+            self.advance(packs, &name, Default::default(), false, now, &mut out);
+        }
+        self.resumed.take_if(|resumed| now.abs_diff(*resumed) >= CATCH_UP);
+        if let Some(horizon) = self.wake_horizon().filter(|_| self.resumed.is_none()) {
+            self.wake_ups(packs, now.min(horizon), false, now, &mut out);
+            self.woken = now;
+        }
+        out
+    }
+
+    /// The streams that `tick` may change.
+    pub fn waiting_streams(&self) -> Vec<StreamName> {
+        let waiting = self.streams.iter().filter(|(_, stream)| stream.next_deadline().is_some());
+        waiting.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// When `tick` next has work.
+    pub fn next_deadline(&self, packs: &PackSet) -> Option<Millis> {
+        let wakes = self.serving(packs).filter_map(|member| self.dispatcher.next_wake(member));
+        let wakes = wakes.min().filter(|due| Some(*due) <= self.wake_horizon());
+        let earliest = self.resumed.map_or(self.woken + WAKE_GAP, |resumed| resumed + CATCH_UP);
+        let wakes = wakes.map(|due| due.max(earliest));
+        self.streams.values().filter_map(Stream::next_deadline).chain(wakes).min()
+    }
+
+    pub fn signal(&mut self, packs: &PackSet, kind: &str, fields: Pairs, now: Millis) -> Outcome {
+        let mut out = Outcome::default();
+        let signal = Signal { kind: kind.to_owned(), time: self.time(now), fields };
+        for member in self.serving(packs).collect::<Vec<_>>() {
+            self.dispatcher.signal(member, &signal, now, &mut out);
+        }
+        out
+    }
+
+    /// Decides all that the stream holds, as if it had been quiet for long.
+    pub fn flush(&mut self, packs: &PackSet, name: &StreamName, now: Millis) -> Outcome {
+        let mut out = Outcome::default();
+        self.advance(packs, name, Default::default(), true, now, &mut out);
+        out
+    }
+
+    /// Forgets a stream that has been flushed.
+    pub fn remove(&mut self, name: &StreamName) {
+        self.streams.remove(name);
+        match &mut self.log_clock {
+            Some(clock) => clock.start_another_log(),
+            None => self.note_gap(),
+        }
+    }
+
+    /// Tells the packs that wait for something that nothing more will come.
+    pub fn end_of_input(&mut self, packs: &PackSet, now: Millis) -> Outcome {
+        let mut out = Outcome::default();
+        self.wake_ups(packs, self.time(now), true, now, &mut out);
+        out
+    }
+
+    /// No hit before this line will give another finding.
+    pub fn first_unsettled_line(&self, name: &StreamName) -> u64 {
+        let unsettled = |it: &Stream| it.merger.first_held().unwrap_or(it.window.decided_lines + 1);
+        self.streams.get(name).map_or(u64::MAX, unsettled)
+    }
+
+    /// Changed entries of the packs' state, as pack, key and entry.
+    pub fn take_unsaved(&mut self) -> Vec<(String, String, Entry)> {
+        self.dispatcher.take_unsaved()
+    }
+
+    fn time(&self, now: Millis) -> Millis {
+        self.log_clock.as_ref().map_or(now, LogClock::now)
+    }
+
+    /// How late a wake-up may be due and be delivered now. The awaited line may be among those
+    /// that are not yet read or decided.
+    fn wake_horizon(&self) -> Option<Millis> {
+        let undecided =
+            self.streams.values().filter_map(|stream| stream.window.earliest_undecided());
+        let may_have_more = |it: &Stream| it.behind || it.cut_off;
+        let caught_up = self.log_clock.is_none() && !self.streams.values().any(may_have_more);
+        (caught_up || self.is_paced).then(|| undecided.min().unwrap_or(Millis::MAX))
+    }
+
+    fn serving<'a>(&self, packs: &'a PackSet) -> impl Iterator<Item = &'a ActivePack> {
+        packs.members.iter().filter(|member| member.serves(self.wanted_packs.as_deref()))
+    }
+
+    fn wake_ups(
+        &mut self,
+        packs: &PackSet,
+        time: Millis,
+        ended: bool,
+        now: Millis,
+        out: &mut Outcome,
+    ) {
+        for member in self.serving(packs).collect::<Vec<_>>() {
+            self.dispatcher.wake_ups(member, time, ended, now, out);
+        }
+    }
+
+    /// Decides lines up to the first hit that still waits for its context. The last `length`
+    /// bytes have been sifted already.
+    fn advance(
+        &mut self,
+        packs: &PackSet,
+        name: &StreamName,
+        (length, newest): (usize, Sifted),
+        flush: bool,
+        now: Millis,
+        out: &mut Outcome,
+    ) {
+        let Some(mut stream) = self.streams.remove(name) else { return };
+        let serves = |member: &ActivePack| {
+            member.serves(self.wanted_packs.as_deref())
+                && !self.dispatcher.is_quarantined(member, now)
+        };
+        let serving: Vec<bool> = packs.members.iter().map(serves).collect();
+        let mut finder = HitFinder::new(packs, &serving);
+        let mut merger = std::mem::take(&mut stream.merger);
+        let mut timeline = std::mem::take(&mut stream.timeline);
+        let window = &stream.window;
+        let mut timed_to = window.undecided;
+        let text = &window.text[window.undecided..];
+        let older = &text[..text.len() - length];
+        let sifted = packs.matcher.sift(older).then(older.len(), newest);
+        let mut search = packs.matcher.search_sifted(text, sifted);
+        let (mut counted_to, mut number) = (window.undecided, window.decided_lines + 1);
+        let (mut decided_to, mut pending, mut pending_bytes) = (window.text.len(), Vec::new(), 0);
+
+        while let Some((line, candidates)) = search.next_line() {
+            let line = window.undecided + line.start..window.undecided + line.end;
+            let found = finder.on_line(window, line.clone(), candidates);
+            if found.hits.is_empty() {
+                continue;
+            }
+            let came = window.read_at(line.start).came;
+            stream.is_unfinished = found.rest == Rest::Expected;
+            if !(found.rest == Rest::None || flush || stream.hit_has_waited(came, now)) {
+                decided_to = line.start;
+                break;
+            }
+            number += lines::count(&window.text[counted_to..line.start]);
+            let written = self.pass(&mut timeline, window, timed_to..line.end + 1);
+            let time = written.time().unwrap_or_else(|| self.time(came));
+            timed_to = line.end + 1;
+            counted_to = line.start;
+            for (member, hit) in found.hits {
+                pending_bytes += hit
+                    .before
+                    .iter()
+                    .chain([&hit.text])
+                    .chain(&hit.after)
+                    .map(String::len)
+                    .sum::<usize>();
+                let hit = Hit { time, line: number, ..hit };
+                pending.push((member, TimedHit { hit, written }));
+            }
+            if pending.len() >= MAX_BATCH_EVENTS || pending_bytes >= MAX_BATCH_BYTES {
+                self.dispatch(packs, name, std::mem::take(&mut pending), &mut merger, now, out);
+                merger.release(number, |_| false, out);
+                pending_bytes = 0;
+            }
+        }
+        self.dispatch(packs, name, pending, &mut merger, now, out);
+        for (member, is_due_to_long_line) in finder.too_slow() {
+            let member = &packs.members[member];
+            let fault = Fault::SlowPatterns;
+            out.faults.push(self.dispatcher.record_fault(member, fault, is_due_to_long_line, now));
+        }
+        // Time passes on lines that hit nothing too.
+        self.pass(&mut timeline, window, timed_to..decided_to);
+        if self.log_clock.is_some() {
+            self.wake_ups(packs, self.time(now), false, now, out);
+        }
+
+        let decided_lines = number - 1 + lines::count(&window.text[counted_to..decided_to]);
+        stream.window.decide_up_to(decided_to, decided_lines);
+        let has_waited = stream.fallback_has_waited(now);
+        merger.release(stream.window.decided_lines, |since| flush || has_waited(since), out);
+        self.streams.insert(name.clone(), Stream { merger, timeline, ..stream });
+    }
+
+    /// Moves over these lines, and gives the time of the last.
+    fn pass(&mut self, timeline: &mut Timeline, window: &Window, lines: Range<usize>) -> Written {
+        let Some(clock) = &mut self.log_clock else { return timeline.pass(window, lines) };
+        clock.read_latest(&window.text[lines]);
+        clock.written()
+    }
+
+    fn dispatch(
+        &mut self,
+        packs: &PackSet,
+        name: &StreamName,
+        hits: Vec<(usize, TimedHit)>,
+        merger: &mut Merger,
+        now: Millis,
+        out: &mut Outcome,
+    ) {
+        let mut by_member = BTreeMap::<usize, Vec<TimedHit>>::new();
+        for (member, hit) in hits {
+            by_member.entry(member).or_default().push(hit);
+        }
+        let mut findings = Vec::new();
+        for (position, hits) in by_member {
+            let (member, on_log_clock) = (&packs.members[position], self.log_clock.is_some());
+            let dispatcher = &mut self.dispatcher;
+            let found = match &mut self.traced {
+                None => dispatcher.hits(member, name, hits, on_log_clock, now, out),
+                Some(traced) => {
+                    trace::one_by_one(traced, dispatcher, (position, member), name, hits, now, out)
+                }
+            };
+            findings.extend(found.into_iter().map(|finding| (member, finding)));
+        }
+        findings.sort_by_key(|(_, finding)| finding.line);
+        for (member, finding) in findings {
+            merger.hold(finding, member, now);
+        }
+    }
+}
+
+fn regexes(pack: &Pack) -> HashSet<&str> {
+    pack.patterns.iter().map(|pattern| pattern.text()).collect()
+}

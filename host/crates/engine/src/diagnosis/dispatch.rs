@@ -1,0 +1,331 @@
+//! Shows events to packs, and contains their faults.
+
+use std::collections::{HashMap, HashSet};
+
+use picket_core::finding::{Finding, Proposal};
+use picket_core::lines::{StreamName, Written};
+use picket_core::text::length_of_time;
+use picket_core::time::Millis;
+
+use super::Hidden;
+use super::hits::ORDINARY_LINE_BYTES;
+use crate::contract::types::{Batch, Event, Hit, Signal, WakeUp};
+use crate::packs::ActivePack;
+use crate::sandbox::{CallContext, DueWake, Entry, Fault, PackState};
+
+pub const MAX_BATCH_EVENTS: usize = 256;
+
+/// What a step of diagnosis gave.
+#[derive(Default)]
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// Those of packs in shadow. They are only ever recorded.
+    pub shadowed: Vec<Finding>,
+    pub hidden: Vec<Hidden>,
+    pub faults: Vec<FaultReport>,
+}
+
+impl Outcome {
+    pub(super) fn report(&mut self, finding: Finding, in_shadow: bool) {
+        if in_shadow { &mut self.shadowed } else { &mut self.findings }.push(finding);
+    }
+}
+
+pub struct FaultReport {
+    pub pack: String,
+    pub fault: Fault,
+    /// The source and number of the line that set it off, if one did.
+    pub place: Option<(String, u64)>,
+    /// The length of the quarantine that it began, if it began one.
+    pub quarantine: Option<Millis>,
+}
+
+impl std::fmt::Display for FaultReport {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "pack `{}` {}", self.pack, self.fault)?;
+        if let Some((source, line)) = &self.place {
+            write!(f, ", on line {line} of {source}")?;
+        }
+        match self.quarantine.map(length_of_time) {
+            Some(length) => write!(f, "; after repeated faults it is quarantined for {length}"),
+            None => write!(f, "; it was restarted"),
+        }
+    }
+}
+
+/// A hit, with how its time is known.
+#[derive(Clone)]
+pub struct TimedHit {
+    pub hit: Hit,
+    pub written: Written,
+}
+
+/// Calls packs on behalf of one target, and holds their state for it.
+pub struct Dispatcher {
+    target: String,
+    durable: bool,
+    /// By the pack's name, so that it outlasts the pack's versions.
+    states: HashMap<String, PackState>,
+}
+
+impl Dispatcher {
+    /// With `saved`, changes are tracked for saving.
+    pub fn new(target: &str, saved: Option<HashMap<String, PackState>>) -> Self {
+        Self {
+            target: target.to_owned(),
+            durable: saved.is_some(),
+            states: saved.unwrap_or_default(),
+        }
+    }
+
+    /// The findings are not merged yet, and go to `out` only if no hit led to them.
+    pub fn hits(
+        &mut self,
+        member: &ActivePack,
+        stream: &StreamName,
+        hits: Vec<TimedHit>,
+        on_log_clock: bool,
+        now: Millis,
+        out: &mut Outcome,
+    ) -> Vec<Finding> {
+        // On a log's clock, time passes between the hits of a block, and wake-ups fall due there.
+        let interleave = on_log_clock && member.pack.manifest.wakes;
+        let mut findings = Vec::new();
+        let mut hits = hits.into_iter().peekable();
+        while let Some(first) = hits.peek() {
+            let occasion = CallContext { time: first.hit.time, written: first.written };
+            if interleave {
+                self.wake_ups(member, occasion.time, false, now, out);
+            }
+            let belongs = |next: &TimedHit| {
+                (!interleave || next.hit.time == occasion.time)
+                    && next.written.is_like(occasion.written)
+            };
+            let together = std::iter::from_fn(|| hits.next_if(belongs));
+            // A batch that runs out of time is tried again hit by hit, so it only adds to the stall.
+            let has_faulted = member.pack.has_faulted_lately(&self.target, now);
+            let size = if has_faulted { 1 } else { MAX_BATCH_EVENTS };
+            let events = together.take(size).map(|timed| Event::Hit(timed.hit)).collect();
+            // A stamp from the future must not end what still matters to live lines.
+            self.drop_expired(
+                member,
+                if on_log_clock { occasion.time } else { occasion.time.min(now) },
+            );
+            findings.extend(self.send(member, stream, events, occasion, now, &mut out.faults));
+        }
+        findings
+    }
+
+    pub fn signal(&mut self, member: &ActivePack, signal: &Signal, now: Millis, out: &mut Outcome) {
+        if member.pack.manifest.signals.contains(&signal.kind) {
+            let occasion = CallContext { time: signal.time, written: Written::Live(signal.time) };
+            self.send_without_lines(
+                member,
+                vec![Event::Signal(signal.clone())],
+                occasion,
+                now,
+                out,
+            );
+        }
+    }
+
+    /// Delivers what is due by `time`, and all the rest too if the input has ended.
+    pub fn wake_ups(
+        &mut self,
+        member: &ActivePack,
+        time: Millis,
+        ended: bool,
+        now: Millis,
+        out: &mut Outcome,
+    ) {
+        if self.is_quarantined(member, now) {
+            return;
+        }
+        let Some(state) = self.states.get_mut(member.pack.name()) else { return };
+        let due = state.take_due(if ended { Millis::MAX } else { time });
+        let alike = due.chunk_by(|a, b| a.written.is_like(b.written));
+        for due in alike.flat_map(|it| it.chunks(MAX_BATCH_EVENTS)) {
+            let event = |DueWake { key, time: due, .. }: &DueWake| {
+                Event::WakeUp(WakeUp { key: key.clone(), time: *due, input_ended: *due > time })
+            };
+            let occasion = CallContext { time: due[0].time, written: due[0].written };
+            self.send_without_lines(member, due.iter().map(event).collect(), occasion, now, out);
+        }
+    }
+
+    /// Says that the packs with these names may have missed lines.
+    pub fn note_gap(&mut self, has_missed: impl Fn(&str) -> bool) {
+        let missed = self.states.iter_mut().filter(|(pack, _)| has_missed(pack));
+        missed.for_each(|(_, state)| state.note_gap());
+    }
+
+    pub fn note_clock_step(&mut self, now: Millis) {
+        for state in self.states.values_mut() {
+            state.note_clock_step(now);
+        }
+    }
+
+    /// For every pack, also one that has had no hit for long.
+    pub fn drop_all_expired(&mut self, time: Millis) {
+        for state in self.states.values_mut() {
+            state.drop_expired(time);
+        }
+    }
+
+    pub fn drop_expired(&mut self, member: &ActivePack, time: Millis) {
+        self.state(member).drop_expired(time);
+    }
+
+    pub fn next_wake(&self, member: &ActivePack) -> Option<Millis> {
+        let due = self.states.get(member.pack.name())?.next_wake()?;
+        Some(member.pack.quarantined_until(&self.target, due).unwrap_or(due))
+    }
+
+    pub fn is_quarantined(&self, member: &ActivePack, now: Millis) -> bool {
+        member.pack.quarantined_until(&self.target, now).is_some()
+    }
+
+    /// A fault that a long line is to blame for costs the pack that line, and nothing more.
+    pub fn record_fault(
+        &mut self,
+        member: &ActivePack,
+        fault: Fault,
+        is_due_to_long_line: bool,
+        now: Millis,
+    ) -> FaultReport {
+        let pack = &member.pack;
+        pack.record_fault(&fault);
+        let quarantine = if is_due_to_long_line { None } else { pack.blame(&self.target, now) };
+        // The line that it failed on may be one that a wake-up waits for.
+        self.state(member).note_gap();
+        FaultReport { pack: pack.name().to_owned(), fault, place: None, quarantine }
+    }
+
+    /// Changed entries, as pack, key and entry.
+    pub fn take_unsaved(&mut self) -> Vec<(String, String, Entry)> {
+        let of_pack = |(pack, state): (&String, &mut PackState)| {
+            let pack = pack.clone();
+            state.take_unsaved().into_iter().map(move |(key, entry)| (pack.clone(), key, entry))
+        };
+        self.states.iter_mut().flat_map(of_pack).collect()
+    }
+
+    fn send_without_lines(
+        &mut self,
+        member: &ActivePack,
+        events: Vec<Event>,
+        occasion: CallContext,
+        now: Millis,
+        out: &mut Outcome,
+    ) {
+        let findings =
+            self.send(member, &StreamName::default(), events, occasion, now, &mut out.faults);
+        let enabled = findings.into_iter().filter(|it| !member.disabled_rules.contains(&it.rule));
+        for finding in enabled {
+            out.report(finding, member.shadow);
+        }
+    }
+
+    fn send(
+        &mut self,
+        member: &ActivePack,
+        stream: &StreamName,
+        events: Vec<Event>,
+        occasion: CallContext,
+        now: Millis,
+        faults: &mut Vec<FaultReport>,
+    ) -> Vec<Finding> {
+        if self.is_quarantined(member, now) {
+            return Vec::new();
+        }
+        let batch = Batch {
+            target: self.target.clone(),
+            source: stream.source.clone(),
+            stream: stream.stream.clone(),
+            settings: member.settings.clone(),
+            events,
+        };
+        let state = self.state(member);
+        state.begin(occasion);
+        let fault = match findings_of(member, &batch, state) {
+            Ok(mut findings) => {
+                if occasion.written.is_live()
+                    && state.has_read_unseen()
+                    && let Err(fault) =
+                        ask_where_unseen_counted(&mut findings, member, &batch, occasion)
+                {
+                    faults.push(self.record_fault(member, fault, has_long_line(&batch), now));
+                }
+                return findings;
+            }
+            Err(fault) => fault,
+        };
+        let (mut findings, mut place, faults_before) = (Vec::new(), None, faults.len());
+        let is_due_to_long_line = has_long_line(&batch);
+        match &batch.events[..] {
+            [Event::Hit(hit)] => place = Some((batch.source.clone(), hit.line)),
+            [_] => {}
+            // One bad line must not cost the others their diagnosis.
+            _ => {
+                for event in batch.events {
+                    findings.extend(self.send(member, stream, vec![event], occasion, now, faults));
+                }
+            }
+        }
+        if faults.len() == faults_before {
+            let report = self.record_fault(member, fault, is_due_to_long_line, now);
+            faults.push(FaultReport { place, ..report });
+        }
+        findings
+    }
+
+    fn state(&mut self, member: &ActivePack) -> &mut PackState {
+        let fresh = if self.durable { || PackState::durable([]) } else { PackState::default };
+        self.states.entry(member.pack.name().to_owned()).or_insert_with(fresh)
+    }
+}
+
+fn findings_of(
+    member: &ActivePack,
+    batch: &Batch,
+    state: &mut PackState,
+) -> Result<Vec<Finding>, Fault> {
+    let written = state.written();
+    let finding = |reported| super::reported::finding(reported, batch, member, written);
+    Ok(member.pack.handle(batch, state)?.into_iter().map(finding).collect())
+}
+
+fn has_long_line(batch: &Batch) -> bool {
+    batch.events.iter().any(|event| {
+        let Event::Hit(hit) = event else { return false };
+        let mut lines = hit.before.iter().chain([&hit.text]).chain(&hit.after);
+        lines.any(|line| line.len() > ORDINARY_LINE_BYTES)
+    })
+}
+
+/// The host cannot see what a pack made of the lines that it remembered and that were not live. So
+/// the pack is shown the batch again with no memory, and only what it still proposes may run by itself.
+fn ask_where_unseen_counted(
+    findings: &mut [Finding],
+    member: &ActivePack,
+    batch: &Batch,
+    occasion: CallContext,
+) -> Result<(), Fault> {
+    let proposals = findings.iter_mut().flat_map(|it| &mut it.proposals);
+    let unasked: Vec<&mut Proposal> = proposals.filter(|it| !it.ask_first).collect();
+    if unasked.is_empty() {
+        return Ok(());
+    }
+    let mut no_memory = PackState::default();
+    no_memory.begin(occasion);
+    let afresh = findings_of(member, batch, &mut no_memory);
+    let sure = afresh.iter().flatten().flat_map(|it| &it.proposals).filter(|it| !it.ask_first);
+    let sure: HashSet<_> = sure.map(|it| (&it.kind, &it.arguments)).collect();
+    for proposal in unasked {
+        if !sure.contains(&(&proposal.kind, &proposal.arguments)) {
+            proposal.ask_first = true;
+            proposal.reason += " (Lines that were already in the log counted towards this, so Picket did not see it all happen.)";
+        }
+    }
+    afresh.map(drop)
+}

@@ -1,0 +1,237 @@
+//! Leaves one finding for one failure. `docs/rules.md` gives the rules.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use picket_core::finding::Finding;
+use picket_core::lines::Written;
+use picket_core::time::{MINUTE, Millis};
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use crate::packs::{ActivePack, Pack};
+
+/// Neighbouring lines that are further apart in time tell of two failures.
+const SAME_FAILURE_WITHIN: Millis = 2 * MINUTE;
+
+/// A finding that was left out.
+pub struct Hidden {
+    pub finding: Finding,
+    /// The pack, rule and line of the one that stands for it. None if its rule is switched off.
+    pub by: Option<(String, String, u64)>,
+}
+
+/// What a finding says about which lines.
+#[derive(Clone, Serialize, Deserialize)]
+struct Claim {
+    pack: String,
+    rule: String,
+    line: u64,
+    time: Millis,
+    covers: (u64, u64),
+    fields: BTreeMap<String, String>,
+    proposes: bool,
+    trusted: bool,
+    #[serde(default)]
+    learned: bool,
+    shadow: bool,
+    fallback: bool,
+    /// Its rule is switched off, or it lost to another finding. It still explains its lines.
+    hidden: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Held {
+    claim: Claim,
+    yields_to: Vec<String>,
+    since: Millis,
+    finding: Finding,
+}
+
+/// Holds one stream's findings until nothing later can change their fate.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Merger {
+    specific: VecDeque<Held>,
+    fallbacks: VecDeque<Held>,
+    judged: VecDeque<Claim>,
+}
+
+impl Merger {
+    /// Findings must come in the order of their lines.
+    pub fn hold(&mut self, finding: Finding, member: &ActivePack, now: Millis) {
+        let claim = Claim {
+            pack: finding.pack.clone(),
+            rule: finding.rule.clone(),
+            line: finding.line,
+            time: finding.time,
+            covers: finding.covers,
+            fields: finding.fields.clone(),
+            proposes: !finding.proposals.is_empty(),
+            trusted: member.trusted,
+            learned: member.is_learned,
+            shadow: member.shadow,
+            fallback: finding.fallback,
+            hidden: member.disabled_rules.contains(&finding.rule),
+        };
+        let yields_to = member.pack.rule(&finding.rule).map(|rule| rule.yields_to.clone());
+        let queue = if claim.fallback { &mut self.fallbacks } else { &mut self.specific };
+        queue.push_back(Held {
+            claim,
+            yields_to: yields_to.unwrap_or_default(),
+            since: now,
+            finding,
+        });
+    }
+
+    /// Judges what it can, given that every hit up to line `decided` has been held.
+    /// A fallback waits for lines that could still explain it, until `waited` says enough.
+    pub fn release(&mut self, decided: u64, waited: impl Fn(Millis) -> bool, out: &mut Outcome) {
+        loop {
+            let specific_line = self.specific.front().map_or(u64::MAX, |held| held.claim.line);
+            let may_be_stood_for = |line| {
+                self.specific
+                    .iter()
+                    .any(|held| held.claim.may_stand_in() && held.claim.covers_line(line))
+            };
+            let can_judge = |held: &mut Held| {
+                held.claim.line < specific_line
+                    && !may_be_stood_for(held.claim.line)
+                    && (held.claim.line + Pack::MAX_BEFORE <= decided || waited(held.since))
+            };
+            if let Some(held) = self.fallbacks.pop_front_if(can_judge) {
+                self.judge_fallback(held, out);
+            } else if let Some(held) = self.specific.pop_front_if(|it| it.claim.covers.1 <= decided)
+            {
+                self.judge_specific(held, out);
+            } else {
+                return;
+            }
+            // Nothing still to be judged can reach further back than this.
+            let reach = self.first_held().unwrap_or(decided).saturating_sub(Pack::MAX_BEFORE);
+            self.judged.retain(|claim| claim.covers.1 >= reach);
+        }
+    }
+
+    /// The line of the earliest finding that is still held.
+    pub fn first_held(&self) -> Option<u64> {
+        [&self.specific, &self.fallbacks].iter().filter_map(|it| Some(it.front()?.claim.line)).min()
+    }
+
+    pub fn fallback_waiting_since(&self) -> Option<Millis> {
+        self.fallbacks.front().map(|held| held.since)
+    }
+
+    /// Only once no line is kept that a later finding could cover.
+    pub fn forget_judged(&mut self) {
+        if self.first_held().is_none() {
+            self.judged.clear();
+        }
+    }
+
+    pub fn forget_what_was_live(&mut self) {
+        for held in self.specific.iter_mut().chain(&mut self.fallbacks) {
+            held.finding.written = Written::Unknown;
+        }
+    }
+
+    fn judge_fallback(&mut self, Held { claim, finding, .. }: Held, out: &mut Outcome) {
+        let later = self.specific.iter().map(|held| &held.claim);
+        let later = later.take_while(|other| other.line <= claim.line + Pack::MAX_BEFORE);
+        let explanation = self.judged.iter().chain(later).find(|other| {
+            other.covers_line(claim.line) && (other.silences_fallbacks() || other.may_hide(&claim))
+        });
+        claim.pass_on(finding, explanation, out);
+        if explanation.is_none() {
+            self.judged.push_back(claim);
+        }
+    }
+
+    fn judge_specific(&mut self, held: Held, out: &mut Outcome) {
+        let Held { mut claim, yields_to, mut finding, .. } = held;
+        let explains_better =
+            |other: &Claim| other.can_stand_for(&claim) && yields_to.contains(&other.rule);
+        let repeats = |other: &Claim| other.can_stand_for(&claim) && other.is_same_failure(&claim);
+        let later = self.specific.iter().map(|held| &held.claim);
+        let mut later = later.take_while(|other| other.line <= claim.covers.1);
+        let better = later
+            .find(|it| explains_better(it) || (!claim.trusted && it.trusted && repeats(it)))
+            .or_else(|| self.judged.iter().find(|it| explains_better(it)));
+        let repeated = self.judged.iter().position(repeats);
+        let beaten = better.is_some();
+        let winner = better.or(repeated.map(|first| &self.judged[first])).cloned();
+        if winner.is_none() && claim.may_stand_in() {
+            self.stand_in_for_fallbacks(&claim, &mut finding, out);
+        }
+        claim.pass_on(finding, winner.as_ref(), out);
+
+        if let Some(first) = repeated.filter(|_| !claim.hidden) {
+            // The failure goes on for longer than its first finding knew.
+            let first = &mut self.judged[first];
+            (first.covers.1, first.time) = (first.covers.1.max(claim.covers.1), claim.time);
+        }
+        claim.hidden |= beaten || repeated.is_some();
+        self.judged.push_back(claim);
+    }
+
+    /// An untrusted pack cannot silence a fallback. Its finding is told in a fallback's place only
+    /// if it is as severe, and it then opens an incident wherever the fallback would have.
+    fn stand_in_for_fallbacks(&mut self, claim: &Claim, finding: &mut Finding, out: &mut Outcome) {
+        let severity = finding.severity;
+        let is_covered = |held: &Held| {
+            claim.covers_line(held.claim.line)
+                && held.finding.severity <= severity
+                && !(held.claim.hidden || held.claim.shadow)
+        };
+        let (covered, others) =
+            std::mem::take(&mut self.fallbacks).into_iter().partition(is_covered);
+        self.fallbacks = others;
+        for fallback in VecDeque::into_iter(covered) {
+            finding.stands_for.insert(fallback.finding.key.clone());
+            fallback.claim.pass_on(fallback.finding, Some(claim), out);
+        }
+    }
+}
+
+impl Claim {
+    fn covers_line(&self, line: u64) -> bool {
+        (self.covers.0..=self.covers.1).contains(&line)
+    }
+
+    fn silences_fallbacks(&self) -> bool {
+        (self.trusted || self.learned) && !(self.fallback || self.shadow)
+    }
+
+    fn may_stand_in(&self) -> bool {
+        !(self.trusted || self.learned || self.fallback || self.shadow || self.hidden)
+    }
+
+    fn pass_on(&self, finding: Finding, winner: Option<&Self>, out: &mut Outcome) {
+        let by = winner.map(|it| (it.pack.clone(), it.rule.clone(), it.line));
+        match self.hidden || by.is_some() {
+            true => out.hidden.push(Hidden { finding, by }),
+            false => out.report(finding, self.shadow),
+        }
+    }
+
+    /// An untrusted pack cannot hide another pack's finding. One in shadow is not hidden
+    /// either, or a new version would show nothing beside the old.
+    fn may_hide(&self, other: &Self) -> bool {
+        self.pack == other.pack || (self.trusted && !self.shadow && !other.shadow)
+    }
+
+    fn can_stand_for(&self, other: &Self) -> bool {
+        self.covers.0 <= other.covers.1
+            && other.covers.0 <= self.covers.1
+            && !self.hidden
+            && !self.fallback
+            && self.may_hide(other)
+    }
+
+    fn is_same_failure(&self, other: &Self) -> bool {
+        let agrees = |(name, value)| other.fields.get(name).is_none_or(|theirs| theirs == value);
+        // Dropping a repeat must not drop the only proposal.
+        self.rule == other.rule
+            && self.time.abs_diff(other.time) <= SAME_FAILURE_WITHIN
+            && self.fields.iter().all(agrees)
+            && self.proposes >= other.proposes
+    }
+}

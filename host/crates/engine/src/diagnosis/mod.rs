@@ -1,0 +1,22 @@
+//! Lines and signals in, findings out.
+//!
+//! Nothing here reads the time or does I/O, so the daemon, `scan`, `watch` and inline tests all
+//! decide alike. A line goes through `window` (held until its context is there), `hits`
+//! (matched), `dispatch` (shown to its pack) and `merge` (one failure, one finding).
+
+mod context;
+mod diagnoser;
+mod dispatch;
+mod hits;
+mod merge;
+mod reported;
+mod stream;
+mod timeline;
+mod trace;
+mod window;
+
+pub use self::diagnoser::Diagnoser;
+pub use self::dispatch::{FaultReport, Outcome};
+pub use self::merge::Hidden;
+pub use self::stream::Stream;
+pub use self::trace::Traced;

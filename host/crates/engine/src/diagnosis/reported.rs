@@ -1,0 +1,127 @@
+//! Turns what a pack reported into a finding: bounded in size, and tied to real lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use picket_core::finding::{Evidence, Finding, Proof, Proposal, Severity};
+use picket_core::lines::Written;
+use picket_core::text::clipped;
+use picket_core::time::{MINUTE, Millis};
+
+use crate::contract::types as wit;
+use crate::contract::types::{Batch, Event, Hit, Pairs};
+use crate::packs::{ActivePack, Pack};
+
+const NAME_BYTES: usize = 100;
+const LINE_BYTES: usize = 1000;
+const PROSE_BYTES: usize = 8000;
+const MAX_PAIRS: usize = 32;
+const MAX_QUOTES: usize = 16;
+const MAX_PROPOSALS: usize = 8;
+const MAX_PROOF_WAIT: Millis = 10 * MINUTE;
+
+/// `reported` has passed the pack's checks, so what it refers to exists.
+pub(super) fn finding(
+    reported: wit::Finding,
+    batch: &Batch,
+    member: &ActivePack,
+    written: Written,
+) -> Finding {
+    let pack = &member.pack;
+    let rule = pack.rule(&reported.rule).expect("checked");
+    let (time, hit) = match &batch.events[reported.event as usize] {
+        Event::Hit(hit) => (hit.time, Some(hit)),
+        Event::Signal(signal) => (signal.time, None),
+        Event::WakeUp(wake_up) => (wake_up.time, None),
+    };
+    let quotes = reported.quotes.into_iter().take(MAX_QUOTES);
+    let mut evidence: Vec<Evidence> = quotes.map(quoted).collect();
+    let (source, line) = match (hit, evidence.first()) {
+        (Some(hit), _) => (batch.source.clone(), hit.line),
+        (None, Some(quote)) => (quote.source.clone().unwrap_or_default(), quote.line),
+        (None, None) => (String::new(), 0),
+    };
+    let mut covers = (line, line);
+    if let Some(hit) = hit {
+        covers = reach(hit, reported.covers);
+        let shows = reach(hit, reported.shows);
+        evidence.extend(evidence_around(hit, covers.0.min(shows.0), covers.1.max(shows.1)));
+    }
+    let whole = hit.is_none_or(|hit| hit.whole);
+    let proposals = reported.proposals.into_iter().take(MAX_PROPOSALS);
+    Finding {
+        pack: pack.name().to_owned(),
+        rule: reported.rule,
+        title: clipped(&rule.title, LINE_BYTES),
+        fallback: rule.fallback,
+        severity: Severity::ALL[reported.severity as usize],
+        summary: clipped(reported.summary, LINE_BYTES),
+        cause: reported.cause.map(|it| clipped(it, PROSE_BYTES)),
+        advice: reported.advice.map(|it| clipped(it, PROSE_BYTES)),
+        fields: bounded(reported.fields),
+        key: clipped(reported.key, LINE_BYTES),
+        time,
+        source,
+        stream: batch.stream.clone(),
+        line,
+        covers,
+        evidence,
+        // A stranger's pack may not cancel a retry.
+        worth_retrying: reported.worth_retrying.filter(|&worth| worth || member.trusted),
+        proposals: proposals.filter_map(|proposed| proposal(proposed, pack, whole)).collect(),
+        metadata: bounded(reported.metadata),
+        already_told: false,
+        stands_for: BTreeSet::new(),
+        written: match written {
+            Written::Live(_) => Written::Live(time),
+            Written::Stamped(_) => Written::Stamped(time),
+            Written::Unknown => Written::Unknown,
+        },
+    }
+}
+
+/// The first and last line of a span, trimmed to what the pack was shown.
+fn reach(hit: &Hit, span: wit::Span) -> (u64, u64) {
+    let trimmed = |wanted: u32, given: &[String]| u64::from(wanted).min(given.len() as u64);
+    (hit.line - trimmed(span.before, &hit.before), hit.line + trimmed(span.after, &hit.after))
+}
+
+fn bounded(pairs: Pairs) -> BTreeMap<String, String> {
+    let clip = |(name, value)| (clipped(name, NAME_BYTES), clipped(value, LINE_BYTES));
+    // Reversed, so that the first of two equal names wins, as in the SDK.
+    pairs.into_iter().take(MAX_PAIRS).rev().map(clip).collect()
+}
+
+fn quoted(quote: wit::Quote) -> Evidence {
+    let source = Some(clipped(quote.source, LINE_BYTES));
+    Evidence { line: quote.line, text: clipped(quote.text, LINE_BYTES), source }
+}
+
+fn evidence_around(hit: &Hit, first: u64, last: u64) -> impl Iterator<Item = Evidence> {
+    let texts = hit.before.iter().chain([&hit.text]).chain(&hit.after);
+    let numbered = (hit.line - hit.before.len() as u64..).zip(texts);
+    let wanted = numbered.filter(move |(line, _)| (first..=last).contains(line));
+    wanted.map(|(line, text)| Evidence { line, text: clipped(text, LINE_BYTES), source: None })
+}
+
+/// None if an argument is too long, since a shortened one would mean something else.
+fn proposal(proposed: wit::Proposal, pack: &Pack, from_whole_line: bool) -> Option<Proposal> {
+    let fits =
+        |(name, value): &(String, String)| name.len() <= NAME_BYTES && value.len() <= LINE_BYTES;
+    if proposed.arguments.len() > MAX_PAIRS || !proposed.arguments.iter().all(fits) {
+        pack.record_shed();
+        return None;
+    }
+    Some(Proposal {
+        kind: proposed.kind,
+        arguments: bounded(proposed.arguments),
+        reason: clipped(proposed.reason, LINE_BYTES),
+        ask_first: proposed.ask_first || !from_whole_line,
+        proof: proposed.proof.map(|proof| Proof {
+            regex: pack.pattern(proof.pattern).text().to_owned(),
+            captures: bounded(proof.captures),
+            within: proof.within.min(MAX_PROOF_WAIT),
+        }),
+        pack_file: pack.origin.file(),
+        pack_digest: pack.digest.clone(),
+    })
+}

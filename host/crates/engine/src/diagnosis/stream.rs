@@ -1,0 +1,127 @@
+//! One ordered run of lines: a file, or one output of a process.
+
+use picket_core::lines;
+use picket_core::time::Millis;
+use serde::{Deserialize, Serialize};
+
+use super::merge::Merger;
+use super::timeline::Timeline;
+use super::window::Window;
+
+/// A hit stops waiting for its context when the stream has been quiet for this long,
+const QUIET: Millis = 200;
+/// or when it has waited this long while lines trickle in.
+const MAX_HIT_WAIT: Millis = 1000;
+/// The same two waits, for a hit whose trace is visibly unfinished.
+const UNFINISHED_QUIET: Millis = 2000;
+const MAX_UNFINISHED_WAIT: Millis = 10_000;
+/// How long a fallback waits for a rule that explains its line.
+const FALLBACK_WAIT: Millis = 400;
+/// Added to each wait for a log on another machine, whose lines come in bursts, one for each look.
+const REMOTE_LAG: Millis = 600;
+
+/// All that is between reading a line and reporting on it. Saved together with the source's
+/// position, it makes a restart lose and repeat nothing.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Stream {
+    pub(super) window: Window,
+    pub(super) merger: Merger,
+    #[serde(default)]
+    pub(super) timeline: Timeline,
+    /// When its latest lines came, for retention.
+    #[serde(default)]
+    pub(super) last_came: Millis,
+    /// More is already waiting to be read, so a pause is ours and not the log's.
+    #[serde(skip)]
+    pub(super) behind: bool,
+    /// Its source is not connected, so lines may be going unseen.
+    #[serde(skip)]
+    pub(super) cut_off: bool,
+    #[serde(skip)]
+    pub(super) remote: bool,
+    /// The hit that waits has a trace that is visibly unfinished.
+    #[serde(skip)]
+    pub(super) is_unfinished: bool,
+}
+
+impl Stream {
+    /// The line of the first hit that waits for its context, and when it came.
+    pub fn waiting_hit(&self) -> Option<(&str, Millis)> {
+        let line = self.window.text[self.window.undecided..].lines().next()?;
+        Some((line, self.window.waiting_since()?.0))
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.behind
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.cut_off
+    }
+
+    pub fn lines_read(&self) -> u64 {
+        self.window.decided_lines + lines::count(&self.window.text[self.window.undecided..])
+    }
+
+    /// Forgets the lines that it keeps only as context, if the last of them came before then.
+    /// True if there were any.
+    pub fn forget_context(&mut self, came_before: Millis) -> bool {
+        let is_due = self.last_came < came_before && self.window.undecided > 0;
+        if is_due {
+            self.window.keep_context(0);
+            self.merger.forget_judged();
+        }
+        is_due
+    }
+
+    /// Whether the hit on a line that came then has waited long enough for its context.
+    pub(super) fn hit_has_waited(&self, came: Millis, now: Millis) -> bool {
+        let HitWait { quiet, longest } = self.hit_wait();
+        let is_quiet =
+            self.window.waiting_since().is_some_and(|(_, last)| passed(last, quiet, now));
+        !self.behind && (is_quiet || passed(came, longest, now))
+    }
+
+    /// Tells whether a fallback, held since then, has waited long enough for an explanation.
+    pub(super) fn fallback_has_waited(&self, now: Millis) -> impl Fn(Millis) -> bool + use<> {
+        let wait = self.fallback_wait().filter(|_| !self.behind);
+        move |since| wait.is_some_and(|wait| passed(since, wait, now))
+    }
+
+    pub(super) fn next_deadline(&self) -> Option<Millis> {
+        let HitWait { quiet, longest } = self.hit_wait();
+        let hit =
+            self.window.waiting_since().map(|(first, last)| (first + longest).min(last + quiet));
+        let fallback = self.merger.fallback_waiting_since().zip(self.fallback_wait());
+        let deadlines = hit.into_iter().chain(fallback.map(|(since, wait)| since + wait));
+        deadlines.min().filter(|_| !self.behind)
+    }
+
+    /// None while a hit waits, since that may be the explanation. It waits for a bounded time.
+    fn fallback_wait(&self) -> Option<Millis> {
+        self.window.waiting_since().is_none().then_some(FALLBACK_WAIT + self.lag())
+    }
+
+    fn hit_wait(&self) -> HitWait {
+        let lag = self.lag();
+        if self.is_unfinished {
+            HitWait { quiet: UNFINISHED_QUIET + lag, longest: MAX_UNFINISHED_WAIT + lag }
+        } else {
+            HitWait { quiet: QUIET + lag, longest: MAX_HIT_WAIT + lag }
+        }
+    }
+
+    fn lag(&self) -> Millis {
+        if self.remote { REMOTE_LAG } else { 0 }
+    }
+}
+
+struct HitWait {
+    quiet: Millis,
+    longest: Millis,
+}
+
+/// A clock that was set back ends a wait too, rather than stretching it.
+fn passed(since: Millis, wait: Millis, now: Millis) -> bool {
+    now.abs_diff(since) >= wait
+}

@@ -1,0 +1,114 @@
+//! The lines of one stream that are still needed.
+
+use std::ops::Range;
+
+use memchr::memrchr_iter;
+use picket_core::lines::{Block, Written};
+use picket_core::time::Millis;
+use serde::{Deserialize, Serialize};
+
+use crate::packs::Pack;
+
+/// Recent lines, for context, followed by lines that have not been decided yet.
+///
+/// A hit that waits for its context is not kept as such: its line stays undecided, and is
+/// matched again later. So a reload or a restart has no half-done work to hand over.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Window {
+    pub text: String,
+    /// Where in `text` the undecided lines start.
+    pub undecided: usize,
+    pub decided_lines: u64,
+    broken: Vec<usize>,
+    /// Those with undecided lines.
+    #[serde(rename = "arrivals")]
+    reads: Vec<Read>,
+}
+
+/// Lines that came together. A restart forgets that they were live, as they no longer are.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(from = "(usize, Millis)", into = "(usize, Millis)")]
+pub struct Read {
+    end: usize,
+    /// When diagnosis got them, from which their waits are timed.
+    pub came: Millis,
+    pub written: Written,
+}
+
+impl Window {
+    pub fn append(&mut self, block: Block, written: Written, now: Millis) {
+        self.broken.extend(block.broken.iter().map(|start| start + self.text.len()));
+        self.text.push_str(&block.text);
+        self.reads.push(Read { end: self.text.len(), came: now, written });
+    }
+
+    pub fn is_whole(&self, line_start: usize) -> bool {
+        self.broken.binary_search(&line_start).is_err()
+    }
+
+    pub fn read_at(&self, line_start: usize) -> Read {
+        self.reads[self.reads.partition_point(|read| read.end <= line_start)]
+    }
+
+    /// Splits undecided lines by the reads that brought them.
+    pub fn reads_of(&self, lines: Range<usize>) -> impl Iterator<Item = (Range<usize>, Read)> {
+        let mut start = lines.start;
+        std::iter::from_fn(move || {
+            let read = (start < lines.end).then(|| self.read_at(start))?;
+            let part = start..read.end.min(lines.end);
+            start = part.end;
+            Some((part, read))
+        })
+    }
+
+    /// When the first and the last undecided line came.
+    pub fn waiting_since(&self) -> Option<(Millis, Millis)> {
+        Some((self.reads.first()?.came, self.reads.last()?.came))
+    }
+
+    /// The earliest time that a hit on an undecided line can be given.
+    pub fn earliest_undecided(&self) -> Option<Millis> {
+        self.reads.first().map(|read| read.written.time().unwrap_or(read.came))
+    }
+
+    pub fn forget_what_was_live(&mut self) {
+        for read in &mut self.reads {
+            read.written = Written::Unknown;
+        }
+    }
+
+    /// Takes the lines before `offset` as decided, and forgets those too old to be context.
+    pub fn decide_up_to(&mut self, offset: usize, decided_lines: u64) {
+        self.decided_lines = decided_lines;
+        self.undecided = offset;
+        self.broken.retain(|&start| start >= offset);
+        self.reads.retain(|read| read.end > offset);
+        self.keep_context(Pack::MAX_BEFORE as usize);
+    }
+
+    /// Forgets all but this many of the decided lines.
+    pub fn keep_context(&mut self, lines: usize) {
+        let mut line_ends = memrchr_iter(b'\n', &self.text.as_bytes()[..self.undecided]);
+        let forgotten = line_ends.nth(lines).map_or(0, |end| end + 1);
+        self.text.drain(..forgotten);
+        self.undecided -= forgotten;
+        for start in &mut self.broken {
+            *start -= forgotten;
+        }
+        for read in &mut self.reads {
+            read.end -= forgotten;
+        }
+    }
+}
+
+impl From<(usize, Millis)> for Read {
+    fn from((end, came): (usize, Millis)) -> Self {
+        Self { end, came, written: Written::Unknown }
+    }
+}
+
+impl From<Read> for (usize, Millis) {
+    fn from(read: Read) -> Self {
+        (read.end, read.came)
+    }
+}

@@ -1,0 +1,183 @@
+//! Applies the operator's choices to the loaded packs. Trust comes from here alone.
+
+use std::sync::Arc;
+
+use picket_config::{Config, Grant, PackChoices, Pin, Policy, RunningPack};
+use picket_core::diagnostic::{Diagnostic, suggest};
+
+use super::trial;
+use crate::learning::LEARNED_FILE;
+use crate::packs::{ActivePack, Origin, Pack, PackSet};
+
+/// Why this pack cannot run under its name beside the built-ins and the `others`.
+pub fn clash<'a>(
+    pack: &Pack,
+    others: impl IntoIterator<Item = &'a Arc<Pack>>,
+    policy: &Policy,
+) -> Option<Diagnostic> {
+    let (Origin::File(path), name) = (&pack.origin, pack.name()) else { return None };
+    if let Some(Pin { file, .. }) = reserved_for(pack, policy) {
+        let message = format!("`{name}` is the name of the installed {file}");
+        let hint = "give this pack another name, or delete its file";
+        return Some(Diagnostic::new(message, hint).in_file(path));
+    }
+    let replaces = policy.grant(path).and_then(|grant| grant.replaces.as_deref());
+    let rivals =
+        others.into_iter().filter(|other| other.name() == name && other.origin != pack.origin);
+    let mut rivals = rivals.filter(|other| reserved_for(other, policy).is_none());
+    let mistake = rivals.find_map(|rival| match &rival.origin {
+        Origin::Builtin if replaces == Some(name) => None,
+        Origin::Builtin => Some(Diagnostic::new(
+            format!("`{name}` is the name of a built-in pack"),
+            format!("rename it, or give it a [[grant]] with `replaces = \"{name}\"` in the config"),
+        )),
+        Origin::File(other) => Some(Diagnostic::new(
+            format!("{} is also named `{name}`", other.display()),
+            "rename one",
+        )),
+    });
+    mistake.map(|it| it.in_file(path))
+}
+
+/// The pin that keeps this pack's name for another file of the same folder.
+fn reserved_for<'a>(pack: &Pack, policy: &'a Policy) -> Option<&'a Pin> {
+    let Origin::File(path) = &pack.origin else { return None };
+    let pin = policy.lock.named(pack.name())?;
+    (policy.is_in_folder(path) && !path.ends_with(&pin.file)).then_some(pin)
+}
+
+/// The set, and whatever in the packs or the policy could not be honoured.
+pub fn assemble(
+    builtins: &[Arc<Pack>],
+    loaded: &[Arc<Pack>],
+    policy: &Policy,
+) -> (PackSet, Vec<Diagnostic>) {
+    let mut members: Vec<ActivePack> = builtins.iter().cloned().map(ActivePack::new).collect();
+    let mut mistakes = Vec::new();
+    for (position, pack) in loaded.iter().enumerate() {
+        if let Some(clash) = clash(pack, builtins.iter().chain(&loaded[..position]), policy) {
+            mistakes.push(clash);
+        } else if let Origin::File(path) = &pack.origin
+            && let Some(mut member) = trial::member(pack, (builtins, loaded), policy, &mut mistakes)
+        {
+            member.trusted = policy.trusts(path);
+            member.is_learned = path.ends_with(LEARNED_FILE) && policy.pin(path).is_none();
+            mistakes.extend(admit(&mut members, member, policy.grant(path)).err());
+        }
+    }
+    for (name, choices) in &policy.packs {
+        let by_file = || members.iter().position(|it| trial::is_about(name, choices, &it.pack));
+        match members.iter().position(|member| member.answers_to(name)).or_else(by_file) {
+            Some(position) if choices.enabled => {
+                mistakes.extend(apply(choices, &mut members[position]))
+            }
+            Some(position) => drop(members.remove(position)),
+            None => mistakes.push(Diagnostic::new(
+                format!("the config has [packs.{name}], but no such pack is loaded"),
+                suggest(name, members.iter().map(|member| member.pack.name())),
+            )),
+        }
+    }
+    (PackSet::new(members), mistakes)
+}
+
+/// Those whose proposals may run.
+pub fn running(config: &Config, set: &PackSet) -> Vec<RunningPack> {
+    let describe = |member: &ActivePack| {
+        let served = config.targets.iter().filter(|target| member.serves(target.packs.as_deref()));
+        RunningPack {
+            name: member.pack.name().to_owned(),
+            file: member.pack.origin.file(),
+            digest: member.pack.digest.clone(),
+            targets: served.map(|target| target.name.clone()).collect(),
+            disabled_rules: member.disabled_rules.clone(),
+        }
+    };
+    set.members.iter().filter(|member| !member.shadow).map(describe).collect()
+}
+
+/// Packs that the config names, but that are not there.
+pub fn unknown_packs(config: &Config, set: &PackSet) -> Vec<Diagnostic> {
+    let mut mistakes = Vec::new();
+    for target in &config.targets {
+        for name in target
+            .packs
+            .iter()
+            .flatten()
+            .filter(|name| !set.members.iter().any(|it| it.answers_to(name)))
+        {
+            let message = format!(
+                "target `{}` asks for the pack `{name}`, which is not running",
+                target.name
+            );
+            mistakes.push(Diagnostic::new(
+                message,
+                suggest(name, set.members.iter().map(|it| it.pack.name())),
+            ));
+        }
+    }
+    let policy = &config.policy;
+    let missing = policy.lock.pins.iter().filter(|pin| !policy.folder.join(&pin.file).is_file());
+    mistakes.extend(missing.map(|pin| pin.missing().in_file(&policy.folder.join(&pin.file))));
+    for grant in policy.written_grants.iter().filter(|grant| !grant.path.exists()) {
+        let message = "it has a grant, but there is no such file";
+        mistakes.push(
+            Diagnostic::new(message, "correct the grant's `path`, or remove it")
+                .in_file(&grant.path),
+        );
+    }
+    mistakes
+}
+
+fn admit(
+    members: &mut Vec<ActivePack>,
+    mut member: ActivePack,
+    grant: Option<&Grant>,
+) -> Result<(), Diagnostic> {
+    let Some(name) = grant.and_then(|grant| grant.replaces.as_deref()) else {
+        members.push(member);
+        return Ok(());
+    };
+    let is_builtin = |it: &ActivePack| it.pack.origin == Origin::Builtin;
+    if let Some(builtin) = members.iter_mut().find(|it| is_builtin(it) && it.pack.name() == name) {
+        member.take_place_of(builtin);
+        // While it is on trial under a name of its own, the built-in carries on.
+        match member.shadow && member.pack.name() != name {
+            true => members.push(member),
+            false => *builtin = member,
+        }
+        return Ok(());
+    }
+    members.push(member);
+    let names = members.iter().filter(|it| is_builtin(it)).map(|it| it.pack.name());
+    Err(Diagnostic::new(
+        format!("there is no built-in pack `{name}` to replace"),
+        suggest(name, names),
+    ))
+}
+
+fn apply(choices: &PackChoices, member: &mut ActivePack) -> Vec<Diagnostic> {
+    let (pack, mut mistakes) = (member.pack.clone(), Vec::new());
+    let mut unknown = |what: &str, name: &str, known: Vec<&str>| {
+        let message =
+            format!("the config names the {what} `{name}`, which `{}` lacks", pack.name());
+        mistakes.push(Diagnostic::new(message, suggest(name, known)));
+    };
+    member.shadow |= choices.shadow;
+    for id in &choices.disabled_rules {
+        member.disabled_rules.insert(id.clone());
+        if pack.rule(id).is_none() {
+            unknown("rule", id, pack.manifest.rules.iter().map(|it| it.id.as_str()).collect());
+        }
+    }
+    for (name, value) in &choices.settings {
+        if !member.set(name, &value.to_string()) {
+            unknown(
+                "setting",
+                name,
+                pack.manifest.settings.iter().map(|it| it.name.as_str()).collect(),
+            );
+        }
+    }
+    mistakes
+}

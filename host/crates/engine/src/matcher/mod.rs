@@ -1,0 +1,181 @@
+//! One search over the patterns of all packs.
+//!
+//! Each pattern gives literals without which it cannot match. One prefilter looks for them all
+//! in a whole block, and a regex runs only on the lines where one of its own literals was seen.
+//! A `RegexSet` is simpler, but it has no such filter and slows with every rule added.
+
+mod prefilter;
+mod sieve;
+
+use std::collections::BTreeMap;
+use std::iter::Peekable;
+use std::ops::Range;
+
+use memchr::{memchr, memrchr};
+use picket_core::pattern::Pattern;
+
+use self::prefilter::Prefilter;
+
+/// Tells which patterns, known to the caller by an `Id`, might match which lines.
+pub struct Matcher<Id> {
+    prefilter: Prefilter,
+    by_literal: Vec<Vec<Id>>,
+    /// Patterns with no literal are candidates on every line.
+    unfiltered: Vec<Id>,
+}
+
+/// Where one matcher's literals are in some lines, as start and literal, in order.
+#[derive(Default)]
+pub struct Sifted(Vec<(usize, usize)>);
+
+impl Sifted {
+    /// With those of later lines, which start at `offset`.
+    pub fn then(mut self, offset: usize, later: Self) -> Self {
+        self.0.extend(later.0.into_iter().map(|(start, literal)| (offset + start, literal)));
+        self
+    }
+}
+
+impl<Id: Copy + Ord> Matcher<Id> {
+    pub fn new<'p>(patterns: impl IntoIterator<Item = (Id, &'p Pattern)>) -> Self {
+        let mut by_literal = BTreeMap::<&[u8], Vec<Id>>::new();
+        let mut unfiltered = Vec::new();
+        for (id, pattern) in patterns {
+            match &pattern.literals {
+                Some(literals) => {
+                    literals.iter().for_each(|it| by_literal.entry(it).or_default().push(id));
+                }
+                None => unfiltered.push(id),
+            }
+        }
+        let prefilter = Prefilter::new(by_literal.keys().map(|&it| it.into()).collect());
+        Self { prefilter, by_literal: by_literal.into_values().collect(), unfiltered }
+    }
+
+    /// Searches lines that each end with `\n`.
+    pub fn search<'a>(&'a self, text: &'a str) -> Search<'a, Id> {
+        self.search_sifted(text, self.sift(text))
+    }
+
+    /// The part of a search that reads every line, so that another thread can do it.
+    pub fn sift(&self, text: &str) -> Sifted {
+        Sifted(self.prefilter.find(text.as_bytes()))
+    }
+
+    pub fn search_sifted<'a>(&'a self, text: &'a str, sifted: Sifted) -> Search<'a, Id> {
+        Search {
+            matcher: self,
+            text: text.as_bytes(),
+            position: 0,
+            found: sifted.0.into_iter().peekable(),
+            literals: Vec::new(),
+            candidates: Vec::new(),
+        }
+    }
+}
+
+pub struct Search<'a, Id> {
+    matcher: &'a Matcher<Id>,
+    text: &'a [u8],
+    position: usize,
+    /// As start and literal.
+    found: Peekable<std::vec::IntoIter<(usize, usize)>>,
+    literals: Vec<usize>,
+    candidates: Vec<Id>,
+}
+
+impl<Id: Copy + Ord> Search<'_, Id> {
+    /// The next line that has candidates, without its `\n`, and those candidates in order.
+    pub fn next_line(&mut self) -> Option<(Range<usize>, &[Id])> {
+        let mut start = self.position;
+        if self.matcher.unfiltered.is_empty() {
+            let (inside, _) = *self.found.peek()?;
+            start += memrchr(b'\n', &self.text[start..inside]).map_or(0, |offset| offset + 1);
+        }
+        let end = start + memchr(b'\n', &self.text[start..])?;
+        self.position = end + 1;
+
+        self.literals.clear();
+        while let Some((_, literal)) = self.found.next_if(|(start, _)| *start < self.position) {
+            self.literals.push(literal);
+        }
+        self.literals.sort_unstable();
+        self.literals.dedup();
+
+        self.candidates.clone_from(&self.matcher.unfiltered);
+        for &literal in &self.literals {
+            self.candidates.extend(&self.matcher.by_literal[literal]);
+        }
+        self.candidates.sort_unstable();
+        self.candidates.dedup();
+        Some((start..end, &self.candidates))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+
+    const WORDS: [&str; 14] = [
+        "ask",
+        "ASK",
+        "a\u{17f}\u{212a}",
+        "task",
+        "été",
+        "ÉTÉ",
+        "err",
+        "or",
+        "k",
+        " ",
+        "42",
+        "-",
+        "a rather long run of text",
+        "A Rather LONG run of text",
+    ];
+
+    fn regex() -> impl Strategy<Value = String> {
+        let special = vec![r"\d+", ".*", r"\b", "^", "$", "[sk]", "[^a]", r"\n"];
+        let leaf =
+            prop_oneof![3 => select(&WORDS[..]), 1 => select(special)].prop_map(String::from);
+        leaf.prop_recursive(3, 12, 4, |inner| {
+            prop_oneof![
+                3 => prop::collection::vec(inner.clone(), 2..4).prop_map(|parts| parts.concat()),
+                1 => (inner.clone(), inner.clone()).prop_map(|(a, b)| format!("({a}|{b})")),
+                1 => (inner.clone(), select(vec!["?", "*", "+", "{2}"]))
+                    .prop_map(|(a, repeat)| format!("(?:{a}){repeat}")),
+                1 => inner.prop_map(|a| format!("(?i:{a})")),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(picket_test_kit::seeded(600))]
+
+        #[test]
+        fn the_prefilter_never_loses_a_match(
+            regexes in prop::collection::vec(regex(), 1..4),
+            lines in prop::collection::vec(prop::collection::vec(select(&WORDS[..]), 0..6), 0..40),
+        ) {
+            let patterns: Vec<Pattern> = regexes.iter().map(|it| Pattern::new(it).unwrap()).collect();
+            let text: String = lines.iter().map(|words| words.concat() + "\n").collect();
+            let matching = |line: &str, id: &usize| patterns[*id].is_match(line);
+
+            let mut expected = Vec::new();
+            for line in text.split_terminator('\n') {
+                expected.extend((0..patterns.len()).filter(|id| matching(line, id)).map(|id| (line, id)));
+            }
+            let matcher = Matcher::new(patterns.iter().enumerate());
+            let half: usize = text.split_inclusive('\n').take(lines.len() / 2).map(str::len).sum();
+            let sifted = matcher.sift(&text[..half]).then(half, matcher.sift(&text[half..]));
+            let (mut search, mut found) = (matcher.search_sifted(&text, sifted), Vec::new());
+            while let Some((range, candidates)) = search.next_line() {
+                let line = &text[range];
+                found.extend(candidates.iter().filter(|id| !patterns[**id].rules_out(line) && matching(line, id)).map(|&id| (line, id)));
+            }
+            prop_assert_eq!(found, expected);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Loaded packs, and the set of them that is in force.
+
+mod manifest;
+mod pack;
+mod quarantine;
+mod set;
+
+pub use self::pack::{Origin, Pack};
+pub use self::set::{ActivePack, Candidate, PackSet};

@@ -1,0 +1,208 @@
+//! One version of one pack: what it declared, its instance, and its record of faults.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use picket_core::diagnostic::Diagnostic;
+use picket_core::pattern::Pattern;
+use picket_core::text::clipped;
+use picket_core::time::Millis;
+
+use super::manifest;
+use super::quarantine::Quarantines;
+use crate::contract::types::{Batch, Finding, Manifest, Rule};
+use crate::sandbox::{Fault, Guest, LinkedComponent, PackState};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    Builtin,
+    File(PathBuf),
+}
+
+impl Origin {
+    /// None for a built-in.
+    pub fn file(&self) -> Option<String> {
+        match self {
+            Self::Builtin => None,
+            Self::File(path) => Some(path.to_string_lossy().into_owned()),
+        }
+    }
+}
+
+pub struct Pack {
+    pub manifest: Manifest,
+    pub patterns: Arc<[Arc<Pattern>]>,
+    pub origin: Origin,
+    /// The SHA-256 of its file, which tells this version from others. None for a built-in.
+    pub digest: Option<String>,
+    rule_positions: HashMap<String, usize>,
+    template: LinkedComponent,
+    /// The text of a pattern pack.
+    source: Option<String>,
+    /// None after a fault, until it is next needed.
+    guest: Mutex<Option<Guest>>,
+    /// Apart from `guest`, so that reading it never waits for a call.
+    health: Mutex<Health>,
+}
+
+#[derive(Clone, Default)]
+pub struct Health {
+    pub events: u64,
+    pub busy: Duration,
+    /// Hits, stored values, wake-ups and proposals given up at a limit.
+    pub shed: u64,
+    pub faults: u64,
+    pub last_fault: Option<String>,
+    pub quarantines: Quarantines,
+}
+
+impl Pack {
+    pub const MAX_BEFORE: u64 = manifest::MAX_BEFORE as u64;
+    pub const MAX_AFTER: usize = manifest::MAX_AFTER as usize;
+
+    pub fn start(
+        origin: Origin,
+        digest: Option<String>,
+        template: LinkedComponent,
+        source: Option<String>,
+        previous: Option<&Pack>,
+    ) -> Result<Self, Diagnostic> {
+        let (guest, described) = template.start(source.as_deref()).map_err(|fault| {
+            Diagnostic::new(format!("while starting, the pack {fault}"), "see docs/limits.md")
+        })?;
+        let manifest = described?;
+        manifest::check(&manifest)?;
+        let ids = manifest.rules.iter().map(|rule| rule.id.clone());
+        Ok(Self {
+            patterns: manifest::patterns(&manifest, previous.map_or(&[], |it| &it.patterns))?,
+            rule_positions: ids.zip(0..).collect(),
+            manifest,
+            origin,
+            digest,
+            template,
+            source,
+            guest: Mutex::new(Some(guest)),
+            health: Mutex::default(),
+        })
+    }
+
+    /// The same version with an instance and a record of its own, so that using it leaves no
+    /// trace on this one.
+    pub fn twin(&self) -> Self {
+        Self {
+            manifest: self.manifest.clone(),
+            patterns: self.patterns.clone(),
+            origin: self.origin.clone(),
+            digest: self.digest.clone(),
+            rule_positions: self.rule_positions.clone(),
+            template: self.template.clone(),
+            source: self.source.clone(),
+            guest: Mutex::new(None),
+            health: Mutex::new(Health {
+                quarantines: self.health().quarantines,
+                ..Health::default()
+            }),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.manifest.name
+    }
+
+    pub fn rule(&self, id: &str) -> Option<&Rule> {
+        self.rule_positions.get(id).map(|&position| &self.manifest.rules[position])
+    }
+
+    pub fn pattern(&self, id: u32) -> &Pattern {
+        &self.patterns[id as usize]
+    }
+
+    /// Either all of the call's changes to `state` hold, or none do.
+    pub fn handle(&self, batch: &Batch, state: &mut PackState) -> Result<Vec<Finding>, Fault> {
+        let started = Instant::now();
+        let result = self.call(batch, state);
+        match result {
+            Ok(_) => state.commit(),
+            Err(_) => state.roll_back(),
+        }
+        let mut health = self.health.lock().unwrap();
+        health.events += batch.events.len() as u64;
+        health.busy += started.elapsed();
+        health.shed += state.take_shed();
+        result
+    }
+
+    fn call(&self, batch: &Batch, state: &mut PackState) -> Result<Vec<Finding>, Fault> {
+        let mut slot = self.guest.lock().unwrap();
+        let mut guest = match slot.take() {
+            Some(guest) => guest,
+            None => self.template.start(self.source.as_deref())?.0,
+        };
+        let findings = guest.handle(batch, &self.patterns, self.manifest.wakes, state)?;
+        findings.iter().try_for_each(|it| self.check(it, batch).map_err(Fault::Contract))?;
+        *slot = Some(guest);
+        Ok(findings)
+    }
+
+    fn check(&self, finding: &Finding, batch: &Batch) -> Result<(), String> {
+        let shown = |name: &str| clipped(name, 64);
+        if finding.event as usize >= batch.events.len() {
+            return Err(format!("there is no event {}", finding.event));
+        }
+        let rule = self.rule(&finding.rule);
+        let rule =
+            rule.ok_or_else(|| format!("rule `{}` was not declared", shown(&finding.rule)))?;
+        for proposal in &finding.proposals {
+            if !rule.actions.contains(&proposal.kind) {
+                return Err(format!(
+                    "rule `{}` may not propose `{}`",
+                    rule.id,
+                    shown(&proposal.kind)
+                ));
+            }
+            if proposal.proof.as_ref().is_some_and(|it| it.pattern as usize >= self.patterns.len())
+            {
+                return Err("a proof's pattern was not declared".to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn record_fault(&self, fault: &Fault) {
+        let mut health = self.health.lock().unwrap();
+        health.faults += 1;
+        health.last_fault = Some(fault.to_string());
+    }
+
+    /// For a fault that is the pack's own doing. Gives the length of the quarantine that it begins.
+    pub fn blame(&self, target: &str, now: Millis) -> Option<Millis> {
+        // A built-in has no file to mend, and a hostile log must not be able to switch it off.
+        if self.origin == Origin::Builtin {
+            return None;
+        }
+        self.health.lock().unwrap().quarantines.record_fault(target, now)
+    }
+
+    pub fn record_shed(&self) {
+        self.health.lock().unwrap().shed += 1;
+    }
+
+    pub fn has_faulted_lately(&self, target: &str, now: Millis) -> bool {
+        self.health.lock().unwrap().quarantines.has_faulted_lately(target, now)
+    }
+
+    pub fn quarantined_until(&self, target: &str, now: Millis) -> Option<Millis> {
+        self.health.lock().unwrap().quarantines.until(target, now)
+    }
+
+    pub fn health(&self) -> Health {
+        self.health.lock().unwrap().clone()
+    }
+
+    /// So that the inline tests leave no trace in the figures.
+    pub fn forget_health(&self) {
+        *self.health.lock().unwrap() = Health::default();
+    }
+}

@@ -1,0 +1,99 @@
+//! The packs in force, with the operator's choices about each. A reload swaps the whole set.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::{Origin, Pack};
+use crate::contract::types::Pairs;
+use crate::matcher::Matcher;
+
+#[derive(Clone)]
+pub struct ActivePack {
+    pub pack: Arc<Pack>,
+    /// It may hide other packs' findings and cancel retries: it is built in, or the config says so.
+    pub trusted: bool,
+    /// It holds the rules that the operator accepted, which may silence a fallback.
+    pub is_learned: bool,
+    /// The built-in whose place it takes.
+    pub replaces: Option<String>,
+    pub shadow: bool,
+    pub disabled_rules: HashSet<String>,
+    pub settings: Pairs,
+    /// A built-in of fallback rules, which no target can leave out.
+    universal: bool,
+}
+
+impl ActivePack {
+    /// As the pack would be with no config.
+    pub fn new(pack: Arc<Pack>) -> Self {
+        let builtin = pack.origin == Origin::Builtin;
+        let defaults = pack.manifest.settings.iter();
+        Self {
+            trusted: builtin,
+            is_learned: false,
+            replaces: None,
+            shadow: false,
+            disabled_rules: HashSet::new(),
+            settings: defaults.map(|it| (it.name.clone(), it.default.clone())).collect(),
+            universal: builtin && pack.manifest.rules.iter().all(|rule| rule.fallback),
+            pack,
+        }
+    }
+
+    /// Stands in for a built-in, also wherever that was wanted.
+    pub fn take_place_of(&mut self, builtin: &ActivePack) {
+        self.replaces = Some(builtin.pack.name().to_owned());
+        self.universal = builtin.universal;
+    }
+
+    /// False if the pack has no such setting.
+    pub fn set(&mut self, name: &str, value: &str) -> bool {
+        let setting = self.settings.iter_mut().find(|(known, _)| known == name);
+        setting.map(|(_, current)| value.clone_into(current)).is_some()
+    }
+
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.pack.name() == name || self.replaces.as_deref() == Some(name)
+    }
+
+    /// Whether it runs for a target that asked for these packs, or for all.
+    pub fn serves(&self, wanted: Option<&[String]>) -> bool {
+        let asked_for = wanted.is_none_or(|names| names.iter().any(|name| self.answers_to(name)));
+        self.universal || asked_for
+    }
+}
+
+/// One of a trigger's patterns. They sort in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub member: usize,
+    pub trigger: usize,
+    /// A position in the trigger's `any_of`.
+    pub choice: usize,
+}
+
+pub struct PackSet {
+    /// Where two packs tie for a line, the earlier wins.
+    pub members: Vec<ActivePack>,
+    pub matcher: Arc<Matcher<Candidate>>,
+}
+
+impl PackSet {
+    pub fn new(members: Vec<ActivePack>) -> Self {
+        let mut patterns = Vec::new();
+        for (member, ActivePack { pack, .. }) in members.iter().enumerate() {
+            for (trigger, declared) in pack.manifest.triggers.iter().enumerate() {
+                for (choice, &id) in declared.any_of.iter().enumerate() {
+                    patterns.push((Candidate { member, trigger, choice }, pack.pattern(id)));
+                }
+            }
+        }
+        Self { matcher: Arc::new(Matcher::new(patterns)), members }
+    }
+
+    /// See [`Pack::twin`].
+    pub fn twin(&self) -> Self {
+        let twin = |it: &ActivePack| ActivePack { pack: Arc::new(it.pack.twin()), ..it.clone() };
+        Self::new(self.members.iter().map(twin).collect())
+    }
+}

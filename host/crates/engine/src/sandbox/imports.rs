@@ -1,0 +1,123 @@
+//! The host's side of the `host` interface.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use picket_core::lines::Written;
+use picket_core::pattern::Pattern;
+use picket_core::time::Millis;
+use picket_platform::clock;
+use wasmtime::Result;
+use wasmtime::component::ResourceTable;
+use wasmtime_wasi::WasiCtx;
+
+use super::output::Output;
+use super::{Fault, PackState, limits, wasi};
+use crate::contract::{host, types};
+
+pub struct Imports {
+    pub wasi: WasiCtx,
+    pub handles: ResourceTable,
+    pub memory: limits::Memory,
+    pub output: Output,
+    /// On the running thread's clock.
+    started: Duration,
+    allowed: Duration,
+    /// None while the guest starts and describes itself.
+    pub call: Option<Call>,
+}
+
+/// What a guest can reach while it handles a batch.
+pub struct Call {
+    pub state: PackState,
+    pub patterns: Arc<[Arc<Pattern>]>,
+    pub may_wake: bool,
+}
+
+impl Imports {
+    pub fn new() -> Self {
+        let output = Output::default();
+        let mut handles = ResourceTable::new();
+        handles.set_max_capacity(limits::HANDLES);
+        Self {
+            wasi: wasi::context(&output),
+            handles,
+            memory: limits::Memory::default(),
+            output,
+            started: Duration::ZERO,
+            allowed: Duration::ZERO,
+            call: None,
+        }
+    }
+
+    pub fn start_clock(&mut self, allowed: Duration) {
+        (self.started, self.allowed) = (clock::thread_time(), allowed);
+    }
+
+    pub fn check_deadline(&self) -> Result<(), Fault> {
+        let late = clock::thread_time() > self.started + self.allowed;
+        if late { Err(Fault::Deadline(self.allowed)) } else { Ok(()) }
+    }
+
+    fn call(&mut self) -> Result<&mut Call, Fault> {
+        self.call.as_mut().ok_or_else(|| Fault::Contract("only `log` works in `describe`".into()))
+    }
+}
+
+impl types::Host for Imports {}
+
+impl host::Host for Imports {
+    /// The events of a batch are all alike in this.
+    fn written(&mut self, _event: u32) -> Result<host::TimeSource> {
+        Ok(match self.call()?.state.written() {
+            Written::Live(_) => host::TimeSource::Live,
+            Written::Stamped(_) => host::TimeSource::Stamped,
+            Written::Unknown => host::TimeSource::Unknown,
+        })
+    }
+
+    fn captures(&mut self, id: u32, text: String) -> Result<Option<types::Pairs>> {
+        let Some(pattern) = self.call()?.patterns.get(id as usize).cloned() else {
+            return Err(Fault::Contract(format!("pattern {id} was not declared")).into());
+        };
+        self.check_deadline()?;
+        if !pattern.is_compiled() {
+            // Compiling late is the host's choice, so its time is not the guest's.
+            let before = clock::thread_time();
+            pattern.compiled();
+            self.started += clock::thread_time() - before;
+        }
+        Ok(pattern.captures(&text[..text.floor_char_boundary(limits::SEARCH_BYTES)]))
+    }
+
+    fn get(&mut self, key: String) -> Result<Option<Vec<u8>>> {
+        Ok(self.call()?.state.value(&key).map(<[u8]>::to_vec))
+    }
+
+    fn set(&mut self, key: String, value: Vec<u8>, expires: Option<Millis>) -> Result<()> {
+        Ok(self.call()?.state.set(&key, value, expires)?)
+    }
+
+    fn delete(&mut self, key: String) -> Result<()> {
+        self.call()?.state.delete(&key);
+        Ok(())
+    }
+
+    fn wake_at(&mut self, key: String, time: Millis) -> Result<bool> {
+        let call = self.call()?;
+        if !call.may_wake {
+            return Err(Fault::Contract("`wake-at` needs `wakes` in the manifest".into()).into());
+        }
+        Ok(call.state.wake_at(&key, time)?)
+    }
+
+    fn cancel_wake(&mut self, key: String) -> Result<()> {
+        self.call()?.state.cancel_wake(&key);
+        Ok(())
+    }
+
+    fn log(&mut self, message: String) -> Result<()> {
+        self.output.append(message.as_bytes())?;
+        Ok(self.output.append(b"\n")?)
+    }
+}

@@ -1,0 +1,157 @@
+//! Whether a line fits a template, and the template that then covers both.
+//!
+//! The words that they share are lined up, and each stretch between two of them is judged alone.
+//! A share of equal words would let a long prefix outweigh a short message.
+
+use std::cmp::Reverse;
+
+use super::template::{Template, Token, Value};
+use super::tokens::is_space;
+use super::words::WordClass;
+
+/// How many words in a row may differ.
+const MAX_SKIP: usize = 3;
+/// For each place where a word varies with nothing to show that it is a name.
+const SHARED_WORDS_PER_GUESS: usize = 2;
+
+pub struct Fit<'a> {
+    /// The template's and the line's, each with the shared word that ends it.
+    stretches: Vec<(&'a [Token], &'a [Token], Option<&'a Token>)>,
+    changed_words: usize,
+}
+
+pub fn fit<'a>(template: &'a Template, line: &'a Template) -> Option<Fit<'a>> {
+    let (mut old, mut new) = (&template.0[..], &line.0[..]);
+    let (mut fit, mut guesses) = (Fit { stretches: Vec::new(), changed_words: 0 }, 0);
+    let both_are_cut = [old, new].iter().all(|it| it.last() == Some(&Token::Rest));
+    loop {
+        if both_are_cut && [old, new].iter().any(|it| words(it).next().is_none()) {
+            fit.stretches.push((&[Token::Rest], &[Token::Rest], None));
+            break;
+        }
+        let (old_end, new_end) = next_shared_word(old, new)?;
+        let (before, now, shared) = (&old[..old_end], &new[..new_end], old.get(old_end));
+        guesses += guesses_needed(before, now)?;
+        fit.changed_words += words(before).count() + words(now).count();
+        fit.stretches.push((before, now, shared));
+        if shared.is_none() {
+            break;
+        }
+        (old, new) = (&old[old_end + 1..], &new[new_end + 1..]);
+    }
+    let shared_words = fit.stretches.len() - 1;
+    let has_support = shared_words > 0 || fit.changed_words == 0;
+    (has_support && guesses * SHARED_WORDS_PER_GUESS <= shared_words).then_some(fit)
+}
+
+impl Fit<'_> {
+    pub fn is_exact(&self) -> bool {
+        self.changed_words == 0
+    }
+
+    pub fn distance(&self) -> impl Ord + use<> {
+        (Reverse(self.stretches.len()), self.changed_words)
+    }
+
+    pub fn merged(&self) -> Template {
+        let mut tokens = Vec::new();
+        for &(old, new, shared) in &self.stretches {
+            tokens.extend(covering(old, new));
+            tokens.extend(shared.cloned());
+        }
+        Template(tokens)
+    }
+}
+
+fn words(tokens: &[Token]) -> impl Iterator<Item = WordClass> {
+    tokens.iter().filter_map(|token| Some(token.word()?.1))
+}
+
+/// The nearest one's place in each. Their ends count as one.
+fn next_shared_word(old: &[Token], new: &[Token]) -> Option<(usize, usize)> {
+    fn nth(tokens: &[Token], n: usize) -> Option<(usize, Option<&str>)> {
+        let words = tokens.iter().enumerate().filter_map(|(at, it)| Some((at, Some(it.word()?.0))));
+        words.chain([(tokens.len(), None)]).nth(n)
+    }
+    let skips = (0..=2 * MAX_SKIP).flat_map(|sum| (0..=sum).map(move |left| (left, sum - left)));
+    skips.filter(|&(left, right)| left.max(right) <= MAX_SKIP).find_map(|(left, right)| {
+        let (left, right) = (nth(old, left)?, nth(new, right)?);
+        (left.1 == right.1).then_some((left.0, right.0))
+    })
+}
+
+/// None if the stretches say different things.
+fn guesses_needed(old: &[Token], new: &[Token]) -> Option<usize> {
+    Some(guesses_to_replace(old, new)?.max(guesses_to_replace(new, old)?))
+}
+
+fn guesses_to_replace(stretch: &[Token], other: &[Token]) -> Option<usize> {
+    let count = |standing| words(stretch).filter(|it| *it == standing).count();
+    let (fixed, unknown) = (count(WordClass::Fixed), count(WordClass::Unknown));
+    let terms = |tokens: &[Token]| {
+        tokens.iter().filter(|it| matches!(it, Token::Word(..) | Token::Value(_))).count()
+    };
+    let is_name = |token: &Token| {
+        matches!(
+            token,
+            Token::Value(Value::Name) | Token::Word(_, WordClass::Free | WordClass::Random)
+        )
+    };
+    let is_open = |token: &Token| matches!(token, Token::Value(Value::Name | Value::Anything));
+    let open = other.iter().filter(|it| is_open(it)).count();
+    // Where names are known to stand, one may happen to be an ordinary word.
+    let is_excused =
+        |(it, other): (&Token, &Token)| it.word().is_none() || is_name(it) || is_name(other);
+    match (fixed, unknown) {
+        (0, 0) => Some(0),
+        _ if stretch.len() == other.len() && stretch.iter().zip(other).all(is_excused) => Some(0),
+        // Or to have several words, as players' do.
+        _ if (1..=2).contains(&terms(other))
+            && open == terms(other)
+            && terms(stretch) <= MAX_SKIP =>
+        {
+            Some(1)
+        }
+        (0, 1) if terms(other) >= terms(stretch).min(2) => Some(1),
+        _ => None,
+    }
+}
+
+/// Keeps what they have in common at either end.
+fn covering(old: &[Token], new: &[Token]) -> Vec<Token> {
+    const ANYTHING: Token = Token::Value(Value::Anything);
+    let common = |(old, new)| widened(old, new);
+    if old.len() == new.len()
+        && let Some(all) = old.iter().zip(new).map(common).collect()
+    {
+        return all;
+    }
+    let mut tokens: Vec<Token> = old.iter().zip(new).map_while(common).collect();
+    let (old, new) = (&old[tokens.len()..], &new[tokens.len()..]);
+    let end: Vec<Token> = old.iter().rev().zip(new.iter().rev()).map_while(common).collect();
+    tokens.push(ANYTHING);
+    tokens.extend(end.into_iter().rev());
+    tokens.dedup_by(|next, last| *next == ANYTHING && *last == ANYTHING);
+    tokens
+}
+
+/// The narrowest token that matches whatever either does.
+fn widened(old: &Token, new: &Token) -> Option<Token> {
+    use Value::{Digits, Letters, Name, Numeric, Unspaced};
+    let unspaced = |token: &Token| match token {
+        Token::Word(..) => Some(Name),
+        Token::Value(it @ (Digits | Numeric | Letters | Unspaced | Name)) => Some(*it),
+        _ => None,
+    };
+    if old == new {
+        return Some(old.clone());
+    }
+    if is_space(old) && is_space(new) {
+        return Some(Token::Spaces);
+    }
+    Some(Token::Value(match (unspaced(old)?, unspaced(new)?) {
+        (Digits | Numeric, Digits | Numeric) => Numeric,
+        (Name, _) | (_, Name) => Name,
+        _ => Unspaced,
+    }))
+}

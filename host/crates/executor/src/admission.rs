@@ -1,0 +1,304 @@
+//! Records each request, and each person's decision on one.
+
+use anyhow::Result;
+use picket_core::action::{
+    Action, Arguments, Class, Observation, Origin, Request, State, UnredactedRequest,
+};
+use picket_core::redact::{MASK, STAND_INS, names_a_secret};
+use picket_core::text::clipped;
+use picket_core::time::{MINUTE, Millis};
+use picket_store::JournalEvent;
+
+use super::gate::Decision;
+use super::plan::{Intent, Plan};
+use super::step::{Step, recent};
+use super::{FileOperation, LOCAL, NotPending, Operation, Subject, marks};
+
+/// For each proposer on each target, so that no proposer can crowd out another. The operator
+/// has ten times as many.
+const MAX_OPEN: u32 = 20;
+const MAX_RECENT: u32 = 100;
+const RECENT: Millis = 10 * MINUTE;
+/// An action that has not started by then answers to a situation that has passed.
+const QUEUE_LIFE: Millis = 5 * MINUTE;
+const APPROVED_LIFE: Millis = 2 * MINUTE;
+
+const NAME_BYTES: usize = 100;
+const LINE_BYTES: usize = 1000;
+/// More than any valid command, as the audit must have all that was sent.
+const COMMAND_BYTES: usize = 512 << 10;
+const MAX_ARGUMENTS: usize = 32;
+
+const MASKED: &str = "Part of the command matches a secret in the config, and is masked here. It will be sent unmasked.";
+
+const OVERLOAD: &str = "overload/";
+
+/// It was refused only because its proposer had asked for too much.
+pub fn is_overload(action: &Action) -> bool {
+    action.fingerprint.starts_with(OVERLOAD)
+}
+
+/// Text that was read through Picket and is written back has lost what was masked or cut in it.
+/// That is no refusal, as `players[player]` is ordinary code.
+fn copied_masks(operation: &Operation) -> Option<String> {
+    let (Operation::File(FileOperation::Write { content: text, .. })
+    | Operation::Sql { statement: text, write: true, .. }) = operation
+    else {
+        return None;
+    };
+    let found: Vec<&str> = STAND_INS.into_iter().filter(|it| text.contains(it)).collect();
+    (!found.is_empty()).then(|| {
+        format!(
+            "It writes `{}` as plain text, which Picket shows in place of what it hides. If that \
+             was copied from a read, approving it destroys the real value.",
+            found.join("`, `")
+        )
+    })
+}
+
+impl Step<'_> {
+    /// For a request that is no pack's.
+    pub fn submit(&mut self, request: Request) -> Result<i64> {
+        let plan = self.plan(&request, &request.arguments);
+        let masked = self.draft(&request, plan.as_ref().ok()).request;
+        self.journal(
+            Some(&request.target),
+            JournalEvent::Submitted { request: Box::new(masked) },
+            None,
+        )?;
+        self.admit(request, 0, self.now)
+    }
+
+    /// Gives the id of the action that records it, which is an earlier one for a repeat.
+    pub fn admit(&mut self, mut request: Request, repeats: u64, not_before: Millis) -> Result<i64> {
+        let plan = self.plan(&request, &request.arguments);
+        if request.target != LOCAL && self.config.target(&request.target).is_err() {
+            // Or each made-up name would have an allowance of its own.
+            request.target.clear();
+        }
+        let mut action = self.draft(&request, plan.as_ref().ok());
+        (action.repeats, action.not_before) = (repeats, not_before);
+        let verdict = match &plan {
+            Ok(plan) => self.verdict(&action, plan, None)?,
+            Err(mistake) => Decision::End(State::Refused, mistake.to_string()),
+        };
+        if let Some(id) = self.fold(&action, &verdict)? {
+            return Ok(id);
+        }
+        if let Some(why) = self.overload(&request, &verdict)? {
+            // All its excess is one refusal, whatever was asked.
+            let excess =
+                Request::new(&request.target, "", Arguments::new(), request.origin, self.now);
+            action.fingerprint =
+                format!("{OVERLOAD}{}/{}", excess.fingerprint(), verdict == Decision::Go);
+            let verdict = Decision::End(State::Refused, why.to_owned());
+            return match self.fold(&action, &verdict)? {
+                Some(id) => Ok(id),
+                None => self.end(&mut action, State::Refused, why).map(|()| action.id),
+            };
+        }
+        match (verdict, plan) {
+            (Decision::Go, _) => {
+                let why = match (action.class, &request.origin, request.approved_in) {
+                    (Some(Class::Safe), ..) => "it is SAFE".to_owned(),
+                    (_, _, Some(id)) => format!("it repeats action {id}, which was approved"),
+                    (_, Origin::Agent, _) => "it is on the allow-list".to_owned(),
+                    (_, Origin::Runner, _) => {
+                        "a runner in the config retries an outside task".to_owned()
+                    }
+                    _ => "it is the operator's own command".to_owned(),
+                };
+                let lasts = (request.time + QUEUE_LIFE).saturating_sub(self.now);
+                self.enter(&mut action, State::Queued, &why, Some(lasts.min(QUEUE_LIFE)))?;
+            }
+            (Decision::Ask(_), Ok(Plan { intent: Intent::RemovePlayer(_), .. })) => {
+                let why = "Picket first finds out who has that id, and then asks";
+                self.enter(&mut action, State::Queued, why, Some(QUEUE_LIFE))?;
+            }
+            (verdict, plan) => self.hold_back(&mut action, plan.ok().as_ref(), verdict)?,
+        }
+        Ok(action.id)
+    }
+
+    /// Carries out any verdict but `Go`.
+    pub fn hold_back(
+        &mut self,
+        action: &mut Action,
+        plan: Option<&Plan>,
+        verdict: Decision,
+    ) -> Result<()> {
+        let safety = self.safety(action);
+        match verdict {
+            Decision::Go => Ok(()),
+            Decision::Ask(why) => {
+                self.enter(action, State::Pending, &why, Some(safety.approval_expires))?;
+                plan.filter(|it| it.about() != Subject::Server)
+                    .map_or(Ok(()), |it| self.look(action, it))
+            }
+            Decision::End(State::Escalated, why) => match self.standing_escalation(action)? {
+                Some(told) => self.end(
+                    action,
+                    State::Skipped,
+                    &format!("a person was told in action {}", told.id),
+                ),
+                None => self.enter(action, State::Escalated, &why, Some(safety.window)),
+            },
+            Decision::End(state, why) => self.end(action, state, &why),
+        }
+    }
+
+    pub fn decide(&mut self, id: i64, approved: bool) -> Result<Result<i64, NotPending>> {
+        let mut action = match self.ledger.get(id)? {
+            Some(action) if action.state == State::Pending => action,
+            Some(action) => return Ok(Err(NotPending::Settled(Box::new(action)))),
+            None => return Ok(Err(NotPending::Missing(id))),
+        };
+        let decided = JournalEvent::Decided { fingerprint: action.request.fingerprint(), approved };
+        self.journal(Some(&action.request.target), decided, None)?;
+        if approved {
+            action.approved = true;
+            self.enter(
+                &mut action,
+                State::Queued,
+                "the operator approved it",
+                Some(APPROVED_LIFE),
+            )?;
+        } else {
+            // The same proposal is not put to them again for a while.
+            let holds = self.safety(&action).window;
+            self.enter(&mut action, State::Refused, "the operator denied it", Some(holds))?;
+        }
+        Ok(Ok(id))
+    }
+
+    pub fn withdraw(&mut self, id: i64) -> Result<()> {
+        let waiting =
+            self.ledger.get(id)?.filter(|it| matches!(it.state, State::Pending | State::Queued));
+        waiting.map_or(Ok(()), |mut action| {
+            self.end(&mut action, State::Skipped, "it is no longer wanted")
+        })
+    }
+
+    fn draft(&self, request: &Request, plan: Option<&Plan>) -> Action {
+        let line = |text: &String| self.redacted(text, LINE_BYTES);
+        let argument = |(name, value): (&String, &String)| {
+            let value = if names_a_secret(name) {
+                MASK.to_owned()
+            } else {
+                self.redacted(value, LINE_BYTES)
+            };
+            (self.redacted(name, NAME_BYTES), value)
+        };
+        let command = plan.map(|plan| (self.describe)(&plan.operation)).unwrap_or_default();
+        let shown = self.config.redactor.whole_secrets(&command);
+        let copied = plan.and_then(|plan| copied_masks(&plan.operation));
+        let cautions = [
+            copied.as_deref(),
+            plan.and_then(|plan| plan.caution),
+            (shown != command).then_some(MASKED),
+        ];
+        Action {
+            id: 0,
+            request: Request {
+                // It is planned again from this, and a known kind is no secret.
+                kind: plan.map_or_else(
+                    || self.redacted(&request.kind, NAME_BYTES),
+                    |_| request.kind.clone(),
+                ),
+                arguments: request.arguments.iter().take(MAX_ARGUMENTS).map(argument).collect(),
+                masked_from: Some(request.fingerprint()),
+                reason: line(&request.reason),
+                evidence: request.evidence.iter().map(line).collect(),
+                ..request.clone()
+            },
+            exact: plan.map(|plan| UnredactedRequest {
+                arguments: request.arguments.clone(),
+                command: shown,
+                dry_run: plan.dry_run,
+            }),
+            fingerprint: request.fingerprint(),
+            binding: plan.map(Plan::binding).unwrap_or_default(),
+            class: plan.map(|plan| plan.class),
+            subject: plan.map(|plan| line(&plan.subject)).unwrap_or_default(),
+            command: clipped(self.config.redactor.command(&command), COMMAND_BYTES),
+            via: plan.map(|plan| plan.via.clone()).unwrap_or_default(),
+            caution: cautions.into_iter().flatten().map(str::to_owned).reduce(|a, b| a + " " + &b),
+            state: State::Queued,
+            note: String::new(),
+            output: String::new(),
+            updated: self.now,
+            deadline: None,
+            not_before: self.now,
+            spent: None,
+            approved: false,
+            seen: Observation::default(),
+            marks_before: Vec::new(),
+            proved: false,
+            repeats: 0,
+        }
+    }
+
+    /// Counts the request against an earlier one that already stands for it, if there is one.
+    fn fold(&mut self, action: &Action, verdict: &Decision) -> Result<Option<i64>> {
+        let is_typed = action.request.origin == Origin::Operator;
+        // An approval from before a restart may no longer hold.
+        let started =
+            marks::history(self.ledger, &action.request.target, &Intent::Other)?.server_started;
+        let stands_for_it = |earlier: &Action| match (earlier.state, verdict) {
+            (State::Pending, Decision::Ask(_)) => {
+                earlier.binding == action.binding && started <= Some(earlier.request.time)
+            }
+            (State::Refused, Decision::Ask(_)) => {
+                !is_typed && earlier.deadline > Some(self.now) && earlier.updated <= self.horizon()
+            }
+            (State::Queued, Decision::Go) => {
+                !is_typed && earlier.request.origin.digest() == action.request.origin.digest()
+            }
+            (State::Queued, Decision::Ask(_)) => !is_typed && !earlier.approved,
+            (state, Decision::End(wanted, why)) => {
+                state == *wanted
+                    && earlier.note == *why
+                    && earlier.updated.abs_diff(self.now) < RECENT
+            }
+            _ => false,
+        };
+        let earlier = match verdict {
+            Decision::End(State::Escalated, _) => self.standing_escalation(action)?.map(|told| {
+                Action { deadline: Some(self.now + self.safety(action).window), ..told }
+            }),
+            _ => self.ledger.latest_like(&action.fingerprint)?.filter(stands_for_it),
+        };
+        let Some(mut earlier) = earlier else { return Ok(None) };
+        earlier.repeats += 1 + action.repeats;
+        self.ledger.save(&mut earlier)?;
+        Ok(Some(earlier.id))
+    }
+
+    /// What would run, and what would not, have separate allowances, so that waiting approvals
+    /// and refusals never hold up a repair.
+    pub fn overload(&self, request: &Request, verdict: &Decision) -> Result<Option<&'static str>> {
+        let (target, proposer) = (&request.target, &request.origin.proposer());
+        let scale = if matches!(request.origin, Origin::Operator | Origin::Config | Origin::Runner)
+        {
+            10
+        } else {
+            1
+        };
+        let (within, runs) = (recent(RECENT, self.now), *verdict == Decision::Go);
+        let waiting = match verdict {
+            Decision::End(..) => 0,
+            _ => self.ledger.waiting(
+                target,
+                proposer,
+                if runs { State::Queued } else { State::Pending },
+            )?,
+        };
+        Ok(if waiting >= MAX_OPEN * scale {
+            Some("its proposer has too many actions waiting; approve or deny some")
+        } else if self.ledger.requests(target, proposer, within, runs)? >= MAX_RECENT * scale {
+            Some("its proposer has asked too often in the last 10 minutes")
+        } else {
+            None
+        })
+    }
+}

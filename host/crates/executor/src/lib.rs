@@ -1,0 +1,223 @@
+//! Decides which actions run, and keeps their audit.
+//!
+//! Only this crate can make a `Permit`, and no connector changes anything without one. It is told what
+//! happened and the time, and answers with effects for its caller to perform. Each answer comes only
+//! after one transaction has saved all that led to it. `docs/actions.md` gives the rules.
+//!
+//! A request becomes a `plan`, passes the `gate` in `admission`, and then goes through its `lifecycle`.
+
+mod admission;
+mod catalogue;
+mod gate;
+mod journal;
+mod lifecycle;
+mod marks;
+mod notices;
+mod operation;
+mod plan;
+mod process;
+mod questions;
+mod step;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use picket_config::Config;
+pub use picket_core::action::Outcome;
+use picket_core::action::{Action, Observation, Request};
+use picket_core::finding::Proof;
+use picket_core::time::Millis;
+use picket_store::{JournalEvent, Store};
+
+pub use self::admission::is_overload;
+pub use self::catalogue::{KINDS, idle_grants, is_safe_read, kinds_of};
+pub use self::journal::{proposal_sync_point, task_sync_point};
+pub use self::marks::stopped_by;
+pub use self::operation::{FileOperation, Operation, PanelRequest, Permit, StatusOf, Subject};
+pub use self::process::{LOCAL, start_request};
+use self::step::Step;
+
+pub struct Executor {
+    store: Store,
+    pub config: Arc<Config>,
+    /// Gives an operation as the connector will send it.
+    describe: fn(&Operation) -> String,
+    /// The actions that wait for an answer to [`Task::Look`], with their targets and subjects.
+    looking: HashMap<i64, (String, String)>,
+    busy: bool,
+    /// Nothing more is started. What is queued waits for the next start.
+    pub is_stopping: bool,
+    /// For a sweep, which has no targets, and so leaves their actions and proposals to the daemon.
+    pub only_jobs: bool,
+    /// What packs have proposed waits until it is known which packs are in force.
+    pub awaits_packs: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// Picket has started, so whatever was running has been cut off.
+    Started,
+    /// Time has passed, or packs have proposed something.
+    Tick,
+    /// The clock was set ahead by this much, or back if it is negative.
+    ClockStepped(i64),
+    Looked(i64, Observation),
+    Finished(i64, Outcome),
+    /// Whether the resource reached the wanted state, if the server says.
+    Checked(i64, Option<bool>),
+    Proved(i64),
+    /// The job that asked for this start no longer wants it.
+    Withdrawn(i64),
+    /// txAdmin is starting this target's server.
+    ServerStarting(String),
+    /// This target's server is up, with these resources running.
+    ServerUp(String, Vec<String>),
+}
+
+#[derive(Debug)]
+pub struct Effect {
+    pub action: i64,
+    pub target: String,
+    pub task: Task,
+}
+
+#[derive(Debug)]
+pub enum Task {
+    /// Answered by [`Event::Looked`].
+    Observe(Subject),
+    /// Answered by [`Event::Finished`].
+    Perform(Permit),
+    /// Answered by [`Event::Checked`].
+    Check { resource: String, running: bool },
+    /// Answered by [`Event::Proved`], if the line comes.
+    AwaitLine(Proof),
+    /// The action has moved to a state that people should hear of.
+    Tell(Box<Action>),
+}
+
+/// Why an approval or a denial was not taken.
+#[derive(Debug, thiserror::Error)]
+pub enum NotPending {
+    #[error("there is no action {0}; `picket approvals` lists those that wait")]
+    Missing(i64),
+    #[error("action {} is not waiting for approval: it is {} ({})", .0.id, .0.state.name(), .0.note)]
+    Settled(Box<Action>),
+}
+
+impl Executor {
+    pub fn new(store: Store, config: Arc<Config>, describe: fn(&Operation) -> String) -> Self {
+        Self {
+            store,
+            config,
+            describe,
+            looking: HashMap::new(),
+            busy: true,
+            is_stopping: false,
+            only_jobs: false,
+            awaits_packs: false,
+        }
+    }
+
+    /// Whether [`Event::Tick`] may have work even if nothing else happens.
+    pub fn is_busy(&self) -> bool {
+        self.busy
+    }
+
+    /// For a rehearsal, which has no other connection to its store.
+    pub fn store(&mut self) -> &mut Store {
+        &mut self.store
+    }
+
+    pub fn handle(&mut self, event: Event, now: Millis) -> Result<Vec<Effect>> {
+        let ((), effects) = self.step(now, |step| {
+            step.journal_event(&event)?;
+            match event {
+                Event::Started => step.recover(),
+                Event::Tick => Ok(()),
+                Event::ClockStepped(by) => step.clock_stepped(by),
+                Event::Looked(id, seen) => step.looked(id, seen),
+                Event::Finished(id, outcome) => step.finished(id, outcome),
+                Event::Checked(id, reached) => step.checked(id, reached),
+                Event::Proved(id) => step.proved(id),
+                Event::Withdrawn(id) => step.withdraw(id),
+                Event::ServerStarting(target) => marks::server_starting(step.ledger, &target, now),
+                Event::ServerUp(target, running) => {
+                    match marks::server_up(step.ledger, &target, &running, now)? {
+                        true => {
+                            step.journal(Some(&target), JournalEvent::ServerUp { running }, None)
+                        }
+                        false => Ok(()),
+                    }
+                }
+            }
+        })?;
+        Ok(effects)
+    }
+
+    /// Gives the id of the action that records it.
+    pub fn submit(&mut self, request: Request, now: Millis) -> Result<(i64, Vec<Effect>)> {
+        self.step(now, |step| step.submit(request))
+    }
+
+    /// A pack's proposal that does not come through the store.
+    pub fn propose(&mut self, request: Request, repeats: u64, now: Millis) -> Result<Vec<Effect>> {
+        Ok(self.step(now, |step| step.admit(request, repeats, now))?.1)
+    }
+
+    /// When [`Event::Tick`] next has work, if nothing else happens.
+    pub fn next_due(&mut self, now: Millis) -> Result<Option<Millis>> {
+        self.store.ledger(|ledger| lifecycle::next_due(ledger, now))
+    }
+
+    /// Only for a person's decision.
+    pub fn decide(
+        &mut self,
+        id: i64,
+        approved: bool,
+        now: Millis,
+    ) -> Result<(Result<i64, NotPending>, Vec<Effect>)> {
+        self.step(now, |step| step.decide(id, approved))
+    }
+
+    fn step<T>(
+        &mut self,
+        now: Millis,
+        work: impl FnOnce(&mut Step) -> Result<T>,
+    ) -> Result<(T, Vec<Effect>)> {
+        let (result, effects, looking, busy) = self.store.ledger(|ledger| {
+            let mut step = Step {
+                ledger,
+                config: &self.config,
+                describe: self.describe,
+                now,
+                is_stopping: self.is_stopping,
+                only_jobs: self.only_jobs,
+                awaits_packs: self.awaits_packs,
+                looking: self.looking.clone(),
+                effects: Vec::new(),
+            };
+            if step.is_stopping {
+                step.journal(None, JournalEvent::Stopping, None)?;
+            }
+            step.end_overdue()?;
+            let result = work(&mut step)?;
+            let leaves_them = step.only_jobs || step.awaits_packs;
+            let proposals = if leaves_them { Vec::new() } else { ledger.take_proposals()? };
+            let more_may_wait = !proposals.is_empty();
+            for (request, repeats) in proposals {
+                let (what, cue) =
+                    (JournalEvent::Took { count: 1 + repeats }, proposal_sync_point(&request));
+                step.journal(Some(&request.target), what, Some(cue))?;
+                step.admit(request, repeats, now)?;
+            }
+            step.start_queued()?;
+            Ok((result, step.effects, step.looking, more_may_wait || ledger.has_open()?))
+        })?;
+        (self.looking, self.busy) = (looking, busy);
+        Ok((result, effects))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,70 @@
+//! The request and the plan for starting a watch's or a task's process.
+
+use std::path::Path;
+
+use picket_config::Config;
+use picket_core::action::{Arguments, Class, Origin, Request};
+use picket_core::diagnostic::Diagnostic;
+use picket_core::job::{JobId, JobOwnership, Launch};
+use picket_core::time::Millis;
+
+use super::Operation;
+use super::plan::{Intent, Plan};
+
+/// Where jobs run. No configured target can have this name.
+pub const LOCAL: &str = "@local";
+const KIND: &str = "process.start";
+
+/// The same for each start of a job, so that one approval can cover its retries.
+pub fn start_request(job: &JobId, launch: &Launch, custody: &JobOwnership, now: Millis) -> Request {
+    let flag = |name: &'static str, is_set: bool| is_set.then(|| (name, "true".to_owned()));
+    let names = launch.env.keys().cloned().collect::<Vec<_>>().join(" ");
+    let arguments = [
+        Some(("job", job.to_string())),
+        Some(("argv", serde_json::Value::from(launch.argv.clone()).to_string())),
+        Some(("cwd", launch.cwd.clone())),
+        Some(("env", names)).filter(|(_, names)| !names.is_empty()),
+        flag("shell", launch.shell),
+        flag("for_agent", custody.owner.agent),
+    ];
+    let arguments = arguments.into_iter().flatten().map(|(name, value)| (name.to_owned(), value));
+    let request = Request::new(LOCAL, KIND, arguments.collect(), custody.origin.clone(), now);
+    Request { approved_in: custody.approval, ..request }
+}
+
+pub fn plan(config: &Config, request: &Request, arguments: &Arguments) -> Result<Plan, Diagnostic> {
+    let parts = || {
+        let argv: Vec<String> = serde_json::from_str(arguments.get("argv")?).ok()?;
+        (request.kind == KIND && !argv.is_empty()).then_some((
+            arguments.get("job")?,
+            argv,
+            arguments.get("cwd")?,
+        ))
+    };
+    let (job, argv, cwd) =
+        parts().ok_or_else(|| Diagnostic::new("this is no start", "use `picket task run`"))?;
+    // Its links were resolved when it was asked for. Only the config may name a link.
+    let is_moved = || Path::new(cwd).canonicalize().is_ok_and(|now| now != Path::new(cwd));
+    if !matches!(request.origin, Origin::Config | Origin::Runner) && is_moved() {
+        return Err(Diagnostic::new(format!("{cwd} now leads to another folder"), "ask again"));
+    }
+    let (is_shell, for_agent) =
+        (arguments.contains_key("shell"), arguments.contains_key("for_agent"));
+    let is_plain = !is_shell && !arguments.contains_key("env");
+    let listed = is_plain && config.agent.may_start(&argv, Path::new(cwd));
+    let launcher = if for_agent { &config.agent.run_with[..] } else { &[] };
+    Ok(Plan {
+        class: Class::Risky,
+        operation: Operation::Start { argv: [launcher, &argv].concat(), cwd: cwd.clone() },
+        via: format!("the machine that Picket runs on, in {cwd}"),
+        subject: job.clone(),
+        intent: Intent::StartProcess { listed, is_shell },
+        dry_run: config.safety.dry_run,
+        caution: Some(match for_agent && launcher.is_empty() {
+            true => {
+                "It will run as Picket's own user. Approving it also covers its retries and restarts."
+            }
+            false => "Approving it also covers its retries and restarts.",
+        }),
+    })
+}

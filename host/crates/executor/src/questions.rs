@@ -1,0 +1,75 @@
+//! Puts an action to a person once the server has been looked at, and says what was not learned.
+
+use anyhow::Result;
+use picket_core::action::{Action, Observation, State};
+
+use super::gate::Decision;
+use super::plan::{Intent, Plan};
+use super::step::Step;
+
+impl Step<'_> {
+    /// Such an action was queued on arrival, so it has not met the limits on questions yet.
+    pub fn ask_after_look(
+        &mut self,
+        mut action: Action,
+        plan: &Plan,
+        seen: Observation,
+        why: String,
+    ) -> Result<()> {
+        let waiting = self.ledger.in_state(State::Pending)?.into_iter().find(|earlier| {
+            earlier.fingerprint == action.fingerprint
+                && earlier.binding == action.binding
+                // Who has an id is part of the question, and may have changed.
+                && !matches!(plan.intent, Intent::RemovePlayer(_))
+        });
+        if let Some(mut earlier) = waiting {
+            earlier.repeats += 1 + action.repeats;
+            self.ledger.save(&mut earlier)?;
+            let note = format!("action {} already asks a person about it", earlier.id);
+            return self.end(&mut action, State::Skipped, &note);
+        }
+        if let Some(excess) = self.overload(&action.request, &Decision::Ask(why.clone()))? {
+            return self.end(&mut action, State::Refused, excess);
+        }
+        if let Intent::RemovePlayer(id) = plan.intent {
+            action.caution = caution_about_player(id, &seen);
+        }
+        action.approved = false;
+        action.seen = seen;
+        let lasts = self.safety(&action).approval_expires;
+        self.enter(&mut action, State::Pending, &why, Some(lasts))
+    }
+
+    /// An earlier action like this automatic one, which a person has lately denied when asked.
+    pub fn standing_denial(&self, action: &Action) -> Result<Option<i64>> {
+        let target = &action.request.target;
+        let refused =
+            self.ledger.latest_on(target, &action.subject, State::Refused, self.horizon())?;
+        let denied = refused.filter(|earlier| {
+            action.is_automatic()
+                && earlier.fingerprint == action.fingerprint
+                && earlier.seen.unchecked.is_some()
+                && earlier.deadline > Some(self.now)
+        });
+        Ok(denied.map(|earlier| earlier.id))
+    }
+
+    /// A connector's words may hold a secret.
+    pub fn without_secrets(&self, mut seen: Observation) -> Observation {
+        const WHY_BYTES: usize = 1000;
+        seen.unchecked = seen.unchecked.map(|why| self.redacted(&why, WHY_BYTES));
+        seen
+    }
+}
+
+fn caution_about_player(id: u32, seen: &Observation) -> Option<String> {
+    match seen.player_online {
+        Some(true) => None,
+        Some(false) => Some(format!("Nobody has id {id} now, so approving this sends nothing.")),
+        None => Some(format!(
+            "Picket could not check who has id {id}: {}. It sends nothing until you have seen \
+             who that is. If you approve, it looks again, and asks you once more with the name.",
+            seen.why_unchecked()
+        )),
+    }
+}

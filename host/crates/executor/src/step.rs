@@ -1,0 +1,176 @@
+//! One transaction of the executor, and what its parts share.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use anyhow::Result;
+use picket_config::{Config, Safety};
+use picket_core::action::{Action, Arguments, Observation, Request, State};
+use picket_core::diagnostic::Diagnostic;
+use picket_core::text::clipped;
+use picket_core::time::{MINUTE, Millis};
+use picket_store::{Cause, Ledger};
+
+use super::gate::{Case, Decision, History};
+use super::plan::Plan;
+use super::{Effect, LOCAL, Operation, Task, marks, notices, process};
+
+const NOTE_BYTES: usize = 2000;
+/// A clock that is set back further than this ends waits and holds, rather than prolonging them.
+pub const CLOCK_SLACK: Millis = MINUTE;
+
+/// The time up to now over which something is counted.
+pub fn recent(length: Millis, now: Millis) -> Range<Millis> {
+    now.saturating_sub(length)..now + CLOCK_SLACK
+}
+
+pub struct Step<'a> {
+    pub ledger: &'a Ledger<'a>,
+    pub config: &'a Config,
+    pub describe: fn(&Operation) -> String,
+    pub now: Millis,
+    pub is_stopping: bool,
+    pub only_jobs: bool,
+    pub awaits_packs: bool,
+    pub looking: HashMap<i64, (String, String)>,
+    pub effects: Vec<Effect>,
+}
+
+impl Step<'_> {
+    /// Any later time was recorded before the clock was set back.
+    pub fn horizon(&self) -> Millis {
+        self.now + CLOCK_SLACK
+    }
+
+    /// Keeps each try as old as it really is, so that setting the clock renews no budget.
+    pub fn clock_stepped(&self, step: i64) -> Result<()> {
+        let before = self.now.saturating_add_signed(-step);
+        for target in &self.config.targets {
+            let since = before.saturating_sub(target.safety.window);
+            self.ledger
+                .move_tries(&target.name, since, |spent| spent.saturating_add_signed(step))?;
+        }
+        Ok(())
+    }
+
+    /// Those that this executor looks after.
+    pub fn own(&self, mut actions: Vec<Action>) -> Vec<Action> {
+        actions.retain(|it| !self.only_jobs || it.request.target == LOCAL);
+        actions
+    }
+
+    pub fn plan(&self, request: &Request, arguments: &Arguments) -> Result<Plan, Diagnostic> {
+        match request.target.as_str() {
+            LOCAL => process::plan(self.config, request, arguments),
+            name => Plan::new(self.config.target(name)?, &request.kind, arguments),
+        }
+    }
+
+    /// Plans an open action afresh, under the config as it is now.
+    pub fn replan(&self, action: &Action) -> Result<Plan, Diagnostic> {
+        let exact =
+            action.exact.as_ref().ok_or_else(|| Diagnostic::new("it has ended", "ask again"))?;
+        self.plan(&action.request, &exact.arguments)
+    }
+
+    pub fn safety(&self, action: &Action) -> Safety {
+        self.config
+            .target(&action.request.target)
+            .map_or(&self.config.safety, |it| &it.safety)
+            .clone()
+    }
+
+    pub fn verdict(
+        &self,
+        action: &Action,
+        plan: &Plan,
+        now_seen: Option<&Observation>,
+    ) -> Result<Decision> {
+        let (target, safety) = (&action.request.target, &self.safety(action));
+        // A proposal can itself be from before the clock was set back.
+        let until = self.horizon().max(action.request.time + CLOCK_SLACK);
+        // Tries that seem to lie ahead were made before the clock was set back. They count from now.
+        self.ledger.move_tries(target, self.now, |_| self.now)?;
+        let tries =
+            |subject| self.ledger.tries(target, subject, self.now.saturating_sub(safety.window));
+        let last = |state| {
+            let latest = self.ledger.latest_on(target, &action.subject, state, until)?;
+            anyhow::Ok(latest.map(|it| it.updated))
+        };
+        let earlier =
+            action.request.approved_in.map(|id| self.ledger.get(id)).transpose()?.flatten();
+        let history = History {
+            approved_before: earlier.is_some_and(|it| {
+                it.approved && it.binding == plan.binding() && it.fingerprint == action.fingerprint
+            }),
+            tries: tries(Some(action.subject.as_str()))?,
+            target_tries: tries(None)?,
+            escalated: self.standing_escalation(action)?.is_some(),
+            verified: last(State::Verified)?,
+            unknown: last(State::Unknown)?,
+            ..marks::history(self.ledger, target, &plan.intent)?
+        };
+        Ok(Case { action, plan, config: self.config, safety, history, now_seen }.verdict())
+    }
+
+    pub fn standing_escalation(&self, action: &Action) -> Result<Option<Action>> {
+        let (target, subject) = (&action.request.target, &action.subject);
+        let latest = self.ledger.latest_on(target, subject, State::Escalated, self.horizon())?;
+        Ok(latest.filter(|it| it.deadline.is_some_and(|until| until > self.now)))
+    }
+
+    /// Every change of state goes through here, so each has its line in the audit.
+    pub fn enter(
+        &mut self,
+        action: &mut Action,
+        state: State,
+        note: &str,
+        lasts: Option<Millis>,
+    ) -> Result<()> {
+        (action.state, action.updated) = (state, self.now);
+        action.note = self.redacted(note, NOTE_BYTES);
+        action.deadline = lasts.map(|lasts| self.now + lasts);
+        action.exact.take_if(|_| !state.is_open());
+        self.ledger.save(action)?;
+        let event = match state {
+            State::Queued if action.approved => "approved",
+            State::Running => "intent",
+            _ => state.name(),
+        };
+        self.ledger.write_audit(action.id, self.now, event, &action.note)?;
+        if let Some(notice) = notices::of(action) {
+            self.ledger.notify_of(&Cause::Action { id: action.id }, &notice, self.now)?;
+        }
+        if !state.is_open() || state == State::Pending {
+            self.emit(action, Task::Tell(Box::new(action.clone())))?;
+        }
+        Ok(())
+    }
+
+    pub fn end(&mut self, action: &mut Action, state: State, note: &str) -> Result<()> {
+        self.enter(action, state, note, None)
+    }
+
+    pub fn emit(&mut self, action: &Action, task: Task) -> Result<()> {
+        self.journal_task(action, &task)?;
+        self.effects.push(Effect {
+            action: action.id,
+            target: action.request.target.clone(),
+            task,
+        });
+        Ok(())
+    }
+
+    pub fn look(&mut self, action: &Action, plan: &Plan) -> Result<()> {
+        let place = (action.request.target.clone(), action.subject.clone());
+        if self.looking.insert(action.id, place).is_none() {
+            self.emit(action, Task::Observe(plan.about()))?;
+        }
+        Ok(())
+    }
+
+    /// Cut only afterwards, since half a secret would not be recognised.
+    pub fn redacted(&self, text: &str, bytes: usize) -> String {
+        clipped(self.config.redactor.all(text), bytes)
+    }
+}

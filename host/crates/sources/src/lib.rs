@@ -1,0 +1,138 @@
+//! Follows files and commands, and gives each of their lines once.
+//!
+//! It works on any machine that offers its two traits, `Files` and `Commands`, so a local log and one
+//! behind SSH go through the same code. It says of each line whether it was seen to arrive, and counts
+//! what it could not read. It knows nothing of packs.
+
+mod checkpoint;
+mod command;
+mod compressed;
+pub mod encoding;
+mod files;
+mod flow;
+mod follower;
+mod hints;
+mod lingering;
+mod log;
+mod mark;
+mod names;
+mod pace;
+mod position;
+mod reader;
+mod recent;
+mod rotation;
+mod successor;
+
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use picket_core::lines::{Block, Written};
+use tokio::sync::{Notify, mpsc};
+
+pub use self::checkpoint::Checkpoint;
+pub use self::command::{Commands, Ending, Printed, Running, follow_command};
+pub use self::files::{
+    FileId, Files, Listed, LocalFile, LocalFiles, OpenFile, Stamp, blocking, has_drive_letter,
+};
+pub use self::follower::Follower;
+pub use self::hints::{FsWatcher, Subscription};
+use self::pace::Moment;
+pub use self::rotation::rotated;
+
+/// Hints can be lost, and some file systems give none.
+const POLL: Duration = Duration::from_millis(250);
+/// A look that takes this long may be on a connection that has died without a word.
+const STALLED: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum SourceState {
+    Starting,
+    Reading,
+    /// The file is not there yet.
+    Waiting,
+    Failing(String),
+}
+
+impl SourceState {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Starting => "starting",
+            Self::Reading => "reading",
+            Self::Waiting => "waiting",
+            Self::Failing(_) => "failing",
+        }
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        if let Self::Failing(error) = self { Some(error) } else { None }
+    }
+}
+
+/// What a source has to say.
+pub struct Update {
+    pub state: SourceState,
+    pub block: Block,
+    /// Where to carry on once `block` has been dealt with.
+    pub checkpoint: Option<Checkpoint>,
+    /// More is already waiting to be read.
+    pub behind: bool,
+    /// `Live` or `Unknown`, for every line of the block.
+    pub written: Written,
+    /// For each place before `block` where lines may be lost, why.
+    pub gaps: Vec<String>,
+    /// The text has just turned out not to be UTF-8, and no encoding was named.
+    pub is_not_utf8: bool,
+}
+
+impl Update {
+    fn of(state: SourceState) -> Self {
+        Self {
+            state,
+            block: Block::default(),
+            checkpoint: None,
+            behind: false,
+            written: Written::Unknown,
+            gaps: Vec::new(),
+            is_not_utf8: false,
+        }
+    }
+}
+
+/// Follows a file until the queue closes. A full queue pauses the reading, so nothing is lost.
+pub async fn follow<F: Files, M>(
+    mut follower: Follower<F>,
+    hint: &Notify,
+    queue: mpsc::Sender<M>,
+    wrap: impl Fn(Update) -> M,
+) {
+    let mut told = (SourceState::Starting, follower.checkpoint(), false);
+    loop {
+        let started = Instant::now();
+        let mut polling = pin!(follower.poll(&Moment::now));
+        let update = match tokio::time::timeout(STALLED, &mut polling).await {
+            Ok(update) => update,
+            Err(_) => {
+                // Until it answers, nobody may conclude that a line has not come.
+                let (state, checkpoint, _) = told.clone();
+                if state.error().is_none() && !std::mem::replace(&mut told.2, true) {
+                    let stalled = Update { checkpoint, behind: true, ..Update::of(state) };
+                    // A closed queue is noticed below.
+                    let _ = queue.send(wrap(stalled)).await;
+                }
+                polling.await
+            }
+        };
+        let behind = update.behind;
+        let telling = (update.state.clone(), update.checkpoint.clone(), behind);
+        if telling != told || !update.block.text.is_empty() {
+            told = telling;
+            if queue.send(wrap(update)).await.is_err() {
+                return;
+            }
+        }
+        if !behind {
+            let _ =
+                tokio::time::timeout(POLL.saturating_sub(started.elapsed()), hint.notified()).await;
+        }
+    }
+}

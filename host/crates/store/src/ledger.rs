@@ -1,0 +1,285 @@
+//! The executor's memory: actions, their audit, and marks on targets.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use picket_core::action::{Action, AuditEntry, State};
+use picket_core::time::{DAY, Millis};
+use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior, params};
+
+use super::{Store, from_json, to_json, to_sql};
+
+/// Of routine actions, and of all the others.
+const MAX_KEPT: i64 = 50_000;
+
+/// One transaction.
+pub struct Ledger<'a>(pub(super) &'a Connection);
+
+impl Store {
+    /// Saves all that `work` does, or none of it.
+    pub fn ledger<T>(&mut self, work: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let result = work(&Ledger(&transaction))?;
+        transaction.commit()?;
+        Ok(result)
+    }
+
+    pub fn action(&self, id: i64) -> Result<Option<Action>> {
+        Ledger(&self.connection).get(id)
+    }
+
+    /// Newest first, from just below the id `before`.
+    pub fn actions(
+        &self,
+        target: Option<&str>,
+        incident: Option<i64>,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<Action>> {
+        let condition = match incident {
+            Some(_) => {
+                "record ->> '$.request.incident' = ?2 AND (?1 IS NULL OR target = ?1) AND id < ?3
+                 ORDER BY id DESC LIMIT ?4"
+            }
+            None => "(?1 IS NULL OR target = ?1) AND id < ?3 ORDER BY id DESC LIMIT ?4",
+        };
+        Ledger(&self.connection)
+            .select(condition, (target, incident, before.unwrap_or(i64::MAX), limit))
+    }
+
+    pub fn pending(&self) -> Result<Vec<Action>> {
+        Ledger(&self.connection).in_state(State::Pending)
+    }
+
+    /// Those that Picket has given up on, until they are mended, taken over, or a day old.
+    pub fn escalations(&self, now: Millis) -> Result<Vec<Action>> {
+        Ledger(&self.connection)
+            .select("state = 'escalated' AND deadline > ?", [to_sql(now.saturating_sub(DAY))])
+    }
+
+    /// As target and name.
+    pub fn all_marks(&self) -> Result<Vec<(String, String)>> {
+        let mut query = self.connection.prepare_cached("SELECT target, name FROM marks")?;
+        Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
+    }
+
+    /// Newest first, from just below the id `before`.
+    pub fn audit(
+        &self,
+        target: Option<&str>,
+        action: Option<i64>,
+        before: Option<i64>,
+        limit: u32,
+    ) -> Result<Vec<AuditEntry>> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT audit.id AS entry, time, event, note, actions.id AS id, record
+             FROM audit JOIN actions ON actions.id = action
+             WHERE (?1 IS NULL OR target = ?1) AND (?2 IS NULL OR action = ?2) AND audit.id < ?3
+             ORDER BY audit.id DESC LIMIT ?4",
+        )?;
+        let entry = |row: &Row| {
+            Ok(AuditEntry {
+                id: row.get("entry")?,
+                time: row.get::<_, i64>("time")? as Millis,
+                event: row.get("event")?,
+                note: row.get("note")?,
+                action: read(row)?,
+            })
+        };
+        query.query_and_then((target, action, before.unwrap_or(i64::MAX), limit), entry)?.collect()
+    }
+}
+
+impl Ledger<'_> {
+    /// Gives a new action its id.
+    pub fn save(&self, action: &mut Action) -> Result<()> {
+        let mut upsert = self.0.prepare_cached(
+            "INSERT INTO actions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+             ON CONFLICT DO UPDATE SET
+             (state, open, updated, deadline, spent, record) = (?6, ?7, ?9, ?10, ?11, ?12)
+             RETURNING id",
+        )?;
+        let values = params![
+            (action.id != 0).then_some(action.id),
+            action.request.target,
+            action.request.origin.proposer(),
+            action.fingerprint,
+            action.subject,
+            action.state.name(),
+            action.state.is_open(),
+            to_sql(action.request.time),
+            to_sql(action.updated),
+            action.deadline.map(to_sql),
+            action.spent.map(to_sql),
+            to_json(action),
+        ];
+        action.id = upsert.query_one(values, |row| row.get(0))?;
+        Ok(())
+    }
+
+    pub fn write_audit(&self, action: i64, time: Millis, event: &str, note: &str) -> Result<()> {
+        let mut insert = self.0.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)")?;
+        insert.execute((action, to_sql(time), event, note))?;
+        Ok(())
+    }
+
+    pub fn get(&self, id: i64) -> Result<Option<Action>> {
+        Ok(self.select("id = ?", [id])?.pop())
+    }
+
+    /// Oldest first. The state must be an open one.
+    pub fn in_state(&self, state: State) -> Result<Vec<Action>> {
+        self.select("open AND state = ? ORDER BY id", [state.name()])
+    }
+
+    /// Open ones that have run out, or that are from before the clock was set back.
+    pub fn overdue(&self, now: Millis, clock_slack: Millis) -> Result<Vec<Action>> {
+        let condition = "open AND deadline IS NOT NULL AND (deadline <= ? OR updated > ?)";
+        self.select(condition, [to_sql(now), to_sql(now + clock_slack)])
+    }
+
+    /// The subject of each action that is running or being verified on the target.
+    pub fn busy_subjects(&self, target: &str) -> Result<Vec<String>> {
+        let mut query = self.0.prepare_cached(
+            "SELECT subject FROM actions INDEXED BY actions_open
+             WHERE open AND state IN ('running', 'verifying') AND target = ?",
+        )?;
+        Ok(query.query_map([target], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn has_open(&self) -> Result<bool> {
+        Ok(self.count("open", [])? > 0)
+    }
+
+    pub fn latest_like(&self, fingerprint: &str) -> Result<Option<Action>> {
+        Ok(self.select("fingerprint = ? ORDER BY id DESC LIMIT 1", [fingerprint])?.pop())
+    }
+
+    pub fn latest_on(
+        &self,
+        target: &str,
+        subject: &str,
+        state: State,
+        until: Millis,
+    ) -> Result<Option<Action>> {
+        let condition =
+            "(target, subject, state) = (?, ?, ?) AND updated <= ? ORDER BY updated DESC LIMIT 1";
+        Ok(self.select(condition, (target, subject, state.name(), to_sql(until)))?.pop())
+    }
+
+    /// On one subject, or on the whole target.
+    pub fn tries(&self, target: &str, subject: Option<&str>, since: Millis) -> Result<u32> {
+        let condition = "target = ?1 AND spent > ?2 AND (?3 IS NULL OR subject = ?3)";
+        self.count(condition, (target, to_sql(since), subject))
+    }
+
+    /// Gives each of the target's tries after `since` the time that `moved` makes of its own.
+    pub fn move_tries(
+        &self,
+        target: &str,
+        since: Millis,
+        moved: impl Fn(Millis) -> Millis,
+    ) -> Result<()> {
+        for action in self.select("target = ? AND spent > ?", (target, to_sql(since)))? {
+            self.save(&mut Action { spent: action.spent.map(&moved), ..action })?;
+        }
+        Ok(())
+    }
+
+    /// Those that ran or may yet, or else those that were held back. One that was queued and then
+    /// found needless is neither.
+    pub fn requests(
+        &self,
+        target: &str,
+        proposer: &str,
+        within: Range<Millis>,
+        running: bool,
+    ) -> Result<u32> {
+        let condition = "(target, proposer) = (?1, ?2) AND created > ?3 AND created < ?5
+            AND (state IN ('pending', 'refused', 'skipped')) != ?4
+            AND NOT (state = 'skipped' AND EXISTS (SELECT 1 FROM audit WHERE action = actions.id AND event = 'queued'))";
+        self.count(condition, (target, proposer, to_sql(within.start), running, to_sql(within.end)))
+    }
+
+    pub fn waiting(&self, target: &str, proposer: &str, state: State) -> Result<u32> {
+        self.count(
+            "open AND (state, +target, +proposer) = (?, ?, ?)",
+            (state.name(), target, proposer),
+        )
+    }
+
+    /// For subjects that are mended, or being tried again.
+    pub fn close_escalations(&self, target: &str, is_over: impl Fn(&str) -> bool) -> Result<()> {
+        let standing =
+            self.select("state = 'escalated' AND deadline IS NOT NULL AND +target = ?", [target])?;
+        let mut over = standing.into_iter().filter(|it| is_over(&it.subject));
+        over.try_for_each(|told| self.save(&mut Action { deadline: None, ..told }))
+    }
+
+    pub fn mark(&self, target: &str, name: &str) -> Result<Option<Millis>> {
+        let mut query =
+            self.0.prepare_cached("SELECT time FROM marks WHERE (target, name) = (?, ?)")?;
+        Ok(query
+            .query_row([target, name], |row| row.get::<_, i64>(0))
+            .optional()?
+            .map(|it| it as Millis))
+    }
+
+    pub fn marks(&self, target: &str, set_before: Millis) -> Result<Vec<String>> {
+        let mut query =
+            self.0.prepare_cached("SELECT name FROM marks WHERE target = ? AND time < ?")?;
+        Ok(query
+            .query_map((target, to_sql(set_before)), |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
+    }
+
+    pub fn cap_marks(&self, latest: Millis) -> Result<()> {
+        let mut update = self.0.prepare_cached("UPDATE marks SET time = ?1 WHERE time > ?1")?;
+        update.execute([to_sql(latest)])?;
+        Ok(())
+    }
+
+    /// None removes it.
+    pub fn set_mark(&self, target: &str, name: &str, time: Option<Millis>) -> Result<()> {
+        match time.map(to_sql) {
+            Some(time) => {
+                self.0.execute("REPLACE INTO marks VALUES (?, ?, ?)", (target, name, time))
+            }
+            None => {
+                self.0.execute("DELETE FROM marks WHERE (target, name) = (?, ?)", [target, name])
+            }
+        }?;
+        Ok(())
+    }
+
+    fn select(&self, condition: &'static str, values: impl Params) -> Result<Vec<Action>> {
+        let sql = format!("SELECT id, record FROM actions WHERE {condition}");
+        self.0.prepare_cached(&sql)?.query_and_then(values, read)?.collect()
+    }
+
+    fn count(&self, condition: &'static str, values: impl Params) -> Result<u32> {
+        let sql = format!("SELECT count(*) FROM actions WHERE {condition}");
+        Ok(self.0.prepare_cached(&sql)?.query_one(values, |row| row.get(0))?)
+    }
+}
+
+/// Refusals, reads and unasked starts have a limit of their own, so that a flood of them cannot
+/// push out a change to a target.
+pub fn prune(connection: &Connection, updated_before: Millis) -> Result<()> {
+    connection
+        .execute("DELETE FROM actions WHERE NOT open AND updated < ?", [to_sql(updated_before)])?;
+    for routine in [true, false] {
+        connection.execute(
+            "DELETE FROM actions WHERE id IN (SELECT id FROM actions
+             WHERE NOT open AND (spent IS NULL AND state != 'escalated' AND NOT record ->> 'approved') = ?
+             ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            (routine, MAX_KEPT),
+        )?;
+    }
+    Ok(())
+}
+
+fn read(row: &Row) -> Result<Action> {
+    Ok(Action { id: row.get("id")?, ..from_json(row, "record")? })
+}

@@ -1,0 +1,229 @@
+//! Each source's latest lines.
+
+use std::collections::{HashMap, VecDeque};
+
+use anyhow::Result;
+use picket_config::Retention;
+use picket_core::lines::{Arrival, Block, StreamName};
+use picket_core::time::Millis;
+use rusqlite::Connection;
+
+use super::{Store, to_json, to_sql};
+
+/// Charged for each row, so that lines which come one by one count for what they really take.
+const ROW_OVERHEAD: usize = 100;
+/// Over all sources, since each task is one.
+const MAX_TOTAL_BYTES: i64 = 1 << 30;
+
+pub struct RecentLine {
+    pub time: Millis,
+    pub name: StreamName,
+    pub text: String,
+}
+
+/// Lines that wait to be saved. Those that would be dropped at once are never written.
+#[derive(Default)]
+pub struct NewLines {
+    /// By target and source.
+    sources: HashMap<(String, String), Unsaved>,
+}
+
+#[derive(Default)]
+struct Unsaved {
+    rows: VecDeque<Row>,
+    bytes: usize,
+    limit: usize,
+    /// When the last of those came that were dropped.
+    cut: Option<Millis>,
+}
+
+struct Row {
+    stream: String,
+    time: Millis,
+    block: Block,
+    arrival: Arrival,
+}
+
+impl NewLines {
+    pub fn add(
+        &mut self,
+        target: &str,
+        name: &StreamName,
+        text: &str,
+        keep: Retention,
+        now: Millis,
+    ) {
+        if !text.is_empty() {
+            let block = Block { text: text.to_owned(), broken: Vec::new() };
+            self.add_block(target, name, (&block, Arrival::live(now)), keep, now);
+        }
+    }
+
+    /// With all that a replay needs to know of it.
+    pub fn add_block(
+        &mut self,
+        target: &str,
+        name: &StreamName,
+        (block, arrival): (&Block, Arrival),
+        keep: Retention,
+        now: Millis,
+    ) {
+        if !keep.keeps_lines() {
+            return;
+        }
+        let unsaved = self.sources.entry((target.to_owned(), name.source.clone())).or_default();
+        (unsaved.bytes, unsaved.limit) = (unsaved.bytes + cost(&block.text), keep.line_bytes);
+        let (stream, block) = (name.stream.clone(), block.clone());
+        unsaved.rows.push_back(Row { stream, time: now, block, arrival });
+        while let Some(old) =
+            unsaved.rows.pop_front_if(|it| unsaved.bytes - cost(&it.block.text) >= unsaved.limit)
+        {
+            (unsaved.bytes, unsaved.cut) = (unsaved.bytes - cost(&old.block.text), Some(old.time));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty()
+    }
+}
+
+impl Store {
+    /// The last `limit` that are wanted, oldest first.
+    pub fn recent_lines(
+        &self,
+        target: &str,
+        source: &str,
+        limit: usize,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<RecentLine>> {
+        let mut query = self.connection.prepare_cached(
+            "SELECT source, stream, time, text FROM lines WHERE target = ? AND instr(source, ?) ORDER BY id DESC",
+        )?;
+        let (mut rows, mut lines) = (query.query([target, source])?, Vec::new());
+        while let Some(row) = rows.next()?.filter(|_| lines.len() < limit) {
+            let name = StreamName { source: row.get("source")?, stream: row.get("stream")? };
+            let (time, text) =
+                (row.get::<_, i64>("time")? as Millis, row.get_ref("text")?.as_str()?);
+            let wanted = text
+                .rsplit_terminator('\n')
+                .filter(|line| is_wanted(line))
+                .take(limit - lines.len());
+            lines.extend(wanted.map(|text| RecentLine {
+                time,
+                name: name.clone(),
+                text: text.to_owned(),
+            }));
+        }
+        lines.reverse();
+        // Sources are saved one after another, so their rows are only nearly in order.
+        lines.sort_by_key(|line| line.time);
+        Ok(lines)
+    }
+
+    /// Up to `count` from just before the latest such line, if that is among the last few thousand.
+    pub fn lines_before(
+        &self,
+        target: &str,
+        source: &str,
+        is_the_line: impl Fn(&str) -> bool,
+        count: usize,
+    ) -> Result<Vec<String>> {
+        let lines = self.recent_lines(target, source, 2000, |line| !line.trim().is_empty())?;
+        let end = lines.iter().rposition(|line| is_the_line(&line.text)).unwrap_or(0);
+        Ok(lines
+            .into_iter()
+            .take(end)
+            .skip(end.saturating_sub(count))
+            .map(|line| line.text)
+            .collect())
+    }
+
+    /// Gives blocks of every source's lines, newest first, until they pass `bytes`.
+    pub fn read_retained(&self, mut bytes: usize, mut take: impl FnMut(&str)) -> Result<()> {
+        let mut query =
+            self.connection.prepare_cached("SELECT text FROM lines ORDER BY id DESC")?;
+        let mut rows = query.query([])?;
+        while let Some(row) = rows.next()?.filter(|_| bytes > 0) {
+            let text = row.get_ref(0)?.as_str()?;
+            bytes = bytes.saturating_sub(text.len());
+            take(text);
+        }
+        Ok(())
+    }
+}
+
+pub fn save(connection: &Connection, lines: &NewLines) -> Result<()> {
+    for ((target, source), Unsaved { rows, limit, cut, .. }) in &lines.sources {
+        if let Some(time) = cut.filter(|_| !target.contains('/')) {
+            let upsert =
+                "INSERT INTO cuts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = max(time, ?2)";
+            connection.prepare_cached(upsert)?.execute((target, to_sql(time)))?;
+        }
+        let mut total: i64 = connection
+            .prepare_cached(
+                "SELECT coalesce(max(total), 0) FROM lines WHERE (target, source) = (?, ?)",
+            )?
+            .query_one([target, source], |row| row.get(0))?;
+        let mut insert =
+            connection.prepare_cached("INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        for Row { stream, time, block: Block { text, broken }, arrival } in rows {
+            total += cost(text) as i64;
+            let (time, broken, arrival) = (to_sql(*time), to_json(broken), to_json(arrival));
+            insert.execute((target, source, stream, time, total, text, broken, arrival))?;
+        }
+        connection
+            .prepare_cached("DELETE FROM lines WHERE (target, source) = (?, ?) AND total <= ?")?
+            .execute((target, source, total - *limit as i64))?;
+    }
+    Ok(())
+}
+
+pub fn prune(connection: &Connection, arrived_before: Millis) -> Result<()> {
+    connection.execute("DELETE FROM lines WHERE time < ?", [to_sql(arrived_before)])?;
+    connection.execute(
+        "DELETE FROM lines WHERE id <= (SELECT max(id) FROM
+         (SELECT id, sum(octet_length(text) + ?) OVER (ORDER BY id DESC) AS newer FROM lines) WHERE newer > ?)",
+        [ROW_OVERHEAD as i64, MAX_TOTAL_BYTES],
+    )?;
+    Ok(())
+}
+
+fn cost(text: &str) -> usize {
+    text.len() + ROW_OVERHEAD
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Changes;
+
+    #[test]
+    fn each_source_keeps_its_own_latest_lines_for_a_time() {
+        let keep =
+            Retention { incidents: 0, audit: 0, lines: 50, line_bytes: 10 * cost("line 00\n") };
+        let (mut store, mut changes) = (Store::scratch().unwrap(), Changes::default());
+        changes.lines.add("t", &StreamName::file("quiet"), "only\n", keep, 0);
+        for n in 10..=99 {
+            changes.lines.add("t", &StreamName::file("busy"), &format!("line {n}\n"), keep, n);
+            if n % 33 == 0 {
+                store.commit(&std::mem::take(&mut changes), n).unwrap();
+            }
+        }
+        let texts = |store: &Store, source, limit| -> Vec<String> {
+            store
+                .recent_lines("t", source, limit, |_| true)
+                .unwrap()
+                .into_iter()
+                .map(|it| it.text)
+                .collect()
+        };
+        assert_eq!(
+            texts(&store, "busy", 99),
+            (90..100).map(|n| format!("line {n}")).collect::<Vec<_>>()
+        );
+        assert_eq!(texts(&store, "", 2), ["line 98", "line 99"]);
+        assert_eq!(texts(&store, "quiet", 9), ["only"]);
+        store.prune(100, keep).unwrap();
+        assert_eq!(texts(&store, "", 99).len(), 10);
+    }
+}

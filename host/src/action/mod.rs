@@ -1,9 +1,0 @@
-//! What an action is: the request, its typed arguments, and its record. Plain data only.
-
-mod parameter;
-mod record;
-mod request;
-
-pub use self::parameter::{Parameter, Type, check_arguments};
-pub use self::record::{Action, AuditEntry, Class, Exact, Outcome, Seen, State};
-pub use self::request::{Arguments, Origin, Request};
