@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use picket_core::diagnostic::Diagnostic;
 use picket_core::lines::{Label, parse_label};
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -96,7 +96,8 @@ pub fn check(
         (None, Some(argv)) => {
             document.check_argv(argv)?;
             let host = ssh.map(|ssh| format!("{}:", ssh.address.host)).unwrap_or_default();
-            let shown = Redactor::new(document.secrets()).all(&argv.get_ref().join(" "));
+            let shown =
+                Redactor::new(document.secrets()).redact(&argv.get_ref().join(" "), Level::Secrets);
             let feed = Feed::Command(argv.get_ref().clone());
             Ok(Log { name: format!("{host}{shown}"), feed, remote: ssh.is_some(), encoding })
         }

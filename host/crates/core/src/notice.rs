@@ -47,3 +47,22 @@ pub struct Owner {
     /// The channels that it named, if any.
     pub channels: Vec<String>,
 }
+
+/// What a notice is about, where that bears on its delivery.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Cause {
+    #[default]
+    Other,
+    Incident {
+        id: i64,
+        /// As `PACK/RULE`. None if it is unexplained.
+        rule: Option<String>,
+    },
+    Action {
+        id: i64,
+    },
+    /// A watch's.
+    Match {
+        label: String,
+    },
+}

@@ -43,6 +43,23 @@ pub fn names_a_secret(name: &str) -> bool {
         || (names::holds_a_secret(name) && !matches!(name, "PWD" | "OLDPWD"))
 }
 
+/// How much to mask, from the least to the most.
+#[derive(Clone, Copy)]
+pub enum Level {
+    /// The config's own secrets alone, so that nothing a stranger wrote can be hidden.
+    Configured,
+    /// Also what may be part of one, where the text was cut.
+    ConfiguredOrCut,
+    /// For the audit's copy of a command: what looks like a secret, but nothing that a shell would run.
+    Command,
+    /// Whatever looks like a secret.
+    Secrets,
+    /// Also connection strings, cookies and signed addresses.
+    Shareable,
+    /// For all that leaves the daemon: also players' identifiers, and e-mail and IP addresses.
+    Outgoing,
+}
+
 /// Knows the secrets of a config. Its clones share them, so a clone that a long-lived task holds
 /// also masks what a later reload adds.
 #[derive(Clone, Debug, Default)]
@@ -74,40 +91,28 @@ impl Redactor {
         Self { shared: self.shared.clone(), own: Arc::new(own) }
     }
 
-    /// Masks the config's own secrets alone, so nothing that a stranger wrote can be hidden.
-    pub fn whole_secrets(&self, text: &str) -> String {
-        let mut found = self.shared().find(text);
-        found.extend(self.own.find(text));
-        spans::masked(text, found, MASK)
-    }
-
-    /// Also drops what may be part of one, where the text was cut.
-    pub fn known(&self, text: &str) -> String {
-        let margin = self.shared().margin().widest(self.own.margin());
-        margin.dropped_from(self.whole_secrets(text))
-    }
-
-    /// Also masks whatever looks like a secret.
-    pub fn all(&self, text: &str) -> String {
-        let text = self.known(text);
-        spans::masked(&text, likely_secrets(&text), MASK)
-    }
-
-    /// For the audit's copy of a command, from which nothing that a shell would run may vanish.
-    pub fn command(&self, text: &str) -> String {
-        let text = self.whole_secrets(text);
-        spans::masked(&text, spans::short_of_commands(&text, likely_secrets(&text)), MASK)
-    }
-
-    /// For what may be shared. It also masks connection strings, cookies and signed addresses.
-    pub fn keys(&self, text: &str) -> String {
-        outgoing::without_keys(&self.all(text))
-    }
-
-    /// For all that leaves the daemon. It also masks players' identifiers, and e-mail and IP
-    /// addresses.
-    pub fn outgoing(&self, text: &str) -> String {
-        outgoing::without_people(&self.keys(text))
+    pub fn redact(&self, text: &str, level: Level) -> String {
+        match level {
+            Level::Configured => {
+                let mut found = self.shared().find(text);
+                found.extend(self.own.find(text));
+                spans::masked(text, found, MASK)
+            }
+            Level::ConfiguredOrCut => {
+                let margin = self.shared().margin().widest(self.own.margin());
+                margin.dropped_from(self.redact(text, Level::Configured))
+            }
+            Level::Command => {
+                let text = self.redact(text, Level::Configured);
+                spans::masked(&text, spans::short_of_commands(&text, likely_secrets(&text)), MASK)
+            }
+            Level::Secrets => {
+                let text = self.redact(text, Level::ConfiguredOrCut);
+                spans::masked(&text, likely_secrets(&text), MASK)
+            }
+            Level::Shareable => outgoing::without_keys(&self.redact(text, Level::Secrets)),
+            Level::Outgoing => outgoing::without_people(&self.redact(text, Level::Shareable)),
+        }
     }
 
     fn shared(&self) -> Arc<KnownSecrets> {

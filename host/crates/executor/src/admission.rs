@@ -4,10 +4,11 @@ use anyhow::Result;
 use picket_core::action::{
     Action, Arguments, Class, Observation, Origin, Request, State, UnredactedRequest,
 };
-use picket_core::redact::{MASK, STAND_INS, names_a_secret};
+use picket_core::journal::JournalEvent;
+use picket_core::principal::Principal;
+use picket_core::redact::{Level, MASK, STAND_INS, names_a_secret};
 use picket_core::text::clipped;
 use picket_core::time::{MINUTE, Millis};
-use picket_store::JournalEvent;
 
 use super::gate::Decision;
 use super::plan::{Intent, Plan};
@@ -147,7 +148,12 @@ impl Step<'_> {
         }
     }
 
-    pub fn decide(&mut self, id: i64, approved: bool) -> Result<Result<i64, NotPending>> {
+    pub fn decide(
+        &mut self,
+        id: i64,
+        approved: bool,
+        by: Principal,
+    ) -> Result<Result<i64, NotPending>> {
         let mut action = match self.ledger.get(id)? {
             Some(action) if action.state == State::Pending => action,
             Some(action) => return Ok(Err(NotPending::Settled(Box::new(action)))),
@@ -155,6 +161,7 @@ impl Step<'_> {
         };
         let decided = JournalEvent::Decided { fingerprint: action.request.fingerprint(), approved };
         self.journal(Some(&action.request.target), decided, None)?;
+        action.decided_by = Some(by);
         if approved {
             action.approved = true;
             self.enter(
@@ -190,7 +197,7 @@ impl Step<'_> {
             (self.redacted(name, NAME_BYTES), value)
         };
         let command = plan.map(|plan| (self.describe)(&plan.operation)).unwrap_or_default();
-        let shown = self.config.redactor.whole_secrets(&command);
+        let shown = self.config.redactor.redact(&command, Level::Configured);
         let copied = plan.and_then(|plan| copied_masks(&plan.operation));
         let cautions = [
             copied.as_deref(),
@@ -220,7 +227,7 @@ impl Step<'_> {
             binding: plan.map(Plan::binding).unwrap_or_default(),
             class: plan.map(|plan| plan.class),
             subject: plan.map(|plan| line(&plan.subject)).unwrap_or_default(),
-            command: clipped(self.config.redactor.command(&command), COMMAND_BYTES),
+            command: clipped(self.config.redactor.redact(&command, Level::Command), COMMAND_BYTES),
             via: plan.map(|plan| plan.via.clone()).unwrap_or_default(),
             caution: cautions.into_iter().flatten().map(str::to_owned).reduce(|a, b| a + " " + &b),
             state: State::Queued,
@@ -231,6 +238,7 @@ impl Step<'_> {
             not_before: self.now,
             spent: None,
             approved: false,
+            decided_by: None,
             seen: Observation::default(),
             marks_before: Vec::new(),
             proved: false,

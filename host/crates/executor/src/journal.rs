@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use picket_core::action::{Action, Request};
+use picket_core::journal::{JournalEvent, SyncPoint};
 use picket_core::time::Millis;
-use picket_store::{JournalEvent, SyncPoint};
 
 use super::step::Step;
 use super::{Event, Outcome, Task};

@@ -27,8 +27,10 @@ use picket_config::Config;
 pub use picket_core::action::Outcome;
 use picket_core::action::{Action, Observation, Request};
 use picket_core::finding::Proof;
+use picket_core::journal::JournalEvent;
+use picket_core::ledger::LedgerStore;
+use picket_core::principal::Principal;
 use picket_core::time::Millis;
-use picket_store::{JournalEvent, Store};
 
 pub use self::admission::is_overload;
 pub use self::catalogue::{KINDS, idle_grants, is_safe_read, kinds_of};
@@ -38,8 +40,8 @@ pub use self::operation::{FileOperation, Operation, PanelRequest, Permit, Status
 pub use self::process::{LOCAL, start_request};
 use self::step::Step;
 
-pub struct Executor {
-    store: Store,
+pub struct Executor<S> {
+    store: S,
     pub config: Arc<Config>,
     /// Gives an operation as the connector will send it.
     describe: fn(&Operation) -> String,
@@ -105,8 +107,8 @@ pub enum NotPending {
     Settled(Box<Action>),
 }
 
-impl Executor {
-    pub fn new(store: Store, config: Arc<Config>, describe: fn(&Operation) -> String) -> Self {
+impl<S: LedgerStore> Executor<S> {
+    pub fn new(store: S, config: Arc<Config>, describe: fn(&Operation) -> String) -> Self {
         Self {
             store,
             config,
@@ -124,8 +126,8 @@ impl Executor {
         self.busy
     }
 
-    /// For a rehearsal, which has no other connection to its store.
-    pub fn store(&mut self) -> &mut Store {
+    /// For a simulation, which has no other connection to its store.
+    pub fn store(&mut self) -> &mut S {
         &mut self.store
     }
 
@@ -167,7 +169,7 @@ impl Executor {
 
     /// When [`Event::Tick`] next has work, if nothing else happens.
     pub fn next_due(&mut self, now: Millis) -> Result<Option<Millis>> {
-        self.store.ledger(|ledger| lifecycle::next_due(ledger, now))
+        self.store.with_ledger(|ledger| lifecycle::next_due(ledger, now))
     }
 
     /// Only for a person's decision.
@@ -175,9 +177,10 @@ impl Executor {
         &mut self,
         id: i64,
         approved: bool,
+        by: Principal,
         now: Millis,
     ) -> Result<(Result<i64, NotPending>, Vec<Effect>)> {
-        self.step(now, |step| step.decide(id, approved))
+        self.step(now, |step| step.decide(id, approved, by))
     }
 
     fn step<T>(
@@ -185,7 +188,7 @@ impl Executor {
         now: Millis,
         work: impl FnOnce(&mut Step) -> Result<T>,
     ) -> Result<(T, Vec<Effect>)> {
-        let (result, effects, looking, busy) = self.store.ledger(|ledger| {
+        let (result, effects, looking, busy) = self.store.with_ledger(|ledger| {
             let mut step = Step {
                 ledger,
                 config: &self.config,

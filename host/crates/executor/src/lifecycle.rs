@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use picket_core::action::{Action, Class, Observation, Origin, Request, State};
+use picket_core::ledger::Ledger;
 use picket_core::time::{MINUTE, Millis};
-use picket_store::Ledger;
 
 use super::gate::Decision;
 use super::plan::{Intent, Plan};
@@ -211,7 +211,7 @@ impl Step<'_> {
         action.seen = seen;
         action.marks_before = marks::sending(self.ledger, &target, &plan.intent, self.now)?;
         self.enter(&mut action, State::Running, &format!("sending it to {}", plan.via), None)?;
-        self.ledger.close_escalations(&target, |subject| subject == action.subject)?;
+        self.ledger.close_escalations(&target, &|subject| subject == action.subject)?;
         let proof = match action.seen.resource_running {
             // The server's own list is better evidence than a line.
             Some(false) => None,
@@ -264,7 +264,7 @@ impl Step<'_> {
     }
 }
 
-pub fn next_due(ledger: &Ledger, now: Millis) -> Result<Option<Millis>> {
+pub fn next_due(ledger: &dyn Ledger, now: Millis) -> Result<Option<Millis>> {
     let mut times = Vec::new();
     for state in [State::Pending, State::Queued, State::Verifying] {
         for action in ledger.in_state(state)? {

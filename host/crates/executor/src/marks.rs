@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use anyhow::Result;
+use picket_core::ledger::Ledger;
 use picket_core::time::{MINUTE, Millis};
-use picket_store::Ledger;
 
 use super::gate::History;
 use super::plan::Intent;
@@ -16,7 +16,7 @@ const RESOURCE_STOPPED: &str = "stopped:";
 /// How long a server is left alone once it has begun to start or stop.
 const SETTLING: Millis = MINUTE;
 
-pub fn history(ledger: &Ledger, target: &str, intent: &Intent) -> Result<History> {
+pub fn history(ledger: &dyn Ledger, target: &str, intent: &Intent) -> Result<History> {
     let resource_stopped = match intent {
         Intent::RestartResource(name) => ledger.mark(target, &stopped(name))?.is_some(),
         _ => false,
@@ -29,18 +29,18 @@ pub fn history(ledger: &Ledger, target: &str, intent: &Intent) -> Result<History
     })
 }
 
-pub fn is_starting(ledger: &Ledger, target: &str, now: Millis) -> Result<bool> {
+pub fn is_starting(ledger: &dyn Ledger, target: &str, now: Millis) -> Result<bool> {
     Ok(ledger.mark(target, SERVER_STARTED)?.is_some_and(|at| at.abs_diff(now) < SETTLING))
 }
 
 /// When the server's latest start stops holding actions back.
-pub fn settled_at(ledger: &Ledger, target: &str) -> Result<Option<Millis>> {
+pub fn settled_at(ledger: &dyn Ledger, target: &str) -> Result<Option<Millis>> {
     Ok(ledger.mark(target, SERVER_STARTED)?.map(|at| at + SETTLING))
 }
 
 /// Before it is sent, since its outcome may never be known. Gives what to put back if it fails.
 pub fn sending(
-    ledger: &Ledger,
+    ledger: &dyn Ledger,
     target: &str,
     intent: &Intent,
     now: Millis,
@@ -67,16 +67,21 @@ pub fn stopped_by(mark: &str) -> Option<&str> {
     mark.strip_prefix(RESOURCE_STOPPED).or((mark == SERVER_STOPPED).then_some("the server"))
 }
 
-pub fn server_starting(ledger: &Ledger, target: &str, now: Millis) -> Result<()> {
+pub fn server_starting(ledger: &dyn Ledger, target: &str, now: Millis) -> Result<()> {
     ledger.set_mark(target, SERVER_STOPPED, None)?;
     ledger.set_mark(target, SERVER_STARTED, Some(now))
 }
 
 /// What is running well after it was stopped has been started by someone else. True if
 /// this was news.
-pub fn server_up(ledger: &Ledger, target: &str, running: &[String], now: Millis) -> Result<bool> {
+pub fn server_up(
+    ledger: &dyn Ledger,
+    target: &str,
+    running: &[String],
+    now: Millis,
+) -> Result<bool> {
     let is_news = Cell::new(false);
-    ledger.close_escalations(target, |subject| {
+    ledger.close_escalations(target, &|subject| {
         let is_over = running.iter().any(|name| name.eq_ignore_ascii_case(subject));
         is_news.update(|so_far| so_far || is_over);
         is_over

@@ -7,9 +7,12 @@ use anyhow::Result;
 use picket_config::{Config, Safety};
 use picket_core::action::{Action, Arguments, Observation, Request, State};
 use picket_core::diagnostic::Diagnostic;
+use picket_core::ledger::{Ledger, NewAuditEntry};
+use picket_core::notice::Cause;
+use picket_core::principal::Principal;
+use picket_core::redact::Level;
 use picket_core::text::clipped;
 use picket_core::time::{MINUTE, Millis};
-use picket_store::{Cause, Ledger};
 
 use super::gate::{Case, Decision, History};
 use super::plan::Plan;
@@ -25,7 +28,7 @@ pub fn recent(length: Millis, now: Millis) -> Range<Millis> {
 }
 
 pub struct Step<'a> {
-    pub ledger: &'a Ledger<'a>,
+    pub ledger: &'a dyn Ledger,
     pub config: &'a Config,
     pub describe: fn(&Operation) -> String,
     pub now: Millis,
@@ -48,7 +51,7 @@ impl Step<'_> {
         for target in &self.config.targets {
             let since = before.saturating_sub(target.safety.window);
             self.ledger
-                .move_tries(&target.name, since, |spent| spent.saturating_add_signed(step))?;
+                .move_tries(&target.name, since, &|spent| spent.saturating_add_signed(step))?;
         }
         Ok(())
     }
@@ -90,7 +93,7 @@ impl Step<'_> {
         // A proposal can itself be from before the clock was set back.
         let until = self.horizon().max(action.request.time + CLOCK_SLACK);
         // Tries that seem to lie ahead were made before the clock was set back. They count from now.
-        self.ledger.move_tries(target, self.now, |_| self.now)?;
+        self.ledger.move_tries(target, self.now, &|_| self.now)?;
         let tries =
             |subject| self.ledger.tries(target, subject, self.now.saturating_sub(safety.window));
         let last = |state| {
@@ -127,7 +130,13 @@ impl Step<'_> {
         note: &str,
         lasts: Option<Millis>,
     ) -> Result<()> {
-        (action.state, action.updated) = (state, self.now);
+        let by = match &action.decided_by {
+            _ if action.id == 0 => action.request.principal(),
+            Some(decider) if action.state == State::Pending => decider.clone(),
+            _ => Principal::PICKET,
+        };
+        action.state = state;
+        action.updated = self.now;
         action.note = self.redacted(note, NOTE_BYTES);
         action.deadline = lasts.map(|lasts| self.now + lasts);
         action.exact.take_if(|_| !state.is_open());
@@ -137,7 +146,14 @@ impl Step<'_> {
             State::Running => "intent",
             _ => state.name(),
         };
-        self.ledger.write_audit(action.id, self.now, event, &action.note)?;
+        let note = &action.note;
+        self.ledger.write_audit(NewAuditEntry {
+            action: action.id,
+            time: self.now,
+            event,
+            note,
+            by: &by,
+        })?;
         if let Some(notice) = notices::of(action) {
             self.ledger.notify_of(&Cause::Action { id: action.id }, &notice, self.now)?;
         }
@@ -171,6 +187,6 @@ impl Step<'_> {
 
     /// Cut only afterwards, since half a secret would not be recognised.
     pub fn redacted(&self, text: &str, bytes: usize) -> String {
-        clipped(self.config.redactor.all(text), bytes)
+        clipped(self.config.redactor.redact(text, Level::Secrets), bytes)
     }
 }

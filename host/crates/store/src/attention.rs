@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use picket_core::finding::Severity;
-use picket_core::notice::{Notice, Topic};
+use picket_core::notice::{Cause, Notice, Topic};
 use picket_core::text::{counted, length_of_time};
 use picket_core::time::{MINUTE, Millis};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Incident, Ledger, incidents, to_json, to_sql};
+use super::{Incident, Transaction, incidents, to_json, to_sql};
 
 /// The least time before each reminder. After the last there are no more.
 const REMINDERS: [Millis; 4] = [10 * MINUTE, 60 * MINUTE, 240 * MINUTE, 720 * MINUTE];
@@ -38,7 +38,7 @@ enum News {
     GoesOn,
 }
 
-impl Ledger<'_> {
+impl Transaction<'_> {
     /// Gives the incident as it then is. A resolved one stays as it was.
     pub fn handle_incident(&self, id: i64, handling: Handling) -> Result<Option<Incident>> {
         let Some(mut incident) = incidents::by_id(self.0, id)? else { return Ok(None) };
@@ -74,7 +74,7 @@ pub fn consider(connection: &Connection, incident: &mut Incident, quiet: Millis)
     let finding = &incident.latest;
     let rule = (!finding.fallback).then(|| format!("{}/{}", finding.pack, finding.rule));
     let notice = notice(incident, &news, rule.as_deref());
-    Ledger(connection).notify_of(&Cause::Incident { id: incident.id, rule }, &notice, now)
+    Transaction(connection).queue_notice(&Cause::Incident { id: incident.id, rule }, &notice, now)
 }
 
 fn news(incident: &Incident, quiet: Millis) -> Option<News> {

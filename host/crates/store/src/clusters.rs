@@ -8,7 +8,7 @@ use picket_core::time::Millis;
 use picket_engine::learning::{Cluster, Sighting};
 use rusqlite::{Connection, Params};
 
-use super::{Ledger, Store, from_json, from_queued_json, incidents, to_json, to_sql};
+use super::{Store, Transaction, from_json, from_queued_json, incidents, to_json, to_sql};
 
 const MAX_WAITING: usize = 20_000;
 /// Saving their clusters holds up the pipeline's next commit.
@@ -63,7 +63,7 @@ pub fn save(connection: &Connection, sightings: &Sightings) -> Result<u64> {
 }
 
 impl Store {
-    /// They stay until [`Ledger::remove_sightings`]. None stands for a damaged one.
+    /// They stay until [`Transaction::remove_sightings`]. None stands for a damaged one.
     pub fn oldest_sightings(&self) -> Result<Vec<Option<Sighting>>> {
         let sql = "SELECT sighting FROM sightings ORDER BY id LIMIT ?";
         let mut query = self.connection.prepare_cached(sql)?;
@@ -73,7 +73,7 @@ impl Store {
     }
 
     pub fn cluster(&self, id: u64) -> Result<Option<Cluster>> {
-        Ledger(&self.connection).cluster(id)
+        Transaction(&self.connection).cluster(id)
     }
 
     /// Newest first, from just below the id `before`.
@@ -108,7 +108,7 @@ impl Store {
     }
 }
 
-impl Ledger<'_> {
+impl Transaction<'_> {
     /// Removes the oldest.
     pub fn remove_sightings(&self, count: usize) -> Result<()> {
         self.0.execute(

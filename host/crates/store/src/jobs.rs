@@ -5,7 +5,7 @@ use picket_core::job::{Task, Watch};
 use picket_core::time::Millis;
 use rusqlite::{Connection, Params, Row};
 
-use super::{Ledger, Store, from_json, to_json, to_sql};
+use super::{Store, Transaction, from_json, to_json, to_sql};
 
 const MAX_ENDED_TASKS: i64 = 10_000;
 
@@ -39,7 +39,7 @@ impl Store {
     }
 }
 
-impl Ledger<'_> {
+impl Transaction<'_> {
     /// None removes it.
     pub fn save_watch(&self, id: &str, watch: Option<&Watch>) -> Result<()> {
         match watch {

@@ -3,30 +3,33 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use picket_core::action::{Action, AuditEntry, State};
+use picket_core::action::{Action, AuditEntry, Request, State};
+use picket_core::journal::{JournalEvent, SyncPoint};
+use picket_core::ledger::{Ledger, LedgerStore, NewAuditEntry};
+use picket_core::notice::{Cause, Notice};
 use picket_core::time::{DAY, Millis};
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior, params};
 
-use super::{Store, from_json, to_json, to_sql};
+use super::{Store, from_json, journal, proposals, to_json, to_sql};
 
 /// Of routine actions, and of all the others.
 const MAX_KEPT: i64 = 50_000;
 
 /// One transaction.
-pub struct Ledger<'a>(pub(super) &'a Connection);
+pub struct Transaction<'a>(pub(super) &'a Connection);
 
 impl Store {
     /// Saves all that `work` does, or none of it.
-    pub fn ledger<T>(&mut self, work: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+    pub fn transaction<T>(&mut self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         let transaction =
             self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let result = work(&Ledger(&transaction))?;
+        let result = work(&Transaction(&transaction))?;
         transaction.commit()?;
         Ok(result)
     }
 
     pub fn action(&self, id: i64) -> Result<Option<Action>> {
-        Ledger(&self.connection).get(id)
+        Transaction(&self.connection).get(id)
     }
 
     /// Newest first, from just below the id `before`.
@@ -44,17 +47,17 @@ impl Store {
             }
             None => "(?1 IS NULL OR target = ?1) AND id < ?3 ORDER BY id DESC LIMIT ?4",
         };
-        Ledger(&self.connection)
+        Transaction(&self.connection)
             .select(condition, (target, incident, before.unwrap_or(i64::MAX), limit))
     }
 
     pub fn pending(&self) -> Result<Vec<Action>> {
-        Ledger(&self.connection).in_state(State::Pending)
+        Transaction(&self.connection).in_state(State::Pending)
     }
 
     /// Those that Picket has given up on, until they are mended, taken over, or a day old.
     pub fn escalations(&self, now: Millis) -> Result<Vec<Action>> {
-        Ledger(&self.connection)
+        Transaction(&self.connection)
             .select("state = 'escalated' AND deadline > ?", [to_sql(now.saturating_sub(DAY))])
     }
 
@@ -91,9 +94,14 @@ impl Store {
     }
 }
 
-impl Ledger<'_> {
-    /// Gives a new action its id.
-    pub fn save(&self, action: &mut Action) -> Result<()> {
+impl LedgerStore for Store {
+    fn with_ledger<T>(&mut self, work: impl FnOnce(&dyn Ledger) -> Result<T>) -> Result<T> {
+        self.transaction(|transaction| work(transaction))
+    }
+}
+
+impl Ledger for Transaction<'_> {
+    fn save(&self, action: &mut Action) -> Result<()> {
         let mut upsert = self.0.prepare_cached(
             "INSERT INTO actions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
              ON CONFLICT DO UPDATE SET
@@ -118,29 +126,32 @@ impl Ledger<'_> {
         Ok(())
     }
 
-    pub fn write_audit(&self, action: i64, time: Millis, event: &str, note: &str) -> Result<()> {
-        let mut insert = self.0.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)")?;
-        insert.execute((action, to_sql(time), event, note))?;
+    fn write_audit(&self, entry: NewAuditEntry) -> Result<()> {
+        let mut insert = self.0.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)")?;
+        insert.execute((
+            entry.action,
+            to_sql(entry.time),
+            entry.event,
+            entry.note,
+            to_json(entry.by),
+        ))?;
         Ok(())
     }
 
-    pub fn get(&self, id: i64) -> Result<Option<Action>> {
+    fn get(&self, id: i64) -> Result<Option<Action>> {
         Ok(self.select("id = ?", [id])?.pop())
     }
 
-    /// Oldest first. The state must be an open one.
-    pub fn in_state(&self, state: State) -> Result<Vec<Action>> {
+    fn in_state(&self, state: State) -> Result<Vec<Action>> {
         self.select("open AND state = ? ORDER BY id", [state.name()])
     }
 
-    /// Open ones that have run out, or that are from before the clock was set back.
-    pub fn overdue(&self, now: Millis, clock_slack: Millis) -> Result<Vec<Action>> {
+    fn overdue(&self, now: Millis, clock_slack: Millis) -> Result<Vec<Action>> {
         let condition = "open AND deadline IS NOT NULL AND (deadline <= ? OR updated > ?)";
         self.select(condition, [to_sql(now), to_sql(now + clock_slack)])
     }
 
-    /// The subject of each action that is running or being verified on the target.
-    pub fn busy_subjects(&self, target: &str) -> Result<Vec<String>> {
+    fn busy_subjects(&self, target: &str) -> Result<Vec<String>> {
         let mut query = self.0.prepare_cached(
             "SELECT subject FROM actions INDEXED BY actions_open
              WHERE open AND state IN ('running', 'verifying') AND target = ?",
@@ -148,15 +159,15 @@ impl Ledger<'_> {
         Ok(query.query_map([target], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    pub fn has_open(&self) -> Result<bool> {
+    fn has_open(&self) -> Result<bool> {
         Ok(self.count("open", [])? > 0)
     }
 
-    pub fn latest_like(&self, fingerprint: &str) -> Result<Option<Action>> {
+    fn latest_like(&self, fingerprint: &str) -> Result<Option<Action>> {
         Ok(self.select("fingerprint = ? ORDER BY id DESC LIMIT 1", [fingerprint])?.pop())
     }
 
-    pub fn latest_on(
+    fn latest_on(
         &self,
         target: &str,
         subject: &str,
@@ -168,18 +179,16 @@ impl Ledger<'_> {
         Ok(self.select(condition, (target, subject, state.name(), to_sql(until)))?.pop())
     }
 
-    /// On one subject, or on the whole target.
-    pub fn tries(&self, target: &str, subject: Option<&str>, since: Millis) -> Result<u32> {
+    fn tries(&self, target: &str, subject: Option<&str>, since: Millis) -> Result<u32> {
         let condition = "target = ?1 AND spent > ?2 AND (?3 IS NULL OR subject = ?3)";
         self.count(condition, (target, to_sql(since), subject))
     }
 
-    /// Gives each of the target's tries after `since` the time that `moved` makes of its own.
-    pub fn move_tries(
+    fn move_tries(
         &self,
         target: &str,
         since: Millis,
-        moved: impl Fn(Millis) -> Millis,
+        moved: &dyn Fn(Millis) -> Millis,
     ) -> Result<()> {
         for action in self.select("target = ? AND spent > ?", (target, to_sql(since)))? {
             self.save(&mut Action { spent: action.spent.map(&moved), ..action })?;
@@ -187,9 +196,7 @@ impl Ledger<'_> {
         Ok(())
     }
 
-    /// Those that ran or may yet, or else those that were held back. One that was queued and then
-    /// found needless is neither.
-    pub fn requests(
+    fn requests(
         &self,
         target: &str,
         proposer: &str,
@@ -202,22 +209,21 @@ impl Ledger<'_> {
         self.count(condition, (target, proposer, to_sql(within.start), running, to_sql(within.end)))
     }
 
-    pub fn waiting(&self, target: &str, proposer: &str, state: State) -> Result<u32> {
+    fn waiting(&self, target: &str, proposer: &str, state: State) -> Result<u32> {
         self.count(
             "open AND (state, +target, +proposer) = (?, ?, ?)",
             (state.name(), target, proposer),
         )
     }
 
-    /// For subjects that are mended, or being tried again.
-    pub fn close_escalations(&self, target: &str, is_over: impl Fn(&str) -> bool) -> Result<()> {
+    fn close_escalations(&self, target: &str, is_over: &dyn Fn(&str) -> bool) -> Result<()> {
         let standing =
             self.select("state = 'escalated' AND deadline IS NOT NULL AND +target = ?", [target])?;
         let mut over = standing.into_iter().filter(|it| is_over(&it.subject));
         over.try_for_each(|told| self.save(&mut Action { deadline: None, ..told }))
     }
 
-    pub fn mark(&self, target: &str, name: &str) -> Result<Option<Millis>> {
+    fn mark(&self, target: &str, name: &str) -> Result<Option<Millis>> {
         let mut query =
             self.0.prepare_cached("SELECT time FROM marks WHERE (target, name) = (?, ?)")?;
         Ok(query
@@ -226,7 +232,7 @@ impl Ledger<'_> {
             .map(|it| it as Millis))
     }
 
-    pub fn marks(&self, target: &str, set_before: Millis) -> Result<Vec<String>> {
+    fn marks(&self, target: &str, set_before: Millis) -> Result<Vec<String>> {
         let mut query =
             self.0.prepare_cached("SELECT name FROM marks WHERE target = ? AND time < ?")?;
         Ok(query
@@ -234,14 +240,13 @@ impl Ledger<'_> {
             .collect::<Result<_, _>>()?)
     }
 
-    pub fn cap_marks(&self, latest: Millis) -> Result<()> {
+    fn cap_marks(&self, latest: Millis) -> Result<()> {
         let mut update = self.0.prepare_cached("UPDATE marks SET time = ?1 WHERE time > ?1")?;
         update.execute([to_sql(latest)])?;
         Ok(())
     }
 
-    /// None removes it.
-    pub fn set_mark(&self, target: &str, name: &str, time: Option<Millis>) -> Result<()> {
+    fn set_mark(&self, target: &str, name: &str, time: Option<Millis>) -> Result<()> {
         match time.map(to_sql) {
             Some(time) => {
                 self.0.execute("REPLACE INTO marks VALUES (?, ?, ?)", (target, name, time))
@@ -253,6 +258,26 @@ impl Ledger<'_> {
         Ok(())
     }
 
+    fn take_proposals(&self) -> Result<Vec<(Request, u64)>> {
+        proposals::take(self.0)
+    }
+
+    fn notify_of(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
+        self.queue_notice(cause, notice, now)
+    }
+
+    fn write_journal(
+        &self,
+        target: &str,
+        what: &JournalEvent,
+        point: Option<SyncPoint>,
+        now: Millis,
+    ) -> Result<()> {
+        journal::write(self.0, target, what, point, now)
+    }
+}
+
+impl Transaction<'_> {
     fn select(&self, condition: &'static str, values: impl Params) -> Result<Vec<Action>> {
         let sql = format!("SELECT id, record FROM actions WHERE {condition}");
         self.0.prepare_cached(&sql)?.query_and_then(values, read)?.collect()

@@ -31,6 +31,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use picket_config::{Retention, SourceId};
+use picket_core::journal::JournalEvent;
 use picket_core::text::printable;
 use picket_core::time::Millis;
 use picket_engine::sandbox::Entry;
@@ -44,11 +45,10 @@ pub use self::checkpointer::Checkpointer;
 use self::clusters::Sightings;
 pub use self::counts::{COUNTS_KEPT_FOR, Counted};
 pub use self::incidents::{INCIDENT_STATES, Incident};
-pub use self::journal::{JournalEvent, SyncPoint};
-pub use self::ledger::Ledger;
+pub use self::ledger::Transaction;
 use self::lines::NewLines;
 pub use self::model::{CallEnding, Exchange, ModelCall};
-pub use self::notices::{Cause, Unsorted};
+pub use self::notices::Unsorted;
 pub use self::outbox::{Backlog, OutboxMessage, Queued, Slot};
 pub use self::progress::SourceProgress;
 use self::proposals::Proposals;
@@ -135,7 +135,7 @@ impl Store {
         progress::save(&transaction, changes, now)?;
         lines::save(&transaction, &changes.lines)?;
         for (target, time, what) in &changes.journal {
-            Ledger(&transaction).write_journal(target, what, None, *time)?;
+            journal::write(&transaction, target, what, None, *time)?;
         }
         shadow::save(&transaction, &changes.shadowed)?;
         let (opened, matches) = incidents::fold(&transaction, &changes.findings)?;

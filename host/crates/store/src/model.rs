@@ -5,7 +5,7 @@ use picket_config::Spending;
 use picket_core::time::{DAY, Millis};
 use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::{Ledger, Store, to_sql};
+use super::{Store, Transaction, to_sql};
 
 const CALLS_KEPT_WHOLE: i64 = 200;
 const EXCHANGES_KEPT: i64 = 200;
@@ -40,7 +40,7 @@ pub struct Exchange {
 
 impl Store {
     pub fn model_spending(&self, since: Millis) -> Result<Spending> {
-        Ledger(&self.connection).model_spending(since)
+        Transaction(&self.connection).model_spending(since)
     }
 
     /// Newest first, without their bodies.
@@ -112,7 +112,7 @@ impl Store {
     }
 }
 
-impl Ledger<'_> {
+impl Transaction<'_> {
     pub fn model_spending(&self, since: Millis) -> Result<Spending> {
         let mut query = self.0.prepare_cached(
             "SELECT count(*), coalesce(sum(tokens), 0) FROM model_calls

@@ -1,33 +1,13 @@
 //! Notices, from the transaction that caused them until the courier has sorted them.
 
 use anyhow::Result;
-use picket_core::notice::Notice;
+use picket_core::notice::{Cause, Notice};
 use picket_core::time::Millis;
 use rusqlite::Row;
-use serde::{Deserialize, Serialize};
 
-use super::{Ledger, Store, from_json, to_json, to_sql};
+use super::{Store, Transaction, from_json, to_json, to_sql};
 
 const MAX_UNSORTED: i64 = 50_000;
-
-/// What a notice is about, where that bears on its delivery.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Cause {
-    #[default]
-    Other,
-    Incident {
-        id: i64,
-        /// As `PACK/RULE`. None if it is unexplained.
-        rule: Option<String>,
-    },
-    Action {
-        id: i64,
-    },
-    /// A watch's.
-    Match {
-        label: String,
-    },
-}
 
 pub struct Unsorted {
     pub id: i64,
@@ -36,13 +16,13 @@ pub struct Unsorted {
     pub cause: Cause,
 }
 
-impl Ledger<'_> {
+impl Transaction<'_> {
     /// It is sent only if this transaction commits, and then even across a restart.
     pub fn notify(&self, notice: &Notice, now: Millis) -> Result<()> {
-        self.notify_of(&Cause::Other, notice, now)
+        self.queue_notice(&Cause::Other, notice, now)
     }
 
-    pub fn notify_of(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
+    pub(crate) fn queue_notice(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
         let mut insert = self.0.prepare_cached("INSERT INTO notices VALUES (NULL, ?, ?, ?)")?;
         let id = insert.insert((to_sql(now), to_json(notice), to_json(cause)))?;
         let shed = self.remove_notices(id - MAX_UNSORTED)?;

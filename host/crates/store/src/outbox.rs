@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
-use picket_core::notice::Notice;
+use picket_core::notice::{Cause, Notice};
 use picket_core::time::Millis;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Ledger, Store, from_json, to_json, to_sql};
+use super::{Store, Transaction, from_json, to_json, to_sql};
 
 /// A redacted notice, and any that were folded into it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ impl Store {
     }
 }
 
-impl Ledger<'_> {
+impl Transaction<'_> {
     pub fn save_standing(&self, channel: &str, standing: &impl Serialize) -> Result<()> {
         let sql = "INSERT INTO channels VALUES (?1, 0, ?2) ON CONFLICT DO UPDATE SET standing = ?2";
         self.0.prepare_cached(sql)?.execute((channel, to_json(standing)))?;

@@ -8,7 +8,7 @@ use picket_core::finding::Finding;
 use picket_core::time::Millis;
 use rusqlite::Connection;
 
-use super::{Ledger, from_queued_json, incidents, to_json};
+use super::{from_queued_json, incidents, to_json};
 
 /// Different ones from one proposer on one target, in one commit. The executor takes far fewer.
 const MAX_PER_PROPOSER: usize = 32;
@@ -74,20 +74,18 @@ pub fn save(connection: &Connection, proposals: &Proposals) -> Result<u64> {
     Ok(proposals.shed + proposals.unsaved.len().saturating_sub(room) as u64)
 }
 
-impl Ledger<'_> {
-    /// Removes the oldest, and gives each with its repeats.
-    pub fn take_proposals(&self) -> Result<Vec<(Request, u64)>> {
-        let mut query = self.0.prepare_cached("SELECT * FROM proposals ORDER BY id LIMIT ?")?;
-        let read = |row: &rusqlite::Row| {
-            let repeats: u64 = row.get::<_, u32>("repeats")?.into();
-            anyhow::Ok(from_queued_json(row, "request").map(|request| (request, repeats)))
-        };
-        let taken = query.query_and_then([TAKEN_AT_ONCE], read)?.collect::<Result<Vec<_>>>()?;
-        if !taken.is_empty() {
-            let oldest =
-                "DELETE FROM proposals WHERE id IN (SELECT id FROM proposals ORDER BY id LIMIT ?)";
-            self.0.execute(oldest, [TAKEN_AT_ONCE])?;
-        }
-        Ok(taken.into_iter().flatten().collect())
+/// Removes the oldest, and gives each with its repeats.
+pub fn take(connection: &Connection) -> Result<Vec<(Request, u64)>> {
+    let mut query = connection.prepare_cached("SELECT * FROM proposals ORDER BY id LIMIT ?")?;
+    let read = |row: &rusqlite::Row| {
+        let repeats: u64 = row.get::<_, u32>("repeats")?.into();
+        anyhow::Ok(from_queued_json(row, "request").map(|request| (request, repeats)))
+    };
+    let taken = query.query_and_then([TAKEN_AT_ONCE], read)?.collect::<Result<Vec<_>>>()?;
+    if !taken.is_empty() {
+        let oldest =
+            "DELETE FROM proposals WHERE id IN (SELECT id FROM proposals ORDER BY id LIMIT ?)";
+        connection.execute(oldest, [TAKEN_AT_ONCE])?;
     }
+    Ok(taken.into_iter().flatten().collect())
 }

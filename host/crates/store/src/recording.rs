@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use picket_core::journal::{JournalEvent, SyncPoint};
 use picket_core::lines::{Arrival, Block};
 use picket_core::time::Millis;
 use rusqlite::{OptionalExtension, Row};
 
-use super::{JournalEvent, Store, SyncPoint, from_json, to_json, to_sql};
+use super::{Store, from_json, to_json, to_sql};
 
 /// How far the daemon may have lagged behind a replay, which takes no time over anything.
 const CUE_SLACK: Millis = 5000;

@@ -10,6 +10,7 @@ use futures_util::{StreamExt, stream};
 use picket_config::Config;
 use picket_connectors::{Check, Grade, for_target};
 use picket_core::finding::Severity;
+use picket_core::redact::Level;
 use picket_core::text::{counted, printable};
 use picket_daemon::checkup::{Checks, model, target};
 use serde::Serialize;
@@ -73,9 +74,13 @@ fn write(config: &Config, target: Option<&str>, checks: Checks, json: bool) -> i
         writeln!(out, "{BOLD}{title}{BOLD:#}")?;
     }
     for (part, Check { grade, message, hint }) in checks {
-        let message = config.redactor.known(&message);
-        let hint =
-            hint.map(|it| for_target(&config.redactor.known(&it), target.unwrap_or_default()));
+        let message = config.redactor.redact(&message, Level::ConfiguredOrCut);
+        let hint = hint.map(|it| {
+            for_target(
+                &config.redactor.redact(&it, Level::ConfiguredOrCut),
+                target.unwrap_or_default(),
+            )
+        });
         if json {
             let grade = grade.name();
             write_json(&mut io::stdout(), &Finding { target, part, grade, message, hint })?;

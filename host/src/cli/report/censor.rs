@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use picket_config::Config;
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use regex::Regex;
 
 const HOME: &str = r#"(?i)(?:/var|/usr|/?[a-z]:)?[/\\]+(?:home|users)[/\\]+(?:[^/\\"':\n]{1,32}(?<more>[/\\])|[^\s/\\"':]+)"#;
@@ -37,7 +37,7 @@ impl Censor {
 
     /// It redacts again, as a private key shows only once its lines are together.
     pub fn apply(&self, text: &str) -> String {
-        let text = self.redactor.outgoing(text);
+        let text = self.redactor.redact(text, Level::Outgoing);
         self.masks.iter().fold(text, |text, (shape, mask)| shape.replace_all(&text, mask).into())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use picket_core::finding;
 use picket_core::finding::Severity;
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -108,7 +108,7 @@ impl Diagnosis {
             actions.iter_mut().flat_map(|it| it.args.values_mut().chain([&mut it.reason]));
         let told = [summary].into_iter().chain(cause).chain(advice).chain(fields.values_mut());
         for text in told.chain(proposed).chain(evidence.iter_mut().map(|it| &mut it.text)) {
-            *text = redactor.known(text);
+            *text = redactor.redact(text, Level::ConfiguredOrCut);
         }
     }
 }

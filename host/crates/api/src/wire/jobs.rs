@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use picket_core::job;
 use picket_core::job::JobId;
 use picket_core::lines::StreamName;
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use picket_core::time::Millis;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -194,7 +194,7 @@ impl Watch {
             state: name_of(watch.state),
             note: watch.note,
             diagnosis: watch.diagnosis,
-            command: redactor.all(&watch.launch.line()),
+            command: redactor.redact(&watch.launch.line(), Level::Secrets),
             cwd: watch.launch.cwd,
             origin: watch.custody.origin.to_string(),
             session_key: watch.custody.owner.session_key,
@@ -223,7 +223,11 @@ impl Task {
             open: task.is_open(),
             note: task.note,
             label: task.label,
-            command: task.launch.as_ref().map(|it| redactor.all(&it.line())).unwrap_or_default(),
+            command: task
+                .launch
+                .as_ref()
+                .map(|it| redactor.redact(&it.line(), Level::Secrets))
+                .unwrap_or_default(),
             cwd: task.launch.map(|it| it.cwd).unwrap_or_default(),
             origin: if task.outside.is_some() {
                 "outside".into()

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Arguments, Origin, Request};
+use crate::principal::Principal;
 use crate::time::Millis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -62,6 +63,9 @@ pub struct Action {
     /// When it was tried, if that counts against the budget.
     pub spent: Option<Millis>,
     pub approved: bool,
+    /// Whoever approved or denied it.
+    #[serde(default)]
+    pub decided_by: Option<Principal>,
     /// How things stood when it was asked about, or later when it started.
     pub seen: Observation,
     /// How the marks that it set stood before, in case it fails.

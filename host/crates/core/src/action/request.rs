@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::{Finding, Proof};
 use crate::lines::Written;
+use crate::principal::{Actor, Principal, Via};
 use crate::time::Millis;
 
 pub type Arguments = BTreeMap<String, String>;
@@ -20,6 +21,8 @@ pub struct Request {
     pub kind: String,
     pub arguments: Arguments,
     pub origin: Origin,
+    #[serde(default)]
+    pub via: Via,
     pub time: Millis,
     pub reason: String,
     pub ask_first: bool,
@@ -69,6 +72,11 @@ impl Request {
             target: target.to_owned(),
             kind: kind.to_owned(),
             arguments,
+            via: if matches!(origin, Origin::Operator | Origin::Agent) {
+                Via::Token
+            } else {
+                Via::Daemon
+            },
             origin,
             time: now,
             reason: String::new(),
@@ -106,6 +114,20 @@ impl Request {
             }
         });
         requests.collect()
+    }
+
+    pub fn principal(&self) -> Principal {
+        let actor = match &self.origin {
+            Origin::Operator => Actor::Operator,
+            Origin::Config => Actor::Config,
+            Origin::Runner => Actor::Runner,
+            Origin::Agent => Actor::Agent,
+            Origin::Model => Actor::Model,
+            Origin::Pack { name, rule, .. } => {
+                Actor::Rule { pack: name.clone(), rule: rule.clone() }
+            }
+        };
+        Principal { actor, via: self.via }
     }
 
     /// Equal for the same proposer asking the same thing on the same terms.

@@ -69,36 +69,51 @@ impl Margin {
 
 #[cfg(test)]
 mod tests {
-    use crate::redact::Redactor;
+    use crate::redact::{Level, Redactor};
 
     #[test]
     fn a_right_guess_at_a_cut_looks_like_a_wrong_one() {
         let redactor = Redactor::new(["hunter2".into()]);
         for word in ["h", "hunte", "huntx", "nter2", "key=hunte", "hunter2"] {
-            assert_eq!(redactor.known(&format!("a {word}…[cut], b")), "a …[cut], b");
-            assert_eq!(redactor.known(&format!("a: [cut]…{word} b")), "a: [cut]… b");
+            assert_eq!(
+                redactor.redact(&format!("a {word}…[cut], b"), Level::ConfiguredOrCut),
+                "a …[cut], b"
+            );
+            assert_eq!(
+                redactor.redact(&format!("a: [cut]…{word} b"), Level::ConfiguredOrCut),
+                "a: [cut]… b"
+            );
         }
     }
 
     #[test]
     fn as_many_words_go_as_a_secret_has_but_never_another_line() {
         let redactor = Redactor::new(["correct horse battery".into()]);
-        assert_eq!(redactor.known("it is correct horse bat…[cut]"), "it is …[cut]");
-        assert_eq!(redactor.known("[cut]…rect horse battery is it"), "[cut]… is it");
-        assert_eq!(redactor.known("a b\ncor…[cut]\nc"), "a b\n…[cut]\nc");
+        assert_eq!(
+            redactor.redact("it is correct horse bat…[cut]", Level::ConfiguredOrCut),
+            "it is …[cut]"
+        );
+        assert_eq!(
+            redactor.redact("[cut]…rect horse battery is it", Level::ConfiguredOrCut),
+            "[cut]… is it"
+        );
+        assert_eq!(redactor.redact("a b\ncor…[cut]\nc", Level::ConfiguredOrCut), "a b\n…[cut]\nc");
     }
 
     #[test]
     fn a_long_word_loses_only_its_end_and_only_once() {
         let redactor = Redactor::new(["hunter2".into()]);
-        let once = redactor.known(&format!("{}…[cut]", "é".repeat(200)));
+        let once = redactor.redact(&format!("{}…[cut]", "é".repeat(200)), Level::ConfiguredOrCut);
         assert_eq!(once, format!("{} …[cut]", "é".repeat(72)));
-        assert_eq!(redactor.known(&once), once);
+        assert_eq!(redactor.redact(&once, Level::ConfiguredOrCut), once);
     }
 
     #[test]
     fn a_forged_cut_hides_nothing_of_a_command() {
         let (redactor, line) = (Redactor::new(["hunter2".into()]), "ls;reboot;…[cut]");
-        assert_eq!([redactor.whole_secrets(line), redactor.command(line)], [line; 2]);
+        assert_eq!(
+            [redactor.redact(line, Level::Configured), redactor.redact(line, Level::Command)],
+            [line; 2]
+        );
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{MASK, Redactor, names};
+use crate::redact::Level;
 
 impl Redactor {
     pub fn outgoing_json(&self, json: Value) -> Value {
@@ -12,7 +13,7 @@ impl Redactor {
 
 fn redacted(json: Value, redactor: &Redactor) -> Value {
     match json {
-        Value::String(text) => redactor.outgoing(&text).into(),
+        Value::String(text) => redactor.redact(&text, Level::Outgoing).into(),
         Value::Array(items) => items.into_iter().map(|it| redacted(it, redactor)).collect(),
         Value::Object(object) => {
             let entry =
@@ -32,9 +33,10 @@ fn redacted(json: Value, redactor: &Redactor) -> Value {
 fn by_name((name, value): (String, Value), redactor: &Redactor) -> (String, Value) {
     if names::holds_a_secret(&name) && value.as_str().is_some_and(|text| text.contains(' ')) {
         // Read as a pair, it would end at its first blank.
-        return (redactor.outgoing(&name), MASK.into());
+        return (redactor.redact(&name, Level::Outgoing), MASK.into());
     }
-    let pair = value.as_str().map(|text| redactor.outgoing(&format!("{name}:{text}")));
+    let pair =
+        value.as_str().map(|text| redactor.redact(&format!("{name}:{text}"), Level::Outgoing));
     let masked = pair.and_then(|it| Some(it.strip_prefix(&name)?.strip_prefix(':')?.into()));
-    (redactor.outgoing(&name), masked.unwrap_or(value))
+    (redactor.redact(&name, Level::Outgoing), masked.unwrap_or(value))
 }

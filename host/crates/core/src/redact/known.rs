@@ -117,13 +117,13 @@ impl fmt::Debug for Known {
 mod tests {
     use proptest::prelude::*;
 
-    use crate::redact::Redactor;
+    use crate::redact::{Level, Redactor};
 
     #[test]
     fn the_escapes_of_bash_go_php_and_python_are_known() {
         let redactor = Redactor::new(["a&b/é9".into()]);
         for text in [r"a\&b/é9", r"a\u0026b/é9", r"a&b\/é9", r"a&b/\u00E99"] {
-            assert_eq!(redactor.known(text), "[secret]", "{text}");
+            assert_eq!(redactor.redact(text, Level::ConfiguredOrCut), "[secret]", "{text}");
         }
     }
 
@@ -133,7 +133,7 @@ mod tests {
         for text in
             ["a%26b%20%C3%A9%279", "a%2526b+%c3%a9'9", "a&amp;b é&#39;9", "a&#x26;b é&apos;9"]
         {
-            assert_eq!(redactor.known(text), "[secret]", "{text}");
+            assert_eq!(redactor.redact(text, Level::ConfiguredOrCut), "[secret]", "{text}");
         }
     }
 
@@ -145,9 +145,9 @@ mod tests {
             .with_variables(&variables.map(|(name, value)| (name.into(), value.into())).into());
         let second = first.learn(&Redactor::new(["second-one".into()]));
         let text = "first-one second-one jobs-own /srv";
-        assert_eq!(first.known(text), "[secret] [secret] jobs-own /srv");
-        assert_eq!(second.known(text), "[secret] [secret] jobs-own /srv");
-        assert_eq!(of_job.known(text), "[secret] [secret] [secret] /srv");
+        assert_eq!(first.redact(text, Level::ConfiguredOrCut), "[secret] [secret] jobs-own /srv");
+        assert_eq!(second.redact(text, Level::ConfiguredOrCut), "[secret] [secret] jobs-own /srv");
+        assert_eq!(of_job.redact(text, Level::ConfiguredOrCut), "[secret] [secret] [secret] /srv");
     }
 
     #[test]
@@ -157,13 +157,16 @@ mod tests {
             redactor
                 .learn(&Redactor::new(["kept".into(), format!("v{number:04}").as_str().into()]));
         }
-        assert_eq!(redactor.known("kept v0000 v0001"), "[secret] v0000 [secret]");
+        assert_eq!(
+            redactor.redact("kept v0000 v0001", Level::ConfiguredOrCut),
+            "[secret] v0000 [secret]"
+        );
     }
 
     #[test]
     fn secrets_that_overlap_leave_nothing_of_either() {
         let redactor = Redactor::new(["abcdef".into(), "defghi".into(), "secret".into()]);
-        assert_eq!(redactor.known("abcdefghi"), "[secret]");
+        assert_eq!(redactor.redact("abcdefghi", Level::ConfiguredOrCut), "[secret]");
     }
 
     proptest! {
@@ -179,7 +182,7 @@ mod tests {
             let json = |text: &str| serde_json::to_string(text).unwrap();
             let word = before + &secret;
             for text in [shell(&word), json(&word), json(&shell(&word)), shell(&shell(&word)), word] {
-                let masked = redactor.known(&text);
+                let masked = redactor.redact(&text, Level::ConfiguredOrCut);
                 prop_assert!(!masked.contains(['A', 'Z']), "{}", masked);
             }
             let debugged = format!("{redactor:?}");

@@ -155,7 +155,7 @@ fn names_a_machine(address: IpAddr) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::redact::Redactor;
+    use crate::redact::{Level, Redactor};
 
     #[test]
     fn keys_and_people_are_masked() {
@@ -178,7 +178,7 @@ mod tests {
             ("from ::ffff:203.0.113.9:5000", "from [ip]:5000"),
             ("to <ann.lee+x@example.co.uk>.", "to <[email]>."),
         ] {
-            assert_eq!(Redactor::new(["hunter2".into()]).outgoing(text), left);
+            assert_eq!(Redactor::new(["hunter2".into()]).redact(text, Level::Outgoing), left);
         }
     }
 
@@ -192,7 +192,7 @@ mod tests {
             "threw java NullPointerException\nin /var/lib/MyServer/Data\nat getUserByName",
             "commit 3d48a67c3d48a67c3d48a67c3d48a67c3d48a67c task-runner-for-the-night",
         ] {
-            assert_eq!(Redactor::default().outgoing(text), text);
+            assert_eq!(Redactor::default().redact(text, Level::Outgoing), text);
         }
     }
 }

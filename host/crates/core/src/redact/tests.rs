@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::Redactor;
+use crate::redact::Level;
 
 const LICENCE: &str = "9f8e7d6c5b4a39281706f5e4d3c2b1a098765432";
 const DISCORD_ID: &str = "284715093847561029";
@@ -140,13 +141,13 @@ proptest! {
 
     #[test]
     fn any_name_separator_quoting_and_escaping_is_masked(text in disguised(pair())) {
-        let masked = Redactor::default().all(&text);
+        let masked = Redactor::default().redact(&text, Level::Secrets);
         prop_assert!(!masked.contains("QZ"), "{}", masked);
     }
 
     #[test]
     fn a_commands_secret_is_masked_after_any_prefix(text in disguised(command())) {
-        let masked = Redactor::default().all(&text);
+        let masked = Redactor::default().redact(&text, Level::Secrets);
         prop_assert!(!masked.contains("QZ"), "{}", masked);
     }
 
@@ -168,21 +169,21 @@ proptest! {
             "to QZ@example.com".to_owned(),
         ]))
     ) {
-        let masked = Redactor::default().outgoing(&text);
+        let masked = Redactor::default().redact(&text, Level::Outgoing);
         prop_assert!(["QZ", LICENCE, DISCORD_ID].iter().all(|part| !masked.contains(part)), "{}", masked);
     }
 
     #[test]
     fn only_the_value_goes_and_a_second_pass_changes_nothing(pair in pair()) {
         let redactor = Redactor::default();
-        let masked = redactor.outgoing(&format!("before {pair} after"));
+        let masked = redactor.redact(&format!("before {pair} after"), Level::Outgoing);
         prop_assert!(masked.starts_with("before ") && masked.ends_with(" after"), "{}", masked);
-        prop_assert_eq!(redactor.outgoing(&masked), masked);
+        prop_assert_eq!(redactor.redact(&masked, Level::Outgoing), masked);
     }
 
     #[test]
     fn text_that_names_no_secret_is_unchanged_however_odd(text in r#"[a-c%\\&;#"'=: é汉\n(\[+2-]{0,40}"#) {
-        prop_assert_eq!(Redactor::default().all(&text), text);
+        prop_assert_eq!(Redactor::default().redact(&text, Level::Secrets), text);
     }
 
     #[test]
@@ -194,7 +195,7 @@ proptest! {
     ) {
         let text = parts.concat();
         let redactor = Redactor::default();
-        for masked in [redactor.keys(&text), redactor.command(&text)] {
+        for masked in [redactor.redact(&text, Level::Shareable), redactor.redact(&text, Level::Command)] {
             prop_assert!(masked == text || masked.contains(super::MASK));
         }
     }
@@ -225,7 +226,7 @@ fn other_ways_to_write_a_secret_are_masked() {
         ("password='it''s so' d", "password=[secret] d"),
         ("?token=abc&page=2", "?token=[secret]&page=2"),
     ] {
-        assert_eq!(Redactor::default().all(text), left);
+        assert_eq!(Redactor::default().redact(text, Level::Secrets), left);
     }
 }
 
@@ -267,7 +268,7 @@ fn ordinary_lines_and_code_are_left_alone() {
         "Received block blk_3587508140051953248 in /data/blk_3587508140051953248",
         "GET /api/v10/guilds/284715093847561029/roles answered 403",
     ] {
-        assert_eq!(Redactor::default().outgoing(text), text);
+        assert_eq!(Redactor::default().redact(text, Level::Outgoing), text);
     }
 }
 
@@ -279,7 +280,7 @@ fn no_command_hides_in_the_audit_behind_a_secret() {
         (r#"echo token=\"a; reboot; \""#, r#"echo token=[secret]; reboot; \""#),
         ("mysqldump -p'a;b' game", "mysqldump -p[secret] game"),
     ] {
-        assert_eq!(Redactor::default().command(line), left);
+        assert_eq!(Redactor::default().redact(line, Level::Command), left);
     }
 }
 
@@ -307,7 +308,10 @@ fn a_long_run_of_any_fragment_is_read_to_its_end() {
         "token=Some(",
     ] {
         let text = fragment.repeat((256 << 10) / fragment.len()) + "\n\nDB_PASS=QZ";
-        assert!(Redactor::default().outgoing(&text).ends_with("\nDB_PASS=[secret]"), "{fragment}");
+        assert!(
+            Redactor::default().redact(&text, Level::Outgoing).ends_with("\nDB_PASS=[secret]"),
+            "{fragment}"
+        );
     }
 }
 
@@ -337,7 +341,10 @@ fn secrets_go_and_the_rest_stays() {
         ("Invalid password.", "Invalid password."),
         ("the password is wrong; set rcon_password", "the password is wrong; set rcon_password"),
     ] {
-        assert_eq!(redactor.all(text), left);
+        assert_eq!(redactor.redact(text, Level::Secrets), left);
     }
-    assert_eq!(redactor.command("TOKEN=$(reboot) pwd=abc"), "TOKEN=$(reboot) pwd=[secret]");
+    assert_eq!(
+        redactor.redact("TOKEN=$(reboot) pwd=abc", Level::Command),
+        "TOKEN=$(reboot) pwd=[secret]"
+    );
 }

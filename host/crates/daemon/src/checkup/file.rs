@@ -6,11 +6,12 @@ use std::path::Path;
 
 use picket_config::Config;
 use picket_connectors::Check;
+use picket_core::redact::Level;
 
 pub fn exposure(path: &Path, config: &Config) -> Vec<Check> {
     let mode = fs::metadata(path).map_or(0, |it| it.permissions().mode());
-    let holds_secrets =
-        fs::read_to_string(path).is_ok_and(|text| config.redactor.whole_secrets(&text) != text);
+    let holds_secrets = fs::read_to_string(path)
+        .is_ok_and(|text| config.redactor.redact(&text, Level::Configured) != text);
     let chmod = format!("run `chmod 600 {}`", path.display());
     let warnings = [
         (mode & 0o022 != 0).then(|| {

@@ -1,7 +1,7 @@
 //! Answers a person's question, in rounds of reading.
 
 use picket_config::Config;
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use picket_core::text::clipped;
 use picket_platform::clock;
 use picket_store::Exchange;
@@ -64,7 +64,7 @@ impl Gateway {
     ) -> anyhow::Result<Answered> {
         let redactor = &config.redactor;
         // By itself too, so that the redactor sees where its first line starts.
-        let question = redactor.outgoing(&question);
+        let question = redactor.redact(&question, Level::Outgoing);
         let earlier =
             self.with_store(move |it| conversation.map_or(Ok(Vec::new()), |id| it.exchanges(id)));
         let mut turns = history(earlier.await?);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use picket_config::Llm;
 use picket_core::time::{DAY, MINUTE, Millis};
-use picket_store::Ledger;
+use picket_store::Transaction;
 
 pub const HOUR: Millis = 60 * MINUTE;
 /// Logs are full of ids and numbers, which take more tokens than prose does.
@@ -23,7 +23,7 @@ pub fn estimate(llm: &Llm, body: &str) -> u64 {
 
 /// Why not, if not.
 pub fn objection(
-    ledger: &Ledger,
+    ledger: &Transaction,
     llm: &Llm,
     spender: Spender,
     tokens: u64,

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use picket_config::{Config, Llm, Provider};
+use picket_core::redact::Level;
 use picket_core::text::{clipped, printable};
 use picket_platform::clock;
 use picket_store::{CallEnding, Store};
@@ -114,10 +115,12 @@ impl Gateway {
         let body = request.body().to_owned();
         let reservation = self.reserve(llm, call.purpose.clone(), call.spender, body).await?;
         let json = transport::post(llm, &request, listener).await;
-        let recorded = json
-            .as_ref()
-            .ok()
-            .map(|it| clipped(config.redactor.known(&it.to_string()), RECORDED_REPLY_BYTES));
+        let recorded = json.as_ref().ok().map(|it| {
+            clipped(
+                config.redactor.redact(&it.to_string(), Level::ConfiguredOrCut),
+                RECORDED_REPLY_BYTES,
+            )
+        });
         let read = match llm.provider {
             Provider::Anthropic => anthropic::reply,
             Provider::OpenAi => openai::reply,
@@ -125,7 +128,7 @@ impl Gateway {
         let worded = |message: &str, hint: &str| {
             format!(
                 "{} (hint: {hint})",
-                clipped(printable(&config.redactor.all(message)), ERROR_BYTES)
+                clipped(printable(&config.redactor.redact(message, Level::Secrets)), ERROR_BYTES)
             )
         };
         let (outcome, usage, result) =
@@ -170,7 +173,7 @@ impl Gateway {
         let (llm, gateway) = (llm.clone(), self.clone());
         let reserved = self.with_store(move |store| {
             let (tokens, now) = (budget::estimate(&llm, &body), clock::now());
-            let id = store.ledger(|ledger| {
+            let id = store.transaction(|ledger| {
                 match budget::objection(ledger, &llm, spender, tokens, now)? {
                     Some(why) => Ok(Err(why)),
                     None => {

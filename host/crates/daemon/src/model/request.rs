@@ -1,7 +1,7 @@
 //! The only thing that can be sent, and the only way to make one: through the redactor.
 
 use picket_config::{Llm, Provider};
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use serde_json::Value;
 
 use super::chat::{Prompt, ReplyPart, Turn};
@@ -35,7 +35,7 @@ impl Request {
 fn redact(prompt: &mut Prompt, redactor: &Redactor) {
     // Every field is named, so that a new one cannot be overlooked.
     let Prompt { instructions, turns, schema, tools, must_answer: _ } = prompt;
-    let mask = |text: &mut String| *text = redactor.outgoing(text);
+    let mask = |text: &mut String| *text = redactor.redact(text, Level::Outgoing);
     mask(instructions);
     let schemas = schema.iter_mut().chain(tools.iter_mut().map(|tool| &mut tool.parameters));
     schemas.for_each(|it| each_string(it, &mask));

@@ -181,7 +181,8 @@ async fn a_server_that_is_down_costs_nothing() {
 #[test]
 fn old_calls_lose_their_bodies_but_count_for_a_day() {
     let mut store = Store::scratch().unwrap();
-    let mut begin = |now| store.ledger(|it| it.begin_model_call("", "", "body", 1, now)).unwrap();
+    let mut begin =
+        |now| store.transaction(|it| it.begin_model_call("", "", "body", 1, now)).unwrap();
     let later = 2 * picket_core::time::DAY;
     let (stale, counted) = (begin(1), begin(later));
     (0..200).for_each(|_| _ = begin(later));

@@ -8,10 +8,10 @@ use std::time::Duration;
 use anyhow::Result;
 use picket_config::{Channel, Config};
 use picket_core::finding::Severity;
-use picket_core::notice::{Notice, Topic};
+use picket_core::notice::{Cause, Notice, Topic};
 use picket_core::text::length_of_time;
 use picket_core::time::Millis;
-use picket_store::{Cause, OutboxMessage};
+use picket_store::OutboxMessage;
 
 use super::standing::ChannelHealth;
 use super::{ChannelReport, DeliveryOutcome, letter};

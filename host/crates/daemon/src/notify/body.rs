@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 use picket_config::{Channel, OpenClaw, Service};
-use picket_store::{Cause, OutboxMessage};
+use picket_core::notice::Cause;
+use picket_store::OutboxMessage;
 use serde_json::{Value, json};
 
 use super::layout;

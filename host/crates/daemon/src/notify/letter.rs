@@ -2,11 +2,11 @@
 
 use anyhow::{Result, anyhow};
 use picket_core::finding::Severity;
-use picket_core::notice::{Notice, Topic};
-use picket_core::redact::Redactor;
+use picket_core::notice::{Cause, Notice, Topic};
+use picket_core::redact::{Level, Redactor};
 use picket_core::text::{clipped, printable};
 use picket_core::time::Millis;
-use picket_store::{Cause, OutboxMessage};
+use picket_store::OutboxMessage;
 use reqwest::Url;
 
 const LINE_BYTES: usize = 400;
@@ -21,10 +21,10 @@ pub fn write(
     redactor: &Redactor,
 ) -> Result<OutboxMessage> {
     // Cut only afterwards, since half a secret would not be recognised.
-    let line = |text: &str| clipped(printable(&redactor.outgoing(text)), LINE_BYTES);
+    let line = |text: &str| clipped(printable(&redactor.redact(text, Level::Outgoing)), LINE_BYTES);
     // Together, as a private key spans lines.
     let each = |texts: &[String], bytes| -> Vec<String> {
-        let whole = redactor.outgoing(&texts.join("\n"));
+        let whole = redactor.redact(&texts.join("\n"), Level::Outgoing);
         whole.lines().map(|it| clipped(printable(it), bytes)).collect()
     };
     let mut details = each(&notice.details, DETAIL_BYTES);
@@ -53,7 +53,7 @@ pub fn masked_again(letter: &OutboxMessage, redactor: &Redactor) -> OutboxMessag
     let mut letter = letter.clone();
     let Notice { title, details, lines, .. } = &mut letter.notice;
     for text in details.iter_mut().chain(lines).chain(&mut letter.folded_titles).chain([title]) {
-        *text = redactor.whole_secrets(text);
+        *text = redactor.redact(text, Level::Configured);
     }
     letter
 }

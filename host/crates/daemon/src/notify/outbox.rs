@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 use picket_config::{Channel, Config};
 use picket_core::action::State;
-use picket_core::notice::Topic;
+use picket_core::notice::{Cause, Topic};
 use picket_core::text::counted;
 use picket_core::time::{DAY, MINUTE, Millis};
-use picket_store::{Backlog, Cause, OutboxMessage, Queued, Store, Unsorted};
+use picket_store::{Backlog, OutboxMessage, Queued, Store, Unsorted};
 
 use super::standing::{ChannelHealth, LONGEST_WAIT};
 use super::{DeliveryOutcome, letter, routing, sorting};
@@ -69,7 +69,8 @@ impl Outbox {
         let has_more = self.sort_notices(config, players, now)?;
         if self.expired_at.abs_diff(now) >= MINUTE {
             let names: Vec<&str> = config.channels.iter().map(|it| it.name.as_str()).collect();
-            self.store.ledger(|it| it.expire_letters(now.saturating_sub(MAX_AGE), &names, now))?;
+            self.store
+                .transaction(|it| it.expire_letters(now.saturating_sub(MAX_AGE), &names, now))?;
             self.expired_at = now;
         }
         let mut round = Round { has_more, is_settled: !has_more, ..Round::default() };
@@ -83,7 +84,7 @@ impl Outbox {
                 if !standing.is_at_rate_limit(channel.service, now) {
                     // Saved first, so that nothing is folded into a letter that may have arrived.
                     (queued.attempts, queued.due) = (queued.attempts + 1, Some(now));
-                    self.store.ledger(|ledger| ledger.update_letter(&queued))?;
+                    self.store.transaction(|ledger| ledger.update_letter(&queued))?;
                     round.parcels.push(Delivery { channel: channel.clone(), queued });
                 }
             }
@@ -105,7 +106,7 @@ impl Outbox {
         let standing = self.store.standing::<ChannelHealth>(&channel.name)?;
         // A failure under settings that have since been edited says nothing of the new ones.
         let standing = standing.filter(|it| it.settings == channel.settings_digest());
-        self.store.ledger(|ledger| {
+        self.store.transaction(|ledger| {
             if let DeliveryOutcome::Delivered { .. } = verdict {
                 ledger.remove_letter(queued.id)?;
             }
@@ -130,7 +131,7 @@ impl Outbox {
         let settings = channel.settings_digest();
         match self.store.standing::<ChannelHealth>(&channel.name)? {
             Some(standing) if standing.settings == settings => Ok(standing),
-            _ => self.store.ledger(|ledger| {
+            _ => self.store.transaction(|ledger| {
                 let standing = ChannelHealth::under(settings);
                 ledger.save_standing(&channel.name, &standing)?;
                 ledger.revive_rejected(&channel.name, now)?;
@@ -164,7 +165,7 @@ impl Outbox {
             letter.link = config.public_url.as_ref().and_then(|it| letter::link(it, &letter));
             letters.push((channels, letter));
         }
-        self.store.ledger(|ledger| {
+        self.store.transaction(|ledger| {
             for (channels, letter) in &letters {
                 channels.iter().try_for_each(|it| sorting::sort(ledger, &it.name, letter, now))?;
             }
@@ -178,7 +179,7 @@ impl Outbox {
             if !self.is_moot(&queued.letter, now)? {
                 return Ok(Some(queued));
             }
-            self.store.ledger(|ledger| ledger.remove_letter(queued.id))?;
+            self.store.transaction(|ledger| ledger.remove_letter(queued.id))?;
         }
         Ok(None)
     }

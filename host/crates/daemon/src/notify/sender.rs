@@ -5,7 +5,7 @@ use std::time::Duration;
 use picket_config::{Channel, Service, host_of};
 use picket_connectors::http::{Http, Limits, Request};
 use picket_connectors::{Check, Failure};
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use picket_core::text::{clipped, printable};
 use picket_platform::clock;
 use picket_store::OutboxMessage;
@@ -64,7 +64,9 @@ impl Sender {
         let url = self.channel.url();
         let parts = [url.path(), url.query().unwrap_or_default()];
         let parts = parts.into_iter().filter(|part| part.len() > 1);
-        let text = parts.fold(redactor.outgoing(text), |text, part| text.replace(part, "[secret]"));
+        let text = parts.fold(redactor.redact(text, Level::Outgoing), |text, part| {
+            text.replace(part, "[secret]")
+        });
         clipped(printable(&text), QUOTED_BYTES)
     }
 }

@@ -5,9 +5,9 @@
 //! order matters, such as one watch's. A crowded lane's newcomers let other lanes go first.
 
 use anyhow::Result;
-use picket_core::notice::Topic;
+use picket_core::notice::{Cause, Topic};
 use picket_core::time::{MINUTE, Millis};
-use picket_store::{Cause, Ledger, OutboxMessage, Slot};
+use picket_store::{OutboxMessage, Slot, Transaction};
 
 pub const MAX_LETTERS: u32 = 1000;
 /// While a channel is down, more than this fold whatever their allowance.
@@ -24,7 +24,12 @@ struct Allowance {
     interval: Millis,
 }
 
-pub fn sort(ledger: &Ledger, channel: &str, letter: &OutboxMessage, now: Millis) -> Result<()> {
+pub fn sort(
+    ledger: &Transaction,
+    channel: &str,
+    letter: &OutboxMessage,
+    now: Millis,
+) -> Result<()> {
     let (lane, allowance) = (lane(letter), allowance(letter));
     let notice = &letter.notice;
     // With the severity, so that nothing is hidden inside something milder.

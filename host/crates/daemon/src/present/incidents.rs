@@ -1,7 +1,7 @@
 //! Incidents, findings in shadow, and the live stream.
 
 use picket_api::wire::{Diagnosis, Finding, Incident, LiveEvent, Shadowed, timestamp};
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use picket_platform::clock;
 use picket_store as store;
 
@@ -9,7 +9,7 @@ use crate::service::News;
 
 pub fn incident(incident: store::Incident, redactor: &Redactor) -> Incident {
     let state = incident.state(clock::now());
-    let key = incident.key.map(|_| redactor.known(&incident.latest.key));
+    let key = incident.key.map(|_| redactor.redact(&incident.latest.key, Level::ConfiguredOrCut));
     let mut diagnosis = Finding::from(incident.latest).diagnosis;
     diagnosis.mask(redactor);
     Incident {
@@ -29,7 +29,7 @@ pub fn incident(incident: store::Incident, redactor: &Redactor) -> Incident {
 pub fn shadowed(it: store::Shadowed, redactor: &Redactor) -> Shadowed {
     let Finding { key, mut diagnosis, .. } = it.latest.into();
     diagnosis.mask(redactor);
-    let key = redactor.known(&key);
+    let key = redactor.redact(&key, Level::ConfiguredOrCut);
     let (first_seen, last_seen) = (timestamp(it.first_seen), timestamp(it.last_seen));
     Shadowed { target: it.target, count: it.count, first_seen, last_seen, key, diagnosis }
 }
@@ -43,7 +43,10 @@ pub fn live_event(news: &News, redactor: &Redactor) -> LiveEvent {
             stream: stream(&name.stream),
             time: timestamp(*time),
             first_line: *first,
-            lines: text.split_terminator('\n').map(|line| redactor.known(line)).collect(),
+            lines: text
+                .split_terminator('\n')
+                .map(|line| redactor.redact(line, Level::ConfiguredOrCut))
+                .collect(),
         },
         News::Match(it) => LiveEvent::Match {
             target: it.target.clone(),
@@ -57,9 +60,9 @@ pub fn live_event(news: &News, redactor: &Redactor) -> LiveEvent {
             rule: it.rule.clone(),
             severity: it.severity,
             fallback: it.fallback,
-            summary: redactor.known(&it.summary),
+            summary: redactor.redact(&it.summary, Level::ConfiguredOrCut),
             fields: (it.fields.iter())
-                .map(|(name, value)| (name.clone(), redactor.known(value)))
+                .map(|(name, value)| (name.clone(), redactor.redact(value, Level::ConfiguredOrCut)))
                 .collect(),
         },
         News::Skipped { target, lines } => {

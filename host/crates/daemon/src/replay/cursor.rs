@@ -8,8 +8,9 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use picket_core::action::Request;
+use picket_core::journal::{JournalEvent, SyncPoint};
 use picket_executor::proposal_sync_point;
-use picket_store::{JournalEvent, Recording, SyncPoint};
+use picket_store::Recording;
 
 #[derive(Default)]
 pub struct JournalCursor<'a> {

@@ -8,6 +8,7 @@ use picket_config::Config;
 use picket_core::action::{Action, Arguments, Class, Origin, Request, State};
 use picket_core::diagnostic::Diagnostic;
 use picket_core::finding::Finding;
+use picket_core::ledger::Ledger;
 use picket_core::lines;
 use picket_core::lines::{Block, Splitter, StreamName};
 use picket_core::text::{counted, length_of_time};
@@ -117,7 +118,7 @@ impl Question {
 }
 
 struct Judge<'a> {
-    executor: Executor,
+    executor: Executor<Store>,
     config: &'a Config,
     shadow: bool,
     now: Millis,
@@ -206,7 +207,7 @@ impl<'a> Judge<'a> {
         let (target, subject) = (&self.config.targets[0], &action.subject);
         let since = self.now.saturating_sub(target.safety.window);
         let tries =
-            self.executor.store().ledger(|it| it.tries(&target.name, Some(subject), since))?;
+            self.executor.store().transaction(|it| it.tries(&target.name, Some(subject), since))?;
         let (most, window) = (target.safety.tries, length_of_time(target.safety.window));
         Ok(format!(
             "{grant}; {subject} may be tried {} in {window}, and this is try {tries}",

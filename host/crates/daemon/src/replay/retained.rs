@@ -1,10 +1,12 @@
 //! Plays a daemon's retained input.
 
 use anyhow::Result;
+use picket_core::journal::JournalEvent;
 use picket_core::lines;
 use picket_core::lines::StreamName;
+use picket_core::principal::{Principal, Via};
 use picket_executor::Event;
-use picket_store::{Input, JournalEvent, Recorded, Recording};
+use picket_store::{Input, Recorded, Recording};
 
 use super::{Played, Simulation, Timing};
 use crate::service::Proofs;
@@ -101,7 +103,12 @@ impl Simulation<'_> {
         let Some(action) = pending.rfind(|it| it.request.fingerprint() == fingerprint) else {
             return Ok(());
         };
-        let (_, effects) = self.executor.decide(action.id, approved, self.now)?;
+        let (_, effects) = self.executor.decide(
+            action.id,
+            approved,
+            Principal::operator(Via::Unknown),
+            self.now,
+        )?;
         self.take(effects)
     }
 

@@ -18,7 +18,7 @@ use crate::service::{Intake, Proofs, signal_of};
 
 pub struct Simulation<'a> {
     pub(super) intake: Intake,
-    pub(super) executor: Executor,
+    pub(super) executor: Executor<Store>,
     pub(super) cursor: JournalCursor<'a>,
     pub(super) now: Millis,
     /// False while no time passes for the packs, as before a daemon has opened its logs.

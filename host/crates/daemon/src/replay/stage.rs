@@ -7,6 +7,7 @@ use picket_config::{Config, Target};
 use picket_connectors::describe;
 use picket_core::action::{Observation, Request};
 use picket_core::diagnostic::Diagnostic;
+use picket_core::ledger::Ledger;
 use picket_core::redact::Redactor;
 use picket_core::time::Millis;
 use picket_executor::{Effect, Event, Executor, Outcome, Subject, Task};
@@ -43,7 +44,7 @@ pub fn stage(config: &Config, target: Option<&str>) -> Result<Config, Diagnostic
     Ok(Config { targets: vec![target], ..config.clone() })
 }
 
-pub(super) fn executor(config: &Config) -> Result<Executor> {
+pub(super) fn executor(config: &Config) -> Result<Executor<Store>> {
     let mut config = config.clone();
     // Nobody replays a rehearsal.
     config.retention.lines = 0;
@@ -59,7 +60,7 @@ pub(super) fn hand_over(
 ) -> Result<(Vec<(Request, u64)>, u64)> {
     let (shed, mut proposals) = (store.commit(changes, now)?.shed, Vec::new());
     if !changes.proposals.is_empty() {
-        while let taken @ [_, ..] = &store.ledger(|it| it.take_proposals())?[..] {
+        while let taken @ [_, ..] = &store.transaction(|it| it.take_proposals())?[..] {
             proposals.extend_from_slice(taken);
         }
     }

@@ -11,9 +11,11 @@ use picket_api::wire::{
 use picket_api::{MAX_PAGE, Role};
 use picket_core::action;
 use picket_core::action::{Origin, Request};
+use picket_core::principal::Principal;
 use picket_executor::{LOCAL, NotPending, kinds_of};
 use picket_platform::clock;
 
+use super::credentials::Bearer;
 use super::{Api, Failure, Reply};
 use crate::present;
 
@@ -80,12 +82,20 @@ pub async fn approvals(State(api): State<Api>) -> Reply<Approvals> {
     Ok(Json(Approvals { approvals: pending.into_iter().filter_map(approval).collect() }))
 }
 
-pub async fn approve(State(api): State<Api>, id: Id) -> Reply<Action> {
-    decide(&api, id?.0, true).await
+pub async fn approve(
+    State(api): State<Api>,
+    Extension(bearer): Extension<Bearer>,
+    id: Id,
+) -> Reply<Action> {
+    decide(&api, id?.0, true, bearer.principal()).await
 }
 
-pub async fn deny(State(api): State<Api>, id: Id) -> Reply<Action> {
-    decide(&api, id?.0, false).await
+pub async fn deny(
+    State(api): State<Api>,
+    Extension(bearer): Extension<Bearer>,
+    id: Id,
+) -> Reply<Action> {
+    decide(&api, id?.0, false, bearer.principal()).await
 }
 
 pub async fn audit(
@@ -104,8 +114,8 @@ pub async fn audit(
     Ok(Json(Audit { entries: entries.into_iter().map(Into::into).collect() }))
 }
 
-async fn decide(api: &Api, id: i64, approved: bool) -> Reply<Action> {
-    match api.desk.decide(id, approved).await.map_err(unavailable)? {
+async fn decide(api: &Api, id: i64, approved: bool, by: Principal) -> Reply<Action> {
+    match api.desk.decide(id, approved, by).await.map_err(unavailable)? {
         Ok(id) => shown(api, Role::Operator, id).await,
         Err(why @ NotPending::Missing(_)) => Err(Failure(StatusCode::NOT_FOUND, why.to_string())),
         Err(why) => Err(Failure(StatusCode::CONFLICT, why.to_string())),

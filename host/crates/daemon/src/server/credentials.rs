@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use blake3::Hash;
 use picket_api::Role;
+use picket_core::principal::{Actor, Principal, Via};
 use picket_core::secret::new_token;
 use picket_core::time::{DAY, MINUTE, Millis};
 use picket_platform::private_files;
@@ -38,6 +39,14 @@ pub enum Bearer {
 }
 
 impl Bearer {
+    pub fn principal(self) -> Principal {
+        match self {
+            Self::Operator => Principal::operator(Via::Token),
+            Self::Agent => Principal { actor: Actor::Agent, via: Via::Token },
+            Self::Session(_) | Self::Ticket(_) => Principal::operator(Via::Dashboard),
+        }
+    }
+
     pub fn role(self) -> Role {
         if self == Self::Agent { Role::Agent } else { Role::Operator }
     }

@@ -43,8 +43,9 @@ pub async fn resolve(State(api): State<Api>, id: Id) -> Reply<Incident> {
 async fn handle(api: Api, id: i64, handling: Handling) -> Reply<Incident> {
     // A connection of its own, so that waiting to write holds up nobody's reads.
     let config = api.board().config.clone();
-    let write =
-        move || Store::open_for_audit(&api.database)?.ledger(|it| it.handle_incident(id, handling));
+    let write = move || {
+        Store::open_for_audit(&api.database)?.transaction(|it| it.handle_incident(id, handling))
+    };
     let written = tokio::task::spawn_blocking(write).await.map_err(anyhow::Error::from).flatten();
     match written {
         Ok(Some(incident)) if incident.resolved && !matches!(handling, Handling::Resolve) => {

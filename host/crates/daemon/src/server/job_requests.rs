@@ -10,6 +10,7 @@ use picket_core::job::{
     AttemptOutcome, JobOwnership, Launch, Outside, Pattern, Retrying, Task, Watch,
 };
 use picket_core::notice::Owner;
+use picket_core::redact::Level;
 use picket_core::text::{clipped, is_name, printable};
 use picket_core::time;
 use picket_platform::clock;
@@ -71,7 +72,9 @@ pub fn new_task(request: TaskRequest, role: Role, config: &Config) -> Result<Tas
         stall: length("stall", request.stall, usual.stall)?,
     };
     retrying.check()?;
-    let label = label(&config.redactor.all(&request.label.unwrap_or_else(|| launch.line())));
+    let label = label(
+        &config.redactor.redact(&request.label.unwrap_or_else(|| launch.line()), Level::Secrets),
+    );
     let task = Task::new(
         label,
         custody(role, request.session_key, request.notify, config)?,

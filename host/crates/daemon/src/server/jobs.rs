@@ -13,6 +13,7 @@ use picket_api::wire::{
 use picket_api::{MAX_PAGE, Role};
 use picket_core::job;
 use picket_core::job::WatchState;
+use picket_core::redact::Level;
 
 use super::job_requests::{new_task, new_watch, report};
 use super::{Api, Failure, Reply};
@@ -170,8 +171,8 @@ pub async fn lines(
         (limit.unwrap_or(100).min(MAX_LINES), contains.unwrap_or_default().to_lowercase());
     let lines = api.read(move |store| {
         let visible = |line: &str| match role {
-            Role::Operator => config.redactor.known(line),
-            Role::Agent => config.redactor.outgoing(line),
+            Role::Operator => config.redactor.redact(line, Level::ConfiguredOrCut),
+            Role::Agent => config.redactor.redact(line, Level::Outgoing),
         };
         let has = |line: &str| line.to_lowercase().contains(&wanted);
         // In what will be shown, or searching would reveal a secret letter by letter.

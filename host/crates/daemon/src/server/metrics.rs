@@ -9,7 +9,7 @@ use axum::{Extension, Json};
 use picket_api::Role;
 use picket_api::wire::Status;
 use picket_core::finding::Severity;
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -121,7 +121,10 @@ impl Metrics<'_> {
 
     fn redacted(&self, labels: Labels) -> Labels {
         let Some(redactor) = self.redactor else { return labels };
-        labels.into_iter().map(|(name, value)| (name, redactor.outgoing(&value))).collect()
+        labels
+            .into_iter()
+            .map(|(name, value)| (name, redactor.redact(&value, Level::Outgoing)))
+            .collect()
     }
 }
 

@@ -7,6 +7,7 @@ use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use picket_api::Role;
+use picket_core::redact::Level;
 
 use super::{Authenticator, Failure};
 
@@ -33,7 +34,7 @@ pub async fn for_agents(
         let bytes = to_bytes(body, MAX_ANSWER_BYTES).await.ok()?;
         let redact = move || match serde_json::from_slice(&bytes) {
             Ok(json) => redactor.outgoing_json(json).to_string(),
-            Err(_) => redactor.outgoing(&String::from_utf8_lossy(&bytes)),
+            Err(_) => redactor.redact(&String::from_utf8_lossy(&bytes), Level::Outgoing),
         };
         tokio::task::spawn_blocking(redact).await.ok()
     };

@@ -8,11 +8,13 @@ use anyhow::{Context, Result};
 use picket_config::Config;
 use picket_connectors::Connectors;
 use picket_core::action::{Action, Observation, Request, State};
+use picket_core::principal::Principal;
 use picket_core::text::printable;
 use picket_engine::contract::types::Pairs;
 use picket_executor::{Effect, Event, Executor, LOCAL, NotPending, Outcome, Subject, Task};
 use picket_platform::clock;
 use picket_platform::clock::StepWatch;
+use picket_store::Store;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
@@ -38,7 +40,7 @@ pub enum Message {
     /// Together, so that a plan is always sent through the connectors that it names.
     Configure(Arc<Config>, Links),
     Submit(Box<Request>, oneshot::Sender<Result<i64>>),
-    Decide(i64, bool, oneshot::Sender<Result<Result<i64, NotPending>>>),
+    Decide(i64, bool, Principal, oneshot::Sender<Result<Result<i64, NotPending>>>),
     Stop,
 }
 
@@ -52,8 +54,13 @@ impl ExecutorHandle {
         self.ask(|reply| Message::Submit(Box::new(request), reply)).await
     }
 
-    pub async fn decide(&self, id: i64, approved: bool) -> Result<Result<i64, NotPending>> {
-        self.ask(|reply| Message::Decide(id, approved, reply)).await
+    pub async fn decide(
+        &self,
+        id: i64,
+        approved: bool,
+        by: Principal,
+    ) -> Result<Result<i64, NotPending>> {
+        self.ask(|reply| Message::Decide(id, approved, by, reply)).await
     }
 
     async fn ask<T>(
@@ -68,7 +75,7 @@ impl ExecutorHandle {
 }
 
 pub struct ExecutorService {
-    pub executor: Executor,
+    pub executor: Executor<Store>,
     pub links: Links,
     pub proofs: Proofs,
     pub desk: ExecutorHandle,
@@ -143,10 +150,10 @@ impl ExecutorService {
                     answer => drop(reply.send(answer)),
                 }
             }
-            Message::Decide(id, approved, reply)
+            Message::Decide(id, approved, by, reply)
                 if !reply.is_closed() && self.stopping.is_none() =>
             {
-                let step = self.executor.decide(id, approved, clock::now());
+                let step = self.executor.decide(id, approved, by, clock::now());
                 let _ = reply.send(self.follow(step));
             }
             Message::Submit(..) | Message::Decide(..) => {}

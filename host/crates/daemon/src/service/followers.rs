@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use picket_config::{Config, Feed, Log, SourceId};
 use picket_connectors::{Connectors, for_target};
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use picket_sources as sources;
 use picket_sources::{Checkpoint, Follower, FsWatcher, SourceState, Subscription, Update};
 use tokio::runtime::Handle;
@@ -103,7 +103,7 @@ impl Followers {
         let wrap = move |mut update: Update| {
             // A command's last words can be anything.
             if let SourceState::Failing(why) = &mut update.state {
-                *why = for_target(&redactor.all(why), &id.target);
+                *why = for_target(&redactor.redact(why, Level::Secrets), &id.target);
             }
             Message::Source(id.clone(), Box::new(update))
         };

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use picket_connectors::{ConnectorKind, Connectors, Failure, Reading, for_target};
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use picket_core::text::printable;
 use picket_executor::Event;
 use picket_platform::clock;
@@ -76,7 +76,7 @@ impl Monitor {
                 }
                 Err(failure) => {
                     failures += 1;
-                    let message = self.redactor().known(&failure.message);
+                    let message = self.redactor().redact(&failure.message, Level::ConfiguredOrCut);
                     let hint = failure.hint.map(|hint| for_target(&hint, &self.target));
                     let failure = Failure { message, hint, ..failure };
                     self.note_failure(part, &failure, is_expected);

@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 use picket_config::connectors::Ssh;
 use picket_config::{Config, Target};
 use picket_connectors::{Check, Failure, Grade, HostKeyStatus, offered_key};
+use picket_core::redact::Level;
 
 use super::{Answers, Objection, Section, Setup};
 use crate::checkup::Checks;
@@ -84,7 +85,9 @@ impl Setup {
         for (_, Check { message, hint, .. }) in &mut trial.checks {
             for text in [message].into_iter().chain(hint) {
                 let reword = |text: String, (from, to): &(&str, &str)| text.replace(from, to);
-                *text = REWORDED.iter().fold(config.redactor.known(text), reword);
+                *text = REWORDED
+                    .iter()
+                    .fold(config.redactor.redact(text, Level::ConfiguredOrCut), reword);
             }
         }
         Ok(trial)

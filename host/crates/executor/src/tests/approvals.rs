@@ -1,3 +1,6 @@
+use picket_core::ledger::Ledger;
+use picket_core::redact::Level;
+
 use super::*;
 
 const RESTART: &str = "resource.restart resource=shop";
@@ -184,7 +187,7 @@ fn with_no_audit_there_is_no_action() {
                 BEGIN SELECT raise(ABORT, 'disk full'); END";
     rusqlite::Connection::open(&path).unwrap().execute_batch(full).unwrap();
     let id = bench.ask(Origin::Operator, "server.stop");
-    assert!(bench.executor.decide(id, true, bench.now).is_err());
+    assert!(bench.executor.decide(id, true, Principal::operator(Via::Token), bench.now).is_err());
     assert_eq!(bench.events(None), ["pending"]);
 }
 
@@ -198,7 +201,10 @@ fn a_secret_that_is_part_of_a_name_breaks_nothing() {
     bench.executor.config = Arc::new(Config::parse(&config).unwrap());
     let id = bench.ask(Origin::Operator, "bounce token=name");
     assert_eq!(
-        (bench.action(id).state, bench.executor.config.redactor.known("name")),
+        (
+            bench.action(id).state,
+            bench.executor.config.redactor.redact("name", Level::ConfiguredOrCut)
+        ),
         (State::Done, "name".into())
     );
 }
@@ -243,7 +249,7 @@ fn a_sweep_leaves_the_targets_actions_and_proposals_to_the_daemon() {
         [State::Running, State::Queued, State::Pending]
     );
     assert_eq!(bench.events(None), before);
-    assert_eq!(bench.executor.store.ledger(|it| it.take_proposals()).unwrap().len(), 1);
+    assert_eq!(bench.executor.store.transaction(|it| it.take_proposals()).unwrap().len(), 1);
 }
 
 #[test]

@@ -10,7 +10,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use picket_core::action::{Origin, State};
+use picket_core::principal::Via;
 use picket_core::time::MINUTE;
+use picket_store::Store;
 
 use super::*;
 
@@ -34,7 +36,7 @@ query = [{ name = "who", sql = "SELECT {name}, {limit}", args = { name = "text",
 "#;
 
 struct Bench {
-    executor: Executor,
+    executor: Executor<Store>,
     now: Millis,
     /// Those that have had no answer yet.
     effects: VecDeque<Effect>,
@@ -101,7 +103,8 @@ impl Bench {
     }
 
     fn decide(&mut self, id: i64, approved: bool) -> bool {
-        let (taken, effects) = self.executor.decide(id, approved, self.now).unwrap();
+        let (taken, effects) =
+            self.executor.decide(id, approved, Principal::operator(Via::Token), self.now).unwrap();
         self.effects.extend(effects);
         taken.is_ok()
     }

@@ -63,7 +63,7 @@ fn told(
 }
 
 fn handle(store: &mut Store, handling: Handling) {
-    store.ledger(|ledger| ledger.handle_incident(1, handling)).unwrap().unwrap();
+    store.transaction(|ledger| ledger.handle_incident(1, handling)).unwrap().unwrap();
 }
 
 #[test]

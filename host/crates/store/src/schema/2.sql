@@ -46,3 +46,5 @@ INSERT INTO retention_clock (id, trusted) SELECT 1, max(time) FROM (
     UNION ALL SELECT max(updated) FROM tasks
     UNION ALL SELECT max(time) FROM journal
 ) HAVING max(time) IS NOT NULL;
+
+ALTER TABLE audit ADD COLUMN principal TEXT; -- JSON

@@ -7,9 +7,10 @@ mod noise;
 
 use picket_config::Config;
 use picket_core::finding::Severity;
-use picket_core::notice::{Notice, Topic};
+use picket_core::ledger::Ledger;
+use picket_core::notice::{Cause, Notice, Topic};
 use picket_core::time::{DAY, Millis};
-use picket_store::{Backlog, Cause, OutboxMessage, Store};
+use picket_store::{Backlog, OutboxMessage, Store};
 
 use super::outbox::Round;
 use super::{Delivery, DeliveryOutcome, Outbox};
@@ -54,7 +55,10 @@ impl Bench {
     }
 
     fn post(&mut self, cause: Cause, notice: Notice) {
-        self.outbox.store.ledger(|ledger| ledger.notify_of(&cause, &notice, self.now)).unwrap();
+        self.outbox
+            .store
+            .transaction(|ledger| ledger.notify_of(&cause, &notice, self.now))
+            .unwrap();
     }
 
     /// An empty rule stands for an unexplained line.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use picket_connectors::{Connectors, tells_of_restart};
-use picket_core::redact::Redactor;
+use picket_core::redact::{Level, Redactor};
 use tokio::sync::mpsc;
 
 use crate::service::pipeline::Message;
@@ -21,7 +21,7 @@ pub async fn relay(
     pipeline: &mpsc::Sender<Message>,
 ) {
     let tell = async |lines: String| {
-        let lines = redactor.all(&lines);
+        let lines = redactor.redact(&lines, Level::Secrets);
         let newest =
             &lines[lines.ceil_char_boundary(lines.len().saturating_sub(MAX_SIGNAL_BYTES))..];
         // This fails only when the daemon is stopping.

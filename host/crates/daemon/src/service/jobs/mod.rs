@@ -19,14 +19,16 @@ use picket_config::Config;
 use picket_connectors::Ended;
 use picket_core::action::Action;
 use picket_core::job::{Elapsed, JobId, Task, Watch};
+use picket_core::ledger::Ledger;
 use picket_core::lines::Block;
-use picket_core::notice::Notice;
+use picket_core::notice::{Cause, Notice};
+use picket_core::redact::Level;
 use picket_core::time::Millis;
 use picket_engine::loading::Loader;
 use picket_engine::packs::PackSet;
 use picket_executor::Permit;
 use picket_platform::clock;
-use picket_store::{Cause, Changes, Store};
+use picket_store::{Changes, Store};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
@@ -246,7 +248,10 @@ impl Jobs {
         *last_output = Instant::now();
         let now = clock::now();
         // Whether a line is whole matters only to actions, which a job has none of.
-        let block = Block { text: output.redactor.known(&block.text), broken: Vec::new() };
+        let block = Block {
+            text: output.redactor.redact(&block.text, Level::ConfiguredOrCut),
+            broken: Vec::new(),
+        };
         self.unsaved.changes.lines.add(
             &job.to_string(),
             output.name(stream),
@@ -313,7 +318,7 @@ impl Jobs {
             *changes = Changes::default();
         }
         if !(jobs.is_empty() && notices.is_empty()) {
-            self.store.ledger(|ledger| {
+            self.store.transaction(|ledger| {
                 for job in &*jobs {
                     match job {
                         JobId::Watch(id) => ledger.save_watch(id, self.watches.get(id))?,

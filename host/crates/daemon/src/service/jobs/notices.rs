@@ -2,9 +2,8 @@
 
 use picket_core::finding::{Finding, Severity};
 use picket_core::job::{Burst, JobId, Task, TaskState, Watch};
-use picket_core::notice::{Notice, Topic};
+use picket_core::notice::{Cause, Notice, Topic};
 use picket_core::text::{counted, length_of_time};
-use picket_store::Cause;
 
 pub fn of_match(watch: &Watch, burst: Burst) -> (Cause, Notice) {
     let cause = Cause::Match { label: burst.label.clone() };

@@ -102,7 +102,7 @@ impl Jobs {
                 "{MAX_OPEN_TASKS} tasks are open already; wait, or cancel some"
             )));
         }
-        let id = self.store.ledger(|ledger| ledger.save_task(&task))?;
+        let id = self.store.transaction(|ledger| ledger.save_task(&task))?;
         task.id = id;
         self.tasks.insert(id, task);
         self.tick_tasks();

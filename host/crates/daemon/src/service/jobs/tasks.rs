@@ -5,9 +5,10 @@ use picket_connectors::{Ended, Ending};
 use picket_core::job::{
     AttemptOutcome, Exit, JobId, Launch, Retrying, Task, TaskEffect, TaskEvent, TaskState,
 };
+use picket_core::notice::Cause;
+use picket_core::redact::Level;
 use picket_core::text::{length_of_time, printable};
 use picket_platform::clock;
-use picket_store::Cause;
 use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM};
 
 use super::output::Output;
@@ -74,7 +75,10 @@ impl Jobs {
         match (effect, self.runs.get_mut(&job), task.custody.footprint.clone()) {
             (Some(TaskEffect::Tell(topic)), ..) => {
                 let notice = notices::of_task(task, topic);
-                tracing::info!("{}", printable(&self.config.redactor.all(&notice.title)));
+                tracing::info!(
+                    "{}",
+                    printable(&self.config.redactor.redact(&notice.title, Level::Secrets))
+                );
                 self.unsaved.notices.push((Cause::Other, notice));
                 self.withdraw_start(&job);
             }
@@ -120,7 +124,7 @@ impl Jobs {
         reason: String,
         output: Option<&Output>,
     ) -> Exit {
-        let redacted = |text: &String| self.config.redactor.all(text);
+        let redacted = |text: &String| self.config.redactor.redact(text, Level::Secrets);
         let finding =
             output.and_then(|it| it.diagnosis.as_ref()).filter(|_| verdict != AttemptOutcome::Ok);
         // An old complaint that the task got past is no reason to give up.

@@ -10,6 +10,7 @@ use picket_core::diagnostic::Diagnostic;
 use picket_core::finding::{Finding, Severity};
 use picket_core::job::{JobId, JobOwnership, Pattern, Watch, WatchState};
 use picket_core::notice::Owner;
+use picket_core::redact::Level;
 use picket_core::text::printable;
 use picket_core::time::{DAY, Millis};
 use picket_engine::loading::{Loader, PackFile};
@@ -170,7 +171,8 @@ impl Jobs {
         let finding =
             output.diagnosis.as_ref().filter(|_| has_failed && output.diagnosis_is_recent());
         let diagnosis = finding.map(notices::told);
-        watch.diagnosis = diagnosis.as_ref().map(|it| self.config.redactor.all(it));
+        watch.diagnosis =
+            diagnosis.as_ref().map(|it| self.config.redactor.redact(it, Level::Secrets));
         let severity = if has_failed { Severity::Error } else { Severity::Info };
         tracing::info!("watch {id} {}", watch.note);
         self.unsaved.notices.push(notices::of_exit(
@@ -189,7 +191,7 @@ impl Jobs {
         watch.custody.footprint = None;
         watch.enter(
             WatchState::Exited,
-            format!("was not started: {}", self.config.redactor.all(why)),
+            format!("was not started: {}", self.config.redactor.redact(why, Level::Secrets)),
             clock::now(),
         );
         tracing::warn!("watch {id} {}", printable(&watch.note));

@@ -7,6 +7,7 @@ use anyhow::Result;
 use picket_config::Config;
 use picket_core::action::Class;
 use picket_core::notice::{Notice, Topic};
+use picket_core::redact::Level;
 use picket_core::text::clipped;
 use picket_engine::learning::{Cluster, Explanation, INSTRUCTIONS, Inquiry, question, schema};
 use picket_executor::{is_safe_read, kinds_of};
@@ -86,7 +87,7 @@ impl Learner {
         };
         // The answer is saved first: it was paid for, and a proposal can be done without.
         (cluster.inquiry, cluster.explanation) = (Inquiry::Answered, Some(explanation.clone()));
-        self.store.ledger(|ledger| {
+        self.store.transaction(|ledger| {
             ledger.save_cluster(&cluster)?;
             ledger.notify(&notice(&cluster, &explanation), now)
         })?;
@@ -100,13 +101,15 @@ impl Learner {
 
     fn ask(&mut self, cluster: &mut Cluster, config: Arc<Config>) -> Result<()> {
         let (seen, redactor) = (&cluster.latest, &config.redactor);
-        let is_the_line = |line: &str| redactor.keys(line) == seen.text;
+        let is_the_line = |line: &str| redactor.redact(line, Level::Shareable) == seen.text;
         let before =
             self.store.lines_before(&seen.target, &seen.source, is_the_line, LINES_BEFORE)?;
-        let before: Vec<String> =
-            before.iter().map(|line| clipped(redactor.outgoing(line), LINE_BYTES)).collect();
+        let before: Vec<String> = before
+            .iter()
+            .map(|line| clipped(redactor.redact(line, Level::Outgoing), LINE_BYTES))
+            .collect();
         let (text, shown) = question(cluster, &before, &offered(&config, &seen.target), |line| {
-            redactor.outgoing(line)
+            redactor.redact(line, Level::Outgoing)
         });
         let question = Question {
             purpose: format!("cluster {}", cluster.id),

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use picket_config::Config;
+use picket_core::redact::Level;
 use picket_core::time::Millis;
 use picket_engine::learning::{Cluster, Inquiry};
 use picket_engine::templates::Miner;
@@ -150,7 +151,7 @@ impl Learner {
                 self.save(&cluster)?;
             } else if !matches!(cluster.inquiry, Inquiry::Asking { .. }) {
                 self.miners = None;
-                self.store.ledger(|ledger| ledger.remove_cluster(cluster.id))?;
+                self.store.transaction(|ledger| ledger.remove_cluster(cluster.id))?;
             }
         }
         self.pruned_at = time;
@@ -171,7 +172,7 @@ impl Learner {
         for mut sighting in sightings.into_iter().flatten() {
             // Before all else, as a template becomes a rule, and rules get shared.
             for line in sighting.trace.iter_mut().chain([&mut sighting.text]) {
-                *line = redactor.keys(line);
+                *line = redactor.redact(line, Level::Shareable);
             }
             let miner =
                 if sighting.is_failure() { &mut miners.failures } else { &mut miners.warnings };
@@ -191,7 +192,7 @@ impl Learner {
             evicted.extend(placed.evicted);
         }
         if count > 0 {
-            self.store.ledger(|ledger| {
+            self.store.transaction(|ledger| {
                 ledger.remove_sightings(count)?;
                 links.iter().try_for_each(|(incident, id)| ledger.link_incident(*incident, *id))?;
                 touched.values().try_for_each(|cluster| ledger.save_cluster(cluster))?;
@@ -233,6 +234,6 @@ impl Learner {
     }
 
     fn save(&mut self, cluster: &Cluster) -> Result<()> {
-        self.store.ledger(|ledger| ledger.save_cluster(cluster))
+        self.store.transaction(|ledger| ledger.save_cluster(cluster))
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use picket_core::redact::Level;
 use picket_core::text::decode;
 use picket_core::time::Millis;
 use picket_engine::learning::{
@@ -80,7 +81,8 @@ impl Learner {
             .map_err(JobError::Conflict)?;
         self.store.read_retained(BACKTEST_BYTES, |lines| backtester.try_on(lines))?;
         let mut backtest = backtester.finish();
-        backtest.objection = backtest.objection.map(|why| self.config().redactor.keys(&why));
+        backtest.objection =
+            backtest.objection.map(|why| self.config().redactor.redact(&why, Level::Shareable));
         draft.backtest = backtest;
         Ok(draft)
     }

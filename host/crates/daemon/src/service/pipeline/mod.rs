@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use picket_config::{Config, Retention, SourceId};
 use picket_connectors::ConnectorKind;
+use picket_core::journal::JournalEvent;
 use picket_core::lines;
 use picket_core::lines::{Arrival, StreamName};
 use picket_core::text::printable;
@@ -21,7 +22,7 @@ use picket_engine::packs::PackSet;
 use picket_platform::clock;
 use picket_platform::clock::StepWatch;
 use picket_sources::{Checkpoint, SourceState, Update};
-use picket_store::{Checkpointer, JournalEvent, Store};
+use picket_store::{Checkpointer, Store};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use picket_config::{Config, SourceId};
+use picket_core::journal::JournalEvent;
 use picket_core::lines::StreamName;
 use picket_engine::diagnosis::Diagnoser;
 use picket_platform::clock;
 use picket_sources::{Checkpoint, SourceState};
-use picket_store::JournalEvent;
 
 use super::{Pipeline, Source};
 use crate::service::board::SourceReport;
