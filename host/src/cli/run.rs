@@ -145,10 +145,10 @@ pub async fn serve(
 ) -> Result<()> {
     let mut hang_up = signal(SignalKind::hangup())?;
     let address = listener.local_addr()?;
-    let Daemon { board, desk, jobs, model, learner, controls, mut finished } =
+    let Daemon { writer, board, desk, jobs, model, learner, controls, mut finished } =
         Daemon::start(path.clone(), config, home, Scope::Everything)?;
     let gate = Authenticator::new(home, Some(board.clone()))?;
-    let api = Api::new(home, board.clone(), desk, jobs, model, learner)?;
+    let api = Api::new(writer, board.clone(), desk, jobs, model, learner)?;
     tokio::spawn(api.serve(listener, gate.clone()));
     let reachable = home.announce(address, &path)?;
     tracing::info!("listening on {address}");

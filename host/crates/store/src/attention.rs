@@ -8,7 +8,7 @@ use picket_core::time::{MINUTE, Millis};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use super::{Incident, Transaction, incidents, to_json, to_sql};
+use super::{Durability, Incident, Transaction, Writer, incidents, to_json, to_sql};
 
 /// The least time before each reminder. After the last there are no more.
 const REMINDERS: [Millis; 4] = [10 * MINUTE, 60 * MINUTE, 240 * MINUTE, 720 * MINUTE];
@@ -38,9 +38,19 @@ enum News {
     GoesOn,
 }
 
-impl Transaction<'_> {
+impl Writer {
     /// Gives the incident as it then is. A resolved one stays as it was.
     pub fn handle_incident(&self, id: i64, handling: Handling) -> Result<Option<Incident>> {
+        self.write(Durability::Full, |connection| {
+            crate::ledger::in_transaction(connection, |transaction| {
+                transaction.handle_incident(id, handling)
+            })
+        })
+    }
+}
+
+impl Transaction<'_> {
+    pub(crate) fn handle_incident(&self, id: i64, handling: Handling) -> Result<Option<Incident>> {
         let Some(mut incident) = incidents::by_id(self.0, id)? else { return Ok(None) };
         match handling {
             _ if incident.resolved => {}

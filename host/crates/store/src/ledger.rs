@@ -10,7 +10,7 @@ use picket_core::notice::{Cause, Notice};
 use picket_core::time::{DAY, Millis};
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior, params};
 
-use super::{Store, from_json, journal, proposals, to_json, to_sql};
+use super::{Durability, Store, from_json, journal, proposals, to_json, to_sql};
 
 /// Of routine actions, and of all the others.
 const MAX_KEPT: i64 = 50_000;
@@ -21,11 +21,15 @@ pub struct Transaction<'a>(pub(super) &'a Connection);
 impl Store {
     /// Saves all that `work` does, or none of it.
     pub fn transaction<T>(&mut self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        let transaction =
-            self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let result = work(&Transaction(&transaction))?;
-        transaction.commit()?;
-        Ok(result)
+        self.transaction_with(self.durability, work)
+    }
+
+    pub(crate) fn transaction_with<T>(
+        &self,
+        durability: Durability,
+        work: impl FnOnce(&Transaction) -> Result<T>,
+    ) -> Result<T> {
+        self.write(durability, |connection| in_transaction(connection, work))
     }
 
     pub fn action(&self, id: i64) -> Result<Option<Action>> {
@@ -94,9 +98,20 @@ impl Store {
     }
 }
 
+pub(crate) fn in_transaction<T>(
+    connection: &Connection,
+    work: impl FnOnce(&Transaction) -> Result<T>,
+) -> Result<T> {
+    let transaction =
+        rusqlite::Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+    let result = work(&Transaction(&transaction))?;
+    transaction.commit()?;
+    Ok(result)
+}
+
 impl LedgerStore for Store {
     fn with_ledger<T>(&mut self, work: impl FnOnce(&dyn Ledger) -> Result<T>) -> Result<T> {
-        self.transaction(|transaction| work(transaction))
+        self.transaction_with(Durability::Full, |transaction| work(transaction))
     }
 }
 

@@ -23,11 +23,9 @@ mod schema;
 mod scratch;
 mod shadow;
 mod tally;
+mod writer;
 
-use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use picket_config::{Retention, SourceId};
@@ -35,8 +33,7 @@ use picket_core::journal::JournalEvent;
 use picket_core::text::printable;
 use picket_core::time::Millis;
 use picket_engine::sandbox::Entry;
-use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -56,9 +53,15 @@ pub use self::recording::{Input, Recorded, Recording};
 pub use self::scratch::{Order, Story};
 pub use self::shadow::Shadowed;
 pub use self::tally::{Match, Tally};
+pub use self::writer::{Durability, Writer};
 
+/// One thread's way to the database.
 pub struct Store {
     connection: Connection,
+    /// None if it only reads, or if the database is a scratch one that nothing else can reach.
+    writer: Option<Writer>,
+    /// For the writes that have no durability of their own.
+    durability: Durability,
 }
 
 /// What a run of lines led to. It is saved whole or not at all, which is why a crash can
@@ -87,94 +90,83 @@ pub struct Committed {
 }
 
 impl Store {
-    /// Creates or upgrades the database. One that it cannot use is left untouched.
+    /// Opens the database for a caller that is its only writer.
     pub fn open(path: &Path) -> Result<Self> {
-        let open = || {
-            // It holds log lines. SQLite gives its side files the same mode.
-            OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
-            let mut connection = Connection::open(path)?;
-            // Or closing a refused one would move into it what a crash left in its log.
-            connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-            schema::check(&connection)?;
-            connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-            connection.pragma_update(None, "auto_vacuum", "incremental")?;
-            connection.pragma_update(None, "journal_mode", "wal")?;
-            // A power cut may then undo the last commits, but only whole ones: they are read again.
-            connection.pragma_update(None, "synchronous", "normal")?;
-            schema::migrate(&mut connection)?;
-            Self::on(connection)
-        };
-        open().with_context(|| format!("cannot use the database {}", path.display()))
+        Writer::open(path)?.store(Durability::Full)
     }
 
-    /// Another connection to an open database, whose reads never hold up a writer.
+    /// Its reads never hold up a writer.
     pub fn open_reader(path: &Path) -> Result<Self> {
         Self::on(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?)
     }
 
-    /// Another connection to an open database.
-    pub fn open_writer(path: &Path) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        connection.pragma_update(None, "synchronous", "normal")?;
-        Self::on(connection)
-    }
-
-    /// Another connection to an open database, whose commits outlast a power cut. An action
-    /// whose intent was forgotten could run twice.
-    pub fn open_for_audit(path: &Path) -> Result<Self> {
-        let store = Self::open_writer(path)?;
-        store.connection.pragma_update(None, "synchronous", "full")?;
-        // An ended action's unmasked arguments must not linger in a free page until it is pruned.
-        store.connection.pragma_update(None, "secure_delete", true)?;
-        Ok(store)
-    }
-
     pub fn commit(&mut self, changes: &Changes, now: Millis) -> Result<Committed> {
-        let transaction =
-            self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        progress::save(&transaction, changes, now)?;
-        lines::save(&transaction, &changes.lines)?;
-        for (target, time, what) in &changes.journal {
-            journal::write(&transaction, target, what, None, *time)?;
-        }
-        shadow::save(&transaction, &changes.shadowed)?;
-        let (opened, matches) = incidents::fold(&transaction, &changes.findings)?;
-        let shed = proposals::save(&transaction, &changes.proposals)?;
-        let unclustered = clusters::save(&transaction, &changes.sightings)?;
-        transaction.commit()?;
-        Ok(Committed { opened, matches, shed, unclustered })
+        self.transaction_with(Durability::Bulk, |&Transaction(connection)| {
+            progress::save(connection, changes, now)?;
+            lines::save(connection, &changes.lines)?;
+            for (target, time, what) in &changes.journal {
+                journal::write(connection, target, what, None, *time)?;
+            }
+            shadow::save(connection, &changes.shadowed)?;
+            let (opened, matches) = incidents::fold(connection, &changes.findings)?;
+            let shed = proposals::save(connection, &changes.proposals)?;
+            let unclustered = clusters::save(connection, &changes.sightings)?;
+            Ok(Committed { opened, matches, shed, unclustered })
+        })
     }
 
     /// Keeps the file bounded. `now` is by the retention clock.
     pub fn prune(&mut self, now: Millis, keep: Retention) -> Result<()> {
-        incidents::prune(&self.connection, now.saturating_sub(keep.incidents))?;
-        counts::prune(&self.connection, now)?;
-        jobs::prune(&self.connection, now.saturating_sub(keep.incidents))?;
-        lines::prune(&self.connection, now.saturating_sub(keep.lines))?;
-        journal::prune(&self.connection, now.saturating_sub(keep.lines))?;
-        shadow::prune(&self.connection, now.saturating_sub(keep.incidents))?;
-        model::prune(&self.connection, now.saturating_sub(keep.incidents))?;
-        ledger::prune(&self.connection, now.saturating_sub(keep.audit))?;
-        // It frees one page for each row that is fetched.
-        self.connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
-        Ok(self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        // Each step is a turn of its own, so that other writers wait for only one of them.
+        let step = |prune: fn(&Connection, Millis) -> Result<()>, kept_for: Millis| {
+            self.write(Durability::Bulk, |connection| {
+                prune(connection, now.saturating_sub(kept_for))
+            })
+        };
+        step(incidents::prune, keep.incidents)?;
+        step(counts::prune, 0)?;
+        step(jobs::prune, keep.incidents)?;
+        step(lines::prune, keep.lines)?;
+        step(journal::prune, keep.lines)?;
+        step(shadow::prune, keep.incidents)?;
+        step(model::prune, keep.incidents)?;
+        step(ledger::prune, keep.audit)?;
+        self.write(Durability::Bulk, |connection| {
+            // It frees one page for each row that is fetched.
+            connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
+            Ok(connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        })
     }
 
-    fn on(mut connection: Connection) -> Result<Self> {
-        connection.busy_handler(Some(wait_for_lock))?;
-        connection.pragma_update(None, "wal_autocheckpoint", checkpointer::MAX_PAGES)?;
-        connection.pragma_update(None, "foreign_keys", true)?;
-        // Or what retention has removed could still be read from the file.
-        connection.pragma_update(None, "secure_delete", "fast")?;
-        connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self { connection })
+    fn write<T>(
+        &self,
+        durability: Durability,
+        work: impl FnOnce(&Connection) -> Result<T>,
+    ) -> Result<T> {
+        match &self.writer {
+            Some(writer) => writer.write(durability, work),
+            None => work(&self.connection),
+        }
+    }
+
+    fn execute(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize> {
+        self.write(self.durability, |connection| Ok(connection.execute(sql, values)?))
+    }
+
+    fn on(connection: Connection) -> Result<Self> {
+        configure(&connection)?;
+        Ok(Self { connection, writer: None, durability: Durability::Full })
     }
 }
 
-/// For about five seconds. SQLite's own waits soon grow to 100 ms, long after the lock is free.
-fn wait_for_lock(tries: i32) -> bool {
-    std::thread::sleep(Duration::from_micros(if tries < 100 { 200 } else { 2000 }));
-    tries < 2500
+fn configure(connection: &Connection) -> Result<()> {
+    connection.busy_timeout(writer::LOCK_WAIT)?;
+    connection.pragma_update(None, "wal_autocheckpoint", checkpointer::MAX_PAGES)?;
+    connection.pragma_update(None, "foreign_keys", true)?;
+    // Or what retention has removed could still be read from the file.
+    connection.pragma_update(None, "secure_delete", "fast")?;
+    connection.set_prepared_statement_cache_capacity(128);
+    Ok(())
 }
 
 /// SQLite's integers are signed, and a pack can name any time.

@@ -66,7 +66,7 @@ impl Store {
 
     pub fn end_model_call(&self, id: i64, ending: &CallEnding) -> Result<()> {
         let (input, output) = ending.usage.unzip();
-        self.connection.execute(
+        self.execute(
             "UPDATE model_calls SET (outcome, input_tokens, output_tokens, tokens, error, reply) =
              (?2, ?3, ?4, coalesce(?3 + ?4, tokens), ?5, ?6) WHERE id = ?1",
             (id, ending.outcome, input, output, &ending.error, &ending.reply),
@@ -77,7 +77,8 @@ impl Store {
     /// For those that a stopped daemon left. They may have been billed, so they still count.
     pub fn abandon_model_calls(&self) -> Result<()> {
         let sql = "UPDATE model_calls SET outcome = 'abandoned' WHERE outcome = 'waiting'";
-        Ok(self.connection.execute_batch(sql)?)
+        self.execute(sql, [])?;
+        Ok(())
     }
 
     pub fn latest_conversation(&self) -> Result<Option<i64>> {
@@ -101,14 +102,16 @@ impl Store {
         exchange: &Exchange,
         now: Millis,
     ) -> Result<i64> {
-        self.connection.execute(
-            "INSERT INTO model_exchanges VALUES (NULL, ?, ?, ?, ?)",
-            (conversation, to_sql(now), &exchange.question, &exchange.answer),
-        )?;
-        let id = self.connection.last_insert_rowid();
-        self.connection
-            .execute("DELETE FROM model_exchanges WHERE id <= ?", [id - EXCHANGES_KEPT])?;
-        Ok(conversation.unwrap_or(id))
+        self.transaction_with(self.durability, |&Transaction(connection)| {
+            connection.execute(
+                "INSERT INTO model_exchanges VALUES (NULL, ?, ?, ?, ?)",
+                (conversation, to_sql(now), &exchange.question, &exchange.answer),
+            )?;
+            let id = connection.last_insert_rowid();
+            connection
+                .execute("DELETE FROM model_exchanges WHERE id <= ?", [id - EXCHANGES_KEPT])?;
+            Ok(conversation.unwrap_or(id))
+        })
     }
 }
 

@@ -1,7 +1,5 @@
 //! Each channel's queue of letters. `notify` decides what goes in it, and when it leaves.
 
-use std::path::Path;
-
 use anyhow::Result;
 use picket_core::notice::{Cause, Notice};
 use picket_core::time::Millis;
@@ -59,14 +57,6 @@ pub struct Backlog {
 }
 
 impl Store {
-    /// Another connection to an open database. A power cut may undo its last commits, which
-    /// only means that a letter is sent again.
-    pub fn open_for_outbox(path: &Path) -> Result<Self> {
-        let store = Self::open_for_audit(path)?;
-        store.connection.pragma_update(None, "synchronous", "normal")?;
-        Ok(store)
-    }
-
     /// The first that is due. One due after `horizon` is from before the clock was set back.
     pub fn next_letter(
         &self,

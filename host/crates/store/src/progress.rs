@@ -71,7 +71,7 @@ impl Store {
                 "DELETE FROM {table} WHERE saved < ?
                  AND (target, {name}) NOT IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))"
             );
-            self.connection.execute(&delete, (to_sql(saved_before), to_json(&in_use)))?;
+            self.execute(&delete, (to_sql(saved_before), to_json(&in_use)))?;
         }
         Ok(())
     }
@@ -83,13 +83,13 @@ impl Store {
         lines_before: Millis,
         now: Millis,
     ) -> Result<()> {
-        self.connection.execute(
+        self.execute(
             "UPDATE sources SET stream = ?1 WHERE saved < ?2 AND stream != ?1
              AND (target, name) NOT IN (SELECT value ->> 0, value ->> 1 FROM json_each(?3))",
             (to_json(&Stream::default()), to_sql(lines_before), to_json(&sources)),
         )?;
         let expired = "DELETE FROM pack_state WHERE expires < ? AND wake IS NULL";
-        self.connection.execute(expired, [to_sql(now)])?;
+        self.execute(expired, [to_sql(now)])?;
         Ok(())
     }
 

@@ -50,7 +50,7 @@ impl Store {
         let leap = doubt.map(|doubt| to_sql(doubt.leap));
         let lasted = doubt.map(|doubt| to_sql(doubt.lasted));
         let save = "REPLACE INTO retention_clock VALUES (1, ?, ?, ?)";
-        self.connection.execute(save, (to_sql(trusted), leap, lasted))?;
+        self.execute(save, (to_sql(trusted), leap, lasted))?;
         Ok(trusted)
     }
 

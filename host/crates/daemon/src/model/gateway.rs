@@ -1,13 +1,12 @@
 //! One call, from its reservation to its record.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use picket_config::{Config, Llm, Provider};
 use picket_core::redact::Level;
 use picket_core::text::{clipped, printable};
 use picket_platform::clock;
-use picket_store::{CallEnding, Store};
+use picket_store::{CallEnding, Durability, Store, Writer};
 use tokio::sync::mpsc::Sender;
 
 use super::budget::Spender;
@@ -45,8 +44,8 @@ struct Reservation {
 }
 
 impl Gateway {
-    pub fn open(database: &Path) -> anyhow::Result<Self> {
-        let store = Store::open_for_audit(database)?;
+    pub fn open(writer: &Writer) -> anyhow::Result<Self> {
+        let store = writer.store(Durability::Full)?;
         store.abandon_model_calls()?;
         Ok(Self { store: Arc::new(Mutex::new(store)), dialect: Arc::default() })
     }

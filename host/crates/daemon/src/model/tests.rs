@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 use picket_config::Config;
-use picket_store::{ModelCall, Store};
+use picket_store::{Durability, ModelCall, Store, Writer};
 use picket_test_servers::model::{Api, Fault, KEY, Model, PLAIN_MODEL, REASONING_MODEL};
 use serde_json::json;
 use tempfile::TempDir;
@@ -24,14 +24,9 @@ impl Bench {
         let (model, folder) = (Model::start(api), tempfile::tempdir().unwrap());
         model.answer_with(|_| r#"{"cause": "full", "steps": [1]}"#.into());
         let config = Config::parse(&format!("state_dir = 's'{}{keys}", model.config())).unwrap();
-        let store = Store::open(&folder.path().join("db")).unwrap();
-        Self {
-            gateway: Gateway::open(&folder.path().join("db")).unwrap(),
-            model,
-            config,
-            store,
-            folder,
-        }
+        let writer = Writer::open(&folder.path().join("db")).unwrap();
+        let store = writer.store(Durability::Full).unwrap();
+        Self { gateway: Gateway::open(&writer).unwrap(), model, config, store, folder }
     }
 
     async fn answer(&self) -> Result<ModelReply, ModelError> {
@@ -150,7 +145,7 @@ async fn calls_at_once_leave_a_fifth_of_the_budget_and_a_restart_forgets_none() 
     let mut bench = Bench::new(Api::OpenAi, "calls_per_hour = 5");
     let results = join_all((0..10).map(|_| bench.answer())).await;
     assert_eq!(results.iter().flatten().count(), 4);
-    bench.gateway = Gateway::open(&bench.folder.path().join("db")).unwrap();
+    bench.gateway = Gateway::open(&Writer::open(&bench.folder.path().join("db")).unwrap()).unwrap();
     assert!(
         matches!(bench.answer().await, Err(ModelError::NotAsked(why)) if why.contains("calls_per_hour"))
     );

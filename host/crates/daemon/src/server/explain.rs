@@ -32,7 +32,7 @@ pub async fn explain(
     // A thread of its own: WASI's blocking calls must not run inside a runtime.
     std::thread::spawn(move || {
         let _turn = turn;
-        let explanation = Store::open_reader(&api.database)
+        let explanation = Store::open_reader(api.writer.path())
             .and_then(|live| question.answer(&packs.twin(), &config, Some(&live), clock::now()));
         reply.send(explanation).is_ok()
     });

@@ -8,7 +8,7 @@ use picket_api::wire::{Incident, Silence};
 use picket_core::time;
 use picket_core::time::DAY;
 use picket_platform::clock;
-use picket_store::{Handling, Store};
+use picket_store::Handling;
 
 use super::{Api, Failure, Reply};
 use crate::present;
@@ -41,11 +41,8 @@ pub async fn resolve(State(api): State<Api>, id: Id) -> Reply<Incident> {
 }
 
 async fn handle(api: Api, id: i64, handling: Handling) -> Reply<Incident> {
-    // A connection of its own, so that waiting to write holds up nobody's reads.
     let config = api.board().config.clone();
-    let write = move || {
-        Store::open_for_audit(&api.database)?.transaction(|it| it.handle_incident(id, handling))
-    };
+    let write = move || api.writer.handle_incident(id, handling);
     let written = tokio::task::spawn_blocking(write).await.map_err(anyhow::Error::from).flatten();
     match written {
         Ok(Some(incident)) if incident.resolved && !matches!(handling, Handling::Resolve) => {

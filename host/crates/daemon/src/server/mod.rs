@@ -27,7 +27,6 @@ mod streamed;
 mod table;
 mod trends;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use axum::Json;
@@ -35,13 +34,13 @@ use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use picket_api::wire::Refusal;
-use picket_store::Store;
+use picket_store::{Store, Writer};
 use tokio::net::TcpListener;
 
 pub use self::gate::Authenticator;
 pub use self::setup::serve_setup;
 use crate::model::Gateway;
-use crate::service::{DaemonStatus, ExecutorHandle, JobHandle, LearnerHandle, StateDir};
+use crate::service::{DaemonStatus, ExecutorHandle, JobHandle, LearnerHandle};
 
 #[derive(Clone)]
 pub struct Api {
@@ -52,7 +51,7 @@ pub struct Api {
     learner: LearnerHandle,
     /// Readers take turns in order, and one whose client has gone leaves the queue.
     store: Arc<tokio::sync::Mutex<Store>>,
-    database: PathBuf,
+    writer: Writer,
 }
 
 struct Failure(StatusCode, String);
@@ -61,7 +60,7 @@ type Reply<T> = Result<Json<T>, Failure>;
 
 impl Api {
     pub fn new(
-        home: &StateDir,
+        writer: Writer,
         board: Arc<Mutex<DaemonStatus>>,
         desk: ExecutorHandle,
         jobs: JobHandle,
@@ -74,8 +73,8 @@ impl Api {
             jobs,
             model,
             learner,
-            store: Arc::new(tokio::sync::Mutex::new(Store::open_reader(&home.database())?)),
-            database: home.database(),
+            store: Arc::new(tokio::sync::Mutex::new(Store::open_reader(writer.path())?)),
+            writer,
         })
     }
 

@@ -31,7 +31,7 @@ use anyhow::{Result, anyhow};
 use picket_config::Config;
 use picket_connectors as connectors;
 use picket_executor::Executor;
-use picket_store::{Checkpointer, Store};
+use picket_store::{Checkpointer, Durability, Writer};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -71,6 +71,7 @@ impl Scope {
 }
 
 pub struct Daemon {
+    pub writer: Writer,
     pub model: Gateway,
     pub jobs: JobHandle,
     pub learner: LearnerHandle,
@@ -95,10 +96,11 @@ impl Daemon {
         let (queue, messages) = mpsc::channel(QUEUE_LENGTH);
         let (desk, requests) = mpsc::channel(acting::QUEUE_LENGTH);
         let (desk, signals) = (ExecutorHandle(desk), queue.downgrade());
-        let store = Store::open(&home.database())?;
-        let model = Gateway::open(&home.database())?;
-        let outbox = Store::open_for_outbox(&home.database())?;
-        let checkpointer = Checkpointer::start(&home.database())?;
+        let writer = Writer::open(&home.database())?;
+        let store = writer.store(Durability::Bulk)?;
+        let model = Gateway::open(&writer)?;
+        let outbox = writer.store(Durability::Normal)?;
+        let checkpointer = Checkpointer::start(&writer)?;
         let pipeline = Pipeline::new(
             store,
             checkpointer,
@@ -107,11 +109,8 @@ impl Daemon {
             proofs.clone(),
             board.clone(),
         );
-        let mut executor = Executor::new(
-            Store::open_for_audit(&home.database())?,
-            config.clone(),
-            connectors::describe,
-        );
+        let mut executor =
+            Executor::new(writer.store(Durability::Full)?, config.clone(), connectors::describe);
         executor.only_jobs = scope == Scope::Tasks;
         executor.awaits_packs = true;
         let (mut supervisor, controls) = Supervisor::new(
@@ -124,11 +123,16 @@ impl Daemon {
         )?;
         let (job_desk, job_messages) = mpsc::channel(jobs::QUEUE_LENGTH);
         let job_desk = JobHandle(job_desk);
-        let jobs = Jobs::new(home, scope, desk.clone(), board.clone())?;
+        let jobs = Jobs::new(&writer, scope, desk.clone(), board.clone())?;
         let (learner_desk, lessons) = mpsc::channel(learner::QUEUE_LENGTH);
         let learner_desk = LearnerHandle(learner_desk);
-        let learner =
-            Learner::new(home, model.clone(), desk.clone(), learner_desk.clone(), board.clone())?;
+        let learner = Learner::new(
+            &writer,
+            model.clone(),
+            desk.clone(),
+            learner_desk.clone(),
+            board.clone(),
+        )?;
         let acting = ExecutorService {
             jobs: job_desk.clone(),
             executor,
@@ -151,7 +155,7 @@ impl Daemon {
         let (courier, to_courier) = NotificationWorker::new(outbox, desk.clone(), board.clone());
         let courier = spawn("courier", &controls, || courier.run())?;
         let (last_word, to_jobs, shared) = (desk.clone(), job_desk.clone(), board.clone());
-        let database = home.database();
+        let database = writer.clone();
         let finished = tokio::task::spawn_blocking(move || {
             let join = |thread: thread::JoinHandle<Result<()>>| {
                 thread.join().map_err(|_| anyhow!("Picket has a bug"))?
@@ -164,10 +168,19 @@ impl Daemon {
             let worked = join(pipeline).and(join(acting)).and(join(jobs)).and(supervised);
             let _ = to_courier.send(courier::Message::Stop);
             let worked = worked.and(join(courier)).and(join(learner));
-            Store::empty_log(&database);
+            database.empty_log();
             worked
         });
-        Ok(Self { model, learner: learner_desk, jobs: job_desk, board, desk, controls, finished })
+        Ok(Self {
+            writer,
+            model,
+            learner: learner_desk,
+            jobs: job_desk,
+            board,
+            desk,
+            controls,
+            finished,
+        })
     }
 }
 

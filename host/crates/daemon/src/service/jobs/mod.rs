@@ -28,13 +28,13 @@ use picket_engine::loading::Loader;
 use picket_engine::packs::PackSet;
 use picket_executor::Permit;
 use picket_platform::clock;
-use picket_store::{Changes, Store};
+use picket_store::{Changes, Durability, Store, Writer};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use self::output::Output;
 pub use self::requests::{JobError, Report};
-use super::{DaemonStatus, ExecutorHandle, Scope, StateDir};
+use super::{DaemonStatus, ExecutorHandle, Scope};
 
 pub const QUEUE_LENGTH: usize = 64;
 const BUSY_TICK: Duration = Duration::from_millis(50);
@@ -96,7 +96,6 @@ pub struct Jobs {
     unsaved: Unsaved,
     /// For what must outlast a power cut, and for lines and incidents.
     store: Store,
-    bulk_store: Store,
     /// Made when a watch first has patterns of its own.
     loader: Option<Loader>,
     executor: ExecutorHandle,
@@ -140,7 +139,7 @@ struct Unsaved {
 
 impl Jobs {
     pub fn new(
-        home: &StateDir,
+        writer: &Writer,
         scope: Scope,
         executor: ExecutorHandle,
         board: Arc<Mutex<DaemonStatus>>,
@@ -155,8 +154,7 @@ impl Jobs {
             runs: HashMap::new(),
             starting: HashMap::new(),
             unsaved: Unsaved::default(),
-            store: Store::open_for_audit(&home.database())?,
-            bulk_store: Store::open_writer(&home.database())?,
+            store: writer.store(Durability::Full)?,
             loader: None,
             executor,
             from_processes: mpsc::channel(2),
@@ -311,7 +309,7 @@ impl Jobs {
         let (Unsaved { jobs, notices, changes, .. }, now) = (&mut self.unsaved, clock::now());
         if !(changes.lines.is_empty() && changes.findings.is_empty() && changes.shadowed.is_empty())
         {
-            let committed = self.bulk_store.commit(changes, now)?;
+            let committed = self.store.commit(changes, now)?;
             let mut board = self.board.lock().unwrap();
             board.unclustered += committed.unclustered;
             board.live.add_matches(committed.matches);

@@ -17,11 +17,11 @@ use picket_core::redact::Level;
 use picket_core::time::Millis;
 use picket_engine::learning::{Cluster, Inquiry};
 use picket_engine::templates::Miner;
-use picket_store::Store;
+use picket_store::{Durability, Store, Writer};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{DaemonStatus, ExecutorHandle, JobError, StateDir};
+use super::{DaemonStatus, ExecutorHandle, JobError};
 use crate::model::{Gateway, ModelError, ModelReply};
 
 pub const QUEUE_LENGTH: usize = 16;
@@ -79,13 +79,13 @@ struct Miners {
 
 impl Learner {
     pub fn new(
-        home: &StateDir,
+        writer: &Writer,
         model: Gateway,
         executor: ExecutorHandle,
         own_desk: LearnerHandle,
         board: Arc<Mutex<DaemonStatus>>,
     ) -> Result<Self> {
-        let (store, runtime) = (Store::open_writer(&home.database())?, Handle::current());
+        let (store, runtime) = (writer.store(Durability::Bulk)?, Handle::current());
         Ok(Self {
             store,
             miners: None,
