@@ -122,6 +122,8 @@ impl Log {
         pen.rotations += 1;
         let mut rotated = self.path.with_extension(format!("log-20260101-{:05}", pen.rotations));
         how(&mut rotated);
+        // An edit that follows then has something to take out.
+        self.append(&format!("heartbeat {}\n", pen.rotations));
         pen.rotated.push_back(rotated);
     }
 

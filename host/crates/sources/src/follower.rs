@@ -334,15 +334,16 @@ impl<F: Files> Follower<F> {
         self.last_look = now.steady;
         let seen =
             Seen { was_watched: self.pace.keeps_up(self.seen_no_later, now), ..self.seen(now) };
-        let (next, departure) = match self.log.after(&self.reader.position, seen).await? {
-            Found::Next(next, departure) => (next, departure),
-            Found::Same(live) => return self.change_handle(live, now, clock).await,
-            Found::Nothing(at_path) => {
-                self.seen_no_later = Some(now);
-                return Ok(Step::CaughtUp(at_path));
-            }
-            Found::Lost(..) => unreachable!("the file is open"),
-        };
+        let (next, departure) =
+            match self.log.after(&self.reader.position, &self.saved_lines, seen).await? {
+                Found::Next(next, departure) => (next, departure),
+                Found::Same(live) => return self.change_handle(live, now, clock).await,
+                Found::Nothing(at_path) => {
+                    self.seen_no_later = Some(now);
+                    return Ok(Step::CaughtUp(at_path));
+                }
+                Found::Lost(..) => unreachable!("the file is open"),
+            };
         // The old file is always read once more after the new one was seen.
         let Some(since) = self.superseded else {
             self.superseded = Some(now.steady);

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use super::compressed::LogFile;
 use super::files::{Files, OpenFile};
 use super::position::Position;
+use super::recent::Fingerprints;
 use super::rotation::{Departure, Memo, Neighbours};
 
 pub struct Log<F> {
@@ -88,10 +89,15 @@ impl<F: Files> Log<F> {
     }
 
     /// The file to carry on in, when none is open.
-    pub async fn find(&self, position: &Position, seen: Seen) -> io::Result<Found<F::File>> {
+    pub async fn find(
+        &self,
+        position: &Position,
+        last_lines: &Fingerprints,
+        seen: Seen,
+    ) -> io::Result<Found<F::File>> {
         let has_ids = self.files.has_ids();
         if !has_ids && !position.knows_content() {
-            return self.after(position, seen).await;
+            return self.after(position, last_lines, seen).await;
         }
         let same = |file: LogFile<F::File>, is_live| {
             Found::Same(Place { position: position.in_file(&file), file, is_live })
@@ -121,7 +127,7 @@ impl<F: Files> Log<F> {
         let (later, departure) = if live_has_it && position.knows_content() {
             Default::default()
         } else {
-            neighbours.following(position, None).await?
+            neighbours.following(position, last_lines, None).await?
         };
         let found = match (later, live) {
             (Some(file), _) => Found::Next(start_of(file, false).await?, departure),
@@ -140,7 +146,12 @@ impl<F: Files> Log<F> {
     }
 
     /// What there is to read once the position's file has no more.
-    pub async fn after(&self, position: &Position, seen: Seen) -> io::Result<Found<F::File>> {
+    pub async fn after(
+        &self,
+        position: &Position,
+        last_lines: &Fingerprints,
+        seen: Seen,
+    ) -> io::Result<Found<F::File>> {
         // Before the listing, so that a rotation in between shows up in it.
         let live = match self.open_live().await? {
             Some(file) if file.id().is_some() && file.id() == position.file => {
@@ -164,7 +175,7 @@ impl<F: Files> Log<F> {
         };
         let neighbours = self.neighbours().await?;
         let own = neighbours.locate(position, seen.was_watched).await?;
-        let (later, mut departure) = neighbours.following(position, own).await?;
+        let (later, mut departure) = neighbours.following(position, last_lines, own).await?;
         // The file is open and has been read to its end, whatever has become of its name.
         departure.may_have_more = false;
         let found = match (later, live) {

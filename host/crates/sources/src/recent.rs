@@ -1,5 +1,6 @@
 //! A file's last lines, by which an edited copy of it is known.
 
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 
 use encoding_rs::Encoding;
@@ -35,6 +36,28 @@ pub fn fingerprint(line: &[u8]) -> Option<Fingerprint> {
     let mut checksum = flate2::Crc::new();
     checksum.update(&line[..length]);
     Some((length as u64) << 32 | u64::from(checksum.sum()))
+}
+
+impl Fingerprints {
+    /// Whether the file has most of these lines, which ended at `position` in the file they are from.
+    pub async fn are_mostly_in(
+        &self,
+        file: &impl OpenFile,
+        position: &Position,
+    ) -> io::Result<bool> {
+        let mut missing: HashSet<Fingerprint> = self.lines.iter().copied().collect();
+        let distinct = missing.len();
+        // They are near their old place, or near the start if the file's head was trimmed.
+        let near = position.offset().saturating_sub(RECENT_BYTES as u64);
+        for start in BTreeSet::from([0, near]) {
+            let bytes = file.read_at(start, 2 * RECENT_BYTES).await?;
+            let lines = encoding::lines(position.encoding(None), start, &bytes);
+            for found in lines.filter_map(fingerprint) {
+                missing.remove(&found);
+            }
+        }
+        Ok(2 * missing.len() < distinct)
+    }
 }
 
 impl Recent {

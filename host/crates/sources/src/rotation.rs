@@ -13,6 +13,7 @@ use super::files::{Files, Listed, OpenFile};
 use super::names;
 use super::names::{Names, Rotated, Suffix};
 use super::position::Position;
+use super::recent::Fingerprints;
 
 const MAX_LINKS: usize = 8;
 
@@ -173,6 +174,7 @@ impl<'a, F: Files> Neighbours<'a, F> {
     pub async fn following(
         &self,
         position: &Position,
+        last_lines: &Fingerprints,
         own: Option<usize>,
     ) -> io::Result<(Option<LogFile<F::File>>, Departure)> {
         let mut departure = Departure::default();
@@ -191,7 +193,13 @@ impl<'a, F: Files> Neighbours<'a, F> {
             Some(_) => Kept::Rotated,
             None => Kept::Nowhere,
         };
-        let first = own.map_or_else(|| self.first_unread(position), |age| age + 1);
+        let first = match own {
+            Some(age) => age + 1,
+            None => {
+                let edited = self.edited_at_same_time(position, last_lines).await?;
+                edited.unwrap_or_else(|| self.first_unread(position))
+            }
+        };
         let mut previous = own.map(|age| &self.rotated[age]);
         for rotated in &self.rotated[first..] {
             if let Some(previous) = previous.replace(rotated)
@@ -267,6 +275,25 @@ impl<'a, F: Files> Neighbours<'a, F> {
             None => *position == Position::default() && file.compression.is_none(),
         };
         self.rotated.iter().position(is_unread).unwrap_or(self.rotated.len())
+    }
+
+    /// File times are coarse, and over SFTP they are whole seconds. So a log that was edited and
+    /// then rotated can seem no newer than what was read, and only its lines tell it from an
+    /// earlier file.
+    async fn edited_at_same_time(
+        &self,
+        position: &Position,
+        last_lines: &Fingerprints,
+    ) -> io::Result<Option<usize>> {
+        for (age, rotated) in self.rotated.iter().enumerate().rev() {
+            if Some(rotated.modified() + 1) == position.unread_from
+                && let Ok(file) = self.open(rotated).await?
+                && last_lines.are_mostly_in(&file, position).await?
+            {
+                return Ok(Some(age));
+            }
+        }
+        Ok(None)
     }
 
     /// A file that cannot be read is taken for the position's own if its time fits best.

@@ -132,7 +132,11 @@ impl<File: OpenFile> Predecessor<'_, File> {
 
     pub async fn judge(&self, file: &File, stamp: Stamp) -> io::Result<Likeness> {
         if file.is_compressed() {
-            return Ok(Likeness::Doubt);
+            if self.left.kept == Kept::Rotated {
+                return Ok(Likeness::Doubt);
+            }
+            // Its text's length is not known until all of it is unpacked.
+            return Ok(self.as_edit(file, u64::MAX).await?.unwrap_or(Likeness::Doubt));
         }
         let is_restored = self.is_restored(stamp);
         let is_large = stamp.size > LARGE_BYTES;

@@ -169,3 +169,37 @@ fn fresh_lines_straight_after_a_truncation_are_live() {
         assert_eq!((log.live.as_str(), log.gaps.len()), (FAILURE, 0));
     }
 }
+
+#[test]
+fn a_log_that_is_edited_and_rotated_between_two_looks_loses_and_repeats_no_line() {
+    // SFTP gives times in whole seconds, so the edited file may seem no newer than what was read.
+    for same_time in [":", "touch -r before app.log"] {
+        for compress in [":", "gzip app.log.1"] {
+            for (disk, is_stopped) in BOTH.iter().flat_map(|&disk| [(disk, false), (disk, true)]) {
+                let mut log = Log::on(disk, Some(&history(40, true)));
+                log.run_for(500);
+                log.sh(&format!(
+                    "cp -p app.log before; sed -i 1d app.log; echo last >> app.log; {same_time}
+                     mv app.log app.log.1; {compress}; echo first > app.log"
+                ));
+                if is_stopped {
+                    log.restart();
+                }
+                let case = format!("{disk:?}, stopped: {is_stopped}, {same_time}, {compress}");
+                assert_eq!(log.run_for(3000), "last\nfirst\n", "{case}");
+                assert_eq!(log.gaps, [""; 0], "{case}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_earlier_file_of_the_same_time_is_not_taken_for_an_edited_copy() {
+    for disk in BOTH {
+        let mut log = Log::on(disk, Some(&history(40, true)));
+        log.sh("seq 30 > app.log.1; touch -r app.log app.log.1");
+        log.run_for(500);
+        log.sh("sed -i 1d app.log; echo last >> app.log");
+        assert_eq!(log.run_for(3000), "last\n");
+    }
+}

@@ -35,7 +35,7 @@ impl<F: Files> Follower<F> {
             // The file at the path was this one when its end was last seen.
             self.seen_no_later = self.reader.seen_end;
         }
-        let found = self.log.find(&self.reader.position, seen).await?;
+        let found = self.log.find(&self.reader.position, &self.saved_lines, seen).await?;
         let is_missing = matches!(found, Found::Nothing(AtPath::Missing));
         // A known log that is missing may come back with its history, as a late mount does.
         if is_connecting && !(is_missing && self.reader.position.knows_content()) {
@@ -191,7 +191,7 @@ impl<F: Files> Follower<F> {
             let seen = self.seen(now);
             let start = Position::start_of(file).await?;
             if let Found::Next(place, departure) =
-                self.log.find(&self.reader.position, seen).await?
+                self.log.find(&self.reader.position, &self.saved_lines, seen).await?
                 && (!place.is_live || place.file.id() == file.id())
             {
                 return self.enter_next(place, departure, seen.was_watched, now).await.map(Some);
