@@ -82,6 +82,11 @@ impl Document {
         toml::from_str(&self.text).map_err(|error| self.unreadable(&error))
     }
 
+    /// A part of the config with its variables put in. None if one is not set.
+    pub fn with_variables(&self, table: &toml::Value) -> Option<toml::Value> {
+        Self::new(&self.path, table.as_table()?.to_string()).parse(|_| true).ok()
+    }
+
     /// Relative paths start at the config's folder, and `~/` at the user's home.
     pub fn resolve(&self, path: &Path) -> PathBuf {
         let resolved = match (path.strip_prefix("~"), std::env::home_dir()) {

@@ -154,6 +154,12 @@ impl Config {
         } else if (&new.state_dir, new.listen) != (&self.state_dir, self.listen) {
             let message = "`state_dir` and `listen` cannot change while Picket runs";
             Diagnostic::new(message, "restart Picket, or undo that edit")
+        } else if let Some(pack) = new.policy.trusted_by_omission(&self.policy) {
+            let message = format!(
+                "the grant for {} is left with only its `path`, which would give it trust",
+                pack.display()
+            );
+            Diagnostic::new(message, "delete the whole grant, or write `trust = true`")
         } else {
             return Ok(new);
         };

@@ -4,11 +4,11 @@
 //! on a dry run, must not be left thinking that it has worked. So each part that holds rights is
 //! read by itself, and can only narrow what is in force.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use picket_core::diagnostic::Diagnostic;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Value;
 
 use super::agent::WrittenAgent;
 use super::document::Document;
@@ -21,32 +21,8 @@ use super::{Config, Lock, PackChoices, Safety};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Table {
-    grant: Vec<WrittenGrant>,
     agent: WrittenAgent,
-    packs: BTreeMap<String, PackChoices>,
     signatures: WrittenSignatures,
-}
-
-/// The rights that are written beside passwords, whose variables may be what is wrong.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct BesideSecrets {
-    llm: Llm,
-    safety: WrittenSafety,
-    target: Vec<Target>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Llm {
-    actions: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Target {
-    name: String,
-    safety: WrittenSafety,
 }
 
 impl Config {
@@ -61,9 +37,13 @@ impl Config {
         if let Ok(document) = Document::read(path)
             && !document.is_blank()
         {
+            // Mistakes are reported when the whole file is read, so here they are passed over.
             config.narrow_by_tables(&document);
-            // The mistake is reported when the whole file is read.
-            let _ = config.narrow_beside_secrets(&document);
+            if let Ok(written) = document.parse_without_variables() {
+                config.narrow_grants(&written, &document);
+                config.narrow_packs(&written);
+                config.narrow_beside_secrets(&written, &document);
+            }
         }
         config.policy.gather_grants();
         config
@@ -71,25 +51,8 @@ impl Config {
 
     fn narrow_by_tables(&mut self, document: &Document) {
         let table = |name: &str| document.parse::<Table>(|key| key == name);
-        if let Ok(Table { grant, .. }) = table("grant") {
-            let written: Vec<_> = grant.into_iter().map(|grant| grant.check(document)).collect();
-            let kept = self.policy.written_grants.iter().filter_map(|held| {
-                Some(held.shared_with(written.iter().find(|grant| grant.is_for(&held.path))?))
-            });
-            self.policy.written_grants = kept.collect();
-        }
         if let Ok(agent) = table("agent").and_then(|table| table.agent.check(document)) {
             self.agent.narrow_to(&agent);
-        }
-        for (name, written) in table("packs").map(|table| table.packs).unwrap_or_default() {
-            if written.enabled && !written.shadow && written.disabled_rules.is_empty() {
-                continue;
-            }
-            let held = self.policy.packs.entry(name).or_default();
-            held.enabled &= written.enabled;
-            held.shadow |= written.shadow;
-            held.disabled_rules.retain(|rule| !written.disabled_rules.contains(rule));
-            held.disabled_rules.extend(written.disabled_rules);
         }
         if let Ok(written) = table("signatures").and_then(|table| table.signatures.check(document))
         {
@@ -97,20 +60,80 @@ impl Config {
         }
     }
 
-    fn narrow_beside_secrets(&mut self, document: &Document) -> Result<(), Diagnostic> {
-        let written: BesideSecrets = document.parse_without_variables()?;
-        if let Some(llm) = &mut self.llm {
-            llm.actions.retain(|kind| written.llm.actions.contains(kind));
-        }
-        let everywhere = written.safety.over(&Safety::default(), document)?;
-        self.safety.narrow_to(&everywhere);
-        for Target { name, safety } in written.target {
-            if let Some(target) = self.targets.iter_mut().find(|target| target.name == name) {
-                target.safety.narrow_to(&safety.over(&everywhere, document)?);
-            }
-        }
-        Ok(())
+    /// A grant that cannot be read gives nothing.
+    fn narrow_grants(&mut self, written: &toml::Table, document: &Document) {
+        let grants: Vec<_> = repeated(written, "grant")
+            .filter_map(|grant| document.with_variables(grant)?.try_into().ok())
+            .map(|grant: WrittenGrant| grant.check(document))
+            .collect();
+        let kept = self.policy.written_grants.iter().filter_map(|held| {
+            Some(held.shared_with(grants.iter().find(|grant| grant.is_for(&held.path))?))
+        });
+        self.policy.written_grants = kept.collect();
     }
+
+    fn narrow_packs(&mut self, written: &toml::Table) {
+        let Some(Value::Table(packs)) = written.get("packs") else { return };
+        for (name, table) in packs {
+            let written: PackChoices = readable_keys(Some(table));
+            if written.enabled && !written.shadow && written.disabled_rules.is_empty() {
+                continue;
+            }
+            let held = self.policy.packs.entry(name.clone()).or_default();
+            held.enabled &= written.enabled;
+            held.shadow |= written.shadow;
+            held.disabled_rules.retain(|rule| !written.disabled_rules.contains(rule));
+            held.disabled_rules.extend(written.disabled_rules);
+        }
+    }
+
+    /// These rights are written beside passwords, whose variables may be what is wrong.
+    fn narrow_beside_secrets(&mut self, written: &toml::Table, document: &Document) {
+        if let Some(llm) = &mut self.llm {
+            let kinds = written.get("llm").and_then(|llm| llm.get("actions")?.as_array());
+            let is_written = |kind: &str| kinds.is_some_and(|kinds| kinds.contains(&kind.into()));
+            llm.actions.retain(|kind| is_written(kind));
+        }
+        let everywhere = safety_over(&Safety::default(), written.get("safety"), document);
+        self.safety.narrow_to(&everywhere);
+        for target in &mut self.targets {
+            let is_named = |table: &&Value| table.get("name") == Some(&target.name.as_str().into());
+            let own = repeated(written, "target").find(is_named).and_then(|own| own.get("safety"));
+            target.safety.narrow_to(&safety_over(&everywhere, own, document));
+        }
+    }
+}
+
+/// The tables under a `[[key]]`, or the one under a `[key]` that lacks its second brackets.
+fn repeated<'a>(table: &'a toml::Table, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    match table.get(key) {
+        Some(Value::Array(tables)) => tables.iter(),
+        Some(table) => std::slice::from_ref(table).iter(),
+        None => [].iter(),
+    }
+}
+
+/// Reads a table without the keys that are misspelt or of the wrong type.
+fn readable_keys<T: DeserializeOwned + Default>(table: Option<&Value>) -> T {
+    let mut table = table.and_then(Value::as_table).cloned().unwrap_or_default();
+    table.retain(|key, value| {
+        toml::Table::from_iter([(key.to_owned(), value.clone())]).try_into::<T>().is_ok()
+    });
+    table.try_into().unwrap_or_default()
+}
+
+/// A length of time that cannot be read keeps its value from `base`.
+fn safety_over(base: &Safety, table: Option<&Value>, document: &Document) -> Safety {
+    let mut table = table.and_then(Value::as_table).cloned().unwrap_or_default();
+    let over = |table: toml::Table| {
+        // Lengths of time remember their place in the text, so they must be parsed from text.
+        let written: WrittenSafety = toml::from_str(&table.to_string()).ok()?;
+        written.over(base, document).ok()
+    };
+    table.retain(|key, value| {
+        over([(key.to_owned(), value.clone())].into_iter().collect()).is_some()
+    });
+    over(table).unwrap_or_else(|| base.clone())
 }
 
 #[cfg(test)]
@@ -158,6 +181,36 @@ mod tests {
             let safety = &config.targets[0].safety;
             assert!(safety.dry_run && safety.tries == 1 && safety.protects("shop"));
         }
+    }
+
+    #[test]
+    fn a_mistake_beside_a_right_that_is_taken_away_does_not_keep_it() {
+        let two_targets = format!("{GENEROUS}[[target]]\nname = 'dev'\n[target.safety]\n");
+        for mistake in ["tires = 2", "tries = 'two'", "window = 'soon'"] {
+            let edited = two_targets
+                .replacen("[target.safety]", &format!("[target.safety]\n{mistake}"), 1)
+                .replace("[[target]]\nname = 'dev'", "dry_run = true\n[[target]]\nname = 'dev'")
+                .replace("[[grant]]", "[[grant]]\npth = '/packs/b.toml'\n[[grant]]")
+                .replace("'resource.restart'", "")
+                + "approvals = false\n[packs.fivem]\nenabled = false\nshadwo = true";
+            let config = narrowed(&two_targets, &edited);
+            assert!(config.targets[0].safety.dry_run, "{mistake}");
+            assert!(!config.targets[1].safety.approvals, "{mistake}");
+            assert!(config.policy.grants[0].actions.is_empty() && config.policy.grants[0].trust);
+            assert!(!config.policy.packs["fivem"].enabled);
+        }
+    }
+
+    #[test]
+    fn a_grant_that_cannot_be_read_gives_nothing() {
+        assert_eq!(narrowed(GENEROUS, &GENEROUS.replace("trust", "trsut")).policy.grants, []);
+    }
+
+    #[test]
+    fn deleting_a_grants_actions_gives_no_trust() {
+        let bare = "state_dir = '/s'\n[[grant]]\npath = '/packs/a.toml'\n";
+        let config = narrowed(&format!("{bare}actions = ['resource.restart']"), bare);
+        assert!(config.policy.grants[0].actions.is_empty() && !config.policy.grants[0].trust);
     }
 
     #[test]

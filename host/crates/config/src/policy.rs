@@ -66,12 +66,15 @@ pub struct WrittenGrant {
     trust: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Grant {
     pub path: PathBuf,
     pub replaces: Option<String>,
     pub actions: Vec<String>,
     pub trust: bool,
+    /// It is written with nothing but its `path`.
+    #[serde(skip)]
+    pub is_bare: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -124,9 +127,17 @@ impl Policy {
             let actions = pin.granted.clone();
             match self.grants.iter_mut().find(|grant| grant.is_for(&path)) {
                 Some(grant) => grant.actions.extend(actions),
-                None => self.grants.push(Grant { path, replaces: None, actions, trust: false }),
+                None => self.grants.push(Grant { path, actions, ..Grant::default() }),
             }
         }
+    }
+
+    /// A pack that would gain trust because its grant has lost its other keys. Whoever deletes a
+    /// grant's `actions` means to take rights away.
+    pub(super) fn trusted_by_omission(&self, before: &Self) -> Option<&Path> {
+        let was_untrusted = |path| before.written_grant(path).is_some_and(|grant| !grant.trust);
+        let mut bare = self.written_grants.iter().filter(|grant| grant.is_bare);
+        bare.find(|grant| was_untrusted(&grant.path)).map(|grant| grant.path.as_path())
     }
 
     pub fn trusts(&self, pack: &Path) -> bool {
@@ -169,9 +180,11 @@ impl Policy {
 
 impl WrittenGrant {
     pub(super) fn check(self, document: &Document) -> Grant {
+        let is_bare = self.trust.is_none() && self.replaces.is_none() && self.actions.is_none();
         Grant {
             path: document.resolve(&self.path),
-            trust: self.trust.unwrap_or(self.replaces.is_some() || self.actions.is_none()),
+            trust: self.trust.unwrap_or(self.replaces.is_some() || is_bare),
+            is_bare,
             replaces: self.replaces,
             actions: self.actions.unwrap_or_default(),
         }
@@ -187,6 +200,7 @@ impl Grant {
             replaces: self.replaces.clone().filter(|_| self.replaces == other.replaces),
             actions: actions.cloned().collect(),
             trust: self.trust && other.trust,
+            is_bare: self.is_bare && other.is_bare,
         }
     }
 
@@ -239,12 +253,7 @@ mod tests {
         };
         let new = pin("new", &["kept", "added"]);
         let path = PathBuf::from("shop.toml");
-        let grant = Grant {
-            path: path.clone(),
-            replaces: None,
-            actions: new.granted.clone(),
-            trust: false,
-        };
+        let grant = Grant { path: path.clone(), actions: new.granted.clone(), ..Grant::default() };
         let mut policy = Policy { grants: vec![grant], ..Policy::default() };
         policy.lock.pins =
             vec![Pin { previous: Some(pin("old", &["kept", "lost"]).into()), ..new }];
