@@ -14,10 +14,13 @@ pub struct After<'a> {
 }
 
 /// Whether lines that have not come yet belong to a hit.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rest {
+    #[default]
     None,
     Possible,
+    /// Nothing shows that more will come, but its trace could still begin or resume.
+    Traceable,
     /// Its trace has begun and not ended, or its last line announces more.
     Expected,
 }
@@ -49,10 +52,12 @@ pub fn after<'a>(
         }
         let Some(line) = later.next() else {
             let last = after.lines[..after.trace_length].last();
-            let is_under_way = |tracer: &Tracer| last.is_some() && !tracer.ended;
             let announces_more = last.unwrap_or(&hit).trim_end().ends_with([':', '{', '[', '(']);
-            let is_expected = tracer.is_some_and(|tracer| is_under_way(&tracer) || announces_more);
-            after.rest = if is_expected { Rest::Expected } else { Rest::Possible };
+            after.rest = match tracer {
+                Some(tracer) if announces_more || last.is_some() && !tracer.ended => Rest::Expected,
+                Some(_) => Rest::Traceable,
+                None => Rest::Possible,
+            };
             break;
         };
         after.lines.push(line);

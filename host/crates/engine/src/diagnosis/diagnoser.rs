@@ -316,7 +316,7 @@ impl Diagnoser {
                 continue;
             }
             let came = window.read_at(line.start).came;
-            stream.is_unfinished = found.rest == Rest::Expected;
+            stream.awaited = found.rest;
             if !(found.rest == Rest::None || flush || stream.hit_has_waited(came, now)) {
                 decided_to = line.start;
                 break;

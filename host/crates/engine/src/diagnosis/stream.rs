@@ -4,6 +4,7 @@ use picket_core::lines;
 use picket_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
+use super::context::Rest;
 use super::merge::Merger;
 use super::timeline::Timeline;
 use super::window::Window;
@@ -12,6 +13,8 @@ use super::window::Window;
 const QUIET: Millis = 200;
 /// or when it has waited this long while lines trickle in.
 const MAX_HIT_WAIT: Millis = 1000;
+/// The first of those, for a hit that a trace may still follow.
+const TRACEABLE_QUIET: Millis = 700;
 /// The same two waits, for a hit whose trace is visibly unfinished.
 const UNFINISHED_QUIET: Millis = 2000;
 const MAX_UNFINISHED_WAIT: Millis = 10_000;
@@ -39,9 +42,9 @@ pub struct Stream {
     pub(super) cut_off: bool,
     #[serde(skip)]
     pub(super) remote: bool,
-    /// The hit that waits has a trace that is visibly unfinished.
+    /// What the hit that waits is waiting for.
     #[serde(skip)]
-    pub(super) is_unfinished: bool,
+    pub(super) awaited: Rest,
 }
 
 impl Stream {
@@ -104,11 +107,12 @@ impl Stream {
 
     fn hit_wait(&self) -> HitWait {
         let lag = self.lag();
-        if self.is_unfinished {
-            HitWait { quiet: UNFINISHED_QUIET + lag, longest: MAX_UNFINISHED_WAIT + lag }
-        } else {
-            HitWait { quiet: QUIET + lag, longest: MAX_HIT_WAIT + lag }
-        }
+        let (quiet, longest) = match self.awaited {
+            Rest::Expected => (UNFINISHED_QUIET, MAX_UNFINISHED_WAIT),
+            Rest::Traceable => (TRACEABLE_QUIET, MAX_HIT_WAIT),
+            Rest::Possible | Rest::None => (QUIET, MAX_HIT_WAIT),
+        };
+        HitWait { quiet: quiet + lag, longest: longest + lag }
     }
 
     fn lag(&self) -> Millis {
