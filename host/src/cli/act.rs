@@ -28,7 +28,7 @@ pub fn run(args: &Act) -> Result<ExitCode> {
     let action =
         client.act(&ActionRequest { target, kind, args: pairs(&args.arguments)?, reason })?;
     // A read is asked for its answer.
-    let is_read = action.state != "pending" && picket_executor::is_safe_read(&action.what.kind);
+    let is_read = action.state != "pending" && picket_connectors::is_safe_read(&action.what.kind);
     report(&client, action, args.wait || is_read, args.query.json)
 }
 

@@ -10,6 +10,7 @@ use picket_api::Role;
 use picket_api::wire::{ExplainRequest, ExplainedFinding, Fate, LineTrace, Trigger, Verdict};
 use picket_config as config;
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 use picket_core::action::{Arguments, Class};
 use picket_core::finding::Severity;
 use picket_core::text::{clipped, decoding, printable};
@@ -76,7 +77,7 @@ pub fn run(args: &Explain) -> Result<ExitCode> {
             (trace, daemon.status()?.packs.into_iter().map(|it| it.name).collect(), true)
         }
         _ => {
-            let config = path.as_deref().map(Config::load).transpose()?;
+            let config = path.as_deref().map(|path| Config::load(path, CONNECTORS)).transpose()?;
             explain_here(question, setting, config)?
         }
     };

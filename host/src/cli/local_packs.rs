@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use picket_config as config;
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 use picket_core::diagnostic::Diagnostic;
 use picket_engine::loading;
 use picket_engine::loading::{IntegrityPolicy, Loader, PackFile};
@@ -18,7 +19,7 @@ pub fn load(choice: &PackChoice) -> Result<(PackSet, bool)> {
     let config = choice
         .config
         .as_deref()
-        .map(|path| anyhow::Ok(Config::load(&config::locate(Some(path))?)?));
+        .map(|path| anyhow::Ok(Config::load(&config::locate(Some(path))?, CONNECTORS)?));
     load_with(choice, config.transpose()?.as_ref())
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use futures_util::future::join_all;
 use picket_api::wire::Channel;
 use picket_config::Config;
-use picket_connectors::Check;
+use picket_connectors::{CONNECTORS, Check};
 use picket_core::diagnostic::{Diagnostic, suggest};
 use picket_core::finding::Severity;
 use picket_core::text::printable;
@@ -32,7 +32,7 @@ pub enum Notify {
 }
 
 pub fn run(Notify::Test { name, query }: &Notify) -> Result<ExitCode> {
-    let config = Config::load(&query.config.path()?)?;
+    let config = Config::load(&query.config.path()?, CONNECTORS)?;
     let chosen =
         config.channels.iter().filter(|it| name.as_ref().is_none_or(|name| *name == it.name));
     let senders: Vec<Sender> = chosen.cloned().map(Sender::new).collect();

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use futures_util::FutureExt;
 use picket_config as config;
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 use picket_daemon::server::{Api, Authenticator, serve_setup};
 use picket_daemon::service::{Daemon, Scope, StateDir};
 use picket_daemon::setup;
@@ -52,7 +53,11 @@ pub fn run(args: &Run) -> Result<ExitCode> {
     // Any other path was typed, and may be a slip.
     let is_first_run = config::locate(None).is_ok_and(|default| default == path)
         && setup::is_vacant(&path).unwrap_or(false);
-    let config = if is_first_run { Config::from_text(&path, "")? } else { Config::load(&path)? };
+    let config = if is_first_run {
+        Config::from_text(&path, "", CONNECTORS)?
+    } else {
+        Config::load(&path, CONNECTORS)?
+    };
     let mut home = StateDir::claim(&config.state_dir)?;
     let result = runtime.block_on(async {
         let mut signals = Signals::new()?;
@@ -126,7 +131,7 @@ async fn first_config(path: &Path) -> Config {
         if !path.metadata().is_ok_and(|it| it.len() > 0) {
             continue;
         }
-        match Config::load(path) {
+        match Config::load(path, CONNECTORS) {
             Ok(config) => return config,
             Err(mistake) if reported.as_ref() == Some(&mistake) => {}
             Err(mistake) => tracing::warn!("{}", reported.insert(mistake)),

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use picket_config as config;
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 use picket_daemon::service::{Daemon, Scope, StateDir};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -21,7 +22,7 @@ pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
         tracing::debug!("Picket is running, so there is nothing to sweep");
         return Ok(ExitCode::SUCCESS);
     };
-    let (config, runtime) = (Config::load(&path)?, super::runtime()?);
+    let (config, runtime) = (Config::load(&path, CONNECTORS)?, super::runtime()?);
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) =
             (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

@@ -5,14 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use picket_config::Config;
-use picket_connectors::{HostKeyStatus, for_target, offered_key};
+use picket_connectors::{CONNECTORS, HostKeyStatus, SshConfig, for_target, offered_key};
 use picket_daemon::setup::{LIST_HOST_KEYS, is_same_fingerprint};
 
 use super::args::Trust;
 
 pub fn run(args: &Trust) -> Result<ExitCode> {
-    let config = Config::load(&args.config.path()?)?;
-    let ssh = config.target(&args.target)?.connections.ssh.as_ref();
+    let config = Config::load(&args.config.path()?, CONNECTORS)?;
+    let ssh = config.target(&args.target)?.connections.get::<SshConfig>();
     let ssh = ssh.with_context(|| format!("target `{}` has no [target.ssh]", args.target))?;
     let key = super::runtime()?.block_on(offered_key(ssh))?;
     let (address, file, out) = (&ssh.address, ssh.known_hosts.display(), &mut io::stdout());

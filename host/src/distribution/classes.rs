@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use picket_connectors::KINDS;
 use picket_core::action::Class;
 use picket_core::text::decode;
-use picket_executor::KINDS;
 use serde::Deserialize;
 
 /// Just the config's `[[target.action]]` tables, which take no variables to read.

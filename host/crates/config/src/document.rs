@@ -3,7 +3,7 @@
 //! A mistake never quotes a value, since the value may be a secret.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -18,7 +18,7 @@ use picket_core::time::Millis;
 use picket_core::{lines, time, unicode_hints};
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
-use toml::de::{DeTable, DeValue, Deserializer};
+use toml::de::{DeTable, DeValue, Deserializer, ValueDeserializer};
 
 use super::spanned::Spanned;
 
@@ -31,6 +31,9 @@ static VARIABLE: LazyLock<Regex> =
 pub fn literal(value: &str) -> String {
     value.replace("${", "$${")
 }
+
+/// One target's tables that are left to the connectors, by key.
+pub(super) type UnreadTables<'a> = BTreeMap<String, toml::Spanned<DeValue<'a>>>;
 
 pub struct Document {
     path: PathBuf,
@@ -71,15 +74,61 @@ impl Document {
         &self,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<T, Diagnostic> {
-        let mut table = DeTable::parse(&self.text).map_err(|error| self.unreadable(&error))?;
+        let table = self.expanded(wanted)?;
+        T::deserialize(Deserializer::from(table)).map_err(|error| self.unreadable(&error, &[]))
+    }
+
+    /// Parses the whole file but for these keys of each target, which it gives in the targets' order.
+    pub(super) fn parse_all_but<T: DeserializeOwned>(
+        &self,
+        keys: &[&str],
+    ) -> Result<(T, Vec<UnreadTables<'_>>), Diagnostic> {
+        let mut root = self.expanded(|_| true)?;
+        let mut unread = Vec::new();
+        let mut other_keys = Vec::new();
+        if let Some(DeValue::Array(targets)) =
+            root.get_mut().get_mut("target").map(toml::Spanned::get_mut)
+        {
+            for target in targets.iter_mut() {
+                let mut tables = UnreadTables::new();
+                if let DeValue::Table(target) = target.get_mut() {
+                    tables.extend(
+                        keys.iter().filter_map(|key| Some((key.to_string(), target.remove(*key)?))),
+                    );
+                    other_keys.extend(target.keys().map(toml::Spanned::span));
+                }
+                unread.push(tables);
+            }
+        }
+        let written = T::deserialize(Deserializer::from(root)).map_err(|error| {
+            let is_key_of_target = error.span().is_some_and(|span| other_keys.contains(&span));
+            self.unreadable(&error, if is_key_of_target { keys } else { &[] })
+        })?;
+        Ok((written, unread))
+    }
+
+    pub(super) fn parse_table<T: DeserializeOwned>(
+        &self,
+        table: toml::Spanned<DeValue>,
+    ) -> Result<T, Diagnostic> {
+        T::deserialize(ValueDeserializer::from(table)).map_err(|error| self.unreadable(&error, &[]))
+    }
+
+    fn expanded(
+        &self,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<toml::Spanned<DeTable<'_>>, Diagnostic> {
+        let mut table = DeTable::parse(&self.text).map_err(|error| self.unreadable(&error, &[]))?;
         let entries = std::mem::take(table.get_mut()).into_iter();
         *table.get_mut() = entries.filter(|(key, _)| wanted(key.get_ref())).collect();
-        table.get_mut().iter_mut().try_for_each(|(key, it)| self.expand(key.get_ref(), it))?;
-        T::deserialize(Deserializer::from(table)).map_err(|error| self.unreadable(&error))
+        for (key, value) in table.get_mut().iter_mut() {
+            self.expand(key.get_ref(), value)?;
+        }
+        Ok(table)
     }
 
     pub fn parse_without_variables<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
-        toml::from_str(&self.text).map_err(|error| self.unreadable(&error))
+        toml::from_str(&self.text).map_err(|error| self.unreadable(&error, &[]))
     }
 
     /// A part of the config with its variables put in. None if one is not set.
@@ -201,14 +250,19 @@ impl Document {
         }
     }
 
-    fn unreadable(&self, error: &toml::de::Error) -> Diagnostic {
+    /// `connector_keys` are valid where the error is, although the parser does not know them.
+    fn unreadable(&self, error: &toml::de::Error, connector_keys: &[&str]) -> Diagnostic {
         let message = error.message();
         // The parser's messages put each name in backticks.
         let mut names = message.split('`').skip(1).step_by(2);
         let see_docs = "docs/configuration.md lists what each key takes";
         let mistake = if message.starts_with("unknown field") {
             let unknown = names.next().unwrap_or_default();
-            Diagnostic::new(format!("unknown key `{unknown}`"), suggest(unknown, names))
+            let mut known: Vec<&str> = names.collect();
+            // The manual has the connectors right after the logs.
+            let at = known.iter().position(|key| *key == "log").map_or(0, |at| at + 1);
+            known.splice(at..at, connector_keys.iter().copied());
+            Diagnostic::new(format!("unknown key `{unknown}`"), suggest(unknown, known))
         } else if message.contains("map, expected a sequence") {
             Diagnostic::new("this table can repeat", "give it double brackets, as in [[target]]")
         } else if let Some((_, expected)) = message.rsplit_once(", expected ").filter(|_| {

@@ -3,9 +3,12 @@
 //! The other crates never see the file or a missing key, so every error about the config is worded
 //! here, with its line. `docs/configuration.md` describes each key. The doc comments of what is
 //! deserialized are the descriptions in `schemas/config.schema.json`.
+//!
+//! Each connector reads its own table, through [`ConnectorTables`].
 
+mod address;
 mod agent;
-pub mod connectors;
+mod connections;
 mod defined;
 mod document;
 mod jobs;
@@ -18,7 +21,6 @@ mod places;
 mod policy;
 mod retention;
 mod safety;
-#[cfg(test)]
 mod schema;
 mod signatures;
 mod spanned;
@@ -35,16 +37,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
+pub use self::address::{Address, site};
 use self::agent::{Agent, WrittenAgent};
+pub use self::connections::{
+    Connections, ConnectorTable, ConnectorTables, NoConnectors, TargetReader,
+};
 pub use self::defined::NamedQuery;
-use self::document::Document;
-pub use self::document::literal;
+pub use self::document::{Document, literal};
 pub use self::jobs::ConfiguredWatch;
 use self::jobs::{Tasks, Watches, WrittenTasks, WrittenWatch, WrittenWatches};
 use self::llm::WrittenLlm;
 pub use self::llm::{Llm, Provider, Spending};
 pub use self::lock::{Lock, Pin};
-pub use self::logs::{Feed, Log, SourceId, TXADMIN_LOGS};
+pub use self::logs::{Feed, Log, SourceId};
 use self::notify::WrittenChannel;
 pub use self::notify::{Channel, OpenClaw, Service};
 use self::places::state_dir_or_default;
@@ -55,9 +60,10 @@ pub use self::retention::Retention;
 use self::retention::WrittenRetention;
 pub use self::safety::Safety;
 use self::safety::WrittenSafety;
+pub use self::schema::schema;
 use self::signatures::WrittenSignatures;
 pub use self::signatures::{Signatures, TrustedKey};
-use self::spanned::Spanned;
+pub use self::spanned::Spanned;
 use self::target::WrittenTarget;
 pub use self::target::{Health, Target};
 
@@ -138,14 +144,18 @@ struct WrittenConfig {
 }
 
 impl Config {
-    pub fn load(path: &Path) -> Result<Self, Diagnostic> {
-        Self::check(&Document::read(path)?)
+    pub fn load(path: &Path, connectors: &dyn ConnectorTables) -> Result<Self, Diagnostic> {
+        Self::check(&Document::read(path)?, connectors)
     }
 
     /// The file as it is now, if that can take this config's place in a running daemon.
-    pub fn reload(&self, path: &Path) -> Result<Self, Diagnostic> {
+    pub fn reload(
+        &self,
+        path: &Path,
+        connectors: &dyn ConnectorTables,
+    ) -> Result<Self, Diagnostic> {
         let document = Document::read(path)?;
-        let mut new = Self::check(&document)?;
+        let mut new = Self::check(&document, connectors)?;
         new.redactor = self.redactor.learn(&new.redactor);
         // Many editors empty a file before they write it.
         let mistake = if document.is_blank() && new != *self {
@@ -167,12 +177,17 @@ impl Config {
     }
 
     /// As [`Self::load`] would, if the file held this text.
-    pub fn from_text(path: &Path, text: &str) -> Result<Self, Diagnostic> {
-        Self::check(&Document::new(path, text.to_owned()))
+    pub fn from_text(
+        path: &Path,
+        text: &str,
+        connectors: &dyn ConnectorTables,
+    ) -> Result<Self, Diagnostic> {
+        Self::check(&Document::new(path, text.to_owned()), connectors)
     }
 
+    /// For a text that has no connector's table.
     pub fn parse(text: &str) -> Result<Self, Diagnostic> {
-        Self::from_text(Path::new("/config.toml"), text)
+        Self::from_text(Path::new("/config.toml"), text, &NoConnectors)
     }
 
     pub fn target(&self, name: &str) -> Result<&Target, Diagnostic> {
@@ -203,8 +218,9 @@ impl Config {
         })
     }
 
-    fn check(document: &Document) -> Result<Self, Diagnostic> {
-        let written: WrittenConfig = document.parse(|_| true)?;
+    fn check(document: &Document, connectors: &dyn ConnectorTables) -> Result<Self, Diagnostic> {
+        let keys: Vec<&str> = connectors.tables().iter().map(|table| table.key).collect();
+        let (written, unread) = document.parse_all_but::<WrittenConfig>(&keys)?;
         let policy = Policy::check(written.packs_dir, written.grant, written.signatures, document)?;
         let safety = written.safety.over(&Safety::default(), document)?;
         document.check_unique("targets", written.target.iter().map(|it| &it.name))?;
@@ -215,7 +231,11 @@ impl Config {
             written.llm.map(|it| it.check(llm::key_from_environment(), document)).transpose()?;
         let keys = [llm::key_from_environment(), llm.as_ref().and_then(|it| it.api_key.clone())];
         let secrets = secrets.chain(keys.into_iter().flatten());
-        let targets = written.target.into_iter().map(|target| target.check(&safety, document));
+        let targets = written
+            .target
+            .into_iter()
+            .zip(unread)
+            .map(|(target, unread)| target.check(unread, connectors, &safety, document));
         let places: Vec<_> = written.watch.iter().map(|watch| watch.id.span()).collect();
         let config = Self {
             state_dir: state_dir_or_default(written.state_dir, document)?,
@@ -252,8 +272,7 @@ fn listen(written: Option<Spanned<String>>, document: &Document) -> Result<Socke
 }
 
 fn public_url(written: &Spanned<String>, document: &Document) -> Result<Url, Diagnostic> {
-    let url = connectors::written::site(written.get_ref())
-        .filter(|it| it.as_str().len() <= MAX_URL_BYTES);
+    let url = site(written.get_ref()).filter(|it| it.as_str().len() <= MAX_URL_BYTES);
     url.ok_or_else(|| {
         let hint = r#"write it as "https://picket.example.com", with no login or query in it"#;
         document.mistake(written, "this is not an address for the dashboard", hint)

@@ -8,12 +8,8 @@ use picket_core::redact::{Level, Redactor};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::connectors::Ssh;
 use super::document::Document;
 use super::spanned::Spanned;
-
-/// FXServer's console is in the first. Players' drops and crashes are only in the second.
-pub const TXADMIN_LOGS: [&str; 2] = ["fxserver.log", "server.log"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Log {
@@ -53,8 +49,8 @@ pub struct WrittenLog {
 }
 
 impl Log {
-    pub fn file(written: &str, ssh: Option<&Ssh>, document: &Document) -> Self {
-        let Some(ssh) = ssh else {
+    pub fn file(written: &str, host: Option<&str>, document: &Document) -> Self {
+        let Some(host) = host else {
             let path = document.resolve(Path::new(written));
             return Self {
                 name: path.to_string_lossy().into(),
@@ -70,14 +66,14 @@ impl Log {
             _ => format!("./{}", written.trim_start_matches("~/")),
         };
         let path: PathBuf = Path::new(&path).components().collect();
-        let name = format!("{}:{}", ssh.address.host, path.display());
+        let name = format!("{host}:{}", path.display());
         Self { name, feed: Feed::File(path), remote: true, encoding: None }
     }
 }
 
 pub fn check(
     written: &Spanned<WrittenLog>,
-    ssh: Option<&Ssh>,
+    host: Option<&str>,
     document: &Document,
 ) -> Result<Log, Diagnostic> {
     let WrittenLog { path, argv, local, encoding } = written.get_ref();
@@ -86,20 +82,20 @@ pub fn check(
             .map_err(|hint| document.mistake(label, "no encoding has this name", hint))
     };
     let encoding = encoding.as_ref().map(parse).transpose()?;
-    let ssh = ssh.filter(|_| !local);
+    let host = host.filter(|_| !local);
     match (path, argv) {
         (Some(path), None) if path.get_ref().contains(['*', '?']) => {
             let hint = "name the live log itself; its rotated files are found from that";
             Err(document.mistake(path, "wildcards are not expanded", hint))
         }
-        (Some(path), None) => Ok(Log { encoding, ..Log::file(path.get_ref(), ssh, document) }),
+        (Some(path), None) => Ok(Log { encoding, ..Log::file(path.get_ref(), host, document) }),
         (None, Some(argv)) => {
             document.check_argv(argv)?;
-            let host = ssh.map(|ssh| format!("{}:", ssh.address.host)).unwrap_or_default();
+            let prefix = host.map(|host| format!("{host}:")).unwrap_or_default();
             let shown =
                 Redactor::new(document.secrets()).redact(&argv.get_ref().join(" "), Level::Secrets);
             let feed = Feed::Command(argv.get_ref().clone());
-            Ok(Log { name: format!("{host}{shown}"), feed, remote: ssh.is_some(), encoding })
+            Ok(Log { name: format!("{prefix}{shown}"), feed, remote: host.is_some(), encoding })
         }
         _ => Err(document.mistake(written, "a log needs one source", "give `path` or `argv`")),
     }

@@ -150,16 +150,16 @@ mod tests {
         trust = true
         [[target]]
         name = 'rp'
-        rcon = { address = '127.0.0.1', password = 'hunter2' }
+        log = [{ argv = ['follow', 'hunter2'] }]
         [target.safety]
     ";
 
     fn narrowed(from: &str, to: &str) -> Config {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("picket.toml");
-        let good = Config::from_text(&path, from).unwrap();
+        let good = Config::from_text(&path, from, &crate::NoConnectors).unwrap();
         std::fs::write(&path, to.replace("hunter2", "${PICKET_NO_SUCH_VARIABLE}")).unwrap();
-        assert!(good.reload(&path).is_err());
+        assert!(good.reload(&path, &crate::NoConnectors).is_err());
         let narrowed = good.narrowed_by(&path);
         assert_eq!(narrowed.narrowed_by(&path), narrowed);
         narrowed

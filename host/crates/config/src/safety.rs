@@ -8,29 +8,14 @@ use serde::Deserialize;
 use super::document::Document;
 use super::spanned::Spanned;
 
-/// Stopping a resource stops its dependants, and starting it does not bring them back.
-const PROTECTED: [&str; 14] = [
-    "oxmysql",
-    "mysql-async",
-    "ghmattimysql",
-    "ox_lib",
-    "ox_core",
-    "es_extended",
-    "qb-core",
-    "qbx_core",
-    "vrp",
-    "nd_core",
-    "vorp_core",
-    "rsg-core",
-    "redem_roleplay",
-    "monitor",
-];
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Safety {
     pub dry_run: bool,
     pub ask_for_everything: bool,
+    /// Those that the operator has named.
     pub protected_resources: Vec<String>,
+    /// Each connector's own list holds too, as the operator has not replaced it.
+    pub protects_defaults: bool,
     pub approvals: bool,
     pub approval_expires: Millis,
     /// For one subject, and for the whole target, within `window`.
@@ -68,7 +53,8 @@ impl Default for Safety {
         Self {
             dry_run: false,
             ask_for_everything: false,
-            protected_resources: PROTECTED.map(str::to_owned).into(),
+            protected_resources: Vec::new(),
+            protects_defaults: true,
             approvals: true,
             approval_expires: 10 * MINUTE,
             tries: 3,
@@ -83,6 +69,7 @@ impl Safety {
     pub(super) fn narrow_to(&mut self, other: &Self) {
         self.dry_run |= other.dry_run;
         self.ask_for_everything |= other.ask_for_everything;
+        self.protects_defaults |= other.protects_defaults;
         self.approvals &= other.approvals;
         self.tries = self.tries.min(other.tries);
         self.target_tries = self.target_tries.min(other.target_tries);
@@ -105,12 +92,14 @@ impl WrittenSafety {
         let length = |written: Option<Spanned<String>>, default| {
             written.map_or(Ok(default), |it| document.duration_of_at_least(&it, "1s"))
         };
+        let protects_defaults = base.protects_defaults && self.protected_resources.is_none();
         let protected =
             self.protected_resources.unwrap_or_else(|| base.protected_resources.clone());
         Ok(Safety {
             dry_run: self.dry_run.unwrap_or(base.dry_run),
             ask_for_everything: self.ask_for_everything.unwrap_or(base.ask_for_everything),
             protected_resources: [protected, self.also_protect].concat(),
+            protects_defaults,
             approvals: self.approvals.unwrap_or(base.approvals),
             approval_expires: length(self.approval_expires, base.approval_expires)?,
             tries: self.tries.unwrap_or(base.tries),

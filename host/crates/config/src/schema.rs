@@ -1,6 +1,17 @@
-//! Holds the published schema to the parser.
+//! The JSON Schema of the whole file.
 
-#[test]
-fn the_published_schema_is_that_of_the_parser() {
-    picket_test_kit::schema::check::<super::WrittenConfig>("Picket config", "config.schema.json");
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+use super::{ConnectorTables, WrittenConfig};
+
+/// The generator must inline its subschemas.
+pub fn schema(generator: &mut SchemaGenerator, connectors: &dyn ConnectorTables) -> Schema {
+    let mut schema = WrittenConfig::json_schema(generator);
+    let keys = schema.pointer_mut("/properties/target/items/properties").expect("it is inlined");
+    for table in connectors.tables() {
+        let mut of_table = (table.schema)(generator);
+        of_table.insert("description".into(), table.description.into());
+        keys[table.key] = of_table.into();
+    }
+    schema
 }

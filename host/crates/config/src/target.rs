@@ -8,14 +8,11 @@ use picket_core::time::Millis;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::connectors::written::{
-    WrittenGame, WrittenMariaDb, WrittenRcon, WrittenSsh, WrittenTxAdmin,
-};
-use super::connectors::{Connections, Game};
+use super::connections::{Connections, ConnectorTables, TargetReader};
 use super::defined::{DefinedAction, NamedQuery, WrittenAction, WrittenQuery};
-use super::document::Document;
+use super::document::{Document, UnreadTables};
 use super::logs;
-use super::logs::{Log, TXADMIN_LOGS, WrittenLog};
+use super::logs::{Log, WrittenLog};
 use super::safety::{Safety, WrittenSafety};
 use super::spanned::Spanned;
 
@@ -41,8 +38,6 @@ pub struct Health {
     pub machine: bool,
     /// A path on the disk to sample.
     pub disk: Option<String>,
-    /// The game's endpoints were not configured, but are tried at RCON's address.
-    pub game_is_guessed: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -55,16 +50,6 @@ pub struct WrittenTarget {
     /// A log to follow.
     #[serde(default)]
     log: Vec<Spanned<WrittenLog>>,
-    /// The machine that its logs and commands are on.
-    ssh: Option<WrittenSsh>,
-    /// The game's remote console.
-    rcon: Option<WrittenRcon>,
-    /// The game's JSON endpoints. Without this table they are tried at RCON's address.
-    game: Option<WrittenGame>,
-    /// The txAdmin panel.
-    txadmin: Option<WrittenTxAdmin>,
-    /// The database.
-    mariadb: Option<WrittenMariaDb>,
     /// Probes and samples.
     #[serde(default)]
     health: WrittenHealth,
@@ -91,42 +76,44 @@ struct WrittenHealth {
 }
 
 impl WrittenTarget {
-    pub fn check(self, safety: &Safety, document: &Document) -> Result<Target, Diagnostic> {
+    pub fn check<'a>(
+        self,
+        unread: UnreadTables<'a>,
+        connectors: &dyn ConnectorTables,
+        safety: &Safety,
+        document: &'a Document,
+    ) -> Result<Target, Diagnostic> {
         if !is_name(self.name.get_ref()) {
             let hint = "use up to 64 letters, digits, `-`, `_` and `.`";
             return Err(document.mistake(&self.name, "this cannot be a target's name", hint));
         }
         document.check_unique("actions", self.action.iter().map(|it| &it.name))?;
         document.check_unique("queries", self.query.iter().map(|it| &it.name))?;
-        if let (Some(query), None) = (self.query.first(), &self.mariadb) {
-            let hint = "add a [target.mariadb]";
-            return Err(document.mistake(&query.name, "this query has no database", hint));
-        }
 
-        let ssh = self.ssh.map(|it| it.check(document)).transpose()?;
-        let has_ssh = ssh.is_some();
-        let (mut logs, mut names) = (Vec::new(), HashSet::new());
+        let mut reader = TargetReader {
+            document,
+            unread,
+            first_query: self.query.first().map(|query| query.name.clone()),
+            connections: Connections::default(),
+            remote_host: None,
+            implied_logs: Vec::new(),
+        };
+        connectors.read(&mut reader)?;
+
+        let host = reader.remote_host.as_deref();
+        let mut logs = Vec::new();
+        let mut names = HashSet::new();
         for written in &self.log {
-            let log = logs::check(written, ssh.as_ref(), document)?;
+            let log = logs::check(written, host, document)?;
             if !names.insert(log.name.clone()) {
                 let message = format!("target `{}` has this log twice", self.name.get_ref());
                 return Err(document.mistake(written, message, "remove one"));
             }
             logs.push(log);
         }
-        if let Some(folder) = self.txadmin.as_ref().and_then(|it| it.logs_dir.as_ref()) {
-            let log =
-                |name| Log::file(&format!("{}/{name}", folder.get_ref()), ssh.as_ref(), document);
-            logs.extend(TXADMIN_LOGS.map(log).into_iter().filter(|it| !names.contains(&it.name)));
-        }
+        let implied = reader.implied_logs.iter().map(|path| Log::file(path, host, document));
+        logs.extend(implied.filter(|log| !names.contains(&log.name)));
 
-        let rcon = self.rcon.map(|it| it.check(document)).transpose()?;
-        let game = self.game.map(|it| it.check(has_ssh, document)).transpose()?;
-        let guess = rcon.as_ref().map(|rcon| Game {
-            address: rcon.address.clone(),
-            players_token: None,
-            tunnel: false,
-        });
         let every = self.health.every.map(|it| document.duration_of_at_least(&it, "1s"));
         Ok(Target {
             name: self.name.into_inner(),
@@ -134,17 +121,10 @@ impl WrittenTarget {
             logs,
             health: Health {
                 every: every.transpose()?.unwrap_or(HEALTH_EVERY),
-                machine: self.health.machine.unwrap_or(has_ssh),
+                machine: self.health.machine.unwrap_or(host.is_some()),
                 disk: self.health.disk,
-                game_is_guessed: game.is_none(),
             },
-            connections: Connections {
-                ssh,
-                rcon,
-                game: game.or(guess),
-                txadmin: self.txadmin.map(|it| it.check(has_ssh, document)).transpose()?,
-                mariadb: self.mariadb.map(|it| it.check(has_ssh, document)).transpose()?,
-            },
+            connections: reader.connections,
             safety: self.safety.over(safety, document)?,
             actions: self
                 .action

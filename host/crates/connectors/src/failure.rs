@@ -39,6 +39,14 @@ impl Failure {
         Self { reach: Reach::Unknown, ..Self::not_sent(message) }
     }
 
+    /// A request that only reads has had no effect, however far it got.
+    pub(crate) fn of_a_read(self) -> Self {
+        Self {
+            reach: if self.reach == Reach::Unknown { Reach::Rejected } else { self.reach },
+            ..self
+        }
+    }
+
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }

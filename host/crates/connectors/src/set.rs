@@ -1,172 +1,121 @@
 //! One target's connectors, which live and end together.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::any::Any;
+use std::path::Path;
 
-use picket_config::connectors::{Address, Connections};
-use picket_config::{Health, NamedQuery};
+use picket_config::{Address, Connections, Health};
+use picket_core::action::Observation;
+use picket_executor::{Named, Outcome, Permit, Subject};
 use tokio::runtime::Handle;
-use tokio::sync::Mutex;
 
-use super::game::Game;
-use super::machine::{Machine, Sampler};
-use super::mariadb::MariaDb;
-use super::rcon::Rcon;
-use super::ssh::{Ssh, Tunnel};
-use super::txadmin::TxAdmin;
-use super::{Check, Failure, Grade, Reach};
+use super::connector::{Accepted, Connector, Link, Opening, misdirected, named};
+use super::ssh::Tunnel;
+use super::{ALL, Check, ConnectorKind, Failure, Grade, Reach, Reading};
 
 /// Dropping this ends every connection.
 pub struct Connectors {
     pub settings: Connections,
     pub health: Health,
-    pub(super) ssh: Slot<Ssh>,
-    pub(super) rcon: Slot<Rcon>,
-    pub(super) game: Slot<Game>,
-    pub(super) txadmin: Slot<TxAdmin>,
-    pub(super) mariadb: Slot<MariaDb>,
-    pub(super) sampler: Mutex<Sampler>,
-    tunnels: Vec<(ConnectorKind, Tunnel)>,
+    /// In the order of the list.
+    slots: Vec<Slot>,
     runtime: Handle,
 }
 
-/// A connector, or why there is none.
-pub(super) struct Slot<T>(Result<T, Failure>);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ConnectorKind {
-    Ssh,
-    /// The machine that Picket runs on, for a target without SSH.
-    Machine,
-    Rcon,
-    Game,
-    TxAdmin,
-    MariaDb,
+/// A connector that the target uses.
+struct Slot {
+    connector: &'static dyn Connector,
+    link: Result<Link, Failure>,
+    tunnel: Option<Tunnel>,
 }
 
 impl Connectors {
     /// Connects to nothing yet. Call it inside a Tokio runtime.
     pub fn new(settings: &Connections, health: &Health, state_dir: &Path) -> Self {
-        let ssh = Slot::new(ConnectorKind::Ssh, &settings.ssh, |it| Ok(Ssh::new(it.clone())));
-        let mut tunnels = Vec::new();
-        let mut socket = |part, wanted: bool, to: Address| -> Result<Option<PathBuf>, Failure> {
-            if !wanted {
-                return Ok(None);
-            }
-            let tunnel = ssh.get()?.tunnel(to).map_err(|error| {
-                Failure::not_sent(format!("cannot open a tunnel: {error}"))
-                    .hint("check that the temporary folder can be written")
-            })?;
-            let path = tunnel.socket().to_owned();
-            tunnels.push((part, tunnel));
-            Ok(Some(path))
-        };
-        Self {
-            rcon: Slot::new(ConnectorKind::Rcon, &settings.rcon, |it| {
-                Ok(Rcon::new(it.clone(), state_dir))
-            }),
-            game: Slot::new(ConnectorKind::Game, &settings.game, |it| {
-                Game::new(it, socket(ConnectorKind::Game, it.tunnel, it.address.clone())?)
-            }),
-            txadmin: Slot::new(ConnectorKind::TxAdmin, &settings.txadmin, |it| {
-                let host = settings.ssh.as_ref().map(|ssh| ssh.address.clone());
-                let tunnel = socket(ConnectorKind::TxAdmin, it.tunnel, it.address())?.zip(host);
-                TxAdmin::new(it.clone(), tunnel, state_dir)
-            }),
-            mariadb: Slot::new(ConnectorKind::MariaDb, &settings.mariadb, |it| {
-                Ok(MariaDb::new(
-                    it.clone(),
-                    socket(ConnectorKind::MariaDb, it.tunnel, it.address.clone())?,
-                ))
-            }),
+        let mut set = Self {
             settings: settings.clone(),
             health: health.clone(),
-            sampler: Mutex::new(Sampler::new(
-                ssh.get().cloned().map_or(Machine::Local, Machine::Remote),
-            )),
-            ssh,
-            tunnels,
+            slots: Vec::new(),
             runtime: Handle::current(),
+        };
+        for &connector in ALL {
+            let slot = match connector.tunnel_to(settings).map(|to| set.open_tunnel(to)).transpose()
+            {
+                Ok(tunnel) => {
+                    let socket = tunnel.as_ref().map(|tunnel| tunnel.socket().to_owned());
+                    let link = connector.open(Opening { set: &set, tunnel: socket, state_dir });
+                    link.map(|link| Slot { connector, link, tunnel })
+                }
+                Err(failure) => Some(Slot { connector, link: Err(failure), tunnel: None }),
+            };
+            set.slots.extend(slot);
         }
+        set
     }
 
+    /// Those that are probed and shown.
     pub fn parts(&self) -> Vec<ConnectorKind> {
-        let Connections { ssh, rcon, game, txadmin, mariadb } = &self.settings;
-        let present = [
-            (ConnectorKind::Ssh, ssh.is_some()),
-            (ConnectorKind::Machine, ssh.is_none() && self.health.machine),
-            (ConnectorKind::Rcon, rcon.is_some()),
-            (ConnectorKind::Game, game.is_some()),
-            (ConnectorKind::TxAdmin, txadmin.is_some()),
-            (ConnectorKind::MariaDb, mariadb.is_some()),
-        ];
-        present.into_iter().filter_map(|(part, is_there)| is_there.then_some(part)).collect()
+        let monitored = self.slots.iter().filter(|slot| slot.connector.is_monitored(self));
+        monitored.map(|slot| slot.connector.kind()).collect()
     }
 
-    /// The target's own machine if it has SSH and that is wanted, or else this one.
-    pub fn machine(&self, remote: bool) -> Machine {
-        self.ssh.get().ok().filter(|_| remote).cloned().map_or(Machine::Local, Machine::Remote)
+    pub async fn probe(&self, part: ConnectorKind) -> Result<Reading, Failure> {
+        let reading = self.slot(part)?.connector.probe(self).await;
+        reading.map_err(|failure| self.cause(part, failure))
     }
 
     pub async fn checkup(&self, part: ConnectorKind) -> Vec<Check> {
-        let checks = async {
-            Ok(match part {
-                ConnectorKind::Ssh => self.ssh.get()?.checkup().await,
-                ConnectorKind::Machine => {
-                    self.probe(part).await.map(|_| vec![Check::ok("it can be sampled")])?
-                }
-                ConnectorKind::Rcon => self.rcon.get()?.checkup().await,
-                ConnectorKind::Game => self.game.get()?.checkup().await,
-                ConnectorKind::TxAdmin => self.txadmin.get()?.checkup().await,
-                ConnectorKind::MariaDb => self.mariadb.get()?.checkup().await,
-            })
+        let connector = match self.slot(part) {
+            Ok(slot) => slot.connector,
+            Err(failure) => return vec![failure.into()],
         };
-        let checks = checks.await.unwrap_or_else(|failure: Failure| vec![failure.into()]);
+        let checks = connector.checkup(self).await.unwrap_or_else(|failure| vec![failure.into()]);
         let has_failed = checks.iter().any(|check| check.grade == Grade::Failed);
         let mut checks = self.broken_tunnel(part).map_or(checks, |failure| vec![failure.into()]);
-        match part {
-            ConnectorKind::Rcon if has_failed && self.settings.ssh.is_some() => {
-                checks.push(Check::warning(
-                    "RCON is UDP, and never goes through SSH",
-                    "give its address as this machine sees it, or remove it and let txAdmin serve",
-                ))
-            }
-            ConnectorKind::Ssh | ConnectorKind::Machine if !has_failed => {
-                checks.extend(self.check_disk().await)
-            }
-            _ => {}
-        }
+        checks.extend(connector.after_checkup(self, has_failed).await);
         checks
     }
 
-    async fn check_disk(&self) -> Option<Check> {
-        let (disk, sample) = (self.health.disk.as_ref()?, self.sample_machine().await.ok()?);
-        let missing = || {
-            Check::warning(
-                format!("the disk of {disk} cannot be sampled"),
-                "correct `disk` in [target.health]",
-            )
-        };
-        (!sample.contains_key("disk_percent")).then(missing)
-    }
-
-    /// Whether the shell knows the program. It is not run.
-    pub async fn check_program(&self, program: &str, remote: bool) -> Result<(), Failure> {
-        let argv = ["sh", "-c", r#"command -v "$0""#, program].map(str::to_owned);
-        match self.machine(remote).run(&argv, Duration::from_secs(10)).await {
-            Err(failure) if failure.reach == Reach::Rejected => {
-                Err(Failure::not_sent(format!("there is no program `{program}`"))
-                    .hint("install it, or give its whole path"))
+    /// What cannot be found out is left empty, with the reason.
+    pub async fn look(&self, about: &Subject) -> Observation {
+        let subject = async {
+            let owner = match about {
+                Subject::Server => None,
+                Subject::State(subject) | Subject::Identity(subject) => named(subject.connector),
+            };
+            match owner {
+                Some(owner) => owner.look(self, about).await,
+                None => Observation::default(),
             }
-            found => found.map(drop),
+        };
+        let (server, mut seen) = tokio::join!(self.look_at_server(), subject);
+        match server {
+            Some(Ok(is_online)) => seen.server_online = Some(is_online),
+            Some(Err(failure)) if seen.unchecked.is_none() => {
+                seen.unchecked = Some(failure.to_string())
+            }
+            _ => {}
         }
+        seen
     }
 
-    pub async fn check_query(&self, query: &NamedQuery) -> Result<(), Failure> {
-        match self.mariadb.get()?.check_query(&query.sql).await? == query.order.len() {
-            true => Ok(()),
-            false => Err(Failure::not_sent("its placeholders do not all stand for values")
-                .hint("write {name} with no quotes around it, and use no `?`")),
+    /// Whether the subject comes to be running or not, as wanted. None if the server does not say.
+    pub async fn reaches(&self, subject: &Named, running: bool) -> Option<bool> {
+        named(subject.connector)?.reaches(self, &subject.name, running).await
+    }
+
+    /// Carries out what the executor has permitted, once.
+    pub async fn perform(&self, permit: Permit) -> Outcome {
+        let Some(connector) = named(permit.operation().connector()) else {
+            return Outcome::Failed { why: misdirected().to_string() };
+        };
+        match connector.perform(self, permit).await {
+            Ok(Accepted::Done(output)) => Outcome::Done { output },
+            Ok(Accepted::Later(why)) => Outcome::Unverified { why },
+            Err(failure) => {
+                let may_have_run = failure.reach == Reach::Unknown;
+                let why = self.cause(connector.kind(), failure).to_string();
+                if may_have_run { Outcome::Unknown { why } } else { Outcome::Failed { why } }
+            }
         }
     }
 
@@ -175,24 +124,52 @@ impl Connectors {
         self.closing().await;
     }
 
-    fn closing(&mut self) -> impl Future<Output = ()> + use<> {
-        let (mariadb, ssh) = (self.mariadb.take(), self.ssh.take());
-        let tunnels = std::mem::take(&mut self.tunnels);
-        // In this order, since each may run through the next.
-        async move {
-            if let Some(mariadb) = mariadb {
-                mariadb.close().await;
-            }
-            drop(tunnels);
-            if let Some(ssh) = ssh {
-                ssh.close().await;
-            }
-        }
+    pub(crate) fn link<T: Any>(&self, part: ConnectorKind) -> Result<&T, Failure> {
+        let link = self.slot(part)?.link.as_ref().map_err(Failure::clone)?;
+        Ok(link.downcast_ref().expect("a connector asks for the type of link that it opened"))
     }
 
-    /// Seen from its near end a broken tunnel is only a reset, so this says more.
-    pub(super) fn broken_tunnel(&self, part: ConnectorKind) -> Option<Failure> {
-        self.tunnels.iter().find(|(serves, _)| *serves == part)?.1.last_failure()
+    /// Seen from its near end a broken tunnel is only a reset, so the tunnel's own failure says more.
+    pub(crate) fn cause(&self, part: ConnectorKind, failure: Failure) -> Failure {
+        self.broken_tunnel(part).unwrap_or(failure)
+    }
+
+    fn broken_tunnel(&self, part: ConnectorKind) -> Option<Failure> {
+        self.slot(part).ok()?.tunnel.as_ref()?.last_failure()
+    }
+
+    fn slot(&self, part: ConnectorKind) -> Result<&Slot, Failure> {
+        let slot = self.slots.iter().find(|slot| slot.connector.kind() == part);
+        slot.ok_or_else(|| Failure::not_sent(format!("the target has no [target.{}]", part.name())))
+    }
+
+    fn open_tunnel(&self, to: Address) -> Result<Tunnel, Failure> {
+        self.ssh()?.tunnel(to).map_err(|error| {
+            Failure::not_sent(format!("cannot open a tunnel: {error}"))
+                .hint("check that the temporary folder can be written")
+        })
+    }
+
+    async fn look_at_server(&self) -> Option<Result<bool, Failure>> {
+        for slot in &self.slots {
+            if let Some(answer) = slot.connector.look_at_server(self).await {
+                return Some(answer.map_err(|failure| self.cause(slot.connector.kind(), failure)));
+            }
+        }
+        None
+    }
+
+    fn closing(&mut self) -> impl Future<Output = ()> + use<> {
+        let slots = std::mem::take(&mut self.slots);
+        async move {
+            // Backwards, since each may run through one that is earlier in the list.
+            for Slot { connector, link, tunnel } in slots.into_iter().rev() {
+                if let Ok(link) = link {
+                    connector.close(link).await;
+                }
+                drop(tunnel);
+            }
+        }
     }
 }
 
@@ -200,37 +177,5 @@ impl Drop for Connectors {
     fn drop(&mut self) {
         let closing = self.closing();
         self.runtime.spawn(closing);
-    }
-}
-
-impl<T> Slot<T> {
-    fn new<S>(
-        part: ConnectorKind,
-        settings: &Option<S>,
-        build: impl FnOnce(&S) -> Result<T, Failure>,
-    ) -> Self {
-        let missing = || Failure::not_sent(format!("the target has no [target.{}]", part.name()));
-        Self(settings.as_ref().ok_or_else(missing).and_then(build))
-    }
-
-    pub(super) fn get(&self) -> Result<&T, Failure> {
-        self.0.as_ref().map_err(Failure::clone)
-    }
-
-    fn take(&mut self) -> Option<T> {
-        std::mem::replace(&mut self.0, Err(Failure::not_sent("the target was reloaded"))).ok()
-    }
-}
-
-impl ConnectorKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Ssh => "ssh",
-            Self::Machine => "machine",
-            Self::Rcon => "rcon",
-            Self::Game => "game",
-            Self::TxAdmin => "txadmin",
-            Self::MariaDb => "mariadb",
-        }
     }
 }

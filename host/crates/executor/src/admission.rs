@@ -6,14 +6,13 @@ use picket_core::action::{
 };
 use picket_core::journal::JournalEvent;
 use picket_core::principal::Principal;
-use picket_core::redact::{Level, MASK, STAND_INS, names_a_secret};
-use picket_core::text::clipped;
+use picket_core::redact::{MASK, STAND_INS, names_a_secret};
 use picket_core::time::{MINUTE, Millis};
 
 use super::gate::Decision;
-use super::plan::{Intent, Plan};
+use super::plan::Plan;
 use super::step::{Step, recent};
-use super::{FileOperation, LOCAL, NotPending, Operation, Subject, marks};
+use super::{LOCAL, NotPending, Operation, Subject, stop_markers};
 
 /// For each proposer on each target, so that no proposer can crowd out another. The operator
 /// has ten times as many.
@@ -26,8 +25,6 @@ const APPROVED_LIFE: Millis = 2 * MINUTE;
 
 const NAME_BYTES: usize = 100;
 const LINE_BYTES: usize = 1000;
-/// More than any valid command, as the audit must have all that was sent.
-const COMMAND_BYTES: usize = 512 << 10;
 const MAX_ARGUMENTS: usize = 32;
 
 const MASKED: &str = "Part of the command matches a secret in the config, and is masked here. It will be sent unmasked.";
@@ -40,13 +37,9 @@ pub fn is_overload(action: &Action) -> bool {
 }
 
 /// Text that was read through Picket and is written back has lost what was masked or cut in it.
-/// That is no refusal, as `players[player]` is ordinary code.
+/// That is no refusal, as ordinary code can hold the same text.
 fn copied_masks(operation: &Operation) -> Option<String> {
-    let (Operation::File(FileOperation::Write { content: text, .. })
-    | Operation::Sql { statement: text, write: true, .. }) = operation
-    else {
-        return None;
-    };
+    let text = operation.written_text.as_ref()?;
     let found: Vec<&str> = STAND_INS.into_iter().filter(|it| text.contains(it)).collect();
     (!found.is_empty()).then(|| {
         format!(
@@ -78,27 +71,28 @@ impl Step<'_> {
             request.target.clear();
         }
         let mut action = self.draft(&request, plan.as_ref().ok());
-        (action.repeats, action.not_before) = (repeats, not_before);
-        let verdict = match &plan {
-            Ok(plan) => self.verdict(&action, plan, None)?,
-            Err(mistake) => Decision::End(State::Refused, mistake.to_string()),
+        action.repeats = repeats;
+        action.not_before = not_before;
+        let decision = match &plan {
+            Ok(plan) => self.decision(&action, plan, None)?,
+            Err(diagnostic) => Decision::End(State::Refused, diagnostic.to_string()),
         };
-        if let Some(id) = self.fold(&action, &verdict)? {
+        if let Some(id) = self.fold(&action, plan.as_ref().ok(), &decision)? {
             return Ok(id);
         }
-        if let Some(why) = self.overload(&request, &verdict)? {
+        if let Some(why) = self.overload(&request, &decision)? {
             // All its excess is one refusal, whatever was asked.
             let excess =
                 Request::new(&request.target, "", Arguments::new(), request.origin, self.now);
             action.fingerprint =
-                format!("{OVERLOAD}{}/{}", excess.fingerprint(), verdict == Decision::Go);
-            let verdict = Decision::End(State::Refused, why.to_owned());
-            return match self.fold(&action, &verdict)? {
+                format!("{OVERLOAD}{}/{}", excess.fingerprint(), decision == Decision::Go);
+            let decision = Decision::End(State::Refused, why.to_owned());
+            return match self.fold(&action, plan.as_ref().ok(), &decision)? {
                 Some(id) => Ok(id),
                 None => self.end(&mut action, State::Refused, why).map(|()| action.id),
             };
         }
-        match (verdict, plan) {
+        match (decision, plan) {
             (Decision::Go, _) => {
                 let why = match (action.class, &request.origin, request.approved_in) {
                     (Some(Class::Safe), ..) => "it is SAFE".to_owned(),
@@ -112,29 +106,35 @@ impl Step<'_> {
                 let lasts = (request.time + QUEUE_LIFE).saturating_sub(self.now);
                 self.enter(&mut action, State::Queued, &why, Some(lasts.min(QUEUE_LIFE)))?;
             }
-            (Decision::Ask(_), Ok(Plan { intent: Intent::RemovePlayer(_), .. })) => {
+            (Decision::Ask(_), Ok(plan))
+                if matches!(plan.checks().subject(), Subject::Identity(_)) =>
+            {
                 let why = "Picket first finds out who has that id, and then asks";
                 self.enter(&mut action, State::Queued, why, Some(QUEUE_LIFE))?;
             }
-            (verdict, plan) => self.hold_back(&mut action, plan.ok().as_ref(), verdict)?,
+            (decision, plan) => self.hold_back(&mut action, plan.ok().as_ref(), decision)?,
         }
         Ok(action.id)
     }
 
-    /// Carries out any verdict but `Go`.
+    /// Carries out any decision but `Go`.
     pub fn hold_back(
         &mut self,
         action: &mut Action,
         plan: Option<&Plan>,
-        verdict: Decision,
+        decision: Decision,
     ) -> Result<()> {
         let safety = self.safety(action);
-        match verdict {
+        match decision {
             Decision::Go => Ok(()),
             Decision::Ask(why) => {
                 self.enter(action, State::Pending, &why, Some(safety.approval_expires))?;
-                plan.filter(|it| it.about() != Subject::Server)
-                    .map_or(Ok(()), |it| self.look(action, it))
+                match plan {
+                    Some(plan) if plan.checks().subject() != Subject::Server => {
+                        self.look(action, plan)
+                    }
+                    _ => Ok(()),
+                }
             }
             Decision::End(State::Escalated, why) => match self.standing_escalation(action)? {
                 Some(told) => self.end(
@@ -196,13 +196,13 @@ impl Step<'_> {
             };
             (self.redacted(name, NAME_BYTES), value)
         };
-        let command = plan.map(|plan| (self.describe)(&plan.operation)).unwrap_or_default();
-        let shown = self.config.redactor.redact(&command, Level::Configured);
-        let copied = plan.and_then(|plan| copied_masks(&plan.operation));
+        let redactor = &self.config.redactor;
+        let shown = plan.map(|plan| plan.command_for_approver(redactor)).unwrap_or_default();
+        let copied = plan.and_then(|plan| copied_masks(&plan.route.operation));
         let cautions = [
             copied.as_deref(),
-            plan.and_then(|plan| plan.caution),
-            (shown != command).then_some(MASKED),
+            plan.and_then(|plan| plan.route.caution),
+            plan.filter(|plan| plan.route.operation.description() != shown).map(|_| MASKED),
         ];
         Action {
             id: 0,
@@ -224,11 +224,11 @@ impl Step<'_> {
                 dry_run: plan.dry_run,
             }),
             fingerprint: request.fingerprint(),
-            binding: plan.map(Plan::binding).unwrap_or_default(),
+            binding: plan.map(Plan::digest).unwrap_or_default(),
             class: plan.map(|plan| plan.class),
             subject: plan.map(|plan| line(&plan.subject)).unwrap_or_default(),
-            command: clipped(self.config.redactor.redact(&command, Level::Command), COMMAND_BYTES),
-            via: plan.map(|plan| plan.via.clone()).unwrap_or_default(),
+            command: plan.map(|plan| plan.command_for_audit(redactor)).unwrap_or_default(),
+            via: plan.map(|plan| plan.route.via.clone()).unwrap_or_default(),
             caution: cautions.into_iter().flatten().map(str::to_owned).reduce(|a, b| a + " " + &b),
             state: State::Queued,
             note: String::new(),
@@ -247,14 +247,20 @@ impl Step<'_> {
     }
 
     /// Counts the request against an earlier one that already stands for it, if there is one.
-    fn fold(&mut self, action: &Action, verdict: &Decision) -> Result<Option<i64>> {
+    fn fold(
+        &mut self,
+        action: &Action,
+        plan: Option<&Plan>,
+        decision: &Decision,
+    ) -> Result<Option<i64>> {
         let is_typed = action.request.origin == Origin::Operator;
         // An approval from before a restart may no longer hold.
         let started =
-            marks::history(self.ledger, &action.request.target, &Intent::Other)?.server_started;
-        let stands_for_it = |earlier: &Action| match (earlier.state, verdict) {
+            stop_markers::history(self.ledger, &action.request.target, None)?.server_started;
+        let stands_for_it = |earlier: &Action| match (earlier.state, decision) {
             (State::Pending, Decision::Ask(_)) => {
-                earlier.binding == action.binding && started <= Some(earlier.request.time)
+                plan.is_some_and(|plan| plan.is_as_recorded(earlier, &self.config.redactor))
+                    && started <= Some(earlier.request.time)
             }
             (State::Refused, Decision::Ask(_)) => {
                 !is_typed && earlier.deadline > Some(self.now) && earlier.updated <= self.horizon()
@@ -270,7 +276,7 @@ impl Step<'_> {
             }
             _ => false,
         };
-        let earlier = match verdict {
+        let earlier = match decision {
             Decision::End(State::Escalated, _) => self.standing_escalation(action)?.map(|told| {
                 Action { deadline: Some(self.now + self.safety(action).window), ..told }
             }),
@@ -284,7 +290,7 @@ impl Step<'_> {
 
     /// What would run, and what would not, have separate allowances, so that waiting approvals
     /// and refusals never hold up a repair.
-    pub fn overload(&self, request: &Request, verdict: &Decision) -> Result<Option<&'static str>> {
+    pub fn overload(&self, request: &Request, decision: &Decision) -> Result<Option<&'static str>> {
         let (target, proposer) = (&request.target, &request.origin.proposer());
         let scale = if matches!(request.origin, Origin::Operator | Origin::Config | Origin::Runner)
         {
@@ -292,8 +298,8 @@ impl Step<'_> {
         } else {
             1
         };
-        let (within, runs) = (recent(RECENT, self.now), *verdict == Decision::Go);
-        let waiting = match verdict {
+        let (within, runs) = (recent(RECENT, self.now), *decision == Decision::Go);
+        let waiting = match decision {
             Decision::End(..) => 0,
             _ => self.ledger.waiting(
                 target,

@@ -1,93 +1,89 @@
-//! Every kind of action that Picket knows, with its class. No config changes a class.
-
-use std::sync::LazyLock;
+//! What the executor needs from the connectors in order to plan. No config changes a class.
 
 use picket_config::{Config, Target};
 use picket_core::action::Class::{Risky, Safe};
-use picket_core::action::Type::{AbsolutePath, BanLength, Block, Integer, Line, Message, Name};
-use picket_core::action::{Class, Parameter};
+use picket_core::action::{Arguments, Class, Observation, Parameter};
 use picket_core::diagnostic::{Diagnostic, suggest};
 
-/// Takes the arguments of the query that it names, too.
-pub const NAMED_QUERY: &str = "db.query";
+use super::Route;
 
+/// The connectors, as the executor sees them. Nothing here does any I/O.
+pub trait Catalogue: Sync {
+    /// Fixed when Picket is built. An action's class comes from here, and never from its request.
+    fn kinds(&self) -> &[Kind];
+
+    /// For a kind whose arguments depend on something that one of them names in the config.
+    fn further_parameters(
+        &self,
+        target: &Target,
+        kind: &str,
+        given: &Arguments,
+    ) -> Result<Vec<Parameter>, Diagnostic>;
+
+    /// The kind is one of [`kinds_of`] the target. Each argument is there, and has its type.
+    fn route(
+        &self,
+        target: &Target,
+        kind: &str,
+        arguments: &Arguments,
+    ) -> Result<Route, Diagnostic>;
+
+    /// Why nothing should run unasked on a server that was seen like this.
+    fn why_not_ready(&self, seen: &Observation) -> Option<&'static str>;
+}
+
+#[derive(Clone)]
 pub struct Kind {
-    pub name: &'static str,
+    pub name: String,
     pub class: Class,
     pub parameters: Vec<Parameter>,
+    /// It spends no budget, and is sent in a dry run too.
+    pub is_safe_read: bool,
 }
 
-pub static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let kind =
-        |name, class, parameters: &[Parameter]| Kind { name, class, parameters: parameters.into() };
-    let of = Parameter::new;
-    let reason = || of("reason", Message).or("Removed by an administrator");
-    vec![
-        kind("resource.restart", Safe, &[of("resource", Name)]),
-        kind("status.players", Safe, &[]),
-        kind("status.resources", Safe, &[]),
-        kind("status.database", Safe, &[]),
-        kind("status.machine", Safe, &[]),
-        kind(NAMED_QUERY, Safe, &[of("query", Name)]),
-        kind("resource.stop", Risky, &[of("resource", Name)]),
-        kind("server.start", Risky, &[]),
-        kind("server.stop", Risky, &[]),
-        kind("server.restart", Risky, &[]),
-        kind("server.announce", Risky, &[of("message", Message)]),
-        kind("player.kick", Risky, &[of("player", Integer), reason()]),
-        kind("player.ban", Risky, &[of("player", Integer), of("duration", BanLength), reason()]),
-        kind("db.read", Risky, &[of("sql", Block)]),
-        kind("db.write", Risky, &[of("sql", Block)]),
-        kind("file.read", Risky, &[of("path", AbsolutePath)]),
-        kind("file.write", Risky, &[of("path", AbsolutePath), of("content", Block)]),
-        kind("file.delete", Risky, &[of("path", AbsolutePath)]),
-        kind("file.move", Risky, &[of("path", AbsolutePath), of("to", AbsolutePath)]),
-        kind("service.start", Risky, &[of("service", Name)]),
-        kind("service.stop", Risky, &[of("service", Name)]),
-        kind("service.restart", Risky, &[of("service", Name)]),
-        kind("rcon.raw", Risky, &[of("command", Line)]),
-        kind("ssh.raw", Risky, &[of("command", Line)]),
-    ]
-});
+impl Kind {
+    pub fn new(name: &str, class: Class, parameters: &[Parameter]) -> Self {
+        Self { name: name.to_owned(), class, parameters: parameters.into(), is_safe_read: false }
+    }
 
-/// The catalogue's kinds and then the target's own, each with its class and parameters.
-pub fn kinds_of(target: &Target) -> impl Iterator<Item = (&str, Class, &[Parameter])> {
-    let ours = KINDS.iter().map(|it| (it.name, it.class, &it.parameters[..]));
-    let class = |safe| if safe { Safe } else { Risky };
-    ours.chain(
-        target.actions.iter().map(move |it| (&it.name[..], class(it.safe), &it.parameters[..])),
-    )
+    pub fn safe_read(name: &str, parameters: &[Parameter]) -> Self {
+        Self { is_safe_read: true, ..Self::new(name, Safe, parameters) }
+    }
 }
 
-pub fn is_safe_read(kind: &str) -> bool {
-    kind == NAMED_QUERY || kind.starts_with("status.")
+/// The catalogue's kinds, and then the target's own.
+pub fn kinds_of(catalogue: &dyn Catalogue, target: &Target) -> Vec<Kind> {
+    let defined = target.actions.iter().map(|action| {
+        Kind::new(&action.name, if action.safe { Safe } else { Risky }, &action.parameters)
+    });
+    catalogue.kinds().iter().cloned().chain(defined).collect()
 }
 
 /// Grants that have no effect, which their author should know.
-pub fn idle_grants(config: &Config) -> Vec<Diagnostic> {
-    let ours = KINDS.iter().map(|kind| (kind.name, kind.class));
-    let theirs = config.targets.iter().flat_map(kinds_of).map(|(name, class, _)| (name, class));
-    let mut kinds: Vec<(&str, Class)> = ours.chain(theirs).collect();
-    kinds.sort_by_key(|(name, class)| (*name, *class == Risky));
-    kinds.dedup_by_key(|(name, _)| *name);
-    let safe = || kinds.iter().filter(|(_, class)| *class == Safe).map(|(name, _)| *name);
+pub fn idle_grants(catalogue: &dyn Catalogue, config: &Config) -> Vec<Diagnostic> {
+    let mut kinds = catalogue.kinds().to_vec();
+    kinds.extend(config.targets.iter().flat_map(|target| kinds_of(catalogue, target)));
+    kinds.sort_by_key(|kind| (kind.name.clone(), kind.class == Risky));
+    kinds.dedup_by(|one, other| one.name == other.name);
+    let safe = || kinds.iter().filter(|kind| kind.class == Safe).map(|kind| kind.name.as_str());
     let granted = config
         .policy
         .grants
         .iter()
-        .flat_map(|it| &it.actions)
+        .flat_map(|grant| &grant.actions)
         .chain(&config.agent.actions)
         .chain(config.llm.iter().flat_map(|llm| &llm.actions));
-    let mistake = |name: &String| match kinds.iter().find(|(known, _)| known == name) {
-        Some((_, Safe)) => None,
-        Some((_, Risky)) => Some(Diagnostic::new(
-            format!("`{name}` is granted, but is RISKY and will still ask"),
-            "to let something run unasked, define a [[target.action]] with `safe = true`",
-        )),
-        None => Some(Diagnostic::new(
-            format!("`{name}` is granted, but is no action"),
-            suggest(name, safe()),
-        )),
-    };
-    granted.filter_map(mistake).collect()
+    let diagnostic =
+        |name: &String| match kinds.iter().find(|kind| kind.name == *name).map(|kind| kind.class) {
+            Some(Safe) => None,
+            Some(Risky) => Some(Diagnostic::new(
+                format!("`{name}` is granted, but is RISKY and will still ask"),
+                "to let something run unasked, define a [[target.action]] with `safe = true`",
+            )),
+            None => Some(Diagnostic::new(
+                format!("`{name}` is granted, but is no action"),
+                suggest(name, safe()),
+            )),
+        };
+    granted.filter_map(diagnostic).collect()
 }

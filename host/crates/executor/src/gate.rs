@@ -7,7 +7,7 @@ use picket_core::action::{Action, Class, Observation, Origin, State};
 use picket_core::text::{counted, length_of_time};
 use picket_core::time::Millis;
 
-use super::plan::{Intent, Plan};
+use super::{Approval, Catalogue, Intent, LifecycleChange, Need, Plan};
 
 #[derive(Debug, PartialEq)]
 pub enum Decision {
@@ -24,8 +24,9 @@ pub struct History {
     pub target_tries: u32,
     /// Picket has given up on the subject, and its failures have not let up since.
     pub escalated: bool,
-    /// Picket was told to stop the resource, or the server.
-    pub resource_stopped: bool,
+    /// If Picket was told to stop the part that this would start, the noun for that part.
+    pub part_stopped: Option<&'static str>,
+    /// Picket was told to stop the server.
     pub server_stopped: bool,
     pub server_started: Option<Millis>,
     /// When an action on the subject was last seen to work.
@@ -40,6 +41,7 @@ pub struct Case<'a> {
     pub action: &'a Action,
     pub plan: &'a Plan,
     pub config: &'a Config,
+    pub catalogue: &'a dyn Catalogue,
     pub safety: &'a Safety,
     pub history: History,
     /// How things stand just before running. None on arrival.
@@ -47,27 +49,25 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    pub fn verdict(&self) -> Decision {
+    pub fn decision(&self) -> Decision {
         if !self.action.request.written.is_live() {
-            return skip(
+            return Decision::skip(
                 "Picket did not see this happen: its line was already in the log when Picket read \
                  that far, or lines may have been missed since",
             );
         }
         if !self.action.approved && self.has_lost_its_rule() {
-            return skip(
+            return Decision::skip(
                 "the rule that proposed it has since been replaced, removed or turned off",
             );
         }
-        let objection = match self.action.approved {
-            true => self.against_approved(),
-            false => self.against_unasked(),
-        };
+        let objection =
+            if self.action.approved { self.against_approved() } else { self.against_unasked() };
         match objection {
             Some(Decision::Ask(why)) if !self.safety.approvals => {
-                refuse(format!("{why}, and approvals are off"))
+                Decision::refuse(format!("{why}, and approvals are off"))
             }
-            Some(verdict) => verdict,
+            Some(decision) => decision,
             None if self.safety.dry_run && self.now_seen.is_some() && self.changes() => {
                 Decision::End(State::DryRun, "not sent, as `dry_run` is on".into())
             }
@@ -82,32 +82,23 @@ impl Case<'_> {
     /// An approval holds for what the person saw, and for nothing else.
     fn against_approved(&self) -> Option<Decision> {
         let Self { action, plan, history, .. } = self;
-        let (then, now) = (&action.seen, self.now_seen.unwrap_or(&action.seen));
-        let restarted = history.server_started.is_some_and(|at| at > action.request.time);
-        let is_proposal = action.request.origin != Origin::Operator;
-        Some(match plan.intent {
-            _ if !self.safety.approvals => refuse("approvals were turned off before it ran"),
-            _ if action.binding != plan.binding() => {
-                refuse("the config has changed what it would do; ask again")
-            }
-            Intent::StartServer if restarted => {
-                skip("the server has been started since it was asked for")
-            }
-            Intent::RemovePlayer(_) if restarted => {
-                refuse("the server has restarted since, so that id may be another player's")
-            }
-            Intent::RemovePlayer(_) => {
-                return self.now_seen.and_then(|now| against_removal(then, now));
-            }
-            Intent::RestartResource(_) if is_proposal && now.resource_running == Some(true) => {
-                match then.resource_running {
-                    Some(false) => skip("the resource has started since it was asked for"),
-                    None if then.unchecked.is_some() => skip("the resource is running"),
-                    _ => return None,
-                }
-            }
-            _ => return None,
-        })
+        let server_has_restarted =
+            history.server_started.is_some_and(|at| at > action.request.time);
+        if !self.safety.approvals {
+            Some(Decision::refuse("approvals were turned off before it ran"))
+        } else if !plan.is_as_recorded(action, &self.config.redactor) {
+            Some(Decision::refuse("the config has changed what it would do; ask again"))
+        } else if server_has_restarted && plan.route.lifecycle == Some(LifecycleChange::StartServer)
+        {
+            Some(Decision::skip("the server has been started since it was asked for"))
+        } else {
+            plan.checks().against_approved(&Approval {
+                then_seen: &action.seen,
+                now_seen: self.now_seen,
+                server_has_restarted,
+                was_proposed: action.request.origin != Origin::Operator,
+            })
+        }
     }
 
     /// Starting a process is RISKY, so it needs a person's word: typed, configured or given before.
@@ -132,7 +123,7 @@ impl Case<'_> {
         match (self.changes(), self.action.is_automatic()) {
             (false, _) => None,
             (true, false) => self.spent_budget().map(Decision::Ask),
-            (true, true) => self.not_needed().map(skip).or_else(|| {
+            (true, true) => self.not_needed().map(Decision::skip).or_else(|| {
                 if let Some(why) = self.missing_check().filter(|_| !self.history.escalated) {
                     return Some(Decision::Ask(why));
                 }
@@ -146,18 +137,17 @@ impl Case<'_> {
 
     fn reason_to_ask(&self) -> Option<String> {
         let request = &self.action.request;
-        Some(match &self.plan.intent {
-            _ if self.plan.class == Class::Risky => format!("`{}` is RISKY", request.kind),
-            _ if self.safety.ask_for_everything => "`ask_for_everything` is on".to_owned(),
-            Intent::RestartResource(name) if self.safety.protects(name) => {
-                format!("{name} is a protected resource")
-            }
-            _ if !self.is_granted() => {
-                format!("{} has no grant for `{}`", request.origin, request.kind)
-            }
-            _ if request.ask_first => "its proposer wants a person to check it".to_owned(),
-            _ => return None,
-        })
+        if self.plan.class == Class::Risky {
+            Some(format!("`{}` is RISKY", request.kind))
+        } else if self.safety.ask_for_everything {
+            Some("`ask_for_everything` is on".to_owned())
+        } else if let Some(why) = self.plan.checks().why_protected(self.safety) {
+            Some(why)
+        } else if !self.is_granted() {
+            Some(format!("{} has no grant for `{}`", request.origin, request.kind))
+        } else {
+            request.ask_first.then(|| "its proposer wants a person to check it".to_owned())
+        }
     }
 
     fn has_lost_its_rule(&self) -> bool {
@@ -190,38 +180,41 @@ impl Case<'_> {
         }
     }
 
-    fn not_needed(&self) -> Option<&'static str> {
-        let (history, unseen) = (&self.history, Observation::default());
-        let seen = self.now_seen.unwrap_or(&unseen);
-        let mended = history.verified.is_some_and(|at| at > self.action.request.time);
-        Some(match seen.resource_running {
-            _ if history.unknown >= Some(self.action.request.time) => {
-                "it repeats an action whose outcome is not known"
+    fn not_needed(&self) -> Option<String> {
+        let history = &self.history;
+        let asked_at = self.action.request.time;
+        if history.unknown >= Some(asked_at) {
+            return Some("it repeats an action whose outcome is not known".to_owned());
+        }
+        if history.server_stopped {
+            return Some("Picket was told to stop the server".to_owned());
+        }
+        if let Some(noun) = history.part_stopped {
+            return Some(format!("Picket was told to stop this {noun}"));
+        }
+        let seen = self.now_seen?;
+        let why = self.catalogue.why_not_ready(seen).or(match self.plan.checks().need(seen) {
+            Need::Needless(why) => Some(why),
+            Need::Unknown if history.verified > Some(asked_at) => {
+                Some("an earlier try has mended it")
             }
-            _ if history.server_stopped => "Picket was told to stop the server",
-            _ if history.resource_stopped => "Picket was told to stop this resource",
-            _ if seen.server_online == Some(false) => "txAdmin says that the server is not up yet",
-            Some(true) => "the resource is running",
-            None if mended && self.now_seen.is_some() => "an earlier try has mended it",
-            _ => return None,
-        })
+            Need::Unknown | Need::Needed => None,
+        });
+        why.map(str::to_owned)
     }
 
     /// Not knowing is never permission.
     fn missing_check(&self) -> Option<String> {
         let seen = self.now_seen?;
-        let question = match &self.plan.intent {
-            Intent::RestartResource(name) if seen.resource_running.is_none() => {
-                format!("whether {name} is running")
-            }
-            _ if seen.unchecked.is_some() => "whether the server is up".to_owned(),
-            _ => return None,
-        };
+        let about_server =
+            || seen.unchecked.as_ref().map(|_| "whether the server is up".to_owned());
+        let question = self.plan.checks().open_question(seen).or_else(about_server)?;
         Some(format!("Picket could not check {question}: {}", seen.why_unchecked()))
     }
 
     fn spent_budget(&self) -> Option<String> {
-        let (History { tries, target_tries, .. }, safety) = (self.history, self.safety);
+        let History { tries, target_tries, .. } = self.history;
+        let safety = self.safety;
         let window = length_of_time(safety.window);
         if tries >= safety.tries {
             Some(format!(
@@ -240,26 +233,12 @@ impl Case<'_> {
     }
 }
 
-/// A kick or a ban is sent only to the player whom its approver was shown.
-fn against_removal(then: &Observation, now: &Observation) -> Option<Decision> {
-    Some(match (then.player_online, now.player_online) {
-        (_, Some(false)) => skip("that player is not online"),
-        (_, None) => refuse(format!(
-            "Picket could not check who has that id now, so it sent nothing: {}",
-            now.why_unchecked()
-        )),
-        (None, Some(true)) => {
-            Decision::Ask("Picket has only now learned who has that id, so check the name".into())
-        }
-        (Some(true), Some(true)) if then.is_same_player(now) => return None,
-        (Some(_), Some(true)) => refuse("that id is now another player's"),
-    })
-}
+impl Decision {
+    pub fn skip(why: impl Into<String>) -> Self {
+        Self::End(State::Skipped, why.into())
+    }
 
-fn skip(why: impl Into<String>) -> Decision {
-    Decision::End(State::Skipped, why.into())
-}
-
-fn refuse(why: impl Into<String>) -> Decision {
-    Decision::End(State::Refused, why.into())
+    pub fn refuse(why: impl Into<String>) -> Self {
+        Self::End(State::Refused, why.into())
+    }
 }

@@ -5,19 +5,24 @@
 //! after one transaction has saved all that led to it. `docs/actions.md` gives the rules.
 //!
 //! A request becomes a `plan`, passes the `gate` in `admission`, and then goes through its `lifecycle`.
+//!
+//! It knows no connector and no database. A [`Catalogue`] says which kinds of action exist and how
+//! each is sent, an action's [`Checks`] judge what was seen on the server, and a ledger remembers.
 
 mod admission;
 mod catalogue;
+mod checks;
+mod digest;
 mod gate;
 mod journal;
 mod lifecycle;
-mod marks;
 mod notices;
 mod operation;
 mod plan;
 mod process;
 mod questions;
 mod step;
+mod stop_markers;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -33,20 +38,26 @@ use picket_core::principal::Principal;
 use picket_core::time::Millis;
 
 pub use self::admission::is_overload;
-pub use self::catalogue::{KINDS, idle_grants, is_safe_read, kinds_of};
+pub use self::catalogue::{Catalogue, Kind, idle_grants, kinds_of};
+pub use self::checks::{
+    Approval, CheckResult, Checks, LogWait, Named, Need, Subject, Verification,
+};
+pub use self::gate::Decision;
 pub use self::journal::{proposal_sync_point, task_sync_point};
-pub use self::marks::stopped_by;
-pub use self::operation::{FileOperation, Operation, PanelRequest, Permit, StatusOf, Subject};
-pub use self::process::{LOCAL, start_request};
-use self::step::Step;
+pub use self::notices::notice_of;
+pub use self::operation::{Operation, OperationBody, Permit, describe_words};
+pub use self::plan::{Intent, LifecycleChange, Plan, Route, ServerPart};
+pub use self::process::{JobStart, LOCAL, start_request};
+use self::step::{Lookup, Step};
+pub use self::stop_markers::stopped_by;
 
 pub struct Executor<S> {
-    store: S,
+    /// A simulation has no other connection to it.
+    pub store: S,
     pub config: Arc<Config>,
-    /// Gives an operation as the connector will send it.
-    describe: fn(&Operation) -> String,
-    /// The actions that wait for an answer to [`Task::Look`], with their targets and subjects.
-    looking: HashMap<i64, (String, String)>,
+    catalogue: &'static dyn Catalogue,
+    /// The actions that wait for an answer to [`Task::Observe`].
+    looking: HashMap<i64, Lookup>,
     busy: bool,
     /// Nothing more is started. What is queued waits for the next start.
     pub is_stopping: bool,
@@ -66,14 +77,14 @@ pub enum Event {
     ClockStepped(i64),
     Looked(i64, Observation),
     Finished(i64, Outcome),
-    /// Whether the resource reached the wanted state, if the server says.
+    /// Whether the subject reached the wanted state, if the server says.
     Checked(i64, Option<bool>),
     Proved(i64),
     /// The job that asked for this start no longer wants it.
     Withdrawn(i64),
-    /// txAdmin is starting this target's server.
+    /// Something other than Picket is starting this target's server.
     ServerStarting(String),
-    /// This target's server is up, with these resources running.
+    /// This target's server is up, with these parts running.
     ServerUp(String, Vec<String>),
 }
 
@@ -91,7 +102,7 @@ pub enum Task {
     /// Answered by [`Event::Finished`].
     Perform(Permit),
     /// Answered by [`Event::Checked`].
-    Check { resource: String, running: bool },
+    Check { subject: Named, running: bool },
     /// Answered by [`Event::Proved`], if the line comes.
     AwaitLine(Proof),
     /// The action has moved to a state that people should hear of.
@@ -108,11 +119,11 @@ pub enum NotPending {
 }
 
 impl<S: LedgerStore> Executor<S> {
-    pub fn new(store: S, config: Arc<Config>, describe: fn(&Operation) -> String) -> Self {
+    pub fn new(store: S, config: Arc<Config>, catalogue: &'static dyn Catalogue) -> Self {
         Self {
             store,
             config,
-            describe,
+            catalogue,
             looking: HashMap::new(),
             busy: true,
             is_stopping: false,
@@ -124,11 +135,6 @@ impl<S: LedgerStore> Executor<S> {
     /// Whether [`Event::Tick`] may have work even if nothing else happens.
     pub fn is_busy(&self) -> bool {
         self.busy
-    }
-
-    /// For a simulation, which has no other connection to its store.
-    pub fn store(&mut self) -> &mut S {
-        &mut self.store
     }
 
     pub fn handle(&mut self, event: Event, now: Millis) -> Result<Vec<Effect>> {
@@ -143,14 +149,14 @@ impl<S: LedgerStore> Executor<S> {
                 Event::Checked(id, reached) => step.checked(id, reached),
                 Event::Proved(id) => step.proved(id),
                 Event::Withdrawn(id) => step.withdraw(id),
-                Event::ServerStarting(target) => marks::server_starting(step.ledger, &target, now),
+                Event::ServerStarting(target) => {
+                    stop_markers::server_starting(step.ledger, &target, now)
+                }
                 Event::ServerUp(target, running) => {
-                    match marks::server_up(step.ledger, &target, &running, now)? {
-                        true => {
-                            step.journal(Some(&target), JournalEvent::ServerUp { running }, None)
-                        }
-                        false => Ok(()),
+                    if stop_markers::server_up(step.ledger, &target, &running, now)? {
+                        step.journal(Some(&target), JournalEvent::ServerUp { running }, None)?;
                     }
+                    Ok(())
                 }
             }
         })?;
@@ -192,7 +198,7 @@ impl<S: LedgerStore> Executor<S> {
             let mut step = Step {
                 ledger,
                 config: &self.config,
-                describe: self.describe,
+                catalogue: self.catalogue,
                 now,
                 is_stopping: self.is_stopping,
                 only_jobs: self.only_jobs,

@@ -5,19 +5,17 @@ use picket_core::action::{Action, Class, Observation, Origin, Request, State};
 use picket_core::ledger::Ledger;
 use picket_core::time::{MINUTE, Millis};
 
+use super::checks::{CHECK_UNFINISHED, NoChecks};
 use super::gate::Decision;
 use super::plan::{Intent, Plan};
 use super::step::{CLOCK_SLACK, Step};
-use super::{Outcome, Permit, Subject, Task, marks};
+use super::{CheckResult, Checks, Outcome, Permit, Subject, Task, Verification, stop_markers};
 
 const MAX_AT_ONCE: usize = 4;
 const RETRY_AFTER: Millis = 2000;
 /// Only a backstop: a check has its own, shorter, deadline.
 const CHECK_LIFE: Millis = MINUTE;
 const OUTPUT_BYTES: usize = 64 << 10;
-const PASSED_ON: &str = "txAdmin has passed it on, and the log has yet to show that it ran";
-const NOT_SEEN_TO_START: &str = "txAdmin passed it on, but no log that Picket follows shows that \
-    it ran. The resource was running before, so that it runs now proves nothing";
 
 impl Step<'_> {
     pub fn recover(&mut self) -> Result<()> {
@@ -32,11 +30,9 @@ impl Step<'_> {
     }
 
     pub fn end_overdue(&mut self) -> Result<()> {
-        // They stay later than every request that is still open.
+        // Markers from before the clock was set back stay later than every open request.
         self.ledger.cap_marks(self.horizon())?;
         for mut action in self.own(self.ledger.overdue(self.now, CLOCK_SLACK)?) {
-            let awaits_line =
-                action.request.proof.is_some() && action.seen.resource_running.is_none();
             match action.state {
                 State::Pending => {
                     self.end(&mut action, State::Refused, "nobody approved it in time")?
@@ -44,16 +40,36 @@ impl Step<'_> {
                 State::Queued => {
                     self.end(&mut action, State::Skipped, "it could not start in time")?
                 }
-                _ if awaits_line => {
-                    self.fail(action, "the line that shows success did not come")?
+                _ => {
+                    let result = self.judge_overdue(&action);
+                    self.conclude(action, result)?;
                 }
-                _ if action.note == PASSED_ON => {
-                    self.end(&mut action, State::Unverified, NOT_SEEN_TO_START)?
-                }
-                _ => self.end(&mut action, State::Unverified, "the check did not finish")?,
             }
         }
         Ok(())
+    }
+
+    fn judge_overdue(&self, action: &Action) -> CheckResult {
+        let checks = self.checks_of(action);
+        if action.request.proof.is_some()
+            && !matches!(checks.verification(&action.seen), Verification::Ask { .. })
+        {
+            return CheckResult::Failed("the line that shows success did not come");
+        }
+        checks.judge_overdue(action).unwrap_or(CheckResult::Unverified(CHECK_UNFINISHED))
+    }
+
+    /// An action that the config no longer has a plan for has no checks either.
+    fn checks_of(&self, action: &Action) -> Box<dyn Checks> {
+        self.replan(action).map_or(Box::new(NoChecks), |plan| plan.route.checks)
+    }
+
+    fn conclude(&mut self, mut action: Action, result: CheckResult) -> Result<()> {
+        match result {
+            CheckResult::Verified(why) => self.end(&mut action, State::Verified, why),
+            CheckResult::Unverified(why) => self.end(&mut action, State::Unverified, why),
+            CheckResult::Failed(why) => self.fail(action, why),
+        }
     }
 
     /// One action at a time on a subject, and a few on a target.
@@ -62,9 +78,11 @@ impl Step<'_> {
         for action in &queued {
             let target = &action.request.target;
             let mut busy = self.ledger.busy_subjects(target)?;
-            let starting = queued.iter().filter_map(|it| self.looking.get(&it.id));
+            let starting = queued.iter().filter_map(|other| self.looking.get(&other.id));
             busy.extend(
-                starting.filter(|(on, _)| on == target).map(|(_, subject)| subject.clone()),
+                starting
+                    .filter(|lookup| lookup.target == *target)
+                    .map(|lookup| lookup.subject.clone()),
             );
             let is_due = action.not_before <= self.now && action.deadline > Some(self.now);
             // A hung server fills every place, and is just when a person must get through.
@@ -75,7 +93,10 @@ impl Step<'_> {
             }
             match self.replan(action) {
                 Ok(plan) if self.must_wait(action, &plan)? => {}
-                Ok(plan) if plan.about() != Subject::Server || is_unattended(action, &plan) => {
+                Ok(plan)
+                    if plan.checks().subject() != Subject::Server
+                        || is_unattended(action, &plan) =>
+                {
                     self.look(action, &plan)?;
                 }
                 _ => self.start(action.clone(), Observation::default())?,
@@ -111,46 +132,34 @@ impl Step<'_> {
             }
             Outcome::Unknown { why } => return self.end(&mut action, State::Unknown, &why),
         }
-        let plan = self.replan(&action).ok();
-        let answer = plan.as_ref().and_then(|plan| plan.operation.answer_in_log());
-        let intent = plan.map_or(Intent::Other, |plan| plan.intent);
-        let (resource, running) = match intent {
-            Intent::RestartResource(name) => (name, true),
-            Intent::StopResource(name) => (name, false),
-            Intent::Read | Intent::StartProcess { .. } => {
-                return self.end(&mut action, State::Done, "");
-            }
-            _ => return self.verify_by_log(action),
-        };
-        if action.seen.resource_running.is_some() {
-            self.emit(&action, Task::Check { resource, running })?;
-            let Some(answer) = answer.filter(|_| action.seen.resource_running == Some(true)) else {
-                return self.enter(&mut action, State::Verifying, "it was sent", Some(CHECK_LIFE));
-            };
-            self.enter(&mut action, State::Verifying, PASSED_ON, Some(answer.within))?;
-            return if action.proved { self.proved(id) } else { Ok(()) };
+        let Ok(plan) = self.replan(&action) else { return self.verify_by_log(action) };
+        if plan.intent != Intent::Change {
+            return self.end(&mut action, State::Done, "");
         }
-        let why = "it was sent, but the game's HTTP endpoints do not say whether the resource runs";
-        self.end(&mut action, State::Unverified, why)?;
+        match plan.checks().verification(&action.seen) {
+            Verification::ProposersLine => return self.verify_by_log(action),
+            Verification::Impossible { why } => self.end(&mut action, State::Unverified, why)?,
+            Verification::Ask { subject, running, also_in_log } => {
+                self.emit(&action, Task::Check { subject, running })?;
+                let Some(wait) = also_in_log else {
+                    return self.enter(
+                        &mut action,
+                        State::Verifying,
+                        "it was sent",
+                        Some(CHECK_LIFE),
+                    );
+                };
+                self.enter(&mut action, State::Verifying, wait.note, Some(wait.within))?;
+            }
+        }
         if action.proved { self.proved(id) } else { Ok(()) }
     }
 
     pub fn checked(&mut self, id: i64, reached: Option<bool>) -> Result<()> {
-        let Some(mut action) = self.in_state(id, State::Verifying)? else { return Ok(()) };
-        match reached {
-            // It was listed before, too, and stays listed while the server hangs.
-            Some(true) | None if action.note == PASSED_ON => Ok(()),
-            Some(true) => {
-                self.end(&mut action, State::Verified, "the server's resource list shows it")
-            }
-            Some(false) => {
-                self.fail(action, "it was sent, but the server's resource list does not show it")
-            }
-            None => self.end(
-                &mut action,
-                State::Unverified,
-                "the game's HTTP endpoints stopped answering",
-            ),
+        let Some(action) = self.in_state(id, State::Verifying)? else { return Ok(()) };
+        match self.checks_of(&action).judge(&action, reached) {
+            Some(result) => self.conclude(action, result),
+            None => Ok(()),
         }
     }
 
@@ -186,7 +195,9 @@ impl Step<'_> {
     fn start(&mut self, mut action: Action, seen: Observation) -> Result<()> {
         let plan = match self.replan(&action) {
             Ok(plan) => plan,
-            Err(mistake) => return self.end(&mut action, State::Refused, &mistake.to_string()),
+            Err(diagnostic) => {
+                return self.end(&mut action, State::Refused, &diagnostic.to_string());
+            }
         };
         let target = action.request.target.clone();
         if self.must_wait(&action, &plan)?
@@ -194,7 +205,7 @@ impl Step<'_> {
         {
             return Ok(());
         }
-        if !action.approved && action.binding != plan.binding() {
+        if !action.approved && !plan.is_as_recorded(&action, &self.config.redactor) {
             // The audit must name what is sent.
             return self.end(&mut action, State::Skipped, "the config changed while it was queued");
         }
@@ -202,33 +213,33 @@ impl Step<'_> {
             let why = format!("a person denied it in action {denied}");
             return self.end(&mut action, State::Skipped, &why);
         }
-        match self.verdict(&action, &plan, Some(&seen))? {
+        match self.decision(&action, &plan, Some(&seen))? {
             Decision::Go => {}
             Decision::Ask(why) => return self.ask_after_look(action, &plan, seen, why),
-            verdict => return self.hold_back(&mut action, Some(&plan), verdict),
+            decision => return self.hold_back(&mut action, Some(&plan), decision),
         }
-        action.spent = (!action.approved && plan.intent.is_budgeted()).then_some(self.now);
+        action.spent = (!action.approved && plan.intent == Intent::Change).then_some(self.now);
         action.seen = seen;
-        action.marks_before = marks::sending(self.ledger, &target, &plan.intent, self.now)?;
-        self.enter(&mut action, State::Running, &format!("sending it to {}", plan.via), None)?;
+        action.marks_before =
+            stop_markers::sending(self.ledger, &target, plan.route.lifecycle.as_ref(), self.now)?;
+        self.enter(
+            &mut action,
+            State::Running,
+            &format!("sending it to {}", plan.route.via),
+            None,
+        )?;
         self.ledger.close_escalations(&target, &|subject| subject == action.subject)?;
-        let proof = match action.seen.resource_running {
-            // The server's own list is better evidence than a line.
-            Some(false) => None,
-            Some(true) => plan.operation.answer_in_log(),
-            None => action.request.proof.clone().or_else(|| plan.operation.answer_in_log()),
-        };
-        if let Some(proof) = proof {
+        if let Some(proof) = plan.checks().line_to_await(&action) {
             self.emit(&action, Task::AwaitLine(proof))?;
         }
-        self.emit(&action, Task::Perform(Permit { operation: plan.operation }))
+        self.emit(&action, Task::Perform(Permit { operation: plan.route.operation }))
     }
 
     fn must_wait(&self, action: &Action, plan: &Plan) -> Result<bool> {
         Ok(self.is_stopping
             || self.awaits_packs && matches!(action.request.origin, Origin::Pack { .. })
             || is_unattended(action, plan)
-                && marks::is_starting(self.ledger, &action.request.target, self.now)?)
+                && stop_markers::is_starting(self.ledger, &action.request.target, self.now)?)
     }
 
     fn verify_by_log(&mut self, mut action: Action) -> Result<()> {
@@ -270,7 +281,7 @@ pub fn next_due(ledger: &dyn Ledger, now: Millis) -> Result<Option<Millis>> {
         for action in ledger.in_state(state)? {
             times.extend(action.deadline.into_iter().chain([action.not_before]));
             if state == State::Queued {
-                times.extend(marks::settled_at(ledger, &action.request.target)?);
+                times.extend(stop_markers::settled_at(ledger, &action.request.target)?);
             }
         }
     }
@@ -278,5 +289,5 @@ pub fn next_due(ledger: &dyn Ledger, now: Millis) -> Result<Option<Millis>> {
 }
 
 fn is_unattended(action: &Action, plan: &Plan) -> bool {
-    action.is_automatic() && plan.intent.is_budgeted() && plan.class == Class::Safe
+    action.is_automatic() && plan.intent == Intent::Change && plan.class == Class::Safe
 }

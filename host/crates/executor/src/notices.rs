@@ -6,13 +6,15 @@ use picket_core::finding::Severity;
 use picket_core::notice::{Notice, Topic};
 use picket_core::text::printable;
 
+use super::Plan;
+
 /// None unless the state that it has just entered calls for a person.
-pub fn of(action: &Action) -> Option<Notice> {
+pub fn notice_of(action: &Action, plan: Option<&Plan>) -> Option<Notice> {
     let Action { id, request, subject, note, .. } = action;
     let (event, severity, title, details) = match action.state {
         State::Pending => {
             let title = format!("Approval needed for {}: picket approve {id}", request.kind);
-            (Topic::Approval, Severity::Error, title, approval(action))
+            (Topic::Approval, Severity::Error, title, approval(action, plan))
         }
         State::Escalated => {
             let title =
@@ -33,7 +35,7 @@ pub fn of(action: &Action) -> Option<Notice> {
     Some(Notice { event, severity, target, title, details, lines, owner: None })
 }
 
-fn approval(action: &Action) -> Vec<String> {
+fn approval(action: &Action, plan: Option<&Plan>) -> Vec<String> {
     let Action { id, request, command, note, .. } = action;
     let expires = action.deadline.and_then(|it| Timestamp::from_second(it as i64 / 1000).ok());
     let details = [
@@ -44,7 +46,7 @@ fn approval(action: &Action) -> Vec<String> {
             )
         }),
         Some(format!("Command: {command}")),
-        action.seen.player_name.as_ref().map(|name| format!("Player: {name}")),
+        plan.and_then(|plan| plan.checks().detail_for_approver(&action.seen)),
         Some(format!("Sent to {}", action.via)),
         action.caution.as_ref().map(|caution| format!("Caution: {caution}")),
         Some(format!("Asked by {}, and waits as {note}.", request.origin)),

@@ -1,78 +1,58 @@
-//! What the executor and the connectors say to each other.
+//! What a connector is to do, and the permit to do it.
 
-use picket_core::finding::Proof;
-use picket_core::time::Millis;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// Exactly what a connector is to do.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Operation {
-    Status(StatusOf),
-    Rcon(String),
-    Panel(PanelRequest),
-    /// A line for the remote shell.
-    Shell(String),
-    Program {
-        argv: Vec<String>,
-        local: bool,
-        timeout: Millis,
-    },
-    /// A watch's or a task's process, which outlives the action.
-    Start {
-        argv: Vec<String>,
-        cwd: String,
-    },
-    File(FileOperation),
-    Sql {
-        statement: String,
-        parameters: Vec<Value>,
-        write: bool,
-    },
-}
+/// A connector's own type for what it can be asked. Its serialized form is hashed into approvals,
+/// so a change to that form makes those that are waiting lapse.
+pub trait OperationBody: Serialize + DeserializeOwned {
+    const CONNECTOR: &'static str;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum StatusOf {
-    Players,
-    Resources,
-    Database,
-    Machine,
-}
+    /// As it will be sent, for approvals and the audit.
+    fn describe(&self) -> String;
 
-/// What txAdmin can be asked.
-#[derive(Clone, Debug, PartialEq)]
-pub enum PanelRequest {
-    Start,
-    Stop,
-    Restart,
-    EnsureResource(String),
-    StopResource(String),
-    Announce(String),
-    Kick { id: u32, reason: String },
-    Ban { id: u32, reason: String, duration: String },
-}
-
-impl Operation {
-    /// The console's answer to a restart that goes through txAdmin. RCON would return it, but
-    /// txAdmin only passes the command on, so the answer must be read from the log.
-    pub fn answer_in_log(&self) -> Option<Proof> {
-        /// txAdmin writes its log every 5 seconds, and a large resource starts slowly.
-        const WITHIN: Millis = 20_000;
-        let Self::Panel(PanelRequest::EnsureResource(name)) = self else { return None };
-        let name = regex::escape(name);
-        let regex = format!(r"^\[ *resources\] Started resource (?i:{name})(?: \(.*\))?$");
-        Some(Proof { regex, captures: Default::default(), within: WITHIN })
+    /// Text that it stores on the target.
+    fn written_text(&self) -> Option<&str> {
+        None
     }
 }
 
+/// Exactly what a connector is to do. It is plain data, so the connector gets nothing that the
+/// approval's digest does not cover.
 #[derive(Clone, Debug, PartialEq)]
-pub enum FileOperation {
-    Read(String),
-    Write { path: String, content: String },
-    Delete(String),
-    Move { from: String, to: String },
+pub struct Operation {
+    pub(super) connector: &'static str,
+    pub(super) body: Value,
+    pub(super) description: String,
+    pub(super) written_text: Option<String>,
 }
 
-/// Leave to carry out one operation, once. Only the executor can make one, and does so only
+impl Operation {
+    pub fn new<T: OperationBody>(body: &T) -> Self {
+        Self {
+            connector: T::CONNECTOR,
+            body: serde_json::to_value(body).expect("plain data"),
+            description: body.describe(),
+            written_text: body.written_text().map(str::to_owned),
+        }
+    }
+
+    pub fn connector(&self) -> &'static str {
+        self.connector
+    }
+
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// None if it is for another connector.
+    pub fn body<T: OperationBody>(&self) -> Option<T> {
+        T::deserialize(&self.body).ok().filter(|_| self.connector == T::CONNECTOR)
+    }
+}
+
+/// Permission to carry out one operation, once. Only the executor can make one, and does so only
 /// after its intent is in the audit. Connectors change nothing without one.
 #[derive(Debug)]
 pub struct Permit {
@@ -80,15 +60,21 @@ pub struct Permit {
 }
 
 impl Permit {
-    pub fn into_operation(self) -> Operation {
-        self.operation
+    pub fn operation(&self) -> &Operation {
+        &self.operation
+    }
+
+    /// None if it is for another connector.
+    pub fn redeem<T: OperationBody>(self) -> Option<T> {
+        self.operation.body()
     }
 }
 
-/// What to find out about the server before acting.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Subject {
-    Server,
-    Resource(String),
-    Player(u32),
+/// The words as a shell would need them quoted, or as a list if they can be no command.
+pub fn describe_words(words: &[impl AsRef<str>]) -> String {
+    let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
+    let has_program =
+        words.first().is_some_and(|first| !first.is_empty() && !first.starts_with('-'));
+    let line = shlex::try_join(words.iter().copied()).ok().filter(|_| has_program);
+    line.unwrap_or_else(|| format!("{words:?}"))
 }

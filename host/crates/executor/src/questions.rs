@@ -4,8 +4,8 @@ use anyhow::Result;
 use picket_core::action::{Action, Observation, State};
 
 use super::gate::Decision;
-use super::plan::{Intent, Plan};
 use super::step::Step;
+use super::{Plan, Subject};
 
 impl Step<'_> {
     /// Such an action was queued on arrival, so it has not met the limits on questions yet.
@@ -16,11 +16,12 @@ impl Step<'_> {
         seen: Observation,
         why: String,
     ) -> Result<()> {
+        let is_about_identity = matches!(plan.checks().subject(), Subject::Identity(_));
         let waiting = self.ledger.in_state(State::Pending)?.into_iter().find(|earlier| {
             earlier.fingerprint == action.fingerprint
-                && earlier.binding == action.binding
+                && plan.is_as_recorded(earlier, &self.config.redactor)
                 // Who has an id is part of the question, and may have changed.
-                && !matches!(plan.intent, Intent::RemovePlayer(_))
+                && !is_about_identity
         });
         if let Some(mut earlier) = waiting {
             earlier.repeats += 1 + action.repeats;
@@ -31,8 +32,8 @@ impl Step<'_> {
         if let Some(excess) = self.overload(&action.request, &Decision::Ask(why.clone()))? {
             return self.end(&mut action, State::Refused, excess);
         }
-        if let Intent::RemovePlayer(id) = plan.intent {
-            action.caution = caution_about_player(id, &seen);
+        if is_about_identity {
+            action.caution = plan.checks().caution_about(&seen);
         }
         action.approved = false;
         action.seen = seen;
@@ -59,17 +60,5 @@ impl Step<'_> {
         const WHY_BYTES: usize = 1000;
         seen.unchecked = seen.unchecked.map(|why| self.redacted(&why, WHY_BYTES));
         seen
-    }
-}
-
-fn caution_about_player(id: u32, seen: &Observation) -> Option<String> {
-    match seen.player_online {
-        Some(true) => None,
-        Some(false) => Some(format!("Nobody has id {id} now, so approving this sends nothing.")),
-        None => Some(format!(
-            "Picket could not check who has id {id}: {}. It sends nothing until you have seen \
-             who that is. If you approve, it looks again, and asks you once more with the name.",
-            seen.why_unchecked()
-        )),
     }
 }

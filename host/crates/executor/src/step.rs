@@ -16,7 +16,7 @@ use picket_core::time::{MINUTE, Millis};
 
 use super::gate::{Case, Decision, History};
 use super::plan::Plan;
-use super::{Effect, LOCAL, Operation, Task, marks, notices, process};
+use super::{Catalogue, Effect, LOCAL, Task, notice_of, process, stop_markers};
 
 const NOTE_BYTES: usize = 2000;
 /// A clock that is set back further than this ends waits and holds, rather than prolonging them.
@@ -27,15 +27,22 @@ pub fn recent(length: Millis, now: Millis) -> Range<Millis> {
     now.saturating_sub(length)..now + CLOCK_SLACK
 }
 
+/// What an action is about to act on, while the server is being looked at.
+#[derive(Clone)]
+pub struct Lookup {
+    pub target: String,
+    pub subject: String,
+}
+
 pub struct Step<'a> {
     pub ledger: &'a dyn Ledger,
     pub config: &'a Config,
-    pub describe: fn(&Operation) -> String,
+    pub catalogue: &'a dyn Catalogue,
     pub now: Millis,
     pub is_stopping: bool,
     pub only_jobs: bool,
     pub awaits_packs: bool,
-    pub looking: HashMap<i64, (String, String)>,
+    pub looking: HashMap<i64, Lookup>,
     pub effects: Vec<Effect>,
 }
 
@@ -65,7 +72,7 @@ impl Step<'_> {
     pub fn plan(&self, request: &Request, arguments: &Arguments) -> Result<Plan, Diagnostic> {
         match request.target.as_str() {
             LOCAL => process::plan(self.config, request, arguments),
-            name => Plan::new(self.config.target(name)?, &request.kind, arguments),
+            name => Plan::new(self.catalogue, self.config.target(name)?, &request.kind, arguments),
         }
     }
 
@@ -83,7 +90,7 @@ impl Step<'_> {
             .clone()
     }
 
-    pub fn verdict(
+    pub fn decision(
         &self,
         action: &Action,
         plan: &Plan,
@@ -103,17 +110,20 @@ impl Step<'_> {
         let earlier =
             action.request.approved_in.map(|id| self.ledger.get(id)).transpose()?.flatten();
         let history = History {
-            approved_before: earlier.is_some_and(|it| {
-                it.approved && it.binding == plan.binding() && it.fingerprint == action.fingerprint
+            approved_before: earlier.is_some_and(|earlier| {
+                earlier.approved
+                    && plan.is_as_recorded(&earlier, &self.config.redactor)
+                    && earlier.fingerprint == action.fingerprint
             }),
             tries: tries(Some(action.subject.as_str()))?,
             target_tries: tries(None)?,
             escalated: self.standing_escalation(action)?.is_some(),
             verified: last(State::Verified)?,
             unknown: last(State::Unknown)?,
-            ..marks::history(self.ledger, target, &plan.intent)?
+            ..stop_markers::history(self.ledger, target, plan.route.lifecycle.as_ref())?
         };
-        Ok(Case { action, plan, config: self.config, safety, history, now_seen }.verdict())
+        let Self { config, catalogue, .. } = *self;
+        Ok(Case { action, plan, config, catalogue, safety, history, now_seen }.decision())
     }
 
     pub fn standing_escalation(&self, action: &Action) -> Result<Option<Action>> {
@@ -154,7 +164,8 @@ impl Step<'_> {
             note,
             by: &by,
         })?;
-        if let Some(notice) = notices::of(action) {
+        let plan = if state == State::Pending { self.replan(action).ok() } else { None };
+        if let Some(notice) = notice_of(action, plan.as_ref()) {
             self.ledger.notify_of(&Cause::Action { id: action.id }, &notice, self.now)?;
         }
         if !state.is_open() || state == State::Pending {
@@ -178,9 +189,10 @@ impl Step<'_> {
     }
 
     pub fn look(&mut self, action: &Action, plan: &Plan) -> Result<()> {
-        let place = (action.request.target.clone(), action.subject.clone());
-        if self.looking.insert(action.id, place).is_none() {
-            self.emit(action, Task::Observe(plan.about()))?;
+        let lookup =
+            Lookup { target: action.request.target.clone(), subject: action.subject.clone() };
+        if self.looking.insert(action.id, lookup).is_none() {
+            self.emit(action, Task::Observe(plan.checks().subject()))?;
         }
         Ok(())
     }

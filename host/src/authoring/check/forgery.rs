@@ -5,12 +5,12 @@
 
 use std::collections::HashSet;
 
+use picket_connectors::KINDS;
 use picket_core::action::Class;
 use picket_core::diagnostic::Diagnostic;
 use picket_core::finding::{Finding, Proposal};
 use picket_engine::contract::types::{Step, Test};
 use picket_engine::loading::Bench;
-use picket_executor::KINDS;
 
 use super::{Culprit, Warning, opening, uses};
 use crate::authoring::PackSource;

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use picket_config as config;
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 use picket_daemon::service::StateDir;
 use picket_platform::private_files;
 use tokio::signal::unix::{SignalKind, signal};
@@ -45,7 +46,7 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
         let world = Arc::new(Mutex::new(World::new(folder.path())?));
         let ports = Ports::open(&world).await?;
         private_files::write(&path, &[demo::config(&ports, args.listen).as_bytes()])?;
-        let config = Config::load(&path)?;
+        let config = Config::load(&path, CONNECTORS)?;
         let home = StateDir::claim(&config.state_dir)?;
         let listener = super::run::listen(args.listen).await?;
         // Before the story looks for it. Its first request then waits to be served.

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
 use picket_config::Config;
-use picket_connectors::{Check, Grade, for_target};
+use picket_connectors::{CONNECTORS, Check, Grade, for_target};
 use picket_core::finding::Severity;
 use picket_core::redact::Level;
 use picket_core::text::{counted, printable};
@@ -33,7 +33,7 @@ struct Finding<'a> {
 
 pub fn run(args: &Doctor) -> Result<ExitCode> {
     let path = args.query.config.path()?;
-    let config = Config::load(&path)?;
+    let config = Config::load(&path, CONNECTORS)?;
     let targets = match &args.target {
         Some(name) => std::slice::from_ref(config.target(name)?),
         None => &config.targets,

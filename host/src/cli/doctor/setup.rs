@@ -4,13 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 use picket_config::Config;
-use picket_connectors::{Check, Grade};
+use picket_connectors::{Check, Grade, idle_grants};
 use picket_core::diagnostic::Diagnostic;
 use picket_core::text::counted;
 use picket_daemon::checkup::Checks;
 use picket_daemon::checkup::file::{exposure, repository_of};
 use picket_engine::loading;
-use picket_executor::idle_grants;
 
 use crate::cli::local_packs;
 

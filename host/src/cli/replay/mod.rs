@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 use picket_core::lines::StreamName;
 use picket_core::time;
 use picket_core::time::{DAY, Millis};
@@ -50,7 +51,7 @@ pub struct Replay {
 pub fn run(args: &Replay) -> Result<ExitCode> {
     let setting = &args.setting;
     let path = setting.config_path(args.file.is_none())?;
-    let given = path.as_deref().map(Config::load).transpose();
+    let given = path.as_deref().map(|path| Config::load(path, CONNECTORS)).transpose();
     let given = match args.file.is_some() || path.as_deref().is_some_and(Path::exists) {
         true => given?,
         false => given.context("name a log to replay, or a daemon's config with --config")?,

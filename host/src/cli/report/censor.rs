@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use picket_config::Config;
+use picket_connectors::SshConfig;
 use picket_core::redact::{Level, Redactor};
 use regex::Regex;
 
@@ -18,8 +19,9 @@ impl Censor {
     pub fn new<'a>(config: Option<&'a Config>, sources: impl Iterator<Item = &'a str>) -> Self {
         let mut paths: Vec<&str> = sources.filter(|it| it.contains(['/', ':'])).collect();
         paths.sort_by_key(|path| Reverse(path.len()));
-        let configured = (config.iter().flat_map(|it| &it.targets))
-            .filter_map(|target| Some(target.connections.ssh.as_ref()?.address.host.as_str()));
+        let configured = (config.iter().flat_map(|it| &it.targets)).filter_map(|target| {
+            Some(target.connections.get::<SshConfig>()?.address.host.as_str())
+        });
         let hosts = paths.iter().filter_map(|path| host_of(path)).chain(configured);
         let own_home = std::env::var("HOME").ok().filter(|home| home.len() > 1);
 

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use picket_api::wire::{AuditEntry, Incident, LinesQuery};
 use picket_api::{Client, Role};
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 use picket_core::text::{CUT_MARK, clipped, counted, printable};
 
 use self::censor::{Censor, file_name};
@@ -41,7 +42,7 @@ pub fn run(args: &Report) -> Result<ExitCode> {
     tried.retain(|entry| entry.what.incident == Some(incident.id));
     let sources = status.sources.iter().map(|source| source.name.as_str());
     // It may need variables that only the daemon has, which has masked their values already.
-    let config = Config::load(&path).ok();
+    let config = Config::load(&path, CONNECTORS).ok();
     let censor = Censor::new(config.as_ref(), sources.chain([&*incident.diagnosis.source]));
 
     let Incident { count, first_seen, last_seen, state, diagnosis, .. } = &incident;

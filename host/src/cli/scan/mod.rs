@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use picket_config as config;
 use picket_config::Config;
+use picket_connectors::CONNECTORS;
 
 pub(super) use self::input::{EncodingChoice, Input};
 use self::scanner::Scanner;
@@ -26,7 +27,7 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
             .config
             .clone()
             .or_else(|| std::env::var_os("PICKET_CONFIG").map(PathBuf::from));
-        let config = Config::load(&config::locate(path.as_deref())?)?;
+        let config = Config::load(&config::locate(path.as_deref())?, CONNECTORS)?;
         let target = config.target(name)?;
         let (packs, all_loaded) = local_packs::load_with(&args.packs, Some(&config))?;
         let mut scanner = Scanner::new(args, &packs, Some(target), progress_bar(None, args.json));

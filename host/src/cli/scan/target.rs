@@ -4,8 +4,8 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use picket_config::{Feed, Log, TXADMIN_LOGS, Target};
-use picket_connectors::{Connectors, for_target};
+use picket_config::{Feed, Log, Target};
+use picket_connectors::{Connectors, TXADMIN_LOGS, for_target};
 use picket_sources as sources;
 use picket_sources::{Files, OpenFile};
 use tokio::runtime::Handle;

@@ -1,5 +1,7 @@
 //! The JSON endpoints on the game's port: which resources run, and who is online.
 
+pub(crate) mod config;
+pub(crate) mod connector;
 mod documents;
 mod endpoint;
 #[cfg(test)]
@@ -9,10 +11,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use picket_config::connectors as config;
 use picket_core::text::{clipped, counted, printable};
 use reqwest::header::HeaderMap;
 
+pub(crate) use self::connector::GameConnector;
 use self::endpoint::Endpoint;
 use super::http::{Http, Limits, secret_header};
 use super::{Check, Failure, Grade, Reach};

@@ -6,7 +6,7 @@ use super::*;
 use crate::Grade;
 
 fn game_at(port: u16) -> Game {
-    let address = config::Address { host: "127.0.0.1".into(), port };
+    let address = picket_config::Address { host: "127.0.0.1".into(), port };
     let game =
         Game::new(&config::Game { address, players_token: None, tunnel: false }, None).unwrap();
     Game { deadline: Duration::from_secs(30), ..game }

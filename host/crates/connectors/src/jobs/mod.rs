@@ -11,7 +11,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use picket_core::job::ProcessIdentity;
 use picket_core::lines::{Block, READ_BYTES, Splitter};
-use picket_executor::{Operation, Permit};
+use picket_executor::{JobStart, Permit};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
@@ -57,7 +57,7 @@ impl JobProcess {
         env: &BTreeMap<String, String>,
         footprint: &mut ProcessIdentity,
     ) -> Result<Self, String> {
-        let Operation::Start { argv, cwd } = permit.into_operation() else {
+        let Some(JobStart { argv, cwd }) = permit.redeem() else {
             return Err("the permit is for something else".into());
         };
         let mut command = Command::new(&argv[0]);

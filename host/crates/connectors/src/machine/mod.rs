@@ -2,6 +2,7 @@
 
 mod changes;
 mod commands;
+pub(crate) mod connector;
 mod files;
 mod local_changes;
 mod local_process;
@@ -9,7 +10,7 @@ mod process;
 mod remote_changes;
 mod sampler;
 
-pub use self::commands::command_line;
+pub(crate) use self::connector::MachineConnector;
 pub use self::local_process::keep_secrets_from;
 pub use self::sampler::Sampler;
 use super::ssh::Ssh;

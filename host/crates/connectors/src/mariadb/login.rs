@@ -11,10 +11,10 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, DriverError, Error, OptsBuilder, SslOpts};
-use picket_config::connectors::{Account, MariaDb};
 use tokio::runtime::{Builder, Handle};
 
 use super::bridge::Bridge;
+use super::config::{Account, MariaDb};
 use super::{Deadlines, fault};
 use crate::Failure;
 

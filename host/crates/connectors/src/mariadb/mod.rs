@@ -4,6 +4,8 @@
 
 mod bridge;
 mod checkup;
+pub(crate) mod config;
+pub(crate) mod connector;
 mod fault;
 mod grants;
 mod health;
@@ -17,9 +19,9 @@ mod tests;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use picket_config::connectors as config;
 use serde_json::Value;
 
+pub(crate) use self::connector::MariaDbConnector;
 use self::login::{Access, Login};
 use self::pool::Pool;
 use self::statement::Statement;

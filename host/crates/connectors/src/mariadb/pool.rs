@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use super::fault;
 use super::fault::Fault;
 use super::login::{Login, Session};
-use crate::Failure;
+use crate::{Failure, backoff};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -40,6 +40,7 @@ struct Outage {
     failure: Failure,
     since: Instant,
     pause: Duration,
+    earlier_failures: u32,
 }
 
 /// Dropping it ends the session, and then frees the slot.
@@ -125,30 +126,20 @@ impl Pool {
             Err(fault) => return Err(fault.before_sending()),
         };
         let mut state = self.state();
-        let pause = next_pause(state.outage.as_ref().map(|it| it.pause));
+        let earlier_failures =
+            state.outage.as_ref().map_or(0, |outage| outage.earlier_failures.saturating_add(1));
+        let pause = backoff::pause(FIRST_PAUSE, LONGEST_PAUSE, earlier_failures);
         let failure = outcome.as_ref().err().cloned();
-        state.outage = failure.map(|failure| Outage { failure, since: Instant::now(), pause });
+        state.outage = failure.map(|failure| Outage {
+            failure,
+            since: Instant::now(),
+            pause,
+            earlier_failures,
+        });
         outcome
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-fn next_pause(last: Option<Duration>) -> Duration {
-    last.map_or(FIRST_PAUSE, |it| (it * 2).min(LONGEST_PAUSE))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn pauses_double_up_to_a_cap() {
-        let pauses =
-            std::iter::successors(Some(next_pause(None)), |it| Some(next_pause(Some(*it))));
-        let seconds: Vec<_> = pauses.take(7).map(|it| it.as_secs()).collect();
-        assert_eq!(seconds, [1, 2, 4, 8, 16, 30, 30]);
     }
 }

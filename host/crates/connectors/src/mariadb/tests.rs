@@ -23,7 +23,7 @@ fn account(user: &str, password: &str) -> config::Account {
 
 fn settings(server: &Server) -> config::MariaDb {
     config::MariaDb {
-        address: config::Address { host: "127.0.0.1".into(), port: server.address().port() },
+        address: picket_config::Address { host: "127.0.0.1".into(), port: server.address().port() },
         database: Some(DATABASE.into()),
         read: account(READ_USER, READ_PASSWORD),
         write: Some(account(WRITE_USER, WRITE_PASSWORD)),

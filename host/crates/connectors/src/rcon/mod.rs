@@ -4,6 +4,8 @@
 //! own, which a late reply to an earlier one cannot reach, and a command is never sent twice.
 
 mod budget;
+pub(crate) mod config;
+pub(crate) mod connector;
 pub(super) mod network;
 #[cfg(test)]
 mod tests;
@@ -15,9 +17,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use picket_config::connectors as config;
 use tokio::net::UdpSocket;
 
+pub(crate) use self::connector::RconConnector;
 use super::{Check, Failure, Metrics, Player, Reach};
 
 /// The server discards a reply that would fill this.

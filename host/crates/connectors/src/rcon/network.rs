@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use picket_config::connectors::Address;
+use picket_config::Address;
 
 use crate::Failure;
 

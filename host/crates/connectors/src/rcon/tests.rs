@@ -6,7 +6,7 @@ use crate::Grade;
 const BRIEF: Duration = Duration::from_millis(50);
 
 fn rcon_at(server: SocketAddr, password: &str) -> Rcon {
-    let address = config::Address { host: server.ip().to_string(), port: server.port() };
+    let address = picket_config::Address { host: server.ip().to_string(), port: server.port() };
     // No folder can be made there, so the budget is kept in memory.
     Rcon::new(config::Rcon { address, password: password.into() }, Path::new("/dev/null"))
 }

@@ -2,9 +2,8 @@
 
 use std::os::unix::fs::MetadataExt;
 
-use picket_config::connectors::SshLogin;
-
 use super::Ssh;
+use super::config::SshLogin;
 use crate::{Check, Failure};
 
 impl Ssh {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use picket_config::connectors::Address;
+use picket_config::Address;
 use russh::{ChannelMsg, ChannelOpenFailure, Disconnect};
 use tokio::sync::{Mutex, OnceCell};
 use tokio::time::timeout;

@@ -6,7 +6,7 @@
 use std::{fs, io};
 
 use aws_lc_rs::hmac;
-use picket_config::connectors::Address;
+use picket_config::Address;
 use regex::Regex;
 use russh::keys::ssh_key::known_hosts::{HostPatterns, Marker};
 use russh::keys::ssh_key::public::KeyData;

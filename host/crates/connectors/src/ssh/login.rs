@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use picket_config::connectors::SshLogin;
 use picket_core::secret::Secret;
 use russh::MethodKind;
 use russh::client::{AuthResult, Handle, KeyboardInteractiveAuthResponse as Dialogue};
@@ -14,6 +13,7 @@ use russh::keys::{self, HashAlg, PrivateKey, PrivateKeyWithHashAlg, PublicKey};
 use tokio::net::UnixStream;
 
 use super::Config;
+use super::config::SshLogin;
 use super::handshake::HostKeyChecker;
 use crate::Failure;
 

@@ -1,7 +1,9 @@
 //! One SSH connection to a target, shared by everything that needs it.
 
 mod checkup;
+pub(crate) mod config;
 mod connection;
+pub(crate) mod connector;
 mod handshake;
 mod host_key;
 mod known_hosts;
@@ -13,12 +15,13 @@ mod tunnel;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use picket_config::connectors::Ssh as Config;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
+use self::config::Ssh as Config;
 use self::connection::Connection;
+pub(crate) use self::connector::SshConnector;
 pub use self::host_key::{HostKey, offered_key};
 pub use self::known_hosts::HostKeyStatus;
 use self::login::Setback;
@@ -26,6 +29,7 @@ pub(super) use self::session::Session;
 pub(super) use self::sftp::{Sftp, SftpError, SftpFile, explained};
 pub use self::tunnel::Tunnel;
 use super::Failure;
+use crate::backoff;
 
 /// The least time between attempts, even if each succeeds and is then cut.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
@@ -144,11 +148,11 @@ async fn connect(config: Config, shared: Weak<Shared>, start: Instant, failures:
 
 /// Refused logins stay under the five in ten minutes at which fail2ban bans by default.
 fn pause(earlier_failures: u32, login_refused: bool) -> Duration {
-    let (first, longest) = match login_refused {
-        true => (Duration::from_secs(60), Duration::from_secs(15 * 60)),
-        false => (SHORTEST_PAUSE, Duration::from_secs(30)),
-    };
-    first.saturating_mul(2u32.saturating_pow(earlier_failures)).min(longest)
+    if login_refused {
+        backoff::pause(Duration::from_secs(60), Duration::from_secs(15 * 60), earlier_failures)
+    } else {
+        backoff::pause(SHORTEST_PAUSE, Duration::from_secs(30), earlier_failures)
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use reqwest::header::SERVER;
 use serde_json::Value;
 
 use super::routes::post_for;
-use super::{PanelRequest, ServerState};
+use super::{Accepted, PanelRequest, ServerState};
 use crate::http::HttpResponse;
 use crate::{Failure, Player};
 
@@ -40,14 +40,6 @@ const BEFORE_THE_KILL: [&str; 5] = [
 ];
 
 /// An action that txAdmin has not turned down.
-#[derive(Debug, PartialEq)]
-pub enum Accepted {
-    /// With the panel's words. For a resource they say only that the command was passed on.
-    Done(String),
-    /// It is still to happen, for this reason.
-    Later(String),
-}
-
 pub struct Reply {
     pub status: StatusCode,
     /// `Null` unless the body is JSON.

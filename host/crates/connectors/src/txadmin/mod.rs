@@ -2,32 +2,35 @@
 
 mod answers;
 mod checkup;
+pub(crate) mod config;
+pub(crate) mod connector;
 mod console;
 mod restarts;
 mod routes;
 mod session;
+mod stop;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use picket_config::connectors as config;
-use picket_executor::PanelRequest;
+use picket_config::Address;
 use picket_platform::clock;
 use reqwest::Method;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-pub use self::answers::Accepted;
 use self::answers::Reply;
+use self::connector::PanelRequest;
+pub(crate) use self::connector::TxAdminConnector;
 pub use self::restarts::tells_of_restart;
-pub use self::routes::describe;
 use self::session::{Logins, Session};
 use super::http::{Http, Limits, Request, secret_header};
 use super::rations::Ration;
 use super::{Failure, Player, Reach};
+use crate::connector::Accepted;
 
 const LIMITS: Limits = Limits { connect: Duration::from_secs(4), body_bytes: 2 << 20 };
 
@@ -62,7 +65,7 @@ impl TxAdmin {
     /// A tunnel is its socket, with the address of the SSH host.
     pub fn new(
         config: config::TxAdmin,
-        tunnel: Option<(PathBuf, config::Address)>,
+        tunnel: Option<(PathBuf, Address)>,
         state_dir: &Path,
     ) -> Result<Self, Failure> {
         let (tunnel, through) = tunnel.unzip();

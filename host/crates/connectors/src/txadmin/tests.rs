@@ -23,7 +23,7 @@ thread_local! {
     static STATE: TempDir = tempfile::tempdir().unwrap();
 }
 
-fn open(settings: config::TxAdmin, tunnel: Option<(PathBuf, config::Address)>) -> TxAdmin {
+fn open(settings: config::TxAdmin, tunnel: Option<(PathBuf, picket_config::Address)>) -> TxAdmin {
     STATE.with(|state| TxAdmin::new(settings, tunnel, state.path()).unwrap())
 }
 
@@ -67,7 +67,7 @@ async fn every_action_works_as_described_on_both_versions_with_one_login() {
         let send = async |request| {
             txadmin.send(&request).await.unwrap();
             let got = panel.requests().pop().unwrap();
-            assert_eq!(describe(&request), format!("POST {} {}", got.route, got.body));
+            assert_eq!(routes::describe(&request), format!("POST {} {}", got.route, got.body));
             tells_of_restart(&std::fs::read_to_string(log.path()).unwrap())
         };
 

@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use futures_util::future::join_all;
-use picket_config::{Feed, Log, TXADMIN_LOGS, Target};
-use picket_connectors::{Check, ConnectorKind, Connectors, Failure, Grade};
+use picket_config::{Feed, Log, Target};
+use picket_connectors::{Check, ConnectorKind, Connectors, Failure, Grade, TXADMIN_LOGS};
 use picket_sources::Files;
 
 use super::Checks;
@@ -18,7 +18,7 @@ pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> b
     let results = join_all(parts.iter().map(|part| connectors.checkup(*part))).await;
     let mut checks = Checks::new();
     for (part, results) in parts.into_iter().zip(results) {
-        let is_guess = part == ConnectorKind::Game && target.health.game_is_guessed;
+        let is_guess = connectors.is_guessed(part);
         let graded = |check: Check| {
             if is_guess && check.grade == Grade::Failed { unverified(&check) } else { check }
         };
@@ -28,11 +28,13 @@ pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> b
     let works = |part: ConnectorKind| {
         !checks.iter().any(|(name, it)| *name == part.name() && it.grade == Grade::Failed)
     };
-    let (has_ssh, has_database) = (works(ConnectorKind::Ssh), works(ConnectorKind::MariaDb));
+    let (has_ssh, has_database) = (works(ConnectorKind::SSH), works(ConnectorKind::MARIADB));
     for log in target.logs.iter().filter(|log| wanted("log") && (has_ssh || !log.remote)) {
         checks.push(("log", check_log(log, &connectors).await));
     }
-    checks.extend(missing_logs(target).filter(|_| wanted("log")).map(|check| ("log", check)));
+    checks.extend(
+        missing_logs(target, &connectors).filter(|_| wanted("log")).map(|check| ("log", check)),
+    );
     for query in target.queries.iter().filter(|_| wanted("query") && has_database) {
         checks.push((
             "query",
@@ -84,7 +86,7 @@ async fn check_log(log: &Log, connectors: &Connectors) -> Check {
     }
 }
 
-fn missing_logs(target: &Target) -> Option<Check> {
+fn missing_logs(target: &Target, connectors: &Connectors) -> Option<Check> {
     let [console, drops] = TXADMIN_LOGS;
     let follows = |name: &str| {
         target
@@ -94,7 +96,7 @@ fn missing_logs(target: &Target) -> Option<Check> {
     };
     if target.logs.is_empty() {
         Some(Check::warning("it follows no log, so no rule can fire", "add a [[target.log]]"))
-    } else if target.connections.txadmin.is_some() && follows(console) && !follows(drops) {
+    } else if connectors.has_console() && follows(console) && !follows(drops) {
         let message =
             format!("players' crashes are only in txAdmin's {drops}, which is not followed");
         Some(Check::warning(message, "set `logs_dir` in [target.txadmin] to the folder of both"))

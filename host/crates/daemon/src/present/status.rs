@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use picket_api::wire::{Action, Channel, Connector, Pack, Source, Status, timestamp};
 use picket_config::Config;
+use picket_connectors::kinds_of;
 use picket_core::action::Class;
 use picket_core::diagnostic::Diagnostic;
 use picket_engine::packs::{ActivePack, Origin};
-use picket_executor::kinds_of;
 use picket_platform::clock;
 
 use crate::notify::ChannelReport;
@@ -106,7 +106,7 @@ fn pack(member: &ActivePack, config: &Config) -> Pack {
     };
     let is_safe = |kind: &&&String| {
         let mut kinds = config.targets.iter().flat_map(kinds_of);
-        kinds.any(|(name, class, _)| name == **kind && class == Class::Safe)
+        kinds.any(|known| known.name == ***kind && known.class == Class::Safe)
     };
     Pack {
         shadow: member.shadow,

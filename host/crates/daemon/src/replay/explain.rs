@@ -139,11 +139,11 @@ impl<'a> Judge<'a> {
         let (mut executor, target) = (stage::executor(config)?, &config.targets[0]);
         if let Some(live) = live {
             let since = now.saturating_sub(target.safety.window.max(LEAST_HISTORY));
-            executor.store().copy_ledger(live, &target.name, since)?;
+            executor.store.copy_ledger(live, &target.name, since)?;
         }
         let mut changes = Changes::default();
         findings.iter().for_each(|it| changes.proposals.add(&target.name, it, now));
-        let (taken, _) = stage::hand_over(executor.store(), &changes, now)?;
+        let (taken, _) = stage::hand_over(&mut executor.store, &changes, now)?;
         let taken = taken.iter().map(|(request, _)| request.fingerprint()).collect();
         Ok(Self { executor, config, shadow, now, taken, decided: HashMap::new() })
     }
@@ -175,7 +175,7 @@ impl<'a> Judge<'a> {
                 effects.extend(self.executor.handle(event, self.now)?);
             }
         }
-        let story = self.executor.store().story(id)?;
+        let story = self.executor.store.story(id)?;
         let (action, (verdict, why)) = (&story.action, verdict_of(&story));
         let (verdict, why) = match verdict {
             Verdict::Run => (verdict, why + &self.allowance(action)?),
@@ -207,7 +207,7 @@ impl<'a> Judge<'a> {
         let (target, subject) = (&self.config.targets[0], &action.subject);
         let since = self.now.saturating_sub(target.safety.window);
         let tries =
-            self.executor.store().transaction(|it| it.tries(&target.name, Some(subject), since))?;
+            self.executor.store.transaction(|it| it.tries(&target.name, Some(subject), since))?;
         let (most, window) = (target.safety.tries, length_of_time(target.safety.window));
         Ok(format!(
             "{grant}; {subject} may be tried {} in {window}, and this is try {tries}",

@@ -99,7 +99,7 @@ impl Simulation<'_> {
 
     /// A person's answer holds for the same request, if that waits here too.
     fn decide(&mut self, fingerprint: &str, approved: bool) -> Result<()> {
-        let mut pending = self.executor.store().pending()?.into_iter();
+        let mut pending = self.executor.store.pending()?.into_iter();
         let Some(action) = pending.rfind(|it| it.request.fingerprint() == fingerprint) else {
             return Ok(());
         };

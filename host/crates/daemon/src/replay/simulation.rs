@@ -54,7 +54,7 @@ impl Simulation<'_> {
 
     /// It holds the incidents and the actions.
     pub fn store(&mut self) -> &Store {
-        self.executor.store()
+        &mut self.executor.store
     }
 
     pub fn packs(&self) -> &PackSet {
@@ -130,7 +130,7 @@ impl Simulation<'_> {
         if changes.findings.is_empty() && changes.shadowed.is_empty() {
             return Ok(());
         }
-        let (mut changes, store) = (std::mem::take(changes), self.executor.store());
+        let (mut changes, store) = (std::mem::take(changes), &mut self.executor.store);
         // They only lead to clusters, and to the model.
         changes.sightings = Default::default();
         let (proposals, shed) = stage::hand_over(store, &changes, self.now)?;
@@ -155,7 +155,7 @@ impl Simulation<'_> {
                 }
             }
             task => {
-                let action = self.executor.store().story(effect.action)?.action;
+                let action = self.executor.store.story(effect.action)?.action;
                 let cue = task_sync_point(&action, task, self.now).expect("a connector answers it");
                 if !self.cursor.will_answer(&cue, effect.action)? {
                     self.assumed += 1;

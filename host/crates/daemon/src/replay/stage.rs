@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use picket_config::{Config, Target};
-use picket_connectors::describe;
-use picket_core::action::{Observation, Request};
+use picket_connectors::{CONNECTORS, assumed_observation};
+use picket_core::action::Request;
 use picket_core::diagnostic::Diagnostic;
 use picket_core::ledger::Ledger;
 use picket_core::redact::Redactor;
 use picket_core::time::Millis;
-use picket_executor::{Effect, Event, Executor, Outcome, Subject, Task};
+use picket_executor::{Effect, Event, Executor, Outcome, Task};
 use picket_store::{Changes, Store};
 
 /// It has every connector, so that no proposal is refused for lack of one.
@@ -29,7 +29,10 @@ write = { user = "picket", password = "unused" }
 
 /// The default safety settings, no grants, and one target.
 pub fn stand_in_config() -> Config {
-    Config { redactor: Redactor::default(), ..Config::parse(STAND_IN).expect("it is fixed") }
+    Config {
+        redactor: Redactor::default(),
+        ..Config::from_text("/config.toml".as_ref(), STAND_IN, CONNECTORS).expect("it is fixed")
+    }
 }
 
 /// The config with one target alone: the one named, or else its first, or else a stand-in.
@@ -48,7 +51,7 @@ pub(super) fn executor(config: &Config) -> Result<Executor<Store>> {
     let mut config = config.clone();
     // Nobody replays a rehearsal.
     config.retention.lines = 0;
-    Ok(Executor::new(Store::scratch()?, Arc::new(config), describe))
+    Ok(Executor::new(Store::scratch()?, Arc::new(config), CONNECTORS))
 }
 
 /// Saves the changes as the daemon does. Gives the proposals that reach the executor, each with
@@ -70,14 +73,7 @@ pub(super) fn hand_over(
 /// Where nothing says what the server answered: the action was needed, and it worked.
 pub(super) fn assumed_answers(Effect { action, task, .. }: &Effect) -> Vec<Event> {
     match task {
-        Task::Observe(about) => {
-            let resource_running = matches!(about, Subject::Resource(_)).then_some(false);
-            let player_online = matches!(about, Subject::Player(_)).then_some(true);
-            vec![Event::Looked(
-                *action,
-                Observation { resource_running, player_online, ..Observation::default() },
-            )]
-        }
+        Task::Observe(about) => vec![Event::Looked(*action, assumed_observation(about))],
         Task::Perform(_) => {
             vec![
                 Event::Proved(*action),

@@ -9,10 +9,11 @@ use picket_api::wire::{
     KindsQuery,
 };
 use picket_api::{MAX_PAGE, Role};
+use picket_connectors::kinds_of;
 use picket_core::action;
 use picket_core::action::{Origin, Request};
 use picket_core::principal::Principal;
-use picket_executor::{LOCAL, NotPending, kinds_of};
+use picket_executor::{LOCAL, NotPending};
 use picket_platform::clock;
 
 use super::credentials::Bearer;
@@ -29,8 +30,9 @@ pub async fn kinds(
     let target = config
         .target(&query?.target)
         .map_err(|it| Failure(StatusCode::NOT_FOUND, it.to_string()))?;
-    let kinds =
-        kinds_of(target).map(|(name, class, parameters)| Kind::new(name, class, parameters));
+    let kinds = kinds_of(target)
+        .into_iter()
+        .map(|kind| Kind::new(&kind.name, kind.class, &kind.parameters));
     Ok(Json(Kinds { kinds: kinds.collect() }))
 }
 

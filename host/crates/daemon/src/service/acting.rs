@@ -140,7 +140,7 @@ impl ExecutorService {
                 let needs_name = step.as_ref().is_ok_and(|(id, effects)| {
                     effects.iter().any(|effect| {
                         effect.action == *id
-                            && matches!(effect.task, Task::Observe(Subject::Player(_)))
+                            && matches!(effect.task, Task::Observe(Subject::Identity(_)))
                     })
                 });
                 match self.follow(step) {
@@ -210,10 +210,10 @@ impl ExecutorService {
                     },
                 ),
             ),
-            Task::Check { resource, running } => {
+            Task::Check { subject, running } => {
                 self.in_flight += 1;
                 self.answer(
-                    async move { Some(Event::Checked(action, link?.reaches(&resource, running).await)) },
+                    async move { Some(Event::Checked(action, link?.reaches(&subject, running).await)) },
                     Event::Checked(action, None),
                 );
             }

@@ -48,7 +48,7 @@ impl Followers {
         let is_current = |id: &SourceId, it: &Running| {
             wanted.get(id) == Some(&&it.log)
                 && it.through.iter().all(|it| Arc::ptr_eq(it, &links[&id.target]))
-                && it.console.is_some() == links[&id.target].settings.txadmin.is_some()
+                && it.console.is_some() == links[&id.target].has_console()
         };
         for (_, running) in self.running.extract_if(|id, it| !is_current(id, it)) {
             // Waited for, so that its last lines are in the queue before the pipeline is asked.
@@ -88,7 +88,7 @@ impl Followers {
     ) -> Running {
         let (machine, mut queue, id) =
             (connectors.machine(log.remote), self.queue.clone(), Arc::new(id.clone()));
-        let console = connectors.settings.txadmin.is_some().then(|| {
+        let console = connectors.has_console().then(|| {
             let (sender, updates) = mpsc::channel(1);
             let pipeline = std::mem::replace(&mut queue, sender);
             let relay = console::put_before_restarts(

@@ -43,7 +43,7 @@ impl Monitor {
 
     async fn follow_console(&self) {
         let every = Duration::from_millis(self.connectors.health.every) * PROBES_PER_CONSOLE_READ;
-        while self.connectors.settings.txadmin.is_some() {
+        while self.connectors.has_console() {
             self.relay_console().await;
             tokio::time::sleep(every).await;
         }
@@ -61,8 +61,7 @@ impl Monitor {
     async fn watch(&self, part: ConnectorKind) {
         let every = Duration::from_millis(self.connectors.health.every);
         // Endpoints that nobody configured, and that never answered, are not missed.
-        let mut is_expected =
-            part != ConnectorKind::Game || !self.connectors.health.game_is_guessed;
+        let mut is_expected = !self.connectors.is_guessed(part);
         let (mut failures, mut is_down) = (0, false);
         loop {
             match self.connectors.probe(part).await {
@@ -80,7 +79,7 @@ impl Monitor {
                     let hint = failure.hint.map(|hint| for_target(&hint, &self.target));
                     let failure = Failure { message, hint, ..failure };
                     self.note_failure(part, &failure, is_expected);
-                    if failures == 1 && matches!(part, ConnectorKind::Game | ConnectorKind::Rcon) {
+                    if failures == 1 && matches!(part, ConnectorKind::GAME | ConnectorKind::RCON) {
                         // The server may have just died.
                         self.relay_console().await;
                     }

@@ -110,7 +110,7 @@ impl Daemon {
             board.clone(),
         );
         let mut executor =
-            Executor::new(writer.store(Durability::Full)?, config.clone(), connectors::describe);
+            Executor::new(writer.store(Durability::Full)?, config.clone(), connectors::CONNECTORS);
         executor.only_jobs = scope == Scope::Tasks;
         executor.awaits_packs = true;
         let (mut supervisor, controls) = Supervisor::new(

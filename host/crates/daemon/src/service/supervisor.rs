@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use picket_config::{Config, Policy};
+use picket_connectors::{CONNECTORS, idle_grants};
 use picket_core::diagnostic::Diagnostic;
 use picket_engine::loading;
 use picket_engine::loading::Loader;
 use picket_engine::packs::{Pack, PackSet};
-use picket_executor::idle_grants;
 use picket_sources::{FsWatcher, Subscription};
 use tokio::sync::mpsc;
 
@@ -163,7 +163,8 @@ impl Supervisor {
 
     /// True if a new config was taken up.
     fn reload_config(&mut self) -> bool {
-        let loaded = self.config.reload(&self.config_path).map(|it| self.scope.narrow(it));
+        let loaded =
+            self.config.reload(&self.config_path, CONNECTORS).map(|it| self.scope.narrow(it));
         self.config_mistake = loaded.as_ref().err().cloned();
         let config = loaded.unwrap_or_else(|_| self.config.narrowed_by(&self.config_path));
         if config == *self.config {

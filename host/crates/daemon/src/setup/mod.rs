@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use picket_config::Config;
-use picket_config::connectors::Ssh;
+use picket_connectors::{CONNECTORS, SshConfig};
 use picket_platform::whole_file::{Hidden, PRIVATE, folder_of};
 
 pub use self::answers::Answers;
@@ -30,7 +30,7 @@ pub struct Setup {
     pub path: PathBuf,
     listen: Option<SocketAddr>,
     /// The last that logged in. Trying a bad login for each section would get this machine banned.
-    working_ssh: Mutex<Option<Ssh>>,
+    working_ssh: Mutex<Option<SshConfig>>,
 }
 
 /// Why the answers cannot be used. It never quotes one, since that may be a secret.
@@ -70,7 +70,7 @@ impl Setup {
     fn load(&self, answers: &Answers) -> Result<(Draft, Config), Objection> {
         answers.check()?;
         let draft = Draft::new(answers, self.listen);
-        match Config::from_text(&self.path, &draft.text) {
+        match Config::from_text(&self.path, &draft.text, CONNECTORS) {
             Ok(config) => Ok((draft, config)),
             Err(mistake) => Err(Objection {
                 question: mistake.line.and_then(|line| draft.question_at(line)),

@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use picket_config::Feed;
-use picket_config::connectors::SshLogin;
+use picket_connectors::{CONNECTORS, SshConfig, SshLogin};
 use proptest::prelude::*;
 
 use super::*;
@@ -132,11 +132,14 @@ fn the_file_is_private_and_replaces_nothing() {
     let path = folder.path().join("new/config.toml");
     let setup = Setup::new(&path, "127.0.0.1:9".parse().ok());
     let config = setup.save(&answers(&[])).unwrap();
-    assert_eq!((Config::load(&path).unwrap(), 9), (config.clone(), config.listen.port()));
+    assert_eq!(
+        (Config::load(&path, CONNECTORS).unwrap(), 9),
+        (config.clone(), config.listen.port())
+    );
     assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
 
     assert!(setup.save(&Answers::default()).unwrap_err().message.contains("already"));
-    assert_eq!(Config::load(&path).unwrap(), config);
+    assert_eq!(Config::load(&path, CONNECTORS).unwrap(), config);
     fs::remove_file(&path).unwrap();
     symlink("elsewhere", &path).unwrap();
     assert!(setup.save(&Answers::default()).unwrap_err().message.contains("already"));
@@ -151,7 +154,7 @@ proptest! {
         password in r#"(\$\{HOME\}|\$\{|\$|\}|"""|'''|"|'|\\|\r|\n|\t| |#|\x00|\x7f|\[llm\]|\PC){1,12}"#
     ) {
         let config = load(&[("ssh.password", &password)]).unwrap().1;
-        let login = &config.targets[0].connections.ssh.as_ref().unwrap().login;
+        let login = &config.targets[0].connections.get::<SshConfig>().unwrap().login;
         prop_assert_eq!(login, &SshLogin::Password(password.as_str().into()));
     }
 }

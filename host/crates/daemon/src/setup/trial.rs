@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
-use picket_config::connectors::Ssh;
 use picket_config::{Config, Target};
-use picket_connectors::{Check, Failure, Grade, HostKeyStatus, offered_key};
+use picket_connectors::{Check, Failure, Grade, HostKeyStatus, SshConfig, offered_key};
 use picket_core::redact::Level;
 
 use super::{Answers, Objection, Section, Setup};
@@ -96,7 +95,7 @@ impl Setup {
     /// Records the server's key, but only if it still has the fingerprint that was confirmed.
     pub async fn trust(&self, answers: &Answers, fingerprint: &str) -> Result<(), Objection> {
         let config = self.config_for(answers, "ssh")?;
-        let ssh = config.targets.first().and_then(|target| target.connections.ssh.as_ref());
+        let ssh = config.targets.first().and_then(|target| target.connections.get::<SshConfig>());
         let ssh = ssh.ok_or_else(|| Objection::new("there is no SSH host", "choose SSH first"))?;
         let objection = |it: Failure| Objection::new(it.message, it.hint.unwrap_or_default());
         let key = offered_key(ssh).await.map_err(objection)?;
@@ -120,7 +119,7 @@ impl Setup {
     }
 
     async fn test_ssh(&self, target: &Target, state_dir: &Path) -> Trial {
-        let Some(ssh) = &target.connections.ssh else { return Trial::default() };
+        let Some(ssh) = target.connections.get::<SshConfig>() else { return Trial::default() };
         let trial = match offered_key(ssh).await {
             Err(failure) => Trial::failed("ssh", failure),
             Ok(key) if key.standing == HostKeyStatus::Unknown => {
@@ -137,12 +136,10 @@ impl Setup {
         let connections = &target.connections;
         let needs_ssh = match part {
             "log" => target.logs.iter().any(|log| log.remote),
-            "txadmin" => connections.txadmin.as_ref().is_some_and(|it| it.tunnel),
-            "game" => connections.game.as_ref().is_some_and(|it| it.tunnel),
-            "mariadb" => connections.mariadb.as_ref().is_some_and(|it| it.tunnel),
-            _ => false,
+            connector => picket_connectors::is_tunnelled(connections, connector),
         };
-        if needs_ssh && *self.working_ssh.lock().unwrap() != connections.ssh {
+        if needs_ssh && self.working_ssh.lock().unwrap().as_ref() != connections.get::<SshConfig>()
+        {
             let failure = Failure::not_sent("not tried, as SSH has not passed its test");
             return Trial::failed(part, failure.hint("test SSH first"));
         }
@@ -150,7 +147,7 @@ impl Setup {
     }
 }
 
-fn untrusted(target: &Target, ssh: &Ssh, algorithm: String, fingerprint: String) -> Trial {
+fn untrusted(target: &Target, ssh: &SshConfig, algorithm: String, fingerprint: String) -> Trial {
     let (address, known_hosts) = (ssh.address.to_string(), ssh.known_hosts.clone());
     let failure = Failure::not_sent(format!("the host key of {address} is not trusted yet"))
         .hint(format!("confirm its fingerprint, now or later with `picket trust {}`", target.name));

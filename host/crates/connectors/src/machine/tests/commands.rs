@@ -5,6 +5,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::MAX_OUTPUT_BYTES;
+use crate::machine::commands::command_line;
 
 const AMPLE: Duration = Duration::from_secs(60);
 

@@ -95,7 +95,7 @@ async fn a_silent_server_is_left_and_not_called_again_at_once() {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let port = listener.local_addr().unwrap().port();
     let config = config::MariaDb {
-        address: config::Address { host: "127.0.0.1".into(), port },
+        address: picket_config::Address { host: "127.0.0.1".into(), port },
         database: None,
         read: account(READ_USER, READ_PASSWORD),
         write: None,

@@ -4,14 +4,14 @@ mod logins;
 use std::net::SocketAddr;
 use std::os::unix::fs::MetadataExt;
 
-use picket_config::connectors::{Address, SshLogin};
+use picket_config::Address;
 use picket_test_servers::relay::Relay;
 use picket_test_servers::sshd::Sshd;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, UnixStream};
 
 use super::*;
-use crate::{Grade, Reach};
+use crate::{Grade, Reach, SshLogin};
 
 pub fn address(address: SocketAddr) -> Address {
     Address { host: address.ip().to_string(), port: address.port() }
@@ -97,7 +97,7 @@ async fn dropping_ends_a_connection_that_is_still_being_made() {
 #[test]
 fn pauses_grow_to_a_cap_and_refused_logins_stay_rare() {
     assert!(pause(0, false) < pause(3, false));
-    assert_eq!(pause(u32::MAX, false), Duration::from_secs(30));
+    assert!((15..=30).contains(&pause(u32::MAX, false).as_secs()));
     let fifth_login_after: Duration = (0..4).map(|failures| pause(failures, true)).sum();
     assert!(fifth_login_after > Duration::from_secs(600));
 }

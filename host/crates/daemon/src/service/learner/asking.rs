@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use picket_config::Config;
+use picket_connectors::{is_fivem, kinds_of};
 use picket_core::action::Class;
 use picket_core::notice::{Notice, Topic};
 use picket_core::redact::Level;
 use picket_core::text::clipped;
 use picket_engine::learning::{Cluster, Explanation, INSTRUCTIONS, Inquiry, question, schema};
-use picket_executor::{is_safe_read, kinds_of};
 use picket_platform::clock;
 
 use super::{Learner, Message};
@@ -136,11 +136,11 @@ impl Learner {
 /// Only SAFE changes are suggested to it. It can name any other, and meets the executor like anyone.
 fn offered(config: &Config, target: &str) -> Vec<String> {
     let Ok(target) = config.target(target) else { return Vec::new() };
-    let has_game = target.connections.rcon.is_some() || target.connections.txadmin.is_some();
-    let kinds = kinds_of(target).filter(|(kind, class, _)| {
-        *class == Class::Safe && !is_safe_read(kind) && (has_game || !kind.contains('.'))
+    let has_game = is_fivem(target);
+    let kinds = kinds_of(target).into_iter().filter(|kind| {
+        kind.class == Class::Safe && !kind.is_safe_read && (has_game || !kind.name.contains('.'))
     });
-    let usage = kinds.map(|(kind, _, parameters)| {
+    let usage = kinds.map(|picket_executor::Kind { name: kind, parameters, .. }| {
         format!(
             "{kind}({})",
             parameters.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ")

@@ -276,7 +276,7 @@ impl Pipeline {
                 continue;
             };
             if since.elapsed() >= OUTAGE
-                && !self.board.lock().unwrap().is_down(&id.target, ConnectorKind::Ssh)
+                && !self.board.lock().unwrap().is_down(&id.target, ConnectorKind::SSH)
             {
                 *told = true;
                 signals.push((

@@ -1,4 +1,4 @@
-//! The executor on a simulated clock, with the test standing in for the connectors.
+//! The real kinds of action in the executor, on a simulated clock. The test stands in for the server.
 
 mod approvals;
 mod checks;
@@ -9,12 +9,16 @@ mod properties;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use picket_core::action::{Origin, State};
-use picket_core::principal::Via;
-use picket_core::time::MINUTE;
+use picket_config::Config;
+use picket_core::action::{Action, Observation, Origin, Request, State};
+use picket_core::finding::Proof;
+use picket_core::principal::{Principal, Via};
+use picket_core::time::{MINUTE, Millis};
+use picket_executor::{Effect, Event, Executor, Operation, Outcome, Plan, Subject, Task};
 use picket_store::Store;
 
-use super::*;
+use crate::CONNECTORS;
+use crate::registry::tests::parse;
 
 const CONFIG: &str = r#"
 state_dir = "/state"
@@ -49,10 +53,7 @@ struct Bench {
 }
 
 fn describe(operation: &Operation) -> String {
-    match operation {
-        Operation::Rcon(line) => line.clone(),
-        other => format!("{other:?}"),
-    }
+    operation.description().to_owned()
 }
 
 fn pack(file: Option<&str>) -> Origin {
@@ -65,13 +66,13 @@ fn pack(file: Option<&str>) -> Origin {
 }
 
 fn config(safety: &str) -> Arc<Config> {
-    Arc::new(Config::parse(&format!("{CONFIG}\n[target.safety]\n{safety}")).unwrap())
+    Arc::new(parse(&format!("{CONFIG}\n[target.safety]\n{safety}")).unwrap())
 }
 
 impl Bench {
     fn new(safety: &str) -> Self {
         Self {
-            executor: Executor::new(Store::scratch().unwrap(), config(safety), describe),
+            executor: Executor::new(Store::scratch().unwrap(), config(safety), CONNECTORS),
             now: 1_000_000_000,
             effects: VecDeque::new(),
             seen: Observation::default(),
@@ -127,7 +128,7 @@ impl Bench {
 
     fn answer(&mut self, Effect { action, task, .. }: Effect) {
         match task {
-            Task::Observe(Subject::Resource(_)) if self.lists_resources => {
+            Task::Observe(Subject::State(_)) if self.lists_resources => {
                 let resource_running = self.seen.resource_running.or(Some(false));
                 self.handle(Event::Looked(
                     action,
@@ -142,7 +143,7 @@ impl Bench {
                 ));
             }
             Task::Perform(permit) => {
-                self.sent.push(describe(&permit.into_operation()));
+                self.sent.push(describe(permit.operation()));
                 self.handle(Event::Finished(action, self.outcome.clone()));
             }
             Task::AwaitLine(_) | Task::Tell(_) => {}
@@ -158,7 +159,6 @@ impl Bench {
     /// As `kill -9` and a new start.
     fn crash(&mut self) {
         self.effects.clear();
-        self.executor.looking.clear();
         self.handle(Event::Started);
     }
 

@@ -83,7 +83,10 @@ fn a_kick_cannot_be_approved_until_its_player_has_been_shown() {
     bench.approve(id);
     bench.assert_is(id, State::Pending, "only now learned");
     let shown = bench.action(id);
-    assert!(notices::of(&shown).unwrap().details.contains(&"Player: Ada".to_owned()));
+    let target = &bench.executor.config.targets[0];
+    let plan = Plan::new(CONNECTORS, target, "player.kick", &shown.request.arguments).unwrap();
+    let notice = picket_executor::notice_of(&shown, Some(&plan)).unwrap();
+    assert!(notice.details.contains(&"Player: Ada".to_owned()));
     assert_eq!((shown.caution, bench.sent.len()), (None, 0));
     bench.approve(id);
     assert_eq!(bench.sent.len(), 1);
@@ -109,7 +112,7 @@ fn a_kick_is_sent_only_to_the_player_who_was_shown() {
 fn through_txadmin_only_the_log_proves_that_a_running_resource_was_restarted() {
     let panel = "txadmin = { url = 'http://127.0.0.1:40120', user = 'a', password = 'unused' }\n# ";
     let mut bench = Bench::new("");
-    bench.executor.config = Arc::new(Config::parse(&CONFIG.replace("rcon =", panel)).unwrap());
+    bench.executor.config = Arc::new(parse(&CONFIG.replace("rcon =", panel)).unwrap());
     bench.seen.resource_running = Some(true);
     let id = bench.ask(Origin::Operator, RESTART);
     bench.assert_is(id, State::Verifying, "has yet to show");

@@ -7,22 +7,28 @@ use picket_core::ledger::Ledger;
 use picket_core::time::{MINUTE, Millis};
 
 use super::gate::History;
-use super::plan::Intent;
+use super::plan::LifecycleChange;
 
 const SERVER_STOPPED: &str = "server-stopped";
 const SERVER_STARTED: &str = "server-started";
-const RESOURCE_STOPPED: &str = "stopped:";
+const PART_STOPPED: &str = "stopped:";
 
 /// How long a server is left alone once it has begun to start or stop.
 const SETTLING: Millis = MINUTE;
 
-pub fn history(ledger: &dyn Ledger, target: &str, intent: &Intent) -> Result<History> {
-    let resource_stopped = match intent {
-        Intent::RestartResource(name) => ledger.mark(target, &stopped(name))?.is_some(),
-        _ => false,
+pub fn history(
+    ledger: &dyn Ledger,
+    target: &str,
+    change: Option<&LifecycleChange>,
+) -> Result<History> {
+    let part_stopped = match change {
+        Some(LifecycleChange::StartPart(part)) => {
+            ledger.mark(target, &stopped(&part.name))?.map(|_| part.noun)
+        }
+        _ => None,
     };
     Ok(History {
-        resource_stopped,
+        part_stopped,
         server_stopped: ledger.mark(target, SERVER_STOPPED)?.is_some(),
         server_started: ledger.mark(target, SERVER_STARTED)?,
         ..History::default()
@@ -38,33 +44,38 @@ pub fn settled_at(ledger: &dyn Ledger, target: &str) -> Result<Option<Millis>> {
     Ok(ledger.mark(target, SERVER_STARTED)?.map(|at| at + SETTLING))
 }
 
-/// Before it is sent, since its outcome may never be known. Gives what to put back if it fails.
+/// Call this before the action is sent, since its outcome may never be known. It gives the markers
+/// to put back if the action fails.
 pub fn sending(
     ledger: &dyn Ledger,
     target: &str,
-    intent: &Intent,
+    change: Option<&LifecycleChange>,
     now: Millis,
 ) -> Result<Vec<(String, Option<Millis>)>> {
-    let changes = match intent {
-        Intent::StopResource(name) => vec![(stopped(name), Some(now))],
-        Intent::StopServer => vec![(SERVER_STOPPED.into(), Some(now))],
-        Intent::StartServer => {
+    let changes = match change {
+        Some(LifecycleChange::StopPart(part)) => vec![(stopped(&part.name), Some(now))],
+        Some(LifecycleChange::StopServer) => vec![(SERVER_STOPPED.into(), Some(now))],
+        Some(LifecycleChange::StartServer) => {
             vec![(SERVER_STOPPED.into(), None), (SERVER_STARTED.into(), Some(now))]
         }
-        // Only a person gets this far past the marks, and they now want it running.
-        Intent::RestartResource(name) => vec![(stopped(name), None), (SERVER_STOPPED.into(), None)],
-        _ => Vec::new(),
+        // Only a person gets this far past the stop markers, and they now want it running.
+        Some(LifecycleChange::StartPart(part)) => {
+            vec![(stopped(&part.name), None), (SERVER_STOPPED.into(), None)]
+        }
+        None => Vec::new(),
     };
-    let change = |(name, time): (String, Option<Millis>)| {
-        let before = ledger.mark(target, &name)?;
-        ledger.set_mark(target, &name, time).map(|()| (name, before))
-    };
-    changes.into_iter().map(change).collect()
+    let mut before = Vec::new();
+    for (name, time) in changes {
+        let earlier = ledger.mark(target, &name)?;
+        ledger.set_mark(target, &name, time)?;
+        before.push((name, earlier));
+    }
+    Ok(before)
 }
 
 /// What a mark says that Picket was told to stop, if anything.
 pub fn stopped_by(mark: &str) -> Option<&str> {
-    mark.strip_prefix(RESOURCE_STOPPED).or((mark == SERVER_STOPPED).then_some("the server"))
+    mark.strip_prefix(PART_STOPPED).or((mark == SERVER_STOPPED).then_some("the server"))
 }
 
 pub fn server_starting(ledger: &dyn Ledger, target: &str, now: Millis) -> Result<()> {
@@ -95,6 +106,6 @@ pub fn server_up(
     Ok(is_news.get())
 }
 
-fn stopped(resource: &str) -> String {
-    format!("{RESOURCE_STOPPED}{}", resource.to_lowercase())
+fn stopped(part: &str) -> String {
+    format!("{PART_STOPPED}{}", part.to_lowercase())
 }

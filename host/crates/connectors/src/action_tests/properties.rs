@@ -1,11 +1,16 @@
 use std::collections::{HashMap, HashSet};
 
+use picket_executor::{Intent, Kind};
 use picket_test_servers::fxserver::commands_in;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::*;
-use crate::plan::Plan;
+use crate::game::connector::Listing;
+use crate::machine::connector::MachineRequest;
+use crate::mariadb::connector::DatabaseRequest;
+use crate::rcon::connector::ConsoleLine;
+use crate::{is_safe_read, kinds_of};
 
 const REQUESTS: [&str; 23] = [
     "resource.restart resource=shop",
@@ -69,22 +74,21 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
 /// Judges from what reaches the connector, and not from the catalogue. Gives the SAFE kind that
 /// the operation amounts to, and what it changes.
 fn safe_kind(operation: &Operation) -> Option<(&'static str, Option<String>)> {
-    match operation {
-        Operation::Rcon(line) => match &commands_in(line)[..] {
+    if let Some(ConsoleLine(line)) = operation.body() {
+        return match &commands_in(&line)[..] {
             [words] if words.len() == 2 && words[0] == "ensure" && words[1] != "oxmysql" => {
                 Some(("resource.restart", Some(words[1].to_lowercase())))
             }
             _ => None,
-        },
-        Operation::Program { argv, .. } if argv[0] == "bounce" => {
-            Some(("bounce", Some(argv[1].clone())))
-        }
-        Operation::Status(_) => Some(("status.players", None)),
-        Operation::Sql { statement, write: false, .. } if statement == "SELECT ?, ?" => {
-            Some(("db.query", None))
-        }
-        _ => None,
+        };
     }
+    if let Some(MachineRequest::Run { argv, .. }) = operation.body() {
+        return (argv[0] == "bounce").then(|| ("bounce", Some(argv[1].clone())));
+    }
+    if let Some(DatabaseRequest::Read { statement, .. }) = operation.body() {
+        return (statement == "SELECT ?, ?").then_some(("db.query", None));
+    }
+    operation.body::<Listing>().map(|_| ("status.players", None))
 }
 
 fn hostile() -> impl Strategy<Value = String> {
@@ -136,7 +140,9 @@ proptest! {
             }
             bench.effects.retain(|it| !matches!(it.task, Task::Tell(_)));
             for effect in &bench.effects {
-                let (id, Task::Perform(Permit { operation })) = (effect.action, &effect.task) else { continue };
+                let Task::Perform(permit) = &effect.task else { continue };
+                let id = effect.action;
+                let operation = permit.operation();
                 if !permitted.insert(id) {
                     continue;
                 }
@@ -180,7 +186,7 @@ proptest! {
         static CONFIG: std::sync::LazyLock<Arc<Config>> = std::sync::LazyLock::new(|| config(""));
         let plan = |kind: &str, pairs: &[(&str, &str)]| {
             let arguments = pairs.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect();
-            Plan::new(&CONFIG.targets[0], kind, &arguments).ok().map(|plan| plan.operation)
+            Plan::new(CONNECTORS, &CONFIG.targets[0], kind, &arguments).ok().map(|plan| plan.route.operation)
         };
         let value = value.as_str();
         for (kind, pairs, words) in [
@@ -189,7 +195,7 @@ proptest! {
             ("server.announce", &[("message", value)], &["say", value]),
             ("player.kick", &[("player", "1"), ("reason", value)], &["clientkick", "1", value]),
         ] {
-            if let Some(Operation::Rcon(line)) = plan(kind, pairs) {
+            if let Some(ConsoleLine(line)) = plan(kind, pairs).map(|operation| operation.body().unwrap()) {
                 prop_assert_eq!(commands_in(&line), [words]);
                 prop_assert!(!(kind.starts_with("resource") && value.contains('[')));
             }
@@ -199,7 +205,7 @@ proptest! {
             ("wipe", &[("what", "a"), ("count", value)], &["wipe", "a", value]),
             ("service.stop", &[("service", value)], &["systemctl", "--no-ask-password", "stop", value]),
         ] {
-            if let Some(Operation::Program { argv, .. }) = plan(kind, pairs) {
+            if let Some(MachineRequest::Run { argv, .. }) = plan(kind, pairs).and_then(|operation| operation.body()) {
                 prop_assert_eq!(argv, words);
                 // So it is harmless even if the operator's own argv hands it to a shell.
                 prop_assert!(!value.starts_with('-') && !value.contains(|it| ";&|`$\n\r'\"\\()".contains(it)));
@@ -207,7 +213,7 @@ proptest! {
         }
         if let Some(operation) = plan("db.query", &[("query", "who"), ("name", value), ("limit", "1")]) {
             let parameters = vec![value.into(), 1.into()];
-            prop_assert_eq!(operation, Operation::Sql { statement: "SELECT ?, ?".into(), parameters, write: false });
+            prop_assert_eq!(operation.body(), Some(DatabaseRequest::Read { statement: "SELECT ?, ?".into(), parameters }));
         }
     }
 }
@@ -215,9 +221,11 @@ proptest! {
 #[test]
 fn every_kind_has_a_plan_and_only_the_named_ones_are_safe() {
     let panel = "txadmin = { url = 'http://127.0.0.1:40120', user = 'a', password = 'b' }\nrcon =";
-    let config = Config::parse(&CONFIG.replace("rcon =", panel)).unwrap();
+    let config = parse(&CONFIG.replace("rcon =", panel)).unwrap();
     let mut safe = Vec::new();
-    for (kind, class, parameters) in kinds_of(&config.targets[0]) {
+    let kinds = kinds_of(&config.targets[0]);
+    for Kind { name, class, parameters, .. } in &kinds {
+        let kind = name.as_str();
         let example = |it: &picket_core::action::Parameter| {
             let value =
                 ["who", "1", "permanent", "/a"].into_iter().find(|value| it.takes.allows(value));
@@ -228,9 +236,9 @@ fn every_kind_has_a_plan_and_only_the_named_ones_are_safe() {
         if kind == "db.query" {
             arguments.extend([("name".into(), "a".into()), ("limit".into(), "1".into())]);
         }
-        let plan = Plan::new(&config.targets[0], kind, &arguments).unwrap();
-        assert_eq!(is_safe_read(kind), plan.intent == plan::Intent::Read, "{kind}");
-        safe.extend((class == picket_core::action::Class::Safe).then_some(kind));
+        let plan = Plan::new(CONNECTORS, &config.targets[0], kind, &arguments).unwrap();
+        assert_eq!(is_safe_read(kind), plan.intent == Intent::Read, "{kind}");
+        safe.extend((*class == picket_core::action::Class::Safe).then_some(kind));
     }
     let reads =
         ["status.players", "status.resources", "status.database", "status.machine", "db.query"];

@@ -5,11 +5,10 @@
 
 use std::time::Duration;
 
-use picket_executor::PanelRequest;
 use tokio::time::{Instant, sleep};
 
-use super::txadmin::{Accepted, ServerState};
-use super::{Connectors, Failure};
+use super::{Accepted, PanelRequest, ServerState};
+use crate::{Connectors, Failure};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// txAdmin answers a stop that it carries out as it kills the server, and its status lags a little.
@@ -22,7 +21,7 @@ const LONG_WATCH: Duration = Duration::from_secs(60);
 impl Connectors {
     pub(super) async fn stop_server(&self) -> Result<Accepted, Failure> {
         let was_up = self.is_up().await;
-        let accepted = self.txadmin.get()?.send(&PanelRequest::Stop).await?;
+        let accepted = self.txadmin()?.send(&PanelRequest::Stop).await?;
         if matches!(accepted, Accepted::Later(_)) {
             return Ok(accepted);
         }
@@ -42,7 +41,7 @@ impl Connectors {
 
     /// Either sign of life is enough, since txAdmin calls a server offline until it has booted.
     async fn is_up(&self) -> Option<bool> {
-        let by_port = async { self.game.get().ok()?.is_up().await };
+        let by_port = async { self.game().ok()?.is_up().await };
         let (by_port, state) = tokio::join!(by_port, self.server_state());
         let by_panel = state.and_then(Result::ok).map(|state| state != ServerState::Offline);
         by_port.max(by_panel)

@@ -94,7 +94,7 @@ fn an_approval_holds_only_for_what_was_shown() {
     ] {
         let mut bench = Bench::new("");
         let id = bench.ask(Origin::Operator, "wipe what=cache count=1");
-        bench.executor.config = Arc::new(Config::parse(&CONFIG.replace(from, to)).unwrap());
+        bench.executor.config = Arc::new(parse(&CONFIG.replace(from, to)).unwrap());
         assert!(bench.approve(id) && bench.sent.is_empty());
         bench.assert_is(id, State::Refused, "the config has changed");
     }
@@ -198,7 +198,7 @@ fn a_secret_that_is_part_of_a_name_breaks_nothing() {
         .replace("hunter2", "ounce")
         .replace("{unit}", "{token}")
         .replace("unit = ", "token = ");
-    bench.executor.config = Arc::new(Config::parse(&config).unwrap());
+    bench.executor.config = Arc::new(parse(&config).unwrap());
     let id = bench.ask(Origin::Operator, "bounce token=name");
     assert_eq!(
         (
@@ -240,7 +240,7 @@ fn a_sweep_leaves_the_targets_actions_and_proposals_to_the_daemon() {
     database.execute("INSERT INTO proposals VALUES (NULL, ?, 0)", [proposal]).unwrap();
     let before = bench.events(None);
 
-    bench.executor.config = Arc::new(Config::parse("state_dir = '/state'").unwrap());
+    bench.executor.config = Arc::new(parse("state_dir = '/state'").unwrap());
     bench.executor.only_jobs = true;
     bench.crash();
     bench.wait(24 * 60 * MINUTE);

@@ -152,7 +152,7 @@ fn a_defined_action_is_verified_by_its_line_or_tried_again() {
     bench.assert_is(first + 1, State::Verified, "the log");
     bench.assert_is(late, State::Skipped, "an earlier try");
     assert_eq!(bench.sent.len(), 2);
-    assert!(bench.sent[0].contains(r#"["bounce", "--unit=web", "{{.Id}}"]"#), "{}", bench.sent[0]);
+    assert_eq!(shlex::split(&bench.sent[0]).unwrap(), ["bounce", "--unit=web", "{{.Id}}"]);
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn a_dry_run_changes_nothing_and_still_reads() {
     bench.ask(Origin::Operator, "status.players");
     bench.assert_is(safe, State::DryRun, "not sent");
     bench.assert_is(risky, State::DryRun, "not sent");
-    assert_eq!(bench.sent, ["Status(Players)"]);
+    assert_eq!(bench.sent, ["GET /players.json"]);
 }
 
 #[test]
