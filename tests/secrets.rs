@@ -19,7 +19,7 @@ const SECRET: &str = "zq7hunter2zq";
 const LICENCE: &str = "9f8e7d6c5b4a39281706f5e4d3c2b1a098765432";
 const DISCORD_ID: &str = "284715093847561029";
 
-const SECRETS: [&str; 12] = [
+const SECRETS: [&str; 16] = [
     "[ citizen-server-impl] rcon_password SECRET",
     "[           resources] sv_tebexSecret SECRET",
     "[                 cmd] steam_webApiKey SECRET",
@@ -27,6 +27,10 @@ const SECRETS: [&str; 12] = [
     "https://discord.com/api/v10/webhooks/1/SECRET",
     r"https:\/\/discord.com\/api\/webhooks\/1\/SECRET",
     "DB_PASS=SECRET",
+    "^3rcon_password^7 SECRET",
+    r#"SetConvar("rcon_password", "SECRET")"#,
+    "{ name: 'DB_PASSWORD', value: 'SECRET' }",
+    "root:SECRET@tcp(db:3306)/game",
     "mysqldump -u fx -pSECRET game",
     r#"{\"password\":\"SECRET\"}"#,
     r#""password"=>"SECRET""#,
@@ -86,7 +90,9 @@ fn nothing_reaches_a_webhook_the_model_an_agent_or_a_report() {
         ("agent's incidents", as_agent(&daemon, "incidents")),
         ("report", daemon.ask(&["report", &last.to_string()]).stdout),
     ] {
-        (0..shapes.len()).for_each(|number| assert_has(&text, &format!("case{number} ")));
+        for number in 0..shapes.len() {
+            assert_has(&text, &format!("case{number} "));
+        }
         let leaked = [SECRET, LICENCE, DISCORD_ID].into_iter().filter(|part| text.contains(part));
         leaks.extend(leaked.map(|part| format!("{part} by {way}")));
     }

@@ -44,6 +44,9 @@ static ESCAPINGS: LazyLock<[Escaping; 5]> = LazyLock::new(|| {
     ]
 });
 
+/// FiveM's console sets the colour with `^0` to `^9`, which may stand anywhere in a line.
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| regex(r"\^[0-9]"));
+
 /// A text with one layer of escaping undone.
 struct Unescaped {
     text: String,
@@ -67,6 +70,9 @@ fn find_within(
     seen: &mut HashSet<(usize, blake3::Hash)>,
 ) -> Vec<Span> {
     let mut spans = find(text);
+    if let Some(plain) = Unescaped::without_colours(text) {
+        spans.extend(find(&plain.text).into_iter().map(|span| plain.original_span(span)));
+    }
     if layers > 0 {
         for inner in ESCAPINGS.iter().filter_map(|escaping| escaping.undo(text)) {
             // Undoing the same layers in another order mostly gives the same text.
@@ -74,7 +80,7 @@ fn find_within(
                 continue;
             }
             let found = find_within(&inner.text, find, layers - 1, seen).into_iter();
-            spans.extend(found.map(|span| inner.original(span.start)..inner.original(span.end)));
+            spans.extend(found.map(|span| inner.original_span(span)));
         }
     }
     spans
@@ -102,6 +108,23 @@ impl Escaping {
 }
 
 impl Unescaped {
+    /// None if the text has none.
+    fn without_colours(original: &str) -> Option<Self> {
+        let mut text = String::new();
+        let mut ends = Vec::new();
+        let mut done = 0;
+        for code in COLOUR.find_iter(original) {
+            text.push_str(&original[done..code.start()]);
+            done = code.end();
+            ends.push(EscapeEnd { unescaped: text.len(), original: done });
+        }
+        (!ends.is_empty()).then(|| Self { text: text + &original[done..], ends })
+    }
+
+    fn original_span(&self, span: Span) -> Span {
+        self.original(span.start)..self.original(span.end)
+    }
+
     fn original(&self, offset: usize) -> usize {
         let passed = &self.ends[..self.ends.partition_point(|end| end.unescaped <= offset)];
         passed.last().map_or(offset, |end| end.original + offset - end.unescaped)

@@ -20,7 +20,7 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"(?:_(?:count|len|length|size|limit|file|path|dir|type|name|ttl|timeout|expiry|expires|at|in",
         r"|required|enabled|policy|error|exception|authentication|failed|attempts)",
-        r"|tokens|tokeni[sz]e[a-z]*|secretar[a-z]+|passwordless",
+        r"|tokeni[sz]e[a-z]*|secretar[a-z]+|passwordless",
         r"|(?:by|com|sur|tres|over|under|render|first|second|last|multi|proxy|fastcgi|uwsgi)_?pass)$",
     ))
 });

@@ -36,15 +36,24 @@ enum Separator {
 
 /// The first that matches is taken.
 static SEPARATORS: LazyLock<Vec<(Regex, Separator)>> = LazyLock::new(|| {
+    // The name is one field of a record, and its value is in a later one.
+    let other_field = r#"["']?\w{1,20}["']?: ?["']?[\w.-]{0,20}["']?, ?"#;
+    let value_field =
+        format!(r#"(?:,\s{{0,40}}(?:{other_field}){{0,3}}?|\s{{1,40}})["']?(?i:val(?:ue)?)["']?"#);
+    let assigned_field = format!(r"{value_field} ?=>?[ \t]*");
+    let labelled_field = format!(r"{value_field} ?:[ \t]*");
     [
+        (assigned_field.as_str(), Separator::Assignment),
+        (labelled_field.as_str(), Separator::Colon),
         (r"[ \t]*[=!]==?[ \t]*|\(", Separator::Code),
         (r"[ \t]*(?:=>\s*|(?::=|->)[ \t]*|=[ \t]+)|[ \t]+=", Separator::Assignment),
-        // A declaration with a type, an XML attribute, and PHP's `serialize`.
-        (r#": ?&?[A-Za-z]{1,12} = |[ \t]+value=|;s:[0-9]+:"#, Separator::Assignment),
+        // A declaration with a type, and PHP's `serialize`.
+        (r#": ?&?[A-Za-z]{1,12} = |;s:[0-9]+:"#, Separator::Assignment),
         (r"=|>", Separator::Tight),
         (r"[ \t]*:[ \t]*", Separator::Colon),
         (r",[ \t]*", Separator::Code),
         (r"[ \t]+(?:(?:is |was )?(?:set|changed) to|is|was):?[ \t]+", Separator::Verb),
+        (r" for [\w@.'-]{1,40}: ", Separator::Verb),
         (r"[ \t]+", Separator::Blank),
     ]
     .map(|(shape, separator)| (regex(&format!(r#"^["'`]?\]?(?:{shape})"#)), separator))
@@ -79,6 +88,33 @@ static PROSE: LazyLock<Regex> = LazyLock::new(|| {
         r"^(?:(?i:to|is|in|on|of|or|as|at|by|if|it|and|are|was|has|for|not|the|a|an|with|from|must|can|cannot|could|does|should|will|may|first|before|after|when|but|convar|variable|option|flag|value|set|unset|missing|required|empty|invalid|wrong|incorrect|expired|expiry|failed|changed)[.,:;!]?|[-=#|>]+)(?:\s|$)|^--?[a-z]",
     )
 });
+/// The start of a message that says what is wrong with a secret, as in "Invalid token: expired".
+static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"^(?:(?i:expired|invalid|missing|malformed|revoked|rejected|refused|denied|required|empty",
+        r"|incorrect|wrong|unauthori[sz]ed|forbidden|unknown|unset|mismatch|failed|timeout)",
+        r#"[.,:;!]?(?:\s|$|["')\\])"#,
+        r"|(?i:not|no|is|was|has|must|cannot|can't|could|does|too|bad|unable|unexpected|signature",
+        r"|jwt|already|timed|permission|access|connection) [a-z]{2})",
+    ))
+});
+/// A number of a model's tokens, or a record of such numbers.
+static COUNT: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"^(?:["']?[~-]?[0-9][0-9.,/]{0,12}[kKM]?(?:[\s"';&)\]}\\%]|$)|\{)"#));
+/// A call that takes a setting's name and then its value, up to the name.
+static SETTER: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?i)(?:set|put|define|convar)[a-z_]*\( ?["']$"#));
+/// The start of a list or of a call's arguments, up to the first string.
+static LIST_START: LazyLock<Regex> = LazyLock::new(|| regex(r#"[(\[{]\s*["']$"#));
+/// A string that could name a column.
+static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| regex(r#"^["'][a-z_]+["']"#));
+static NEXT_ITEM: LazyLock<Regex> = LazyLock::new(|| regex(r#"^,\s{0,40}["']"#));
+/// A record that has its value first and its name second.
+static VALUE_THEN_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"(?i)value["']? ?[:=] ?("(?:[^"\\\n]|\\.)+"|'[^'\n]+'),?\s*["']?(?:key|name)["']? ?[:=] ?["']([\w.-]+)"#,
+    )
+});
 /// What comes before a name that a command is about to give a value.
 static SETS: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?:(?-u:\b)(?:(?i:set[rsx]?)|ENV)[ \t]+["']?|\+)$"#));
@@ -107,9 +143,20 @@ pub fn find(text: &str) -> Vec<Span> {
     let mut done = 0;
     while let Some(name) = names::next(text, done) {
         done = name.end;
-        if let Some(start) = secret_after(text, name) {
-            done = start + values::length(&text[start..]);
+        let name_is_quoted = text[name.end..].starts_with(QUOTES);
+        let Some(start) = secret_after(text, name) else { continue };
+        done = start + values::length(text, start, name_is_quoted);
+        spans.push(start..done);
+        let is_list = text_before(text, start, 16).trim_end().ends_with('[');
+        while is_list && let Some(lead_in) = NEXT_ITEM.find(&text[done..]) {
+            let start = done + lead_in.end() - 1;
+            done = start + values::length(text, start, true);
             spans.push(start..done);
+        }
+    }
+    for record in VALUE_THEN_NAME.captures_iter(text) {
+        if names::holds_a_secret(&record[2]) {
+            spans.extend(record.get(1).map(|value| value.range()));
         }
     }
     spans
@@ -118,7 +165,7 @@ pub fn find(text: &str) -> Vec<Span> {
 /// Where the secret starts, if this name has one.
 fn secret_after(text: &str, name: Span) -> Option<usize> {
     let after = &text[name.end..];
-    let before = text_before(text, name.start, 16);
+    let before = text_before(text, name.start, 32);
     if before.ends_with('[') && text[name.start - 1..].starts_with(MASK) {
         return None;
     }
@@ -182,21 +229,39 @@ impl Pair<'_> {
                 }
                 _ => false,
             };
-        is_syntax || is_path || is_folder || is_module || is_not_a_tag || is_the_word_pass
+        let is_count = name.to_ascii_lowercase().ends_with("tokens") && COUNT.is_match(glimpse);
+        is_count
+            || is_syntax
+            || is_path
+            || is_folder
+            || is_module
+            || is_not_a_tag
+            || is_the_word_pass
     }
 
     fn has_quoted_secret(&self) -> bool {
         let is_listed = self.separator_text.contains(',');
         match self.separator {
-            // `--password` in a list of arguments, or PHP's `define`, but not a list of columns.
-            Separator::Code if is_listed => {
-                self.name.starts_with('-') || self.before.contains("define(")
-            }
+            Separator::Code if is_listed => self.is_listed_with_value(),
             Separator::Code if self.separator_text.ends_with('(') => {
                 self.meaning == Meaning::Secret && !LOOKUP.is_match(self.name)
             }
             _ => true,
         }
+    }
+
+    /// Whether the next string in a list is this name's value, and not merely the next column.
+    fn is_listed_with_value(&self) -> bool {
+        if self.name.starts_with('-') || SETTER.is_match(self.before) {
+            return true;
+        }
+        if !self.before.ends_with(['"', '\'']) || !self.separator_text.starts_with(QUOTES) {
+            return false;
+        }
+        let is_compound = self.name.contains(|part: char| !part.is_ascii_lowercase());
+        let heads_a_pair =
+            self.meaning == Meaning::Secret && is_compound && LIST_START.is_match(self.before);
+        heads_a_pair || self.is_command() || !IDENTIFIER.is_match(self.glimpse)
     }
 
     fn has_bare_secret(&self) -> bool {
@@ -208,7 +273,10 @@ impl Pair<'_> {
                 // A class or a file is often followed by a message or a line number.
                 let is_setting = self.meaning == Meaning::Secret
                     || (self.name.contains(['_', '-']) && !self.name.contains('.'));
-                is_setting && !EXPRESSION.is_match(self.glimpse)
+                let is_message = self.separator_text.ends_with(' ')
+                    && !self.separator_text.starts_with(QUOTES)
+                    && COMPLAINT.is_match(self.glimpse);
+                is_setting && !is_message && !EXPRESSION.is_match(self.glimpse)
             }
             Separator::Blank if self.is_command() => !PROSE.is_match(self.glimpse),
             // The console's answer when it is asked for a variable.

@@ -8,11 +8,13 @@ use super::spans::Span;
 use super::{regex, spans, values};
 
 /// In each, the first group is the secret.
-static SHAPES: LazyLock<[Regex; 11]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[Regex; 12]> = LazyLock::new(|| {
     let edge = r"(?-u:\b)";
     let word = "[A-Za-z0-9_-]";
     [
         r"://[^\s/:@]*:([^\s/]+)@",
+        // The address of a database, as Go's MySQL driver takes it.
+        r#"[\w.-]:([^\s"']+)@(?:tcp[46]?|unix)\("#,
         &format!(
             r"(?i)(?:{edge}bearer[ \t]+|/api(?:/v[0-9]+)?/webhooks/[0-9]+/|{edge}cfxk_|{edge}pkt_)([\w.~+/=-]{{8,}})"
         ),
@@ -34,7 +36,7 @@ static SHAPES: LazyLock<[Regex; 11]> = LazyLock::new(|| {
 
 /// Each ends where a password starts. They are searched for one by one, since a program without
 /// its flag would make a joint search read to the end of the line for every match of another.
-static LEAD_INS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+static LEAD_INS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
     let flag_of = |programs: &str, flag: &str| {
         regex(&format!(
             r#"(?-u:\b)(?:{programs})(?:\.exe)?["']?[ \t,](?:[^\n]*?[ \t,])??["']?{flag}"#
@@ -49,6 +51,7 @@ static LEAD_INS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         regex(
             r#"(?i)identified(?:[ \t]+(?:with|via)[ \t]+\w+)?[ \t]+(?:by|using|as)(?:[ \t]+password)?[ \t]+["']"#,
         ),
+        regex(r#"(?i)set[ \t]+password[ \t]+for[ \t][^=\n]+=[ \t]*(?:\w+\([ \t]*)?["']"#),
     ]
 });
 /// The rest of a flag of `find`, as in `find /var/lib/mysql -print`.
@@ -61,7 +64,7 @@ pub fn find(text: &str) -> Vec<Span> {
         while let Some(found) = lead_in.find_at(text, done) {
             // SQL's takes the opening quote too, to be sure that there is one.
             let start = found.end() - usize::from(found.as_str().ends_with(values::QUOTES));
-            done = start + values::length(&text[start..]);
+            done = start + values::length(text, start, false);
             if !OTHER_FLAG.is_match(&text[start..]) {
                 spans.push(start..done);
             }

@@ -117,6 +117,21 @@ fn pair() -> impl Strategy<Value = String> {
     )
 }
 
+/// The name is a string of its own, and the value may start as code does after a string.
+fn side_by_side() -> impl Strategy<Value = String> {
+    let forms = vec![
+        r#"SetConvar("<name>", "<value>")"#,
+        "['<name>', '<value>']",
+        r#"{"key":"<name>","value":"<value>"}"#,
+        "{ name: '<name>', value: '<value>' }",
+        r#"{"<name>":"<value>"}"#,
+        r#""^3<name>^7" = "<value>""#,
+    ];
+    let names = vec!["rcon_password", "DB_PASSWORD", "apiKey", "password", "DISCORD_TOKENS"];
+    (select(forms), select(names), r"(\.\.|, |\) | \+ )?QZ[a-z0-9 ]{0,5}QZ")
+        .prop_map(|(form, name, value)| form.replace("<name>", name).replace("<value>", &value))
+}
+
 fn command() -> impl Strategy<Value = String> {
     let starts = vec![
         "rcon_password ",
@@ -141,6 +156,14 @@ proptest! {
 
     #[test]
     fn any_name_separator_quoting_and_escaping_is_masked(text in disguised(pair())) {
+        let masked = Redactor::default().redact(&text, Level::Secrets);
+        prop_assert!(!masked.contains("QZ"), "{}", masked);
+    }
+
+    #[test]
+    fn a_name_and_a_value_that_stand_side_by_side_are_masked(
+        text in disguised(side_by_side())
+    ) {
         let masked = Redactor::default().redact(&text, Level::Secrets);
         prop_assert!(!masked.contains("QZ"), "{}", masked);
     }
@@ -224,6 +247,27 @@ fn other_ways_to_write_a_secret_are_masked() {
         (r#"password="it was cut he"#, "password=[secret]"),
         (r#"password="a\"b c" d"#, "password=[secret] d"),
         ("password='it''s so' d", "password=[secret] d"),
+        ("^3rcon_password^7 abc", "^3rcon_password^7 [secret]"),
+        ("^3db_pass^7: ^2abc", "^3db_pass^7: ^2[secret]"),
+        (r#"SetConvar("rcon_password", "abc")"#, r#"SetConvar("rcon_password", [secret])"#),
+        ("GetConvar('mysql_password', 'abc')", "GetConvar('mysql_password', [secret])"),
+        ("['rcon_password', 'abc']", "['rcon_password', [secret]]"),
+        ("['set', 'password', 'Abc1']", "['set', 'password', [secret]]"),
+        (r#"{"key":"db_pass","value":"abc"}"#, r#"{"key":"db_pass","value":[secret]}"#),
+        (r#"{"value":"abc","key":"db_pass"}"#, r#"{"value":[secret],"key":"db_pass"}"#),
+        ("{ name: 'DB_PASS', value: 'abc' }", "{ name: 'DB_PASS', value: [secret] }"),
+        ("name: 'DB_PASS', type: 1, value: 'a'", "name: 'DB_PASS', type: 1, value: [secret]"),
+        ("- name: DB_PASS\n  value: abc", "- name: DB_PASS\n  value: [secret]"),
+        (r#"{"password":"..abc"}"#, r#"{"password":[secret]}"#),
+        (r#"{"password":", abc"}"#, r#"{"password":[secret]}"#),
+        ("can't use password=') abc' here", "can't use password=[secret] here"),
+        ("DISCORD_TOKENS=abc,def", "DISCORD_TOKENS=[secret]"),
+        (r#"{"tokens":["abc", "def"],"n":"1"}"#, r#"{"tokens":[[secret], [secret]],"n":"1"}"#),
+        ("root:a@b/c@tcp(db:3306)/game", "root:[secret]@tcp(db:3306)/game"),
+        ("SET PASSWORD FOR 'a'@'h' = 'abc'", "SET PASSWORD FOR 'a'@'h' = [secret]"),
+        ("set password for a = password('abc')", "set password for a = password([secret])"),
+        ("Password for root: hunter2", "Password for root: [secret]"),
+        ("Invalid token: expired1", "Invalid token: [secret]"),
         ("?token=abc&page=2", "?token=[secret]&page=2"),
     ] {
         assert_eq!(Redactor::default().redact(text, Level::Secrets), left);
@@ -237,6 +281,11 @@ fn ordinary_lines_and_code_are_left_alone() {
         "sv_licenseKey is not set, and steam_webApiKey was empty",
         "Access denied for user 'fx'@'localhost' (using password: YES)",
         "Failed password for invalid user admin",
+        "Invalid token: expired",
+        "Error: secret: not found",
+        r#"{"error":"bad token: signature mismatch"}"#,
+        r#"{"input_tokens": 12, "max_tokens": "4096"} used tokens: 1,200"#,
+        "missing fields ['name', 'password', 'email'] and ('token', 'user_id')",
         "TTY=pts/0 ; PWD=/srv/fx ; USER=root",
         "cat: /etc/passwd: No such file or directory",
         "JsonWebTokenError: jwt malformed",
@@ -306,6 +355,10 @@ fn a_long_run_of_any_fragment_is_read_to_its_end() {
         "/1",
         " ",
         "token=Some(",
+        "^1^",
+        "'token', ",
+        "value:'",
+        "set password for ",
     ] {
         let text = fragment.repeat((256 << 10) / fragment.len()) + "\n\nDB_PASS=QZ";
         assert!(
