@@ -76,6 +76,41 @@ fn editing_a_log_neither_acts_nor_diagnoses_again() {
 }
 
 #[test]
+fn an_edit_that_leaves_a_numbered_backup_does_not_act() {
+    let sshd = Sshd::start();
+    for sshd in [None, Some(&sshd)] {
+        let server = FxServer::start();
+        server.set_resource("shop", Resource::Stopped);
+        let scratch = Scratch::new();
+        let folder = site(&scratch, sshd, &rcon(&server));
+        fs::write(folder.join("app.log"), format!("first\n{START_FAILED}heartbeat\n")).unwrap();
+        let daemon = Daemon::start(&scratch);
+        sh(&folder, "sed -i.1 /heartbeat/d app.log");
+        daemon.await_event("skipped");
+        assert!(server.commands().is_empty());
+    }
+}
+
+#[test]
+fn old_lines_from_a_command_trigger_nothing() {
+    for (command, script) in [
+        ("until [ -e go ]; do sleep 0.1; done; exec tail -n 9 -f app.log", "touch go"),
+        ("echo hello; exec tail -n 0 -F app.log", "sed -i /heartbeat/d app.log"),
+    ] {
+        let server = FxServer::start();
+        server.set_resource("shop", Resource::Stopped);
+        let scratch = Scratch::new();
+        let folder = scratch.path("");
+        let source = format!("argv = ['sh', '-c', 'cd {}; {command}']", folder.display());
+        scratch.write("picket.toml", target(&["[[target.log]]", &source, &rcon(&server)]));
+        let daemon = Daemon::start(scratch.write("app.log", format!("{START_FAILED}heartbeat\n")));
+        sh(&folder, script);
+        daemon.await_event("skipped");
+        assert!(server.commands().is_empty(), "{command}");
+    }
+}
+
+#[test]
 fn a_line_written_during_a_pause_triggers_nothing() {
     for source in ["path = 'app.log'", "argv = ['tail', '-n', '0', '-f', 'FOLDER/app.log']"] {
         let server = FxServer::start();

@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{fmt, io};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
 use encoding_rs::Decoder;
 use futures_util::FutureExt;
@@ -12,14 +13,21 @@ use tokio::sync::mpsc;
 use tokio::task::unconstrained;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::burst::{BURST_PAUSE, Burst};
 use super::encoding::decode_on;
 use super::flow::{Flow, Look};
 use super::pace::Moment;
 use super::reader::Lines;
 use super::{SourceState, Update};
 
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// Jitter makes each pause up to twice as long, so the longest is a minute.
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_secs(1))
+    .with_max_delay(Duration::from_secs(30))
+    .without_max_times()
+    .with_jitter();
+/// After a run of this length, the pauses start again from the shortest.
+const HEALTHY_RUN: Duration = Duration::from_secs(60);
 /// How long a line may lack its end.
 const UNFINISHED_LINE_WAIT: Duration = Duration::from_secs(10);
 /// How often a quiet command is seen to have printed nothing.
@@ -75,7 +83,7 @@ pub async fn follow_command<C: Commands, M>(
 ) {
     let outlet = Outlet { queue: &queue, wrap };
     let following = async {
-        let mut pause = FIRST_PAUSE;
+        let mut pauses = PAUSES.build();
         let mut told = None;
         let mut has_told_of_encoding = false;
         loop {
@@ -93,14 +101,13 @@ pub async fn follow_command<C: Commands, M>(
                 Err(error) => (error.to_string(), false),
             };
             // A connection has a backoff of its own.
-            if !its_own_fault || started.elapsed() >= LONGEST_PAUSE {
-                pause = FIRST_PAUSE;
+            if !its_own_fault || started.elapsed() >= HEALTHY_RUN {
+                pauses = PAUSES.build();
             }
             if told.replace(why.clone()).as_ref() != Some(&why) {
                 outlet.send(Update::of(SourceState::Failing(why))).await;
             }
-            sleep(pause).await;
-            pause = LONGEST_PAUSE.min(pause * 2);
+            sleep(pauses.next().expect("the pauses never run out")).await;
         }
     };
     tokio::select! {
@@ -131,22 +138,34 @@ async fn read<M>(
     let mut flow = Flow::new(Moment::now());
     let mut stdout = Stream::new(label);
     let mut stderr = Stream::new(label);
+    let mut burst = Burst::default();
     let mut quiet = Duration::ZERO;
     outlet.send(flow.update()).await;
     loop {
         let asked = Moment::now();
         let mut printed = unconstrained(running.next()).now_or_never();
         let was_waiting = printed.is_some();
+        let patience = if burst.is_holding() { BURST_PAUSE } else { TICK };
         if !was_waiting {
-            printed = timeout(TICK, running.next()).await.ok();
+            printed = timeout(patience, running.next()).await.ok();
         }
         let length = match &printed {
             Some(Printed::Stdout(bytes) | Printed::Stderr(bytes)) => bytes.len(),
             _ => 0,
         };
         let was_behind = flow.is_behind();
-        let written = flow.note(&Look { asked, answered: Moment::now(), was_waiting, length });
-        quiet = if printed.is_some() { Duration::ZERO } else { quiet + TICK };
+        // A warning on stderr may come long before the history does.
+        let is_first_output = match &printed {
+            Some(Printed::Stdout(_)) => !stdout.has_printed,
+            Some(Printed::Stderr(_)) => !stdout.has_printed && !stderr.has_printed,
+            _ => false,
+        };
+        if is_first_output {
+            flow.expect_history();
+        }
+        let answered = Moment::now();
+        let written = flow.note(&Look { asked, answered, was_waiting, length });
+        quiet = if printed.is_some() { Duration::ZERO } else { quiet + patience };
         let blocks = match &printed {
             Some(Printed::Stdout(bytes)) => stdout.push(bytes, written),
             Some(Printed::Stderr(bytes)) => stderr.push(bytes, written),
@@ -154,8 +173,21 @@ async fn read<M>(
             // A line that the end cut short must not pass for whole.
             Some(Printed::End(_)) | None => vec![stdout.flush(), stderr.flush()],
         };
+        for lines in blocks {
+            burst.hold(lines, answered.steady);
+        }
+        if length > 0 && written.is_live() && !burst.is_due(answered.steady) {
+            tokio::task::coop::consume_budget().await;
+            continue;
+        }
+        let released = burst.release();
+        if released.is_reprint && !flow.is_behind() {
+            flow.expect_pile();
+            stdout.line_is_live = false;
+            stderr.line_is_live = false;
+        }
         let mut is_told = was_behind == flow.is_behind();
-        for Lines { block, written } in blocks.into_iter().filter(|lines| !lines.is_empty()) {
+        for Lines { block, written } in released.blocks {
             let is_not_utf8 = label.is_none()
                 && (stdout.splitter.is_not_utf8() || stderr.splitter.is_not_utf8())
                 && !std::mem::replace(has_told_of_encoding, true);
@@ -179,6 +211,7 @@ struct Stream {
     splitter: Splitter,
     /// The start of the splitter's unfinished line was seen to arrive.
     line_is_live: bool,
+    has_printed: bool,
     last_line: String,
 }
 
@@ -188,11 +221,13 @@ impl Stream {
             decoder: label.map(|encoding| encoding.new_decoder()),
             splitter: Splitter::default(),
             line_is_live: false,
+            has_printed: false,
             last_line: String::new(),
         }
     }
 
     fn push(&mut self, bytes: &[u8], written: Written) -> Vec<Lines> {
+        self.has_printed = true;
         let decoded = self.decoder.as_mut().map(|decoder| decode_on(decoder, bytes));
         let mut bytes = decoded.as_ref().map_or(bytes, String::as_bytes);
         let mut blocks = Vec::new();

@@ -13,15 +13,17 @@ const QUIET: Millis = 500;
 /// A command may need this long to find its history.
 const SHORTEST_HISTORY: Millis = 2000;
 const LONGEST_HISTORY: Millis = 5 * MINUTE;
-/// A log that is never quiet is live after trickling for this long at first,
+/// A log that is never quiet is live after trickling for this long at first.
 const FIRST_TRICKLE: Millis = 10_000;
-/// and for this long after a pause, when what waits is ready to be read.
+/// After a pause it takes less, since what waits is ready to be read.
 const LATER_TRICKLE: Millis = 1000;
 
 pub struct Flow {
     started: Moment,
     is_history: bool,
     pile: Option<Pile>,
+    /// The pile is the command's first output, which may come slowly.
+    is_first_pile: bool,
     /// When the command was last known to have nothing more.
     seen_end: Moment,
 }
@@ -44,11 +46,28 @@ pub struct Look {
 
 impl Flow {
     pub fn new(now: Moment) -> Self {
-        Self { started: now, is_history: true, pile: Some(Pile::default()), seen_end: now }
+        Self {
+            started: now,
+            is_history: true,
+            pile: Some(Pile::default()),
+            is_first_pile: true,
+            seen_end: now,
+        }
     }
 
     pub fn is_behind(&self) -> bool {
         self.pile.is_some()
+    }
+
+    /// The command's first output has come. However late that is, it may be history.
+    pub fn expect_history(&mut self) {
+        self.is_first_pile = true;
+        self.expect_pile();
+    }
+
+    /// Nothing is live until the output slows.
+    pub fn expect_pile(&mut self) {
+        self.pile = Some(Pile::default());
     }
 
     pub fn update(&self) -> Update {
@@ -84,11 +103,13 @@ impl Flow {
                 || pile.trickled >= FIRST_TRICKLE
                 || age >= LONGEST_HISTORY
         } else {
-            pile.quiet >= QUIET || pile.trickled >= LATER_TRICKLE
+            let trickle = if self.is_first_pile { FIRST_TRICKLE } else { LATER_TRICKLE };
+            pile.quiet >= QUIET || pile.trickled >= trickle
         };
         if has_ended {
             self.pile = None;
             self.is_history = false;
+            self.is_first_pile = false;
             self.seen_end = look.asked;
         }
         Written::Unknown
@@ -136,6 +157,16 @@ mod tests {
         let mut run = Run::new();
         assert!((0..1000).all(|_| !run.look(100, 32 << 10)));
         assert_eq!((0..1000).find(|_| run.look(100, 80)), Some(100));
+    }
+
+    #[test]
+    fn a_first_burst_is_not_live_however_late_and_what_follows_is() {
+        let mut run = Run::live();
+        run.flow.expect_history();
+        assert!((0..30).all(|_| !run.look(100, 80)));
+        run.look(250, 0);
+        run.look(250, 0);
+        assert!(run.look(100, 80));
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! behind SSH go through the same code. It says of each line whether it was seen to arrive, and counts
 //! what it could not read. It knows nothing of packs.
 
+mod burst;
 mod checkpoint;
 mod command;
 mod compressed;

@@ -63,7 +63,7 @@ impl<F: Files> Log<F> {
     pub async fn first_position(&self) -> io::Result<Position> {
         let mut end = self.live_end().await?.unwrap_or_default();
         if !end.knows_content() {
-            let neighbours = self.neighbours().await?;
+            let neighbours = Neighbours::of(&self.path, &self.files, &self.memo).await?;
             if self.files.has_ids() {
                 end.unread_from = neighbours.all_read();
             } else {
@@ -113,7 +113,7 @@ impl<F: Files> Log<F> {
             }
             None => (None, false),
         };
-        let neighbours = self.neighbours().await?;
+        let neighbours = self.neighbours(position).await?;
         let mut older = neighbours.renamed(position).await?;
         if older.is_none() && (has_ids || !live_has_it) {
             older = neighbours
@@ -173,7 +173,7 @@ impl<F: Files> Log<F> {
             Some(file) => Some(start_of(file, true).await?),
             None => None,
         };
-        let neighbours = self.neighbours().await?;
+        let neighbours = self.neighbours(position).await?;
         let own = neighbours.locate(position, seen.was_watched).await?;
         let (later, mut departure) = neighbours.following(position, last_lines, own).await?;
         // The file is open and has been read to its end, whatever has become of its name.
@@ -191,15 +191,17 @@ impl<F: Files> Log<F> {
 
     /// The rotated file that has this position.
     pub async fn reopen(&self, position: &Position) -> io::Result<Option<LogFile<F::File>>> {
-        let neighbours = self.neighbours().await?;
+        let neighbours = self.neighbours(position).await?;
         match neighbours.renamed(position).await? {
             Some(file) => Ok(Some(file)),
             None => Ok(neighbours.copied(position, true).await?.map(|(_, file)| file)),
         }
     }
 
-    async fn neighbours(&self) -> io::Result<Neighbours<'_, F>> {
-        Neighbours::of(&self.path, &self.files, &self.memo).await
+    async fn neighbours(&self, position: &Position) -> io::Result<Neighbours<'_, F>> {
+        let mut neighbours = Neighbours::of(&self.path, &self.files, &self.memo).await?;
+        neighbours.claim_numbered(position).await?;
+        Ok(neighbours)
     }
 
     async fn open_live(&self) -> io::Result<Option<LogFile<F::File>>> {

@@ -79,6 +79,34 @@ impl Names {
     }
 }
 
+/// A name with a number before the extension, such as `app.2.log` or `app-2.log.gz`. It may be
+/// another program's live log, so the name alone does not make it one of the log's files.
+pub struct Numbered {
+    pub separator: char,
+    pub number: u32,
+    pub file: Rotated,
+}
+
+impl Numbered {
+    pub fn recognise(log: &Path, listed: &Listed) -> Option<Self> {
+        let name = listed.path.file_name()?.to_str()?;
+        let rest = name.strip_prefix(log.file_stem()?.to_str()?)?;
+        let separator = rest.chars().next().filter(|first| "-_.".contains(*first))?;
+        let (digits, rest) = rest[1..].split_once('.')?;
+        let number = digits.parse().ok()?;
+        let compression = match rest.strip_prefix(log.extension()?.to_str()?)? {
+            "" => None,
+            ending => {
+                let ending = ending.strip_prefix('.')?;
+                Some(COMPRESSIONS.split('|').find(|&known| known == ending)?.to_owned())
+            }
+        };
+        let suffix = Suffix::Generation(number);
+        let file = Rotated { listed: listed.clone(), name: name.into(), suffix, compression };
+        Some(Self { separator, number, file })
+    }
+}
+
 impl Rotated {
     pub fn generation(&self) -> Option<u32> {
         if let Suffix::Generation(number) = self.suffix { Some(number) } else { None }

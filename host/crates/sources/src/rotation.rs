@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::compressed::LogFile;
 use super::files::{Files, Listed, OpenFile};
 use super::names;
-use super::names::{Names, Rotated, Suffix};
+use super::names::{Names, Numbered, Rotated, Suffix};
 use super::position::Position;
 use super::recent::Fingerprints;
 
@@ -34,6 +34,16 @@ pub struct Neighbours<'a, F> {
     /// Those named like the log's own earlier files, oldest first.
     rotated: Vec<Rotated>,
     others: Vec<Listed>,
+    /// The position's own file, if it was found under a name like `app.2.log`.
+    shifted: Option<Shifted>,
+    /// Numbered files that were written after the position's, but may be another program's.
+    doubtful: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Shifted {
+    number: u32,
+    modified: Millis,
 }
 
 /// What became of a file that is no longer the live one.
@@ -119,7 +129,65 @@ impl<'a, F: Files> Neighbours<'a, F> {
             }
         }
         names::sort(&mut rotated);
-        Ok(Self { files, log, memo, rotated, others })
+        Ok(Self { files, log, memo, rotated, others, shifted: None, doubtful: Vec::new() })
+    }
+
+    /// Looks for the position's file under a name with a number before the extension.
+    ///
+    /// logrotate moves a file from `app.1.log` to `app.2.log` and so on, so the lower numbers are
+    /// then the log's too. Any other such file may be another program's, and is never read.
+    pub async fn claim_numbered(&mut self, position: &Position) -> io::Result<()> {
+        let mut numbered: Vec<_> =
+            self.others.iter().filter_map(|listed| Numbered::recognise(self.log, listed)).collect();
+        let has_id = |file: &Rotated| position.file.is_some() && file.listed.id == position.file;
+        numbered.sort_by_key(|candidate| (!has_id(&candidate.file), candidate.number));
+        let mut own = None;
+        for candidate in &numbered {
+            // Two programs may have printed the same text, and a deleted file's id is used again.
+            let is_dotted = candidate.separator == '.';
+            let may_be_own = if has_id(&candidate.file) {
+                is_dotted || position.knows_content()
+            } else {
+                is_dotted && position.knows_content() && self.with_id_of(position).is_none()
+            };
+            if may_be_own
+                && let Ok(file) = self.open(&candidate.file).await?
+                && self.holds(&file, position).await?
+            {
+                own = Some(candidate);
+                break;
+            }
+        }
+        let Some(own) = own else { return Ok(()) };
+        let modified = own.file.modified();
+        let is_dotted = own.separator == '.';
+        for other in numbered.iter().filter(|other| other.separator == own.separator) {
+            let is_later = if other.number < own.number {
+                !is_dotted && other.file.modified() >= modified
+            } else {
+                other.number > own.number && other.file.modified() > modified
+            };
+            if is_later && other.file.listed.stamp.size > 0 {
+                self.doubtful.push(other.file.name.clone());
+            }
+        }
+        if is_dotted {
+            self.claim_up_to(Shifted { number: own.number, modified });
+        }
+        Ok(())
+    }
+
+    fn claim_up_to(&mut self, own: Shifted) {
+        let numbered =
+            self.others.iter().filter_map(|listed| Numbered::recognise(self.log, listed));
+        let claimed = numbered.filter(|other| {
+            other.separator == '.'
+                && other.number <= own.number
+                && other.file.modified() >= own.modified
+        });
+        self.rotated.extend(claimed.map(|other| other.file));
+        names::sort(&mut self.rotated);
+        self.shifted = Some(own);
     }
 
     /// The file that the position was in, under its new name.
@@ -178,6 +246,13 @@ impl<'a, F: Files> Neighbours<'a, F> {
         own: Option<usize>,
     ) -> io::Result<(Option<LogFile<F::File>>, Departure)> {
         let mut departure = Departure::default();
+        if !self.doubtful.is_empty() {
+            departure.gaps.push(format!(
+                "the log was rotated to a numbered name, and Picket did not read {}, which may be \
+                 another program's; rotate to names that end in the number, such as app.log.1",
+                self.doubtful.join(" or ")
+            ));
+        }
         let own = match own {
             None if position.knows_content() => {
                 let unreadable = self.own_but_unreadable(position).await?;
@@ -247,7 +322,11 @@ impl<'a, F: Files> Neighbours<'a, F> {
     /// Fails if names have moved since the listing, which may then have missed a file. Without
     /// ids, nothing else would show that a name led to another file than the one listed.
     pub async fn confirm(&self) -> io::Result<()> {
-        let again = Self::of(self.log, self.files, self.memo).await?.rotated;
+        let mut again = Self::of(self.log, self.files, self.memo).await?;
+        if let Some(own) = self.shifted {
+            again.claim_up_to(own);
+        }
+        let again = again.rotated;
         let same = |(age, (old, new)): (usize, (&Rotated, &Rotated))| {
             let (old, new) = (&old.listed, &new.listed);
             // The newest may still be written to.
@@ -318,7 +397,7 @@ impl<'a, F: Files> Neighbours<'a, F> {
         let trailer = file.trailer().await?;
         {
             let (asked_for, answers) = &mut *self.memo.holders.lock().unwrap();
-            if asked_for != position || answers.len() > self.rotated.len() {
+            if asked_for != position || answers.len() > self.rotated.len() + self.others.len() {
                 *asked_for = position.clone();
                 answers.clear();
             }

@@ -5,11 +5,11 @@
 //! So a line is passed over only if it was read before, text is live only on a sign of a new run,
 //! and whatever lies between is read but triggers nothing.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io;
 
 use encoding_rs::Encoding;
-use picket_core::lines::{Label, READ_BYTES};
+use picket_core::lines::{Label, READ_BYTES, Splitter};
 use picket_core::time::Millis;
 
 use super::checkpoint::Left;
@@ -19,22 +19,25 @@ use super::position::Position;
 use super::recent::{Fingerprint, Fingerprints, RECENT_BYTES, fingerprint};
 use super::rotation::Kept;
 
-/// An editor seldom leaves the log empty or missing for this long,
+/// An editor seldom leaves the log empty or missing for this long.
 const LONG_FOR_A_SAVE: Millis = 200;
-/// and never leaves it empty for this long.
+/// An editor never leaves the log empty for this long.
 pub const EMPTY_FOR_A_RESTART: Millis = 1000;
-/// A program that has just started does not write this much at once,
+/// A program that has just started does not write this much at once.
 const LARGE_BYTES: u64 = 64 << 10;
-/// nor repeat this much of its last run at once.
+/// This much old text with nothing new after it is more likely a copy than a new run.
 const LARGE_REPEAT_BYTES: usize = 4 << 10;
 /// So many lines do not come again in order by chance.
 const MANY_LINES: usize = 16;
 /// How much of the new file is compared, and of the old one if it is still open.
 const WINDOW_BYTES: u64 = 2 * RECENT_BYTES as u64;
 const OLD_FILE_BYTES: u64 = 16 << 20;
+/// Over a network, searching more of the old file would hold up the new one for too long.
+const REMOTE_OLD_FILE_BYTES: u64 = 2 << 20;
 
 pub enum Likeness {
-    NewRun,
+    /// It is read from its start. What comes before `live_from` may be a copy of old lines.
+    NewRun { live_from: u64 },
     /// It is read from its start, but what it holds by now was not seen to arrive.
     Doubt,
     /// It holds all that was read, unchanged.
@@ -43,6 +46,10 @@ pub enum Likeness {
     Edited {
         resume: u64,
         changed: Vec<u8>,
+        /// The lines after `resume` were seen to arrive.
+        rest_is_live: bool,
+        /// The last lines that were read are gone, and so is anything unread that followed them.
+        lacks_end: bool,
     },
 }
 
@@ -142,12 +149,15 @@ impl<File: OpenFile> Predecessor<'_, File> {
         let is_large = stamp.size > LARGE_BYTES;
         let may_be_saved = self.left.kept != Kept::Rotated
             && (self.vacancy.length() < LONG_FOR_A_SAVE || is_restored || is_large);
-        if may_be_saved && let Some(verdict) = self.as_edit(file, stamp.size).await? {
-            return Ok(verdict);
+        if may_be_saved && let Some(likeness) = self.as_edit(file, stamp.size).await? {
+            return Ok(likeness);
+        }
+        if is_restored {
+            return Ok(Likeness::Doubt);
         }
         let bytes = file.read_at(0, stamp.size.min(LARGE_BYTES) as usize).await?;
-        let is_new_run = !is_restored && self.is_new_run(&bytes, is_large);
-        Ok(if is_new_run { Likeness::NewRun } else { Likeness::Doubt })
+        let live_from = self.live_from(&bytes, is_large).await?;
+        Ok(live_from.map_or(Likeness::Doubt, |live_from| Likeness::NewRun { live_from }))
     }
 
     /// Whether it was last written before the old file was. Times may be whole seconds.
@@ -157,34 +167,98 @@ impl<File: OpenFile> Predecessor<'_, File> {
         self.left.kept != Kept::Rotated && self.left.position.unread_from.is_some_and(is_older)
     }
 
-    fn is_new_run(&self, bytes: &[u8], is_large: bool) -> bool {
+    /// Where the live text begins in a file that starts with these bytes, if it has any.
+    async fn live_from(&self, bytes: &[u8], is_large: bool) -> io::Result<Option<u64>> {
         let lines = self.lines_in(0, bytes);
-        let repeats = Repeats::of(&self.lines.lines, &lines, 0);
         let first = lines.first().map_or(bytes, |line| line.bytes);
         let starts_alike = self.left.position.starts_like(first);
-        if self.shows_new_run() {
-            let repeated: usize = repeats.new.iter().map(|&index| lines[index].bytes.len()).sum();
-            let is_large_repeat = repeated >= LARGE_REPEAT_BYTES || is_large && starts_alike;
-            let is_excerpt = self.vacancy.empty_for() < EMPTY_FOR_A_RESTART
-                && repeats.new.len() == lines.len()
-                && self.is_excerpt(&lines, starts_alike);
-            return !is_large_repeat && !is_excerpt;
+        let stood_long = self.vacancy.empty_for() >= EMPTY_FOR_A_RESTART;
+        if is_large && (starts_alike || !self.shows_new_run()) {
+            return Ok(None);
         }
-        let is_unrelated = repeats.new.is_empty() && !starts_alike && !self.is_reworded(&lines);
-        // Lines from a part of the old file that is not remembered would look unrelated too.
-        let is_certain = self.lines.is_whole || self.vacancy.length() >= LONG_FOR_A_SAVE;
+        if lines.is_empty() {
+            return Ok(stood_long.then_some(0));
+        }
+        if !self.shows_new_run() && self.is_reworded(&lines) {
+            return Ok(None);
+        }
+        let mut is_old = self.remembered(&lines);
+        let is_certain = self.lines.is_whole
+            || !stood_long && self.mark_those_in_old_file(&lines, &mut is_old).await?;
+        let is_rotated = self.left.kept == Kept::Rotated;
+        let stood_empty = self.vacancy.empty_for() >= LONG_FOR_A_SAVE;
+
+        let Some(first_new) = is_old.iter().position(|&is_old| !is_old) else {
+            // Nothing but the wait tells the same boot over again from a copy of it.
+            let is_same_boot =
+                stood_long || stood_empty && is_rotated && starts_alike && !self.is_excerpt(&lines);
+            return Ok((is_same_boot && bytes.len() < LARGE_REPEAT_BYTES).then_some(0));
+        };
+        // A copy goes on to where the old file ended, which a boot seldom does.
+        if stood_long || stood_empty && !self.has_last_line(&lines) {
+            let repeated = &lines[..first_new];
+            let end = repeated.last().map_or(0, |line| line.end);
+            let is_copy = end >= LARGE_REPEAT_BYTES as u64 && self.has_last_line(repeated);
+            return Ok(Some(if is_copy { end } else { 0 }));
+        }
+        // The file came with its text, as an edited one does. A backup may have any name, so even
+        // after a rotation only lines that the old file did not have can be live.
+        if let Some(last_old) = is_old.iter().rposition(|&is_old| is_old) {
+            let ends_anew = is_certain && self.vacancy.was_seen() && last_old + 1 < lines.len();
+            return Ok(ends_anew.then_some(lines[last_old].end));
+        }
+        if is_rotated {
+            return Ok(is_certain.then_some(0));
+        }
         // A program opens its log and then writes. What is moved into place was written elsewhere.
         let was_moved_in =
             self.file.is_some() && self.left.kept == Kept::Nowhere && !self.vacancy.was_seen();
-        is_unrelated && is_certain && !was_moved_in && !is_large
+        let is_certain = self.lines.is_whole || self.vacancy.length() >= LONG_FOR_A_SAVE;
+        Ok((is_certain && !starts_alike && !was_moved_in).then_some(0))
     }
 
-    /// Whether these old lines are what `tail` or `grep` would leave of the rotated file.
-    fn is_excerpt(&self, lines: &[Line], starts_alike: bool) -> bool {
-        let old = &self.lines.lines;
+    /// For each line, whether it was read lately, perhaps with other colours or punctuation.
+    fn remembered(&self, lines: &[Line]) -> Vec<bool> {
+        let exact: HashSet<_> = self.lines.lines.iter().collect();
+        let loose: HashSet<_> =
+            self.lines_in(0, self.bytes).iter().map(|line| wording(line.bytes)).collect();
+        let is_old =
+            |line: &Line| exact.contains(&line.fingerprint) || loose.contains(&wording(line.bytes));
+        lines.iter().map(is_old).collect()
+    }
+
+    /// False if the old file cannot be searched, so that any of the lines may be in it.
+    async fn mark_those_in_old_file(
+        &self,
+        lines: &[Line<'_>],
+        is_old: &mut [bool],
+    ) -> io::Result<bool> {
+        let Some(file) = self.file else { return Ok(false) };
+        let limit = if file.id().is_some() { OLD_FILE_BYTES } else { REMOTE_OLD_FILE_BYTES };
+        if self.left.position.offset() > limit {
+            return Ok(false);
+        }
+        let mut unseen: HashSet<_> = lines.iter().map(|line| wording(line.bytes)).collect();
+        self.search_old_file(|line| {
+            unseen.remove(&wording(line));
+            unseen.is_empty()
+        })
+        .await?;
+        for (line, is_old) in lines.iter().zip(is_old) {
+            *is_old |= !unseen.contains(&wording(line.bytes));
+        }
+        Ok(true)
+    }
+
+    /// Whether the last line that was read is among these.
+    fn has_last_line(&self, lines: &[Line]) -> bool {
+        lines.iter().any(|line| self.lines.lines.last() == Some(&line.fingerprint))
+    }
+
+    /// Whether these old lines did not stand together, like those that `grep` leaves.
+    fn is_excerpt(&self, lines: &[Line]) -> bool {
         let new: Vec<Fingerprint> = lines.iter().map(|line| line.fingerprint).collect();
-        let is_tail = new.len() >= 3 && !starts_alike && old.ends_with(&new);
-        is_tail || new.len() >= 2 && !old.windows(new.len()).any(|run| run == new)
+        self.lines.is_whole && !self.lines.lines.windows(new.len()).any(|run| run == new)
     }
 
     /// Whether each old line is there with a change, as after `s/^/> /`.
@@ -212,8 +286,8 @@ impl<File: OpenFile> Predecessor<'_, File> {
         for start in starts {
             let bytes = file.read_at(start, WINDOW_BYTES.min(end - start) as usize).await?;
             let lines = self.lines_in(start, &bytes);
-            if let Some(verdict) = self.as_edit_within(&lines, start == 0, size).await? {
-                return Ok(Some(verdict));
+            if let Some(likeness) = self.as_edit_within(&lines, start == 0, size).await? {
+                return Ok(Some(likeness));
             }
         }
         Ok(None)
@@ -235,39 +309,68 @@ impl<File: OpenFile> Predecessor<'_, File> {
             let known = self.found_in_old_file(lines).await?;
             if known > 0 && 2 * known >= lines.len() {
                 let resume = lines[known - 1].end;
-                return Ok(Some(Likeness::Edited { resume, changed: Vec::new() }));
+                return Ok(Some(Likeness::Edited {
+                    resume,
+                    changed: Vec::new(),
+                    rest_is_live: false,
+                    lacks_end: true,
+                }));
             }
         }
         let Some(&last) = repeats.new.last() else { return Ok(None) };
-        // Unwatched, a restart that printed the same banner is as likely as an edit.
-        let is_only_a_banner = !self.was_watched
-            && repeats.old_passed == count
-            && repeats.old_passed < old.lines.len()
-            && last + 1 < lines.len();
-        if 2 * count <= last - first || is_only_a_banner || !(from_start || is_sure) {
+        let lacks_end = repeats.old_passed < old.lines.len();
+        // The first of the old lines, and then others: what a restart prints.
+        let is_banner = repeats.old_passed == count && lacks_end && last + 1 < lines.len();
+        // Unwatched, a restart is likelier than an edit unless the edit left the last lines as they
+        // were. The very last may follow lines that were not read, if it is one that recurs.
+        let is_changed = count >= 2 && repeats.new[count - 2] - first > count - 2;
+        let is_near_start = lines[first].end <= LARGE_BYTES;
+        let may_be_restart =
+            !self.was_watched && (is_banner || is_near_start && (lacks_end || is_changed));
+        if 2 * count <= last - first || may_be_restart || !(from_start || is_sure) {
             return Ok(None);
         }
-        let changed = (if is_sure { first } else { 0 }..last)
+        let changed: Vec<u8> = (if is_sure { first } else { 0 }..last)
             .filter(|index| repeats.new.binary_search(index).is_err())
-            .flat_map(|index| lines[index].bytes.iter().copied());
-        Ok(Some(Likeness::Edited { resume: lines[last].end, changed: changed.collect() }))
+            .flat_map(|index| lines[index].bytes.iter().copied())
+            .collect();
+        // An edit that rewords the last lines keeps their number.
+        let rest_is_live = is_banner
+            && old.is_whole
+            && changed.is_empty()
+            && self.vacancy.empty_since.is_some()
+            && lines.len() != old.lines.len()
+            && !self.remembered(&lines[last + 1..]).contains(&true);
+        Ok(Some(Likeness::Edited { resume: lines[last].end, changed, rest_is_live, lacks_end }))
     }
 
     /// How many of these lines, from the first on, the old file has in this order.
     async fn found_in_old_file(&self, lines: &[Line<'_>]) -> io::Result<usize> {
-        let Some(file) = self.file else { return Ok(0) };
         let mut found = 0;
+        self.search_old_file(|line| {
+            found += usize::from(lines.get(found).is_some_and(|new| new.bytes == line));
+            found == lines.len()
+        })
+        .await?;
+        Ok(found)
+    }
+
+    /// Shows the old file's lines to `is_done`, until it has seen enough.
+    async fn search_old_file(&self, mut is_done: impl FnMut(&[u8]) -> bool) -> io::Result<()> {
+        let Some(file) = self.file else { return Ok(()) };
         let mut offset = 0;
-        while offset < self.left.position.offset().min(OLD_FILE_BYTES) && found < lines.len() {
+        while offset < self.left.position.offset().min(OLD_FILE_BYTES) {
             let bytes = file.read_at(offset, READ_BYTES).await?;
             let mut length = 0;
             for line in encoding::lines(self.encoding, offset, &bytes) {
                 length += line.len();
-                found += usize::from(lines.get(found).is_some_and(|new| new.bytes == line));
+                if is_done(line) {
+                    return Ok(());
+                }
             }
             offset += if length == 0 { READ_BYTES } else { length } as u64;
         }
-        Ok(found)
+        Ok(())
     }
 
     /// The whole lines with something in them.
@@ -285,6 +388,14 @@ impl<File: OpenFile> Predecessor<'_, File> {
 /// Whether a file with this much in it ends inside a line.
 pub async fn ends_mid_line(file: &impl OpenFile, size: u64, label: Label) -> io::Result<bool> {
     Ok(!file.is_compressed() && Position::at(file, size).await?.is_mid_line(label))
+}
+
+/// A line's letters and digits without its colour codes, which is what most edits leave of it.
+/// A line that has none stands for itself.
+fn wording(line: &[u8]) -> String {
+    let text = Splitter::default().push(line).text;
+    let wording: String = text.chars().filter(|character| character.is_alphanumeric()).collect();
+    if wording.is_empty() { text } else { wording }
 }
 
 struct Line<'a> {

@@ -125,10 +125,9 @@ fn a_new_run_is_live_even_with_the_same_lines_as_the_last() {
         for (restart, pause) in [
             (": > app.log", 1500),
             ("rm app.log; : > app.log", 1500),
-            ("mv app.log app.log.1; : > app.log", 250),
-            ("cp app.log app.log.1; : > app.log", 250),
-            ("mv app.log app.log.1; gzip app.log.1", 250),
-            ("mv app.log app.log.1", 0),
+            ("mv app.log app.log.1; : > app.log", 500),
+            ("cp app.log app.log.1; : > app.log", 500),
+            ("mv app.log app.log.1; gzip app.log.1; : > app.log", 500),
         ] {
             let mut log = Log::on(disk, Some(&boot));
             log.run_for(500);
@@ -201,5 +200,105 @@ fn an_earlier_file_of_the_same_time_is_not_taken_for_an_edited_copy() {
         log.run_for(500);
         log.sh("sed -i 1d app.log; echo last >> app.log");
         assert_eq!(log.run_for(3000), "last\n");
+    }
+}
+
+#[test]
+fn an_edit_that_leaves_a_backup_named_like_a_rotation_is_not_live() {
+    let edits: [&[&str]; 11] = [
+        &["sed -i.1 /heartbeat/d app.log"],
+        &["sed -i.2026-01-31 /heartbeat/d app.log"],
+        &["sed -i.1 s/starting/failing/ app.log"],
+        &["sed -i.1 '/heartbeat/d; s/^/> /' app.log"],
+        &["sed -i.1 /heartbeat/d app.log; echo appended >> app.log"],
+        &["cp app.log app.log.1; grep casino app.log.1 > app.log"],
+        &["cp app.log app.log.1; : > app.log", "grep casino app.log.1 > app.log"],
+        &["mv app.log app.log.1; cp app.log.1 app.log"],
+        &["mv app.log app.log.1", ": > app.log", "sed '$d' app.log.1 > app.log"],
+        &["mv app.log app.log.1; head -c 5 app.log.1 > app.log", "tail -c +6 app.log.1 >> app.log"],
+        &["mv app.log app.log.1; gzip app.log.1; zcat app.log.1.gz | grep casino > app.log"],
+    ];
+    for disk in BOTH {
+        for history in [history(4, true), history(300, false), history(40_000, true)] {
+            for edit in edits {
+                let mut log = Log::on(disk, Some(&history));
+                log.run_for(500);
+                for script in edit {
+                    log.sh(script);
+                    while log.poll().behind {}
+                }
+                log.run_for(3000);
+                log.append("", "new\n");
+                log.run_for(1000);
+                let case = format!("{disk:?}, {} bytes, {edit:?}", history.len());
+                assert!(log.live == "new\n", "{case}: {:.200}", log.live);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_rotated_log_that_is_copied_back_later_is_not_live() {
+    for disk in BOTH {
+        let mut log = Log::on(disk, Some(&history(4, true)));
+        log.run_for(500);
+        log.sh("mv app.log app.log.1");
+        log.run_for(3000);
+        log.sh("cp app.log.1 app.log");
+        log.run_for(2000);
+        assert_eq!(log.live, "", "{disk:?}");
+    }
+}
+
+#[test]
+fn a_new_failure_in_a_boot_that_comes_in_one_burst_is_live() {
+    let started = |resources: std::ops::Range<u32>| -> String {
+        resources.map(|number| format!("[ resources] Started resource r{number}\n")).collect()
+    };
+    let heartbeats = |count| (0..count).map(|beat| format!("beat {beat}\n")).collect::<String>();
+    for disk in BOTH {
+        for (restart, pause, resources, beats, after_failure) in [
+            ("mv app.log app.log.1; : > app.log", 2000, 150, 30, 0),
+            ("mv app.log app.log.1; : > app.log", 2000, 150, 0, 0),
+            ("mv app.log app.log.1; : > app.log", 500, 150, 40_000, 70),
+            ("mv app.log app.log.1", 500, 150, 30, 0),
+            (": > app.log", 3000, 150, 30, 70),
+            (": > app.log", 500, 20, 30, 0),
+            (": > app.log", 500, 20, 40_000, 5),
+            (": > app.log", 250, 20, 30, 0),
+        ] {
+            let mut log = Log::on(disk, Some(&(started(0..resources) + &heartbeats(beats))));
+            log.run_for(500);
+            log.sh(restart);
+            log.run_for(pause);
+            log.sh(":");
+            let failed = resources - after_failure;
+            log.append("", started(0..failed) + FAILURE + &started(failed..resources));
+            log.run_for(2000);
+            let case = format!("{disk:?}: {restart}, {pause} ms, {resources}, {beats}");
+            assert!(log.live.contains(FAILURE) && log.gaps.is_empty(), "{case}");
+        }
+    }
+}
+
+#[test]
+fn a_restart_while_picket_is_stopped_is_a_gap_and_its_boot_is_read() {
+    let boot = numbered(0..20);
+    let failed = boot.clone() + FAILURE;
+    for disk in BOTH {
+        for (old, new) in [
+            (boot.clone() + "beat 1\nbeat 2\n", boot.clone()),
+            (failed.clone() + "beat 1\nbeat 2\n", failed.clone()),
+            (boot.clone() + "beat 1\n", boot.replace("line 15\n", FAILURE)),
+            (format!("process 1\n{failed}"), format!("process 2\n{failed}")),
+        ] {
+            let mut log = Log::on(disk, Some(&old));
+            log.run_for(500);
+            log.sh("echo FATAL >> app.log; : > app.log");
+            log.append("", &new);
+            log.restart();
+            assert_eq!(log.run_for(2000), new, "{disk:?}");
+            assert_eq!((log.live.as_str(), log.gaps.len()), ("", 1), "{disk:?}: {new}");
+        }
     }
 }

@@ -145,3 +145,35 @@ fn a_checkpoint_of_the_first_release_carries_on_through_gzip() {
     assert_eq!(log.run_for(2000), numbered(0..2));
     assert_eq!(log.gaps, [""; 0]);
 }
+
+#[test]
+fn files_with_the_number_before_the_extension_are_read() {
+    let twice = "w 0; mv app.log app.1.log; w 1; mv app.1.log app.2.log; mv app.log app.1.log; w 2";
+    for disk in BOTH {
+        for more in [":", "gzip app.2.log app.1.log", "echo other > app-1.log"] {
+            let log = Log::on(disk, Some("old\n"));
+            log.sh("echo older > app.3.log");
+            let log = after_a_stop(log, &format!("{twice}; {more}"));
+            assert_eq!((log.seen, log.gaps), (numbered(0..3), vec![]), "{disk:?} {more}");
+        }
+    }
+    let log = after_a_stop(Log::on(LOCAL, Some("")), twice);
+    assert_eq!((log.seen, log.gaps), (numbered(0..3), vec![]));
+}
+
+#[test]
+fn a_numbered_file_that_may_be_another_programs_is_a_gap_and_is_not_read() {
+    for disk in BOTH {
+        for script in [
+            "mv app.log app-1.log; w 1; mv app.log app-2.log; w 2",
+            "mv app.log app_2.log; w 1; mv app.log app_1.log; w 2",
+            "mv app.log app.1.log; w 1; mv app.log app.2.log; w 2",
+        ] {
+            let log = after_a_stop(Log::on(disk, Some("old\n")), script);
+            assert_eq!((log.seen, log.gaps.len()), (numbered(2..3), 1), "{disk:?} {script}");
+        }
+        let beside = "w 0; r; echo other | tee app.1.log > app-2.log; w 1";
+        let log = after_a_stop(Log::on(disk, Some("old\n")), beside);
+        assert_eq!((log.seen, log.gaps), (numbered(0..2), vec![]), "{disk:?}");
+    }
+}

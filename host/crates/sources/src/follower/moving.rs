@@ -14,7 +14,7 @@ use crate::position::Position;
 use crate::reader::{Lines, Reader};
 use crate::recent;
 use crate::recent::Recent;
-use crate::rotation::{Departure, Kept};
+use crate::rotation::Departure;
 use crate::successor::{Likeness, Predecessor, Settling, Vacancy, ends_mid_line};
 
 /// A file that turns up unwritten for this long was moved there.
@@ -239,32 +239,36 @@ impl<F: Files> Follower<F> {
         if !has_settled && !predecessor.shows_new_run() {
             return Ok(Some(Step::wait()));
         }
-        let verdict = predecessor.judge(file, stamp).await?;
-        let cannot_change = matches!(verdict, Likeness::NewRun) || left.kept == Kept::Rotated;
-        if !has_settled && !cannot_change {
+        let likeness = predecessor.judge(file, stamp).await?;
+        // A copy that is still being written must be whole before its end is taken for the backlog's.
+        if !has_settled && !matches!(likeness, Likeness::NewRun { live_from: 0 }) {
             return Ok(Some(Step::wait()));
         }
         let size = if file.is_compressed() { u64::MAX } else { stamp.size };
-        let block = self.follow_verdict(verdict, first_size, size).await?;
+        let block = self.start_reading(likeness, first_size, size).await?;
         Ok(Some(Step::Read { lines: Lines::unknown(block), behind: true }))
     }
 
     /// The file has `size` bytes, of which `first_size` were there when it was first seen.
-    async fn follow_verdict(
+    async fn start_reading(
         &mut self,
-        verdict: Likeness,
+        likeness: Likeness,
         first_size: u64,
         size: u64,
     ) -> io::Result<Block> {
         let (Some(file), Some(succession)) = (&self.file, &self.succession) else {
             return Ok(Block::default());
         };
-        let resumed = match &verdict {
-            Likeness::NewRun | Likeness::Doubt => None,
+        let resumed = match &likeness {
+            Likeness::NewRun { .. } | Likeness::Doubt => None,
             Likeness::Continued => Some(succession.left.position.in_file(file)),
             Likeness::Edited { resume, .. } => Some(Position::at(file, *resume).await?),
         };
-        let mut old_until = if matches!(verdict, Likeness::NewRun) { 0 } else { size };
+        let mut old_until = match likeness {
+            Likeness::NewRun { live_from } => live_from,
+            Likeness::Edited { resume, rest_is_live: true, .. } => resume,
+            _ => size,
+        };
         let block = if let Some(mut position) = resumed {
             self.recent = Recent::before(&position, file).await?;
             if position.offset() == first_size {
@@ -273,7 +277,10 @@ impl<F: Files> Follower<F> {
             }
             position.unread_from = succession.left.position.unread_from;
             self.reader.position = position;
-            if let Likeness::Edited { changed, .. } = verdict {
+            if let Likeness::Edited { changed, lacks_end, .. } = likeness {
+                if lacks_end {
+                    self.tell_of_unread();
+                }
                 // An unfinished line is not among those passed over, so it will be read again.
                 self.reader.splitter = Splitter::default();
                 self.reader.split_whole_lines(&changed)

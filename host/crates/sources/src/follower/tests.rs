@@ -301,6 +301,7 @@ fn a_new_run_that_starts_with_the_same_banner_is_live() {
         let mut log = Log::new(Some(&numbered(0..200)));
         log.run_for(1000);
         log.rotate(by_copy);
+        log.run_for(500);
         log.append("", numbered(0..100));
         log.run_for(2000);
         assert_eq!(log.live, numbered(0..100));
