@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::burst::{BURST_PAUSE, Burst};
 use super::encoding::decode_on;
-use super::flow::{Flow, Look};
+use super::flow::{Flow, ReadAttempt};
 use super::pace::Moment;
 use super::reader::Lines;
 use super::{SourceState, Update};
@@ -81,7 +81,7 @@ pub async fn follow_command<C: Commands, M>(
     queue: mpsc::Sender<M>,
     wrap: impl Fn(Update) -> M,
 ) {
-    let outlet = Outlet { queue: &queue, wrap };
+    let updates = UpdateSender { queue: &queue, wrap };
     let following = async {
         let mut pauses = PAUSES.build();
         let mut told = None;
@@ -92,7 +92,7 @@ pub async fn follow_command<C: Commands, M>(
                 Ok(running) => {
                     told = None;
                     let (ending, last_words) =
-                        read(running, label, &outlet, &mut has_told_of_encoding).await;
+                        read(running, label, &updates, &mut has_told_of_encoding).await;
                     match ending {
                         Ending::Lost => (ending.to_string(), false),
                         _ => (format!("{ending}{last_words}"), true),
@@ -105,7 +105,7 @@ pub async fn follow_command<C: Commands, M>(
                 pauses = PAUSES.build();
             }
             if told.replace(why.clone()).as_ref() != Some(&why) {
-                outlet.send(Update::of(SourceState::Failing(why))).await;
+                updates.send(Update::of(SourceState::Failing(why))).await;
             }
             sleep(pauses.next().expect("the pauses never run out")).await;
         }
@@ -116,12 +116,12 @@ pub async fn follow_command<C: Commands, M>(
     }
 }
 
-struct Outlet<'a, M, W> {
+struct UpdateSender<'a, M, W> {
     queue: &'a mpsc::Sender<M>,
     wrap: W,
 }
 
-impl<M, W: Fn(Update) -> M> Outlet<'_, M, W> {
+impl<M, W: Fn(Update) -> M> UpdateSender<'_, M, W> {
     async fn send(&self, update: Update) {
         // A closed queue ends the following as a whole.
         let _ = self.queue.send((self.wrap)(update)).await;
@@ -132,7 +132,7 @@ impl<M, W: Fn(Update) -> M> Outlet<'_, M, W> {
 async fn read<M>(
     mut running: impl Running,
     label: Label,
-    outlet: &Outlet<'_, M, impl Fn(Update) -> M>,
+    updates: &UpdateSender<'_, M, impl Fn(Update) -> M>,
     has_told_of_encoding: &mut bool,
 ) -> (Ending, String) {
     let mut flow = Flow::new(Moment::now());
@@ -140,7 +140,7 @@ async fn read<M>(
     let mut stderr = Stream::new(label);
     let mut burst = Burst::default();
     let mut quiet = Duration::ZERO;
-    outlet.send(flow.update()).await;
+    updates.send(flow.update()).await;
     loop {
         let asked = Moment::now();
         let mut printed = unconstrained(running.next()).now_or_never();
@@ -164,7 +164,7 @@ async fn read<M>(
             flow.expect_history();
         }
         let answered = Moment::now();
-        let written = flow.note(&Look { asked, answered, was_waiting, length });
+        let written = flow.note(&ReadAttempt { asked, answered, was_waiting, length });
         quiet = if printed.is_some() { Duration::ZERO } else { quiet + patience };
         let blocks = match &printed {
             Some(Printed::Stdout(bytes)) => stdout.push(bytes, written),
@@ -182,7 +182,7 @@ async fn read<M>(
         }
         let released = burst.release();
         if released.is_reprint && !flow.is_behind() {
-            flow.expect_pile();
+            flow.expect_backlog();
             stdout.line_is_live = false;
             stderr.line_is_live = false;
         }
@@ -191,7 +191,7 @@ async fn read<M>(
             let is_not_utf8 = label.is_none()
                 && (stdout.splitter.is_not_utf8() || stderr.splitter.is_not_utf8())
                 && !std::mem::replace(has_told_of_encoding, true);
-            outlet.send(Update { block, written, is_not_utf8, ..flow.update() }).await;
+            updates.send(Update { block, written, is_not_utf8, ..flow.update() }).await;
             is_told = true;
         }
         if let Some(Printed::End(ending)) = printed {
@@ -200,7 +200,7 @@ async fn read<M>(
             return (ending, words.map(|words| format!(": {words}")).unwrap_or_default());
         }
         if !is_told {
-            outlet.send(flow.update()).await;
+            updates.send(flow.update()).await;
         }
         tokio::task::coop::consume_budget().await;
     }

@@ -14,8 +14,13 @@ const HEAD_BYTES: usize = 1024;
 /// One of a log's files.
 pub struct LogFile<File> {
     file: File,
-    /// Its name, for messages, if it is gzipped.
-    gzip: Option<(String, Box<Mutex<Unpacker>>)>,
+    gzip: Option<Box<Gzip>>,
+}
+
+struct Gzip {
+    /// The file's name, for messages.
+    name: String,
+    unpacker: Mutex<Unpacker>,
 }
 
 impl<File: OpenFile> LogFile<File> {
@@ -24,12 +29,12 @@ impl<File: OpenFile> LogFile<File> {
     }
 
     pub fn gzipped(file: File, name: String) -> Self {
-        Self { file, gzip: Some((name, Box::new(Mutex::new(Unpacker::new())))) }
+        Self { file, gzip: Some(Box::new(Gzip { name, unpacker: Mutex::new(Unpacker::new()) })) }
     }
 
     /// Why the text broke off, if it did. This is told once.
     pub async fn take_damage(&self) -> Option<String> {
-        let (name, unpacker) = self.gzip.as_ref()?;
+        let Gzip { name, unpacker } = self.gzip.as_deref()?;
         let error = unpacker.lock().await.damage.take()?;
         Some(format!("{name} is damaged ({error})"))
     }
@@ -59,14 +64,14 @@ impl<File: OpenFile> OpenFile for LogFile<File> {
 
     async fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
         match &self.gzip {
-            Some((_, unpacker)) => unpacker.lock().await.read_at(&self.file, offset, length).await,
+            Some(gzip) => gzip.unpacker.lock().await.read_at(&self.file, offset, length).await,
             None => self.file.read_at(offset, length).await,
         }
     }
 }
 
 struct Unpacker {
-    decoder: MultiGzDecoder<Inlet>,
+    decoder: MultiGzDecoder<Input>,
     /// How much of the file has gone into the decoder.
     packed: u64,
     head: Vec<u8>,
@@ -80,7 +85,7 @@ struct Unpacker {
 impl Unpacker {
     fn new() -> Self {
         Self {
-            decoder: MultiGzDecoder::new(Inlet::default()),
+            decoder: MultiGzDecoder::new(Input::default()),
             packed: 0,
             head: Vec::new(),
             window: Vec::new(),
@@ -130,7 +135,7 @@ impl Unpacker {
                 let bytes = file.read_at(self.packed, READ_BYTES).await?;
                 self.packed += bytes.len() as u64;
                 *self.decoder.get_mut() =
-                    Inlet { is_last: bytes.len() < READ_BYTES, bytes: Cursor::new(bytes) };
+                    Input { is_last: bytes.len() < READ_BYTES, bytes: Cursor::new(bytes) };
             }
             Err(error) => {
                 self.has_ended = true;
@@ -143,19 +148,19 @@ impl Unpacker {
 
 /// Hands the decoder what has been fetched, and makes it stop when more is needed.
 #[derive(Default)]
-struct Inlet {
+struct Input {
     bytes: Cursor<Vec<u8>>,
     is_last: bool,
 }
 
-impl Read for Inlet {
+impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.fill_buf()?;
         self.bytes.read(buffer)
     }
 }
 
-impl BufRead for Inlet {
+impl BufRead for Input {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         match self.bytes.fill_buf()? {
             [] if !self.is_last => Err(ErrorKind::WouldBlock.into()),
@@ -208,7 +213,7 @@ mod tests {
     async fn a_small_file_with_a_huge_text_is_never_held_whole() {
         let file = open(&gzip(&[b'x'; 1 << 20]).repeat(64)).await;
         assert_eq!(file.read_at((64 << 20) - 2, 10).await.unwrap(), b"xx");
-        let (_, unpacker) = file.gzip.as_ref().unwrap();
+        let unpacker = &file.gzip.as_ref().unwrap().unpacker;
         assert!(unpacker.lock().await.window.capacity() <= 4 * READ_BYTES);
     }
 }

@@ -124,9 +124,14 @@ impl Files for LocalFiles {
     async fn list(&self, folder: &Path) -> io::Result<Vec<Listed>> {
         // An entry may vanish between being listed and being looked at.
         let listed = |entry: io::Result<fs::DirEntry>| {
-            let (path, metadata) = entry.and_then(|it| Ok((it.path(), it.metadata()?))).ok()?;
+            let entry = entry.ok()?;
+            let metadata = entry.metadata().ok()?;
             let stamp = Stamp::of(&metadata).ok()?;
-            metadata.is_file().then_some(Listed { path, id: Some(metadata.ino()), stamp })
+            metadata.is_file().then_some(Listed {
+                path: entry.path(),
+                id: Some(metadata.ino()),
+                stamp,
+            })
         };
         let folder = folder.to_owned();
         blocking(move || Ok(fs::read_dir(folder)?.filter_map(listed).collect())).await

@@ -1,5 +1,5 @@
 //! Tells a command's live output from what had piled up: its history, or what it printed while
-//! Picket was not reading. Nothing marks a pile's end but that the output slows.
+//! Picket was not reading. Nothing marks a backlog's end but that the output slows.
 
 use picket_core::lines::Written;
 use picket_core::time::{MINUTE, Millis};
@@ -21,22 +21,22 @@ const LATER_TRICKLE: Millis = 1000;
 pub struct Flow {
     started: Moment,
     is_history: bool,
-    pile: Option<Pile>,
-    /// The pile is the command's first output, which may come slowly.
-    is_first_pile: bool,
+    backlog: Option<Backlog>,
+    /// The backlog is the command's first output, which may come slowly.
+    is_first_backlog: bool,
     /// When the command was last known to have nothing more.
     seen_end: Moment,
 }
 
 #[derive(Default)]
-struct Pile {
+struct Backlog {
     quiet: Millis,
     /// Time spent waiting for small pieces.
     trickled: Millis,
 }
 
 /// One attempt to read.
-pub struct Look {
+pub struct ReadAttempt {
     pub asked: Moment,
     pub answered: Moment,
     /// The bytes were there already.
@@ -49,25 +49,25 @@ impl Flow {
         Self {
             started: now,
             is_history: true,
-            pile: Some(Pile::default()),
-            is_first_pile: true,
+            backlog: Some(Backlog::default()),
+            is_first_backlog: true,
             seen_end: now,
         }
     }
 
     pub fn is_behind(&self) -> bool {
-        self.pile.is_some()
+        self.backlog.is_some()
     }
 
     /// The command's first output has come. However late that is, it may be history.
     pub fn expect_history(&mut self) {
-        self.is_first_pile = true;
-        self.expect_pile();
+        self.is_first_backlog = true;
+        self.expect_backlog();
     }
 
     /// Nothing is live until the output slows.
-    pub fn expect_pile(&mut self) {
-        self.pile = Some(Pile::default());
+    pub fn expect_backlog(&mut self) {
+        self.backlog = Some(Backlog::default());
     }
 
     pub fn update(&self) -> Update {
@@ -75,42 +75,42 @@ impl Flow {
         Update { behind: self.is_behind(), ..Update::of(state) }
     }
 
-    /// Gives when the bytes of this look were written.
-    pub fn note(&mut self, look: &Look) -> Written {
-        let is_recent = |seen| Pace::default().keeps_up(Some(seen), look.answered);
-        let found_none = !look.was_waiting && look.length < SMALL_BYTES;
-        if self.pile.is_none() && is_recent(self.seen_end) {
+    /// Gives when the bytes of this attempt were written.
+    pub fn note(&mut self, attempt: &ReadAttempt) -> Written {
+        let is_recent = |seen| Pace::default().keeps_up(Some(seen), attempt.answered);
+        let found_none = !attempt.was_waiting && attempt.length < SMALL_BYTES;
+        if self.backlog.is_none() && is_recent(self.seen_end) {
             if found_none {
-                self.seen_end = look.asked;
+                self.seen_end = attempt.asked;
             }
-            return Written::Live(look.answered.wall);
+            return Written::Live(attempt.answered.wall);
         }
-        let pile = self.pile.get_or_insert_default();
-        let waited = look.answered.steady - look.asked.steady;
-        if !is_recent(look.asked) {
+        let backlog = self.backlog.get_or_insert_default();
+        let waited = attempt.answered.steady - attempt.asked.steady;
+        if !is_recent(attempt.asked) {
             // Picket was paused, which says nothing of the command.
-            *pile = Pile::default();
+            *backlog = Backlog::default();
         } else if found_none {
-            pile.trickled += waited;
-            pile.quiet += waited;
+            backlog.trickled += waited;
+            backlog.quiet += waited;
         }
-        if look.length > 0 {
-            pile.quiet = 0;
+        if attempt.length > 0 {
+            backlog.quiet = 0;
         }
-        let age = look.answered.steady - self.started.steady;
+        let age = attempt.answered.steady - self.started.steady;
         let has_ended = if self.is_history {
-            age >= SHORTEST_HISTORY && pile.quiet >= QUIET
-                || pile.trickled >= FIRST_TRICKLE
+            age >= SHORTEST_HISTORY && backlog.quiet >= QUIET
+                || backlog.trickled >= FIRST_TRICKLE
                 || age >= LONGEST_HISTORY
         } else {
-            let trickle = if self.is_first_pile { FIRST_TRICKLE } else { LATER_TRICKLE };
-            pile.quiet >= QUIET || pile.trickled >= trickle
+            let trickle = if self.is_first_backlog { FIRST_TRICKLE } else { LATER_TRICKLE };
+            backlog.quiet >= QUIET || backlog.trickled >= trickle
         };
         if has_ended {
-            self.pile = None;
+            self.backlog = None;
             self.is_history = false;
-            self.is_first_pile = false;
-            self.seen_end = look.asked;
+            self.is_first_backlog = false;
+            self.seen_end = attempt.asked;
         }
         Written::Unknown
     }
@@ -147,8 +147,8 @@ mod tests {
         fn look(&mut self, wait: Millis, length: usize) -> bool {
             let asked = self.now;
             self.pass(wait);
-            let look = Look { asked, answered: self.now, was_waiting: wait == 0, length };
-            self.flow.note(&look).is_live()
+            let attempt = ReadAttempt { asked, answered: self.now, was_waiting: wait == 0, length };
+            self.flow.note(&attempt).is_live()
         }
     }
 
@@ -170,7 +170,7 @@ mod tests {
     }
 
     #[test]
-    fn what_piled_up_in_a_pause_is_not_live_and_what_follows_is() {
+    fn what_backlogd_up_in_a_pause_is_not_live_and_what_follows_is() {
         let pauses: [fn(&mut Run); 3] = [
             |run| assert!(!run.look(12_000, 80), "stopped while it waited"),
             |run| run.pass(3000),

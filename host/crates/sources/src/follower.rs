@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use picket_core::lines::Label;
 use picket_core::time::Millis;
 
-use super::checkpoint::{Checkpoint, Left};
+use super::checkpoint::{Checkpoint, PreviousFile};
 use super::compressed::LogFile;
 use super::files::{Files, OpenFile, Stamp, with_slashes};
 use super::lingering::Lingering;
-use super::log::{AtPath, Found, Log, Place, Seen};
+use super::log::{AtPath, Found, Log, Observation, Place};
 use super::pace::{Clock, Moment, Pace};
 use super::position::Position;
 use super::reader::{Lines, Reader};
@@ -22,9 +22,9 @@ use super::successor::{EMPTY_FOR_A_RESTART, Settling, Vacancy};
 use super::{SourceState, Update};
 
 /// A writer may go on with the old file for a moment. So that its lines come first, the new file
-/// waits until the old has been quiet for this long,
+/// waits until the old has been quiet for this long.
 const DRAIN_QUIET: Millis = 500;
-/// but no longer than this, or its own lines would no longer be live.
+/// The new file waits no longer than this, or its own lines would no longer be live.
 const DRAIN_LIMIT: Millis = 750;
 /// How long glances may stand in for a full look. They miss a change that keeps size and time.
 const GLANCE_LIMIT: Millis = 5000;
@@ -75,14 +75,14 @@ enum Link {
 
 /// A file has been left, and the first text of the next has yet to be judged.
 struct Succession {
-    left: Left,
+    previous: PreviousFile,
     was_watched: bool,
     /// It is the newest of the lingering files.
     is_open: bool,
     settling: Option<Settling>,
 }
 
-/// It costs one round trip.
+/// A check for any change to a remote log, which costs one round trip.
 #[derive(Clone, Copy, PartialEq)]
 struct Glance {
     at_path: Option<Stamp>,
@@ -117,7 +117,7 @@ impl<F: Files> Follower<F> {
         };
         let saved = checkpoint.unwrap_or_default();
         let succession =
-            |left| Succession { left, was_watched: false, is_open: false, settling: None };
+            |previous| Succession { previous, was_watched: false, is_open: false, settling: None };
         Self {
             log: Log::new(files, with_slashes(path)),
             link,
@@ -133,7 +133,7 @@ impl<F: Files> Follower<F> {
             seen_no_later: None,
             vacancy: Vacancy::default(),
             is_replaced: false,
-            succession: saved.left.map(succession),
+            succession: saved.previous.map(succession),
             last_look: 0,
             superseded: None,
             idle: None,
@@ -149,7 +149,7 @@ impl<F: Files> Follower<F> {
             position: self.reader.position.clone(),
             splitter: self.reader.splitter.clone(),
             recent: self.saved_lines.clone(),
-            left: self.succession.as_ref().map(|succession| succession.left.clone()),
+            previous: self.succession.as_ref().map(|succession| succession.previous.clone()),
             lingering: self.lingering.bookmarks(),
             gaps: self.gaps,
             is_damaged: false,
@@ -281,8 +281,8 @@ impl<F: Files> Follower<F> {
         }
     }
 
-    fn seen(&self, now: Moment) -> Seen {
-        Seen {
+    fn seen(&self, now: Moment) -> Observation {
+        Observation {
             was_watched: !self.reader.has_more && self.pace.keeps_up(self.reader.seen_end, now),
             is_replaced: self.is_replaced || self.vacancy.was_seen(),
         }
@@ -332,8 +332,10 @@ impl<F: Files> Follower<F> {
     async fn look_for_later_file(&mut self, clock: &impl Clock) -> io::Result<Step> {
         let now = clock();
         self.last_look = now.steady;
-        let seen =
-            Seen { was_watched: self.pace.keeps_up(self.seen_no_later, now), ..self.seen(now) };
+        let seen = Observation {
+            was_watched: self.pace.keeps_up(self.seen_no_later, now),
+            ..self.seen(now)
+        };
         let (next, departure) =
             match self.log.after(&self.reader.position, &self.saved_lines, seen).await? {
                 Found::Next(next, departure) => (next, departure),

@@ -12,7 +12,7 @@ pub mod encoding;
 mod files;
 mod flow;
 mod follower;
-mod hints;
+mod fs_watcher;
 mod lingering;
 mod log;
 mod mark;
@@ -36,11 +36,11 @@ pub use self::files::{
     FileId, Files, Listed, LocalFile, LocalFiles, OpenFile, Stamp, blocking, has_drive_letter,
 };
 pub use self::follower::Follower;
-pub use self::hints::{FsWatcher, Subscription};
+pub use self::fs_watcher::{FsWatcher, Subscription};
 use self::pace::Moment;
 pub use self::rotation::rotated;
 
-/// Hints can be lost, and some file systems give none.
+/// Word of a change can be lost, and some file systems give none, so a log is also polled.
 const POLL: Duration = Duration::from_millis(250);
 /// A look that takes this long may be on a connection that has died without a word.
 const STALLED: Duration = Duration::from_secs(1);
@@ -99,14 +99,23 @@ impl Update {
     }
 }
 
+/// An update with no lines is sent only if one of these has changed.
+#[derive(Clone, PartialEq)]
+struct Status {
+    state: SourceState,
+    checkpoint: Option<Checkpoint>,
+    behind: bool,
+}
+
 /// Follows a file until the queue closes. A full queue pauses the reading, so nothing is lost.
 pub async fn follow<F: Files, M>(
     mut follower: Follower<F>,
-    hint: &Notify,
+    changed: &Notify,
     queue: mpsc::Sender<M>,
     wrap: impl Fn(Update) -> M,
 ) {
-    let mut told = (SourceState::Starting, follower.checkpoint(), false);
+    let mut told =
+        Status { state: SourceState::Starting, checkpoint: follower.checkpoint(), behind: false };
     loop {
         let started = Instant::now();
         let mut polling = pin!(follower.poll(&Moment::now));
@@ -114,8 +123,8 @@ pub async fn follow<F: Files, M>(
             Ok(update) => update,
             Err(_) => {
                 // Until it answers, nobody may conclude that a line has not come.
-                let (state, checkpoint, _) = told.clone();
-                if state.error().is_none() && !std::mem::replace(&mut told.2, true) {
+                let Status { state, checkpoint, .. } = told.clone();
+                if state.error().is_none() && !std::mem::replace(&mut told.behind, true) {
                     let stalled = Update { checkpoint, behind: true, ..Update::of(state) };
                     // A closed queue is noticed below.
                     let _ = queue.send(wrap(stalled)).await;
@@ -124,16 +133,18 @@ pub async fn follow<F: Files, M>(
             }
         };
         let behind = update.behind;
-        let telling = (update.state.clone(), update.checkpoint.clone(), behind);
-        if telling != told || !update.block.text.is_empty() {
-            told = telling;
+        let status =
+            Status { state: update.state.clone(), checkpoint: update.checkpoint.clone(), behind };
+        if status != told || !update.block.text.is_empty() {
+            told = status;
             if queue.send(wrap(update)).await.is_err() {
                 return;
             }
         }
         if !behind {
             let _ =
-                tokio::time::timeout(POLL.saturating_sub(started.elapsed()), hint.notified()).await;
+                tokio::time::timeout(POLL.saturating_sub(started.elapsed()), changed.notified())
+                    .await;
         }
     }
 }

@@ -11,12 +11,12 @@ use super::compressed::LogFile;
 use super::files::{Files, OpenFile};
 use super::position::Position;
 use super::recent::Fingerprints;
-use super::rotation::{Departure, Memo, Neighbours};
+use super::rotation::{Departure, FolderCache, Neighbours};
 
 pub struct Log<F> {
     pub files: F,
     pub path: PathBuf,
-    memo: Memo,
+    cache: FolderCache,
 }
 
 pub struct Place<File> {
@@ -47,7 +47,7 @@ pub enum AtPath {
 
 /// What the follower knows that the files do not show.
 #[derive(Clone, Copy, Default)]
-pub struct Seen {
+pub struct Observation {
     /// The position was the end of its file a moment ago.
     pub was_watched: bool,
     /// The file at the path is another, even if its content looks the same.
@@ -56,14 +56,14 @@ pub struct Seen {
 
 impl<F: Files> Log<F> {
     pub fn new(files: F, path: PathBuf) -> Self {
-        Self { files, path, memo: Memo::default() }
+        Self { files, path, cache: FolderCache::default() }
     }
 
     /// Where to start in a log never seen before. What it holds by then is history.
     pub async fn first_position(&self) -> io::Result<Position> {
         let mut end = self.live_end().await?.unwrap_or_default();
         if !end.knows_content() {
-            let neighbours = Neighbours::of(&self.path, &self.files, &self.memo).await?;
+            let neighbours = Neighbours::of(&self.path, &self.files, &self.cache).await?;
             if self.files.has_ids() {
                 end.unread_from = neighbours.all_read();
             } else {
@@ -93,7 +93,7 @@ impl<F: Files> Log<F> {
         &self,
         position: &Position,
         last_lines: &Fingerprints,
-        seen: Seen,
+        seen: Observation,
     ) -> io::Result<Found<F::File>> {
         let has_ids = self.files.has_ids();
         if !has_ids && !position.knows_content() {
@@ -150,7 +150,7 @@ impl<F: Files> Log<F> {
         &self,
         position: &Position,
         last_lines: &Fingerprints,
-        seen: Seen,
+        seen: Observation,
     ) -> io::Result<Found<F::File>> {
         // Before the listing, so that a rotation in between shows up in it.
         let live = match self.open_live().await? {
@@ -199,7 +199,7 @@ impl<F: Files> Log<F> {
     }
 
     async fn neighbours(&self, position: &Position) -> io::Result<Neighbours<'_, F>> {
-        let mut neighbours = Neighbours::of(&self.path, &self.files, &self.memo).await?;
+        let mut neighbours = Neighbours::of(&self.path, &self.files, &self.cache).await?;
         neighbours.claim_numbered(position).await?;
         Ok(neighbours)
     }

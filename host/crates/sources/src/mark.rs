@@ -3,38 +3,47 @@
 //! They are log text, and a checkpoint outlasts the time for which lines may be kept. So a mark
 //! is stored as a digest, and gets its bytes back from the file that it matches.
 
-use serde::{Deserialize, Serialize};
-
 /// Enough to tell a BOM at the start, and a line's end or half a character at the end.
 const EDGE_BYTES: usize = 4;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(untagged, into = "Stored")]
+#[derive(Clone, Debug)]
 pub enum Mark {
     Bytes(Vec<u8>),
-    Digest(Stored),
+    Digest(Digest),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stored {
-    length: usize,
-    digest: String,
-    first: Vec<u8>,
-    last: Vec<u8>,
+#[derive(Clone, Debug, PartialEq)]
+pub struct Digest {
+    pub length: usize,
+    pub hash: String,
+    pub first: Vec<u8>,
+    pub last: Vec<u8>,
 }
 
 impl Mark {
+    pub fn to_digest(&self) -> Digest {
+        match self {
+            Self::Digest(digest) => digest.clone(),
+            Self::Bytes(bytes) => Digest {
+                length: bytes.len(),
+                hash: hash(bytes),
+                first: bytes[..bytes.len().min(EDGE_BYTES)].to_vec(),
+                last: bytes[bytes.len().saturating_sub(EDGE_BYTES)..].to_vec(),
+            },
+        }
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Self::Bytes(bytes) => bytes.len(),
-            Self::Digest(stored) => stored.length,
+            Self::Digest(digest) => digest.length,
         }
     }
 
     pub fn matches(&self, bytes: &[u8]) -> bool {
         match self {
             Self::Bytes(own) => own == bytes,
-            Self::Digest(stored) => stored.digest == digest(bytes),
+            Self::Digest(digest) => digest.hash == hash(bytes),
         }
     }
 
@@ -42,7 +51,7 @@ impl Mark {
     pub fn first(&self) -> &[u8] {
         match self {
             Self::Bytes(bytes) => bytes,
-            Self::Digest(stored) => &stored.first,
+            Self::Digest(digest) => &digest.first,
         }
     }
 
@@ -50,7 +59,7 @@ impl Mark {
     pub fn last(&self) -> &[u8] {
         match self {
             Self::Bytes(bytes) => bytes,
-            Self::Digest(stored) => &stored.last,
+            Self::Digest(digest) => &digest.last,
         }
     }
 }
@@ -70,20 +79,6 @@ impl Default for Mark {
     }
 }
 
-impl From<Mark> for Stored {
-    fn from(mark: Mark) -> Self {
-        match mark {
-            Mark::Digest(stored) => stored,
-            Mark::Bytes(bytes) => Self {
-                length: bytes.len(),
-                digest: digest(&bytes),
-                first: bytes[..bytes.len().min(EDGE_BYTES)].to_vec(),
-                last: bytes[bytes.len().saturating_sub(EDGE_BYTES)..].to_vec(),
-            },
-        }
-    }
-}
-
-fn digest(bytes: &[u8]) -> String {
+fn hash(bytes: &[u8]) -> String {
     blake3::hash(bytes).to_hex()[..32].to_owned()
 }

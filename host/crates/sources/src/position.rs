@@ -5,7 +5,6 @@ use std::io;
 use encoding_rs::Encoding;
 use picket_core::lines::Label;
 use picket_core::time::Millis;
-use serde::{Deserialize, Serialize};
 
 use super::encoding;
 use super::files::{FileId, OpenFile};
@@ -14,7 +13,7 @@ use super::mark::Mark;
 const MARK_BYTES: usize = 256;
 
 /// A file's id and size are not enough: ids are reused, and a truncated file can grow back.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Position {
     pub file: Option<FileId>,
     offset: u64,
@@ -24,11 +23,22 @@ pub struct Position {
     tail: Mark,
     /// Whatever was last changed before this time, on the files' own clock, has been read. It
     /// finds the later files when this one cannot be found.
-    #[serde(default)]
     pub unread_from: Option<Millis>,
 }
 
 impl Position {
+    pub fn from_marks(offset: u64, head: Mark, tail: Mark) -> Self {
+        Self { offset, head, tail, ..Self::default() }
+    }
+
+    pub fn head_mark(&self) -> &Mark {
+        &self.head
+    }
+
+    pub fn tail_mark(&self) -> &Mark {
+        &self.tail
+    }
+
     pub async fn start_of(file: &impl OpenFile) -> io::Result<Self> {
         let head = Mark::Bytes(file.read_at(0, MARK_BYTES).await?);
         Ok(Self { file: file.id(), head, ..Self::default() })
@@ -112,7 +122,8 @@ impl Position {
             // All that comes before the tail must be unpacked to reach it.
             return Ok(self.has_head(file).await? && has_tail.await?);
         }
-        Ok(tokio::try_join!(biased; has_tail, self.has_head(file))? == (true, true))
+        let (has_tail, has_head) = tokio::try_join!(biased; has_tail, self.has_head(file))?;
+        Ok(has_tail && has_head)
     }
 
     pub async fn has_head(&self, file: &impl OpenFile) -> io::Result<bool> {

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::io;
 
 use encoding_rs::Encoding;
-use serde::{Deserialize, Serialize};
 
 use super::encoding;
 use super::files::OpenFile;
@@ -19,7 +18,7 @@ const SAVED_BYTES: usize = 16 << 10;
 /// A line's length and checksum.
 pub type Fingerprint = u64;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fingerprints {
     pub lines: Vec<Fingerprint>,
     /// They are all of the file's lines.

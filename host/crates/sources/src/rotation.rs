@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use picket_core::time::Millis;
-use serde::{Deserialize, Serialize};
 
 use super::compressed::LogFile;
 use super::files::{Files, Listed, OpenFile};
@@ -19,18 +18,25 @@ const MAX_LINKS: usize = 8;
 
 /// What is worth keeping from one look at a log's folder to the next.
 #[derive(Default)]
-pub struct Memo {
+pub struct FolderCache {
     /// By path, and by whether a link leads there.
     names: Mutex<HashMap<(PathBuf, bool), Arc<Names>>>,
-    /// Which gzip files hold the position, by their trailers. Finding out means unpacking them.
-    holders: Mutex<(Position, HashMap<Vec<u8>, bool>)>,
+    holders: Mutex<Holders>,
+}
+
+/// Which gzip files hold a position. Finding out means unpacking them.
+#[derive(Default)]
+struct Holders {
+    asked_for: Position,
+    /// By the files' trailers.
+    answers: HashMap<Vec<u8>, bool>,
 }
 
 /// The files beside a log, and beside what it links to.
 pub struct Neighbours<'a, F> {
     files: &'a F,
     log: &'a Path,
-    memo: &'a Memo,
+    cache: &'a FolderCache,
     /// Those named like the log's own earlier files, oldest first.
     rotated: Vec<Rotated>,
     others: Vec<Listed>,
@@ -47,7 +53,7 @@ struct Shifted {
 }
 
 /// What became of a file that is no longer the live one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kept {
     Rotated,
     Backup,
@@ -67,8 +73,8 @@ pub struct Departure {
 
 /// The log's own earlier files, oldest first.
 pub async fn rotated(log: &Path, files: &impl Files) -> io::Result<Vec<PathBuf>> {
-    let memo = Memo::default();
-    let mut rotated = Neighbours::of(log, files, &memo).await?.rotated;
+    let cache = FolderCache::default();
+    let mut rotated = Neighbours::of(log, files, &cache).await?.rotated;
     let live = files.stamp(log).await?;
     // The log may be a hard link to the newest dated file.
     let is_live = |file: &&Rotated| {
@@ -84,7 +90,7 @@ pub async fn rotated(log: &Path, files: &impl Files) -> io::Result<Vec<PathBuf>>
     Ok(rotated.into_iter().map(|file| file.listed.path).collect())
 }
 
-impl Memo {
+impl FolderCache {
     fn names(&self, path: &Path, is_target: bool) -> Arc<Names> {
         let mut names = self.names.lock().unwrap();
         // A link that is moved on leaves its old targets here.
@@ -97,14 +103,14 @@ impl Memo {
 }
 
 impl<'a, F: Files> Neighbours<'a, F> {
-    pub async fn of(log: &'a Path, files: &'a F, memo: &'a Memo) -> io::Result<Self> {
+    pub async fn of(log: &'a Path, files: &'a F, cache: &'a FolderCache) -> io::Result<Self> {
         let mut paths = vec![log.to_owned()];
         while paths.len() < MAX_LINKS
             && let Some(target) = files.link_target(&paths[paths.len() - 1]).await?
         {
             paths.push(folder_of(&paths[paths.len() - 1]).join(target));
         }
-        let names: Vec<_> = paths.iter().map(|path| memo.names(path, path != log)).collect();
+        let names: Vec<_> = paths.iter().map(|path| cache.names(path, path != log)).collect();
         let mut rotated: Vec<Rotated> = Vec::new();
         let mut others = Vec::new();
         let mut folders: Vec<&Path> = paths.iter().map(|path| folder_of(path)).collect();
@@ -129,7 +135,7 @@ impl<'a, F: Files> Neighbours<'a, F> {
             }
         }
         names::sort(&mut rotated);
-        Ok(Self { files, log, memo, rotated, others, shifted: None, doubtful: Vec::new() })
+        Ok(Self { files, log, cache, rotated, others, shifted: None, doubtful: Vec::new() })
     }
 
     /// Looks for the position's file under a name with a number before the extension.
@@ -322,20 +328,20 @@ impl<'a, F: Files> Neighbours<'a, F> {
     /// Fails if names have moved since the listing, which may then have missed a file. Without
     /// ids, nothing else would show that a name led to another file than the one listed.
     pub async fn confirm(&self) -> io::Result<()> {
-        let mut again = Self::of(self.log, self.files, self.memo).await?;
+        let mut again = Self::of(self.log, self.files, self.cache).await?;
         if let Some(own) = self.shifted {
             again.claim_up_to(own);
         }
         let again = again.rotated;
-        let same = |(age, (old, new)): (usize, (&Rotated, &Rotated))| {
-            let (old, new) = (&old.listed, &new.listed);
+        let same = |age: usize| {
+            let old = &self.rotated[age].listed;
+            let new = &again[age].listed;
             // The newest may still be written to.
             let grew = age + 1 == again.len() && new.stamp.size > old.stamp.size;
             let is_same_file = old.id.is_some() || old.stamp == new.stamp || grew;
             old.path == new.path && old.id == new.id && is_same_file
         };
-        let unmoved = again.len() == self.rotated.len()
-            && self.rotated.iter().zip(&again).enumerate().all(same);
+        let unmoved = again.len() == self.rotated.len() && (0..again.len()).all(same);
         if unmoved { Ok(()) } else { Err(under_way()) }
     }
 
@@ -396,7 +402,7 @@ impl<'a, F: Files> Neighbours<'a, F> {
         }
         let trailer = file.trailer().await?;
         {
-            let (asked_for, answers) = &mut *self.memo.holders.lock().unwrap();
+            let Holders { asked_for, answers } = &mut *self.cache.holders.lock().unwrap();
             if asked_for != position || answers.len() > self.rotated.len() + self.others.len() {
                 *asked_for = position.clone();
                 answers.clear();
@@ -406,7 +412,7 @@ impl<'a, F: Files> Neighbours<'a, F> {
             }
         }
         let answer = position.is_in(file).await?;
-        self.memo.holders.lock().unwrap().1.insert(trailer, answer);
+        self.cache.holders.lock().unwrap().answers.insert(trailer, answer);
         Ok(answer)
     }
 

@@ -12,7 +12,7 @@ use encoding_rs::Encoding;
 use picket_core::lines::{Label, READ_BYTES, Splitter};
 use picket_core::time::Millis;
 
-use super::checkpoint::Left;
+use super::checkpoint::PreviousFile;
 use super::encoding;
 use super::files::{OpenFile, Stamp};
 use super::position::Position;
@@ -119,7 +119,7 @@ impl Settling {
 
 /// All that is known of the file before.
 pub struct Predecessor<'a, File> {
-    pub left: &'a Left,
+    pub previous: &'a PreviousFile,
     pub lines: &'a Fingerprints,
     /// Its last bytes, unless Picket has been restarted since.
     pub bytes: &'a [u8],
@@ -134,12 +134,12 @@ pub struct Predecessor<'a, File> {
 impl<File: OpenFile> Predecessor<'_, File> {
     /// Whether something other than the text says that the writer has started afresh.
     pub fn shows_new_run(&self) -> bool {
-        self.left.kept == Kept::Rotated || self.vacancy.empty_for() >= EMPTY_FOR_A_RESTART
+        self.previous.kept == Kept::Rotated || self.vacancy.empty_for() >= EMPTY_FOR_A_RESTART
     }
 
     pub async fn judge(&self, file: &File, stamp: Stamp) -> io::Result<Likeness> {
         if file.is_compressed() {
-            if self.left.kept == Kept::Rotated {
+            if self.previous.kept == Kept::Rotated {
                 return Ok(Likeness::Doubt);
             }
             // Its text's length is not known until all of it is unpacked.
@@ -147,7 +147,7 @@ impl<File: OpenFile> Predecessor<'_, File> {
         }
         let is_restored = self.is_restored(stamp);
         let is_large = stamp.size > LARGE_BYTES;
-        let may_be_saved = self.left.kept != Kept::Rotated
+        let may_be_saved = self.previous.kept != Kept::Rotated
             && (self.vacancy.length() < LONG_FOR_A_SAVE || is_restored || is_large);
         if may_be_saved && let Some(likeness) = self.as_edit(file, stamp.size).await? {
             return Ok(likeness);
@@ -164,14 +164,15 @@ impl<File: OpenFile> Predecessor<'_, File> {
     fn is_restored(&self, stamp: Stamp) -> bool {
         let may_tie = self.vacancy.length() < EMPTY_FOR_A_RESTART;
         let is_older = |unread_from| stamp.millis() + Millis::from(may_tie) < unread_from;
-        self.left.kept != Kept::Rotated && self.left.position.unread_from.is_some_and(is_older)
+        self.previous.kept != Kept::Rotated
+            && self.previous.position.unread_from.is_some_and(is_older)
     }
 
     /// Where the live text begins in a file that starts with these bytes, if it has any.
     async fn live_from(&self, bytes: &[u8], is_large: bool) -> io::Result<Option<u64>> {
         let lines = self.lines_in(0, bytes);
         let first = lines.first().map_or(bytes, |line| line.bytes);
-        let starts_alike = self.left.position.starts_like(first);
+        let starts_alike = self.previous.position.starts_like(first);
         let stood_long = self.vacancy.empty_for() >= EMPTY_FOR_A_RESTART;
         if is_large && (starts_alike || !self.shows_new_run()) {
             return Ok(None);
@@ -185,7 +186,7 @@ impl<File: OpenFile> Predecessor<'_, File> {
         let mut is_old = self.remembered(&lines);
         let is_certain = self.lines.is_whole
             || !stood_long && self.mark_those_in_old_file(&lines, &mut is_old).await?;
-        let is_rotated = self.left.kept == Kept::Rotated;
+        let is_rotated = self.previous.kept == Kept::Rotated;
         let stood_empty = self.vacancy.empty_for() >= LONG_FOR_A_SAVE;
 
         let Some(first_new) = is_old.iter().position(|&is_old| !is_old) else {
@@ -212,7 +213,7 @@ impl<File: OpenFile> Predecessor<'_, File> {
         }
         // A program opens its log and then writes. What is moved into place was written elsewhere.
         let was_moved_in =
-            self.file.is_some() && self.left.kept == Kept::Nowhere && !self.vacancy.was_seen();
+            self.file.is_some() && self.previous.kept == Kept::Nowhere && !self.vacancy.was_seen();
         let is_certain = self.lines.is_whole || self.vacancy.length() >= LONG_FOR_A_SAVE;
         Ok((is_certain && !starts_alike && !was_moved_in).then_some(0))
     }
@@ -235,7 +236,7 @@ impl<File: OpenFile> Predecessor<'_, File> {
     ) -> io::Result<bool> {
         let Some(file) = self.file else { return Ok(false) };
         let limit = if file.id().is_some() { OLD_FILE_BYTES } else { REMOTE_OLD_FILE_BYTES };
-        if self.left.position.offset() > limit {
+        if self.previous.position.offset() > limit {
             return Ok(false);
         }
         let mut unseen: HashSet<_> = lines.iter().map(|line| wording(line.bytes)).collect();
@@ -275,12 +276,12 @@ impl<File: OpenFile> Predecessor<'_, File> {
     }
 
     async fn as_edit(&self, file: &File, size: u64) -> io::Result<Option<Likeness>> {
-        if self.left.position.is_in(file).await? {
+        if self.previous.position.is_in(file).await? {
             return Ok(Some(Likeness::Continued));
         }
         // An edit seldom adds much, so the last lines read are at or before their old place. If
         // the head was trimmed, they are near the start.
-        let end = size.min(self.left.position.offset() + LARGE_BYTES);
+        let end = size.min(self.previous.position.offset() + LARGE_BYTES);
         let mut starts = vec![end.saturating_sub(WINDOW_BYTES), 0];
         starts.dedup();
         for start in starts {
@@ -359,7 +360,7 @@ impl<File: OpenFile> Predecessor<'_, File> {
     async fn search_old_file(&self, mut is_done: impl FnMut(&[u8]) -> bool) -> io::Result<()> {
         let Some(file) = self.file else { return Ok(()) };
         let mut offset = 0;
-        while offset < self.left.position.offset().min(OLD_FILE_BYTES) {
+        while offset < self.previous.position.offset().min(OLD_FILE_BYTES) {
             let bytes = file.read_at(offset, READ_BYTES).await?;
             let mut length = 0;
             for line in encoding::lines(self.encoding, offset, &bytes) {

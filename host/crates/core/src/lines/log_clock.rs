@@ -29,7 +29,8 @@ pub struct LogClock {
     /// taken to be in the last one seen.
     latest: Option<Stamp>,
     /// A stamp of another form that has come since. One more makes that the form to follow.
-    rival: Option<Stamp>,
+    other_form: Option<Stamp>,
+    /// How many lines may still be searched in vain.
     patience: usize,
     /// Once a log has a stamp on a line that is not indented, indented ones are part of a message.
     stamps_at_margin: bool,
@@ -45,7 +46,7 @@ impl LogClock {
         Self {
             now,
             latest: None,
-            rival: None,
+            other_form: None,
             patience: PATIENCE_LINES,
             stamps_at_margin: false,
             is_new_log: false,
@@ -84,8 +85,10 @@ impl LogClock {
     }
 
     pub fn start_another_log(&mut self) {
-        (self.is_new_log, self.stamps_at_margin) = (true, false);
-        (self.rival, self.patience) = (None, PATIENCE_LINES);
+        self.is_new_log = true;
+        self.stamps_at_margin = false;
+        self.other_form = None;
+        self.patience = PATIENCE_LINES;
         self.lines_since_stamp = None;
     }
 
@@ -140,7 +143,9 @@ impl LogClock {
         if std::mem::take(&mut self.is_new_log) {
             // Time passes between logs only if this one is dated, and follows on from the last.
             let is_dated = !matches!(stamp.form, Form::TimeOfDay | Form::Uptime);
-            self.latest.take_if(|it| !is_dated || it.form != stamp.form || stamp.since(it) < 0);
+            self.latest.take_if(|latest| {
+                !is_dated || latest.form != stamp.form || stamp.since(latest) < 0
+            });
         }
         if std::mem::take(&mut self.is_unset) {
             self.now = self.now.saturating_sub(stamp.age(self.now));
@@ -151,19 +156,23 @@ impl LogClock {
             if latest.leads && !stamp.leads {
                 return false;
             }
-            match self.rival.replace(stamp) {
-                Some(rival) if rival.form == stamp.form && stamp.since(&rival) > 0 => {
-                    latest = rival
+            match self.other_form.replace(stamp) {
+                Some(other_form)
+                    if other_form.form == stamp.form && stamp.since(&other_form) > 0 =>
+                {
+                    latest = other_form
                 }
                 _ => return false,
             }
         }
-        (self.rival, self.patience) = (None, PATIENCE_LINES);
+        self.other_form = None;
+        self.patience = PATIENCE_LINES;
         let gap = stamp.since(&latest);
         // A small step back is lines out of order. A large one is a clock that was reset.
         if !(-HOUR..0).contains(&gap) {
             self.now = (self.now + gap.max(0) as Millis).min(LATEST);
-            (stamp.zone, stamp.leads) = (stamp.zone.or(latest.zone), stamp.leads || latest.leads);
+            stamp.zone = stamp.zone.or(latest.zone);
+            stamp.leads |= latest.leads;
             self.latest = Some(stamp);
         }
         true
@@ -347,7 +356,8 @@ mod tests {
 
     #[test]
     fn a_log_with_no_stamps_is_searched_only_near_its_hits() {
-        let (mut clock, plain) = (LogClock::starting_at(0), "plain\n".repeat(PATIENCE_LINES));
+        let mut clock = LogClock::starting_at(0);
+        let plain = "plain\n".repeat(PATIENCE_LINES);
         for _ in 0..2 {
             clock.read_latest(&plain);
         }

@@ -13,7 +13,7 @@ pub struct Misreading {
     bad_line_bytes: usize,
     /// Lines with UTF-8 that is more than ASCII, which another encoding hardly ever gives.
     good_lines: usize,
-    is_plain: bool,
+    is_evident: bool,
 }
 
 impl Misreading {
@@ -43,18 +43,18 @@ impl Misreading {
     }
 
     pub fn judge(&mut self) {
-        self.is_plain |= self.bad_lines >= ENOUGH_LINES && self.bad_lines > self.good_lines;
+        self.is_evident |= self.bad_lines >= ENOUGH_LINES && self.bad_lines > self.good_lines;
         if self.bytes >= WINDOW_BYTES {
-            *self = Self { is_plain: self.is_plain, ..Self::default() };
+            *self = Self { is_evident: self.is_evident, ..Self::default() };
         }
     }
 
-    pub fn is_plain(&self) -> bool {
-        self.is_plain
+    pub fn is_evident(&self) -> bool {
+        self.is_evident
     }
 
     /// Whether most of a short text is not UTF-8.
-    pub fn is_most(&self) -> bool {
+    pub fn is_mostly_bad(&self) -> bool {
         self.bad_places >= 2 && self.good_lines == 0 && 2 * self.bad_line_bytes > self.bytes
     }
 }

@@ -10,7 +10,7 @@ use encoding_rs::Encoding;
 
 pub use self::arrival::{Arrival, StreamName};
 pub use self::log_clock::LogClock;
-pub use self::splitter::Splitter;
+pub use self::splitter::{Splitter, UnfinishedLine};
 pub use self::written::Written;
 
 /// How much a source reads at a time.

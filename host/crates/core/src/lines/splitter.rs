@@ -3,7 +3,6 @@
 use anstream::adapter::strip_str;
 use encoding_rs::{Encoding, UTF_8};
 use memchr::{memchr, memchr_iter, memmem, memrchr};
-use serde::{Deserialize, Serialize};
 
 use super::Block;
 use super::misreading::Misreading;
@@ -15,7 +14,7 @@ const ESC: u8 = 0x1b;
 const BOM: &str = "\u{feff}";
 
 /// Only `\n` ends a line. If `\r` did, a player could start a line of their own in the log.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Splitter {
     unfinished: Vec<u8>,
     /// The current line was too long, and has been given out already.
@@ -23,13 +22,36 @@ pub struct Splitter {
     /// The current line's start is not in `unfinished`.
     headless: bool,
     /// None for UTF-8.
-    #[serde(skip)]
     encoding: Option<&'static Encoding>,
-    #[serde(skip)]
     misreading: Misreading,
 }
 
+/// All that a splitter needs to go on after a restart.
+pub struct UnfinishedLine {
+    pub bytes: Vec<u8>,
+    /// It was too long, and has been given out already.
+    pub was_cut: bool,
+    pub lacks_start: bool,
+}
+
 impl Splitter {
+    pub fn resume(line: UnfinishedLine) -> Self {
+        Self {
+            unfinished: line.bytes,
+            skipping: line.was_cut,
+            headless: line.lacks_start,
+            ..Self::default()
+        }
+    }
+
+    pub fn into_unfinished_line(self) -> UnfinishedLine {
+        UnfinishedLine {
+            bytes: self.unfinished,
+            was_cut: self.skipping,
+            lacks_start: self.headless,
+        }
+    }
+
     /// For reading that begins inside a line.
     pub fn mid_line() -> Self {
         Self { headless: true, ..Self::default() }
@@ -42,14 +64,14 @@ impl Splitter {
 
     /// Whether the lines so far show more than a stray byte that is not UTF-8.
     pub fn is_not_utf8(&self) -> bool {
-        self.misreading.is_plain()
+        self.misreading.is_evident()
     }
 
     /// The same, where no more lines will come, so that a few must do.
     pub fn was_not_utf8(&self) -> bool {
         let mut misreading = self.misreading.clone();
         misreading.add_line(&self.unfinished);
-        misreading.is_plain() || misreading.is_most()
+        misreading.is_evident() || misreading.is_mostly_bad()
     }
 
     pub fn has_unfinished_line(&self) -> bool {
@@ -107,7 +129,9 @@ impl Splitter {
             return;
         }
         // After a truncation, a writer that does not append leaves a hole up to its old offset.
-        while let ([0, rest @ ..], true) = (bytes, self.unfinished.is_empty()) {
+        while self.unfinished.is_empty()
+            && let [0, rest @ ..] = bytes
+        {
             bytes = rest;
         }
         let room = MAX_LINE_BYTES - self.unfinished.len();
@@ -122,7 +146,8 @@ impl Splitter {
         if !self.skipping {
             self.emit(block, !self.headless, "");
         }
-        (self.skipping, self.headless) = (false, false);
+        self.skipping = false;
+        self.headless = false;
     }
 
     fn emit(&mut self, block: &mut Block, mut whole: bool, mut mark: &str) {
@@ -208,7 +233,7 @@ mod tests {
 
     fn split(bytes: &[u8], read: usize) -> Vec<(String, bool)> {
         let mut splitter = Splitter::default();
-        let mut blocks: Vec<Block> = bytes.chunks(read).map(|it| splitter.push(it)).collect();
+        let mut blocks: Vec<Block> = bytes.chunks(read).map(|part| splitter.push(part)).collect();
         blocks.push(splitter.finish());
         lines(blocks)
     }
@@ -226,7 +251,7 @@ mod tests {
             let input = format!(
                 "a\x1b{kind} failed\nb\x1b{kind} failed\x1b[0m!\nc\x1b{kind}0;title\x1b\\!\n"
             );
-            let expected = ["a failed", "b failed!", "c!"].map(|it| (it.to_owned(), true));
+            let expected = ["a failed", "b failed!", "c!"].map(|line| (line.to_owned(), true));
             assert_eq!(split(input.as_bytes(), 100), expected, "{kind}");
         }
         assert_eq!(split(b"\x1b]0;title\x07a\x1b_b\x07c", 100), [("abc".into(), true)]);

@@ -33,10 +33,14 @@ impl Margin {
             return text;
         }
         let mut ends: Vec<String> = text.split(CUT_MARK).map(str::to_owned).collect();
-        ends.iter_mut().rev().skip(1).for_each(|part| self.drop_end(part));
+        for part in ends.iter_mut().rev().skip(1) {
+            self.drop_end(part);
+        }
         let mut starts: Vec<String> =
             ends.join(CUT_MARK).split(CUT_START_MARK).map(str::to_owned).collect();
-        starts.iter_mut().skip(1).for_each(|part| self.drop_start(part));
+        for part in starts.iter_mut().skip(1) {
+            self.drop_start(part);
+        }
         starts.join(CUT_START_MARK)
     }
 
@@ -53,7 +57,8 @@ impl Margin {
     /// How many bytes go, and a space if that ends inside a word, so that the rest of the word
     /// stays when the text is redacted again.
     fn measure(self, from_the_cut: impl Iterator<Item = char>) -> (usize, &'static str) {
-        let (mut length, mut blanks) = (0, 0);
+        let mut length = 0;
+        let mut blanks = 0;
         for character in from_the_cut {
             blanks += usize::from(character.is_whitespace());
             if character == '\n' || blanks > self.blanks {
@@ -110,7 +115,8 @@ mod tests {
 
     #[test]
     fn a_forged_cut_hides_nothing_of_a_command() {
-        let (redactor, line) = (Redactor::new(["hunter2".into()]), "ls;reboot;…[cut]");
+        let redactor = Redactor::new(["hunter2".into()]);
+        let line = "ls;reboot;…[cut]";
         assert_eq!(
             [redactor.redact(line, Level::Configured), redactor.redact(line, Level::Command)],
             [line; 2]

@@ -14,13 +14,17 @@ impl Redactor {
 fn redacted(json: Value, redactor: &Redactor) -> Value {
     match json {
         Value::String(text) => redactor.redact(&text, Level::Outgoing).into(),
-        Value::Array(items) => items.into_iter().map(|it| redacted(it, redactor)).collect(),
+        Value::Array(items) => items.into_iter().map(|item| redacted(item, redactor)).collect(),
         Value::Object(object) => {
             let entry =
                 |(key, value): (String, Value)| match (key.as_str(), redacted(value, redactor)) {
-                    ("fields" | "args", Value::Object(pairs)) => {
-                        (key, pairs.into_iter().map(|pair| by_name(pair, redactor)).collect())
-                    }
+                    ("fields" | "args", Value::Object(pairs)) => (
+                        key,
+                        pairs
+                            .into_iter()
+                            .map(|(name, value)| by_name(name, value, redactor))
+                            .collect(),
+                    ),
                     (_, value) => (key, value),
                 };
             object.into_iter().map(entry).collect()
@@ -30,13 +34,13 @@ fn redacted(json: Value, redactor: &Redactor) -> Value {
 }
 
 /// A captured value may show what it is only by its name, as `license` and `password` do.
-fn by_name((name, value): (String, Value), redactor: &Redactor) -> (String, Value) {
+fn by_name(name: String, value: Value, redactor: &Redactor) -> (String, Value) {
     if names::holds_a_secret(&name) && value.as_str().is_some_and(|text| text.contains(' ')) {
         // Read as a pair, it would end at its first blank.
         return (redactor.redact(&name, Level::Outgoing), MASK.into());
     }
     let pair =
         value.as_str().map(|text| redactor.redact(&format!("{name}:{text}"), Level::Outgoing));
-    let masked = pair.and_then(|it| Some(it.strip_prefix(&name)?.strip_prefix(':')?.into()));
+    let masked = pair.and_then(|pair| Some(pair.strip_prefix(&name)?.strip_prefix(':')?.into()));
     (redactor.redact(&name, Level::Outgoing), masked.unwrap_or(value))
 }

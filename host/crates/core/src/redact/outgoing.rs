@@ -129,7 +129,7 @@ fn ipv4_addresses(text: &str) -> Vec<Span> {
 
 /// The address within a run of hex digits and colons, which may also hold a label's end or a port.
 fn ipv6(text: &str, found: Span) -> Option<Span> {
-    let is_word = |it: char| it.is_ascii_alphanumeric() || it == '_';
+    let is_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
     if text[found.end..].starts_with(is_word) {
         return None;
     }
@@ -143,7 +143,7 @@ fn ipv6(text: &str, found: Span) -> Option<Span> {
     [run, without_port].into_iter().find_map(|candidate| {
         let address: Ipv6Addr = candidate.parse().ok()?;
         // A path such as `Face::add` parses too.
-        let is_address = candidate.contains(|it: char| it.is_ascii_digit());
+        let is_address = candidate.contains(|character: char| character.is_ascii_digit());
         (is_address && names_a_machine(address.to_canonical()))
             .then_some(start..start + candidate.len())
     })

@@ -219,7 +219,7 @@ impl Pair<'_> {
         // As in "usage: login <password> [host]".
         let is_not_a_tag =
             separator_text == ">" && (!before.ends_with('<') || glimpse.starts_with(['>', ']']));
-        // The verb, or a test runner's verdict or count.
+        // The verb, or a test runner's result or count.
         let is_the_word_pass = name.eq_ignore_ascii_case("pass")
             && match separator {
                 Separator::Blank | Separator::Verb => !SETS.is_match(before),

@@ -52,7 +52,8 @@ impl World {
                 self.written += &line;
             }
             Event::Rename | Event::CopyAndTruncate => {
-                let (live, new) = (self.names[&0], self.contents.len());
+                let live = self.names[&0];
+                let new = self.contents.len();
                 self.names = self.names.iter().map(|(age, &file)| (age + 1, file)).collect();
                 let bom = self.boms.iter().cycle().nth(new).copied();
                 self.contents.push(bom.unwrap_or_default().to_vec());
@@ -81,11 +82,14 @@ impl World {
 }
 
 #[derive(Clone)]
-struct Disk(Kind, Arc<Mutex<World>>);
+struct Disk {
+    kind: Kind,
+    world: Arc<Mutex<World>>,
+}
 
 impl Disk {
     fn request(&self) -> io::Result<MutexGuard<'_, World>> {
-        let mut world = self.1.lock().unwrap();
+        let mut world = self.world.lock().unwrap();
         world.requests += 1;
         let event = world.events.pop_front().unwrap_or(Event::Nothing);
         world.happen(event).map(|()| world)
@@ -100,7 +104,7 @@ impl Files for Disk {
     type File = (Disk, usize);
 
     fn has_ids(&self) -> bool {
-        self.0 == Kind::Local
+        self.kind == Kind::Local
     }
 
     async fn open(&self, path: &Path) -> io::Result<Self::File> {
@@ -134,7 +138,7 @@ impl OpenFile for (Disk, usize) {
     }
 
     fn blocks_rotation(&self) -> bool {
-        self.0.0 == Kind::Windows
+        self.0.kind == Kind::Windows
     }
 
     async fn stamp(&self) -> io::Result<Stamp> {
@@ -162,9 +166,12 @@ struct Run {
 impl Run {
     /// `history` is the content of each generation, the live file first.
     fn new(kind: Kind, history: &[&str]) -> Self {
-        let contents = history.iter().map(|it| it.as_bytes().to_vec()).collect();
+        let contents = history.iter().map(|text| text.as_bytes().to_vec()).collect();
         let names = (0..history.len()).map(|age| (age, age)).collect();
-        let disk = Disk(kind, Arc::new(Mutex::new(World { contents, names, ..World::default() })));
+        let disk = Disk {
+            kind,
+            world: Arc::new(Mutex::new(World { contents, names, ..World::default() })),
+        };
         let follower = Follower::new(disk.clone(), r"C:\logs\app.log".into(), None, None);
         let mut run = Self { disk, follower, now: 0, seen: String::new(), backlog: String::new() };
         run.poll();
@@ -172,11 +179,13 @@ impl Run {
     }
 
     fn world(&self) -> MutexGuard<'_, World> {
-        self.disk.1.lock().unwrap()
+        self.disk.world.lock().unwrap()
     }
 
     fn happen(&self, events: &[Event]) {
-        events.iter().for_each(|&event| self.world().happen(event).unwrap());
+        for &event in events {
+            self.world().happen(event).unwrap();
+        }
     }
 
     fn poll(&mut self) -> SourceState {
@@ -205,9 +214,13 @@ fn an_idle_log_costs_a_glance_and_on_windows_is_not_held_open() {
     for (kind, requests) in [(Kind::Sftp, 2), (Kind::Windows, 1)] {
         for history in [&["old\n"][..], &["", "old\n"]] {
             let mut run = Run::new(kind, history);
-            (0..5).for_each(|_| drop(run.poll()));
+            for _ in 0..5 {
+                run.poll();
+            }
             let before = run.world().requests;
-            (0..10).for_each(|_| assert_eq!(run.poll(), SourceState::Reading));
+            for _ in 0..10 {
+                assert_eq!(run.poll(), SourceState::Reading);
+            }
             assert_eq!(run.world().requests - before, 10 * requests);
             assert_eq!(run.follower.file.is_some(), kind == Kind::Sftp);
         }
@@ -242,11 +255,11 @@ fn a_steady_log_on_a_slow_link_is_live() {
         // Even requests that are sent together are charged a round trip each.
         let disk = run.disk.clone();
         let clock = || {
-            let now = run.now + 200 * disk.1.lock().unwrap().requests as Millis;
+            let now = run.now + 200 * disk.world.lock().unwrap().requests as Millis;
             Moment { wall: now, steady: now }
         };
         let mut lines = 0;
-        while !disk.1.lock().unwrap().events.is_empty() {
+        while !disk.world.lock().unwrap().events.is_empty() {
             let update = run.follower.poll(&clock).now_or_never().unwrap();
             assert!(update.written.is_live() || update.block.text.is_empty(), "{every}");
             lines += update.block.text.lines().count();
@@ -282,7 +295,9 @@ proptest! {
         run.world().boms = boms;
         for events in rounds {
             run.world().events = events.into();
-            (0..6).for_each(|_| drop(run.poll()));
+            for _ in 0..6 {
+                run.poll();
+            }
         }
         run.settle();
         prop_assert_eq!(&run.seen, &run.world().written);
@@ -311,8 +326,8 @@ proptest! {
         prop_assert_eq!(&run.seen, &run.world().written);
         prop_assert!(run.backlog.starts_with(&already_there));
         // Only after two rotations can a later file turn up that was never seen live.
-        let rotates = |it: &&Event| matches!(it, Event::Rename | Event::CopyAndTruncate);
-        let [before, after] = [&missed, &later].map(|it| it.iter().filter(rotates).count());
+        let rotates = |event: &&Event| matches!(event, Event::Rename | Event::CopyAndTruncate);
+        let [before, after] = [&missed, &later].map(|events| events.iter().filter(rotates).count());
         if after == 0 || before + after < 2 {
             prop_assert_eq!(run.backlog, already_there);
         }

@@ -32,7 +32,9 @@ const EDITS: [&[&str]; 13] = [
 fn an_edit_repeats_no_line_and_what_is_appended_afterwards_is_live() {
     let histories =
         [history(2, false), history(300, false), history(300, true), history(9000, true)];
-    for (disk, history) in BOTH.iter().flat_map(|&disk| histories.iter().map(move |h| (disk, h))) {
+    for (disk, history) in
+        BOTH.iter().flat_map(|&disk| histories.iter().map(move |text| (disk, text)))
+    {
         for edit in EDITS {
             let mut log = Log::on(disk, Some(history));
             log.run_for(500);

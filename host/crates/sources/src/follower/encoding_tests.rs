@@ -63,7 +63,8 @@ fn a_bom_alone_is_not_the_start_of_a_line() {
 
 #[test]
 fn a_log_that_is_overwritten_is_read_by_its_new_bom() {
-    let (mut log, mut written) = (Log::new(Some("old\n")), String::new());
+    let mut log = Log::new(Some("old\n"));
+    let mut written = String::new();
     for (n, bom) in BOMS.iter().chain(BOMS.iter().rev()).enumerate() {
         let line = format!("{n} é\n");
         std::fs::write(log.path(""), [bom, &encoded(bom, &line)[..]].concat()).unwrap();
@@ -104,7 +105,8 @@ proptest! {
             1..4,
         ),
     ) {
-        let (mut log, mut written) = (Log::new(Some("")), String::new());
+        let mut log = Log::new(Some(""));
+        let mut written = String::new();
         for (n, (bom, text, piece, restarts)) in files.into_iter().enumerate() {
             let text = format!("{text}{n}\n");
             for bytes in [bom, &encoded(bom, &text)].concat().chunks(piece) {

@@ -6,7 +6,7 @@ use picket_core::lines::{Block, Splitter};
 use picket_core::time::{MINUTE, Millis};
 
 use super::{Follower, Link, Step, Succession};
-use crate::checkpoint::Left;
+use crate::checkpoint::PreviousFile;
 use crate::files::{Files, OpenFile};
 use crate::log::{AtPath, Found, Place};
 use crate::pace::Moment;
@@ -156,7 +156,7 @@ impl<F: Files> Follower<F> {
         self.untold_gaps.extend(departure.gaps);
         let may_have_more = departure.may_have_more && !was_watched;
         if let Some(succession) = &mut self.succession {
-            succession.left.may_have_more |= may_have_more;
+            succession.previous.may_have_more |= may_have_more;
             succession.settling = None;
         } else if position.knows_content() {
             let label = self.reader.label;
@@ -168,14 +168,14 @@ impl<F: Files> Follower<F> {
             let mut reader = Reader::new(position.clone(), splitter, label);
             reader.seen_end = self.reader.seen_end;
             let is_open = file.is_some_and(|file| self.lingering.add(reader, file));
-            let left = Left { position, kept: departure.kept, may_have_more };
-            self.succession = Some(Succession { left, was_watched, is_open, settling: None });
+            let previous = PreviousFile { position, kept: departure.kept, may_have_more };
+            self.succession = Some(Succession { previous, was_watched, is_open, settling: None });
         }
     }
 
     pub(super) fn tell_of_unread(&mut self) {
-        if let Some(Succession { left, .. }) = &mut self.succession
-            && std::mem::take(&mut left.may_have_more)
+        if let Some(Succession { previous, .. }) = &mut self.succession
+            && std::mem::take(&mut previous.may_have_more)
         {
             let why = "while Picket was stopped, cut off or behind, the file was truncated, \
                        deleted or compressed with something other than gzip";
@@ -218,17 +218,22 @@ impl<F: Files> Follower<F> {
         let has_settled =
             !self.file_is_live || settling.is_over(stamp.size, is_mid_line, now.steady);
         let first_size = settling.first_size;
-        let left = &succession.left;
-        let encoding = left.position.encoding(label);
+        let previous = &succession.previous;
+        let encoding = previous.position.encoding(label);
         let lines = if !self.recent.bytes().is_empty() {
-            self.recent.all(&left.position, encoding)
+            self.recent.all(&previous.position, encoding)
         } else if self.saved_lines.lines.is_empty() {
-            recent::fingerprints(left.position.tail(), left.position.offset(), encoding, usize::MAX)
+            recent::fingerprints(
+                previous.position.tail(),
+                previous.position.offset(),
+                encoding,
+                usize::MAX,
+            )
         } else {
             self.saved_lines.clone()
         };
         let predecessor = Predecessor {
-            left,
+            previous,
             lines: &lines,
             bytes: self.recent.bytes(),
             file: self.lingering.newest().filter(|_| succession.is_open),
@@ -261,7 +266,7 @@ impl<F: Files> Follower<F> {
         };
         let resumed = match &likeness {
             Likeness::NewRun { .. } | Likeness::Doubt => None,
-            Likeness::Continued => Some(succession.left.position.in_file(file)),
+            Likeness::Continued => Some(succession.previous.position.in_file(file)),
             Likeness::Edited { resume, .. } => Some(Position::at(file, *resume).await?),
         };
         let mut old_until = match likeness {
@@ -275,7 +280,7 @@ impl<F: Files> Follower<F> {
                 // The copy was whole at first sight, so the rest has been appended since.
                 old_until = first_size;
             }
-            position.unread_from = succession.left.position.unread_from;
+            position.unread_from = succession.previous.position.unread_from;
             self.reader.position = position;
             if let Likeness::Edited { changed, lacks_end, .. } = likeness {
                 if lacks_end {
@@ -293,7 +298,8 @@ impl<F: Files> Follower<F> {
             }
         } else {
             let position = &mut self.reader.position;
-            position.unread_from = position.unread_from.max(succession.left.position.unread_from);
+            position.unread_from =
+                position.unread_from.max(succession.previous.position.unread_from);
             self.tell_of_unread();
             self.recent = Recent::default();
             self.reader.flush()

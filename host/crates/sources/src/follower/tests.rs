@@ -87,7 +87,9 @@ impl Log {
     pub fn on(disk: Disk, content: Option<&str>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("app.log");
-        content.inspect(|content| fs::write(&path, content).unwrap());
+        if let Some(content) = content {
+            fs::write(&path, content).unwrap();
+        }
         let mut log = Self {
             folder,
             disk,
@@ -368,12 +370,12 @@ fn a_look_that_stalls_is_told_of_as_being_behind() {
 
     let checkpoint = Log::new(Some("old\n")).follower.checkpoint();
     let (queue, mut updates) = tokio::sync::mpsc::channel(1);
-    let (follower, hint) =
-        (Follower::new(Dead, "app.log".into(), None, checkpoint.clone()), Default::default());
+    let follower = Follower::new(Dead, "app.log".into(), None, checkpoint.clone());
+    let changed = tokio::sync::Notify::new();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
     let update = runtime.block_on(async {
         tokio::select! {
-            () = crate::follow(follower, &hint, queue, |it| it) => panic!("it ended"),
+            () = crate::follow(follower, &changed, queue, |update| update) => panic!("it ended"),
             update = updates.recv() => update.unwrap(),
         }
     });

@@ -78,16 +78,17 @@ pub struct Stamp {
 impl Stamp {
     pub fn find(line: &str) -> Option<Self> {
         let keyed = || Self::near_start(&line[KEY.find(line)?.end() - 1..]);
-        match line.starts_with('{') {
-            true => keyed().or_else(|| Self::near_start(line)),
-            false => Self::near_start(line).or_else(keyed),
+        if line.starts_with('{') {
+            keyed().or_else(|| Self::near_start(line))
+        } else {
+            Self::near_start(line).or_else(keyed)
         }
     }
 
     /// The time from an earlier stamp of the same form.
     pub fn since(&self, earlier: &Self) -> i64 {
         let moved = self.zone.zip(earlier.zone).map_or(0, |(new, old)| new - old);
-        let [one, other] = [0, 1].map(|it| self.readings[it] - moved - earlier.readings[it]);
+        let [one, other] = [0, 1].map(|way| self.readings[way] - moved - earlier.readings[way]);
         // The reading that goes forward, or if both do, the shorter.
         let gap = std::cmp::min_by_key(one, other, |gap| (*gap < -HOUR, gap.abs()));
         match self.leap_day.and(earlier.leap_day) {
@@ -96,7 +97,7 @@ impl Stamp {
             Some(_) if gap.abs() > 335 * DAY => gap - gap.signum() * 366 * DAY,
             Some(leap_day) => {
                 // A February 29 that neither stamp is on most likely never was.
-                let side = |it: &Self| (it.readings[0] - leap_day).div_euclid(DAY).signum();
+                let side = |stamp: &Self| (stamp.readings[0] - leap_day).div_euclid(DAY).signum();
                 gap - (side(self) - side(earlier)) / 2 * DAY
             }
             None => gap,
@@ -131,7 +132,8 @@ impl Stamp {
         let found = STAMP.captures(&text[..text.floor_char_boundary(STAMP_WITHIN_BYTES)])?;
         let leads = found.get(0)?.start() <= LEADS_WITHIN_BYTES;
         let named = STAMP.capture_names().zip(found.iter());
-        let found = Groups(named.filter_map(|(name, it)| Some((name?, it?.as_str()))).collect());
+        let found =
+            Groups(named.filter_map(|(name, group)| Some((name?, group?.as_str()))).collect());
         let counted = |form, millis| {
             Some(Self { form, readings: [millis; 2], zone: None, leads: true, leap_day: None })
         };
@@ -142,14 +144,15 @@ impl Stamp {
             let digits = found.text("fraction").unwrap_or_default().trim_start_matches('.');
             return counted(Form::Epoch, epoch + format!("{digits:0<3.3}").parse::<i64>().ok()?);
         }
-        let ((form, year, month, day), time) = (found.date()?, found.time_of_day()?);
+        let WrittenDate { form, year, month, day } = found.date()?;
+        let time = found.time_of_day()?;
         let midnight = |month: i16, day: i16| {
             let date = Date::new(year.unwrap_or(A_LEAP_YEAR), month as i8, day as i8).ok()?;
             Some(date.duration_since(Date::ZERO).as_millis() as i64)
         };
         let on = |month, day| Some(midnight(month, day)? + time);
-        let (plain, swapped) =
-            (on(month, day), (form == Form::Local).then(|| on(day, month)).flatten());
+        let plain = on(month, day);
+        let swapped = if form == Form::Local { on(day, month) } else { None };
         Some(Self {
             form,
             readings: [plain.or(swapped)?, swapped.or(plain)?],
@@ -161,27 +164,55 @@ impl Stamp {
     }
 }
 
-/// Those that took part. There are few, so this is quicker than the regex's own look-up by name.
+struct WrittenDate {
+    form: Form,
+    year: Option<i16>,
+    month: i16,
+    day: i16,
+}
+
+/// The groups that took part in a match. There are few, so this is quicker than the regex's own look-up by name.
 struct Groups<'a>(Vec<(&'static str, &'a str)>);
 
 impl Groups<'_> {
-    fn date(&self) -> Option<(Form, Option<i16>, i16, i16)> {
-        let month =
-            |name| Some(MONTHS.iter().position(|&it| Some(it) == self.text(name))? as i16 + 1);
+    fn date(&self) -> Option<WrittenDate> {
+        let month = |name| {
+            Some(MONTHS.iter().position(|&month| Some(month) == self.text(name))? as i16 + 1)
+        };
         Some(if let Some(year) = self.number("year") {
-            (Form::Numeric, Some(year), self.number("month")?, self.number("day")?)
+            WrittenDate {
+                form: Form::Numeric,
+                year: Some(year),
+                month: self.number("month")?,
+                day: self.number("day")?,
+            }
         } else if let Some(year) = self.number("local_year") {
-            (Form::Local, Some(year), self.number("first")?, self.number("then")?)
+            WrittenDate {
+                form: Form::Local,
+                year: Some(year),
+                month: self.number("first")?,
+                day: self.number("then")?,
+            }
         } else if let Some(year) = self.number("web_year") {
-            (Form::Web, Some(year), month("web_month")?, self.number("web_day")?)
+            WrittenDate {
+                form: Form::Web,
+                year: Some(year),
+                month: month("web_month")?,
+                day: self.number("web_day")?,
+            }
         } else if let Some(day) = self.number("sys_day") {
-            (Form::Syslog, self.number("sys_year"), month("sys_month")?, day)
+            WrittenDate {
+                form: Form::Syslog,
+                year: self.number("sys_year"),
+                month: month("sys_month")?,
+                day,
+            }
         } else if let Some([year, month, day]) = self.pairs("packed") {
-            (Form::Short, Some(2000 + year), month, day)
+            WrittenDate { form: Form::Short, year: Some(2000 + year), month, day }
         } else if let Some(day) = self.number("bare_day") {
-            (Form::Short, None, self.number("bare_month")?, day)
+            WrittenDate { form: Form::Short, year: None, month: self.number("bare_month")?, day }
         } else {
-            (Form::TimeOfDay, None, 1, 1)
+            WrittenDate { form: Form::TimeOfDay, year: None, month: 1, day: 1 }
         })
     }
 
@@ -213,7 +244,7 @@ impl Groups<'_> {
     /// Six digits as three numbers.
     fn pairs(&self, name: &str) -> Option<[i16; 3]> {
         let digits: i32 = self.text(name)?.parse().ok()?;
-        Some([digits / 10_000, digits / 100 % 100, digits % 100].map(|it| it as i16))
+        Some([digits / 10_000, digits / 100 % 100, digits % 100].map(|pair| pair as i16))
     }
 
     fn millis(&self, name: &str) -> Option<i64> {

@@ -1,6 +1,6 @@
 //! Word from the operating system that a path may have changed.
 //!
-//! A hint only makes a look come sooner: everyone who takes hints also looks on a timer.
+//! It only makes a look come sooner: every subscriber also looks on a timer.
 
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
@@ -13,14 +13,21 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 type Callback = dyn Fn() + Send + Sync;
 type Subscribers = HashMap<PathBuf, Vec<Weak<Callback>>>;
 
-/// Hints stop when this is dropped.
+/// The calls stop when this is dropped.
 pub struct Subscription(#[expect(dead_code, reason = "held to keep it alive")] Arc<Callback>);
 
 pub struct FsWatcher {
     watcher: Option<RecommendedWatcher>,
     subscribers: Arc<Mutex<Subscribers>>,
     /// Each watched folder with its identity, since a watch ends when its folder is replaced.
-    watched: HashMap<PathBuf, (u64, Option<SystemTime>)>,
+    watched: HashMap<PathBuf, FolderIdentity>,
+}
+
+/// An id alone will not do, since a new folder may be given a deleted one's.
+#[derive(Clone, Copy, PartialEq)]
+struct FolderIdentity {
+    id: u64,
+    created: Option<SystemTime>,
 }
 
 impl Default for FsWatcher {
@@ -65,15 +72,18 @@ impl FsWatcher {
         let Some(watcher) = &mut self.watcher else { return };
         let paths: Vec<PathBuf> = {
             let mut subscribers = self.subscribers.lock().unwrap();
-            subscribers.values_mut().for_each(|all| all.retain(|it| it.strong_count() > 0));
-            subscribers.retain(|_, all| !all.is_empty());
+            for callbacks in subscribers.values_mut() {
+                callbacks.retain(|callback| callback.strong_count() > 0);
+            }
+            subscribers.retain(|_, callbacks| !callbacks.is_empty());
             subscribers.keys().cloned().collect()
         };
         let wanted: HashSet<&Path> =
             paths.iter().flat_map(|path| path.ancestors().take(2)).collect();
         let identify = |path: &Path| {
-            let folder = path.metadata().ok().filter(|it| it.is_dir())?;
-            Some((path.to_owned(), (folder.ino(), folder.created().ok())))
+            let folder = path.metadata().ok().filter(|metadata| metadata.is_dir())?;
+            let identity = FolderIdentity { id: folder.ino(), created: folder.created().ok() };
+            Some((path.to_owned(), identity))
         };
         let wanted: HashMap<_, _> = wanted.into_iter().filter_map(identify).collect();
         for (folder, _) in self.watched.extract_if(|folder, id| wanted.get(folder) != Some(id)) {
@@ -102,5 +112,7 @@ fn tell(subscribers: &Subscribers, event: notify::Result<Event>) {
         // Events were lost, so anything may have changed.
         _ => subscribers.values().collect(),
     };
-    concerned.into_iter().flatten().filter_map(Weak::upgrade).for_each(|callback| callback());
+    for callback in concerned.into_iter().flatten().filter_map(Weak::upgrade) {
+        callback();
+    }
 }
