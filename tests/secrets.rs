@@ -80,7 +80,8 @@ fn nothing_reaches_a_webhook_the_model_an_agent_or_a_report() {
     eventually("every notice", || (hook.taken().len() >= shapes.len()).then_some(()));
     model.call_tool_next("log_lines", json!({ "target": "app" }));
     assert_eq!(daemon.ask(&["ask", "what happened?"]).code, Some(0));
-    let last = daemon.alerts().iter().filter_map(|alert| alert["id"].as_u64()).max().unwrap();
+    let report =
+        |alert: &serde_json::Value| daemon.ask(&["report", &alert["id"].to_string()]).stdout;
 
     let mut leaks = Vec::new();
     for (way, text) in [
@@ -88,7 +89,7 @@ fn nothing_reaches_a_webhook_the_model_an_agent_or_a_report() {
         ("model", json!(model.requests()).to_string()),
         ("agent's lines", as_agent(&daemon, "lines?target=app")),
         ("agent's incidents", as_agent(&daemon, "incidents")),
-        ("report", daemon.ask(&["report", &last.to_string()]).stdout),
+        ("report", daemon.alerts().iter().map(report).collect()),
     ] {
         for number in 0..shapes.len() {
             assert_has(&text, &format!("case{number} "));
