@@ -24,7 +24,7 @@ pub fn run(args: &Trust) -> Result<ExitCode> {
             key.algorithm
         );
     }
-    match key.standing {
+    match key.status {
         HostKeyStatus::Known => {
             writeln!(out, "It is already in {file}.")?;
             return Ok(ExitCode::SUCCESS);

@@ -29,7 +29,7 @@ impl Address {
         let hint = format!(
             r#"give only a host and perhaps a port, as in "example.com:{default_port}" or "[::1]""#
         );
-        document.mistake(written, "this is not an address", hint)
+        document.error_at(written, "this is not an address", hint)
     })
     }
 }

@@ -49,7 +49,7 @@ struct WrittenAllowed {
 impl Agent {
     /// `cwd` has had its links resolved.
     pub fn may_start(&self, argv: &[String], cwd: &Path) -> bool {
-        self.allowed.iter().any(|it| it.covers_words(argv) && it.covers_folder(cwd))
+        self.allowed.iter().any(|entry| entry.covers_words(argv) && entry.covers_folder(cwd))
     }
 
     pub(super) fn narrow_to(&mut self, other: &Self) {
@@ -69,7 +69,9 @@ impl Allowed {
         // No option, assignment, address or way out of the folder.
         let is_plain = |word: &str| {
             word.starts_with(|first: char| first.is_ascii_alphanumeric())
-                && word.chars().all(|it| it.is_ascii_alphanumeric() || "_-.:/".contains(it))
+                && word.chars().all(|character| {
+                    character.is_ascii_alphanumeric() || "_-.:/".contains(character)
+                })
                 && !word.contains("..")
                 && !word.contains(":/")
         };
@@ -80,11 +82,14 @@ impl Allowed {
     }
 
     fn covers_folder(&self, cwd: &Path) -> bool {
-        let (allowed, given) = match self.cwd.ends_with(ANY) {
-            true => (self.cwd.parent(), cwd.parent()),
-            false => (Some(self.cwd.as_path()), Some(cwd)),
+        let (allowed, given) = if self.cwd.ends_with(ANY) {
+            (self.cwd.parent(), cwd.parent())
+        } else {
+            (Some(self.cwd.as_path()), Some(cwd))
         };
-        allowed.and_then(|it| it.canonicalize().ok()).is_some_and(|it| Some(it.as_path()) == given)
+        allowed
+            .and_then(|folder| folder.canonicalize().ok())
+            .is_some_and(|folder| Some(folder.as_path()) == given)
     }
 }
 
@@ -94,7 +99,7 @@ impl WrittenAgent {
         let allowed = self.allow.into_iter().map(|WrittenAllowed { argv, cwd }| {
             document.check_argv(&argv)?;
             if argv.get_ref()[0] == ANY {
-                return Err(document.mistake(
+                return Err(document.error_at(
                     &argv,
                     "this would allow any program",
                     "name the program",

@@ -93,18 +93,18 @@ impl WrittenAction {
         let name = self.name.get_ref();
         if !is_name(name) || name.contains('.') {
             let hint = "use letters, digits, `-` and `_`; names with a dot are Picket's own";
-            return Err(document.mistake(&self.name, "this cannot be an action's name", hint));
+            return Err(document.error_at(&self.name, "this cannot be an action's name", hint));
         }
         let argv = self.argv.get_ref();
         document.check_argv(&self.argv)?;
         if !placeholders(&argv[0]).is_empty() {
             let hint = "name the program itself, and put placeholders after it";
-            return Err(document.mistake(&self.argv, "the program cannot be an argument", hint));
+            return Err(document.error_at(&self.argv, "the program cannot be an argument", hint));
         }
         let used: Vec<String> = argv.iter().flat_map(|word| placeholders(word)).collect();
-        let timeout = self.timeout.map(|it| document.duration_of_at_least(&it, "1s"));
+        let timeout = self.timeout.map(|text| document.duration_of_at_least(&text, "1s"));
         Ok(DefinedAction {
-            parameters: parameters(self.args, Type::Words, (&used, &self.argv), document)?,
+            parameters: parameters(self.args, Type::Words, &used, &self.argv, document)?,
             name: self.name.into_inner(),
             argv: self.argv.into_inner(),
             safe: self.safe,
@@ -118,15 +118,15 @@ impl WrittenQuery {
     pub fn check(self, document: &Document) -> Result<NamedQuery, Diagnostic> {
         if !is_name(self.name.get_ref()) {
             let hint = "use up to 64 letters, digits, `-`, `_` and `.`";
-            return Err(document.mistake(&self.name, "this cannot be a query's name", hint));
+            return Err(document.error_at(&self.name, "this cannot be a query's name", hint));
         }
         if let Some(taken) = self.args.get("query") {
             let message = "the argument `query` already says which query to run";
-            return Err(document.mistake(taken, message, "give this one another name"));
+            return Err(document.error_at(taken, message, "give this one another name"));
         }
         let order = placeholders(self.sql.get_ref());
         Ok(NamedQuery {
-            parameters: parameters(self.args, Type::Line, (&order, &self.sql), document)?,
+            parameters: parameters(self.args, Type::Line, &order, &self.sql, document)?,
             name: self.name.into_inner(),
             sql: fill(self.sql.get_ref().trim(), |_| "?".to_owned()),
             order,
@@ -138,17 +138,18 @@ impl WrittenQuery {
 fn parameters<T>(
     written: WrittenParameters,
     text: Type,
-    (used, place): (&[String], &Spanned<T>),
+    used: &[String],
+    place: &Spanned<T>,
     document: &Document,
 ) -> Result<Vec<Parameter>, Diagnostic> {
     if let Some(name) = used.iter().find(|name| !written.contains_key(*name)) {
         let hint = format!(r#"give its type, as in `args = {{ {name} = "name" }}`"#);
-        return Err(document.mistake(place, format!("`{{{name}}}` is not declared"), hint));
+        return Err(document.error_at(place, format!("`{{{name}}}` is not declared"), hint));
     }
     let parameter = |(name, takes): (&String, &Spanned<WrittenType>)| {
         if !used.contains(name) {
             let hint = format!("write {{{name}}} where it belongs, or remove it");
-            return Err(document.mistake(
+            return Err(document.error_at(
                 takes,
                 format!("the argument `{name}` is not used"),
                 hint,
@@ -162,7 +163,7 @@ fn parameters<T>(
                 "text" => text.clone(),
                 _ => {
                     let hint = suggest(named, ["name", "integer", "text"]);
-                    return Err(document.mistake(takes, "this is not a type", hint));
+                    return Err(document.error_at(takes, "this is not a type", hint));
                 }
             },
         };
@@ -181,9 +182,12 @@ pub fn placeholders(text: &str) -> Vec<String> {
 }
 
 pub fn fill(text: &str, mut value: impl FnMut(&str) -> String) -> String {
-    let replace = |found: &Captures| match found[0].len() == found[1].len() + "{}".len() {
-        true => value(&found[1]),
-        false => found[0].to_owned(),
+    let replace = |found: &Captures| {
+        if found[0].len() == found[1].len() + "{}".len() {
+            value(&found[1])
+        } else {
+            found[0].to_owned()
+        }
     };
     PLACEHOLDER.replace_all(text, replace).into_owned()
 }

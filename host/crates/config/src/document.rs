@@ -48,7 +48,7 @@ impl Document {
     }
 
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
-        let mistake = match File::open(path).and_then(|it| read_up_to(it, MAX_BYTES)) {
+        let diagnostic = match File::open(path).and_then(|file| read_up_to(file, MAX_BYTES)) {
             Ok(Some(text)) => return Ok(Self::new(path, text)),
             Ok(None) => Diagnostic::new("it is over 1 MiB", "check that this is Picket's config"),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Diagnostic::new(
@@ -57,7 +57,7 @@ impl Document {
             ),
             Err(error) => Diagnostic::unreadable(path, &error),
         };
-        Err(mistake.in_file(path))
+        Err(diagnostic.in_file(path))
     }
 
     pub fn path(&self) -> &Path {
@@ -148,7 +148,7 @@ impl Document {
     pub fn duration(&self, text: &Spanned<String>) -> Result<Millis, Diagnostic> {
         time::parse_length(text.get_ref()).map_err(|_| {
             let hint = r#"write a number and a unit, such as "30s", "5m" or "14d""#;
-            self.mistake(text, "this is not a length of time", hint)
+            self.error_at(text, "this is not a length of time", hint)
         })
     }
 
@@ -158,9 +158,10 @@ impl Document {
         least: &str,
     ) -> Result<Millis, Diagnostic> {
         let duration = self.duration(text)?;
-        match duration >= self.duration(&Spanned::new(0..0, least.to_owned()))? {
-            true => Ok(duration),
-            false => Err(self.mistake(text, "this is too short", format!("use {least} or more"))),
+        if duration >= self.duration(&Spanned::new(0..0, least.to_owned()))? {
+            Ok(duration)
+        } else {
+            Err(self.error_at(text, "this is too short", format!("use {least} or more")))
         }
     }
 
@@ -171,7 +172,7 @@ impl Document {
     ) -> Result<(), Diagnostic> {
         let mut seen = HashSet::new();
         let Some(name) = names.find(|name| !seen.insert(name.get_ref())) else { return Ok(()) };
-        Err(self.mistake(
+        Err(self.error_at(
             name,
             format!("two {plural} are named `{}`", name.get_ref()),
             "rename one",
@@ -181,10 +182,12 @@ impl Document {
     pub fn check_argv(&self, argv: &Spanned<Vec<String>>) -> Result<(), Diagnostic> {
         let hint = r#"give each word by itself, as in ["systemctl", "restart", "nginx"]"#;
         match &argv.get_ref()[..] {
-            [] => Err(self.mistake(argv, "this names no program", hint)),
-            [only] if only.contains(' ') && !only.starts_with('/') => {
-                Err(self.mistake(argv, "this is a whole command line, and no shell reads it", hint))
-            }
+            [] => Err(self.error_at(argv, "this names no program", hint)),
+            [only] if only.contains(' ') && !only.starts_with('/') => Err(self.error_at(
+                argv,
+                "this is a whole command line, and no shell reads it",
+                hint,
+            )),
             _ => Ok(()),
         }
     }
@@ -193,7 +196,7 @@ impl Document {
         self.secrets.borrow().clone()
     }
 
-    pub fn mistake<T>(
+    pub fn error_at<T>(
         &self,
         at: &Spanned<T>,
         message: impl Into<String>,
@@ -202,28 +205,30 @@ impl Document {
         self.place(Diagnostic::new(message, hint), at.span())
     }
 
-    pub fn place(&self, mistake: Diagnostic, span: Range<usize>) -> Diagnostic {
+    pub fn place(&self, diagnostic: Diagnostic, span: Range<usize>) -> Diagnostic {
         let before = &self.text[..self.text.floor_char_boundary(span.start)];
-        mistake.at(Some(lines::count(before) as u32 + 1)).in_file(&self.path)
+        diagnostic.at(Some(lines::count(before) as u32 + 1)).in_file(&self.path)
     }
 
     /// After parsing, so that a variable's value can never be read as TOML.
     fn expand(&self, key: &str, value: &mut toml::Spanned<DeValue>) -> Result<(), Diagnostic> {
         let mut missing = None;
         match value.get_mut() {
-            DeValue::Array(items) => items.iter_mut().try_for_each(|it| self.expand(key, it))?,
+            DeValue::Array(items) => {
+                items.iter_mut().try_for_each(|item| self.expand(key, item))?
+            }
             DeValue::Table(table) => {
                 // The keys of `args` are the names of arguments, and its values only their types.
                 let name = |inner: &str| if key == "args" { key } else { inner }.to_owned();
                 table
                     .iter_mut()
-                    .try_for_each(|(inner, it)| self.expand(&name(inner.get_ref()), it))?
+                    .try_for_each(|(inner, value)| self.expand(&name(inner.get_ref()), value))?
             }
             // In double quotes, `C:\txData` is valid TOML with a tab in it.
             DeValue::String(text) if has_escaped_folder(text) => {
                 let hint = r"put text with \ in single quotes";
-                let mistake = Diagnostic::new(r"the \ in this path was read as an escape", hint);
-                return Err(self.place(mistake, value.span()));
+                let diagnostic = Diagnostic::new(r"the \ in this path was read as an escape", hint);
+                return Err(self.place(diagnostic, value.span()));
             }
             DeValue::String(text) => {
                 let expanded = VARIABLE.replace_all(text, |found: &Captures| match found.get(1) {
@@ -256,7 +261,7 @@ impl Document {
         // The parser's messages put each name in backticks.
         let mut names = message.split('`').skip(1).step_by(2);
         let see_docs = "docs/configuration.md lists what each key takes";
-        let mistake = if message.starts_with("unknown field") {
+        let diagnostic = if message.starts_with("unknown field") {
             let unknown = names.next().unwrap_or_default();
             let mut known: Vec<&str> = names.collect();
             // The manual has the connectors right after the logs.
@@ -268,7 +273,7 @@ impl Document {
         } else if let Some((_, expected)) = message.rsplit_once(", expected ").filter(|_| {
             ["invalid type", "invalid value", "unknown variant"]
                 .iter()
-                .any(|it| message.starts_with(it))
+                .any(|start| message.starts_with(start))
         }) {
             let is_integer = matches!(expected, "u16" | "u32" | "u64" | "usize");
             let expected = if is_integer { "a whole number, with no quotes" } else { expected };
@@ -278,7 +283,7 @@ impl Document {
         } else {
             Diagnostic::new(message, see_docs)
         };
-        unicode_hints::explain(self.place(mistake, error.span().unwrap_or_default()), &self.text)
+        unicode_hints::explain(self.place(diagnostic, error.span().unwrap_or_default()), &self.text)
     }
 }
 

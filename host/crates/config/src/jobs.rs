@@ -153,7 +153,7 @@ impl WrittenWatches {
         let configured = written.into_iter().map(|watch| {
             if !is_name(watch.id.get_ref()) || watch.id.get_ref().starts_with('.') {
                 let hint = "use up to 64 letters, digits, `-`, `_` and `.`";
-                return Err(document.mistake(&watch.id, "this cannot be a watch's id", hint));
+                return Err(document.error_at(&watch.id, "this cannot be a watch's id", hint));
             }
             Ok(ConfiguredWatch {
                 launch: launch(watch.argv, watch.cwd, watch.env, document)?,
@@ -166,7 +166,7 @@ impl WrittenWatches {
             configured: configured.collect::<Result<_, _>>()?,
             throttle: self
                 .throttle
-                .map_or(Ok(5000), |it| document.duration_of_at_least(&it, "100ms"))?,
+                .map_or(Ok(5000), |text| document.duration_of_at_least(&text, "100ms"))?,
             patterns: patterns(self.patterns, document)?,
         })
     }
@@ -175,22 +175,24 @@ impl WrittenWatches {
 impl WrittenTasks {
     pub fn check(self, document: &Document) -> Result<Tasks, Diagnostic> {
         let length = |written: &Option<Spanned<String>>, default| {
-            written.as_ref().map_or(Ok(default), |it| document.duration(it))
+            written.as_ref().map_or(Ok(default), |text| document.duration(text))
         };
         let retrying = Retrying {
-            retries: self.retries.as_ref().map_or(2, |it| *it.get_ref()),
+            retries: self.retries.as_ref().map_or(2, |retries| *retries.get_ref()),
             delay: length(&self.delay, MINUTE / 2)?,
-            backoff: self.backoff.as_ref().map_or(2.0, |it| *it.get_ref()),
+            backoff: self.backoff.as_ref().map_or(2.0, |backoff| *backoff.get_ref()),
             timeout: length(&self.timeout, 60 * MINUTE)?,
             stall: length(&self.stall, 0)?,
         };
         let place = self
             .backoff
-            .map(|it| it.span())
+            .map(|backoff| backoff.span())
             .into_iter()
-            .chain(self.retries.map(|it| it.span()))
+            .chain(self.retries.map(|retries| retries.span()))
             .next();
-        retrying.check().map_err(|mistake| document.place(mistake, place.unwrap_or_default()))?;
+        retrying
+            .check()
+            .map_err(|diagnostic| document.place(diagnostic, place.unwrap_or_default()))?;
         document.check_unique("runners", self.runner.iter().map(|runner| &runner.name))?;
         let runners = self.runner.into_iter().map(|WrittenRunner { name, argv, cwd, env }| {
             for (position, word) in argv.get_ref().iter().enumerate() {
@@ -198,7 +200,7 @@ impl WrittenTasks {
                     |name: &String| position == 0 || !RUNNER_PLACEHOLDERS.contains(&name.as_str());
                 if let Some(name) = placeholders(word).into_iter().find(is_wrong) {
                     let message = format!("`{{{name}}}` cannot be filled in here");
-                    return Err(document.mistake(
+                    return Err(document.error_at(
                         &argv,
                         message,
                         suggest(&name, RUNNER_PLACEHOLDERS),
@@ -237,6 +239,6 @@ fn patterns(
 ) -> Result<Vec<Pattern>, Diagnostic> {
     let Some(written) = written else { return Ok(Vec::new()) };
     Pattern::check_all(written.get_ref())
-        .map_err(|mistake| document.place(mistake, written.span()))?;
+        .map_err(|diagnostic| document.place(diagnostic, written.span()))?;
     Ok(written.into_inner())
 }

@@ -158,7 +158,7 @@ impl Config {
         let mut new = Self::check(&document, connectors)?;
         new.redactor = self.redactor.learn(&new.redactor);
         // Many editors empty a file before they write it.
-        let mistake = if document.is_blank() && new != *self {
+        let diagnostic = if document.is_blank() && new != *self {
             let hint = "write it again, or restart Picket to run with no settings";
             Diagnostic::new("it is empty, so the last good config stays in force", hint)
         } else if (&new.state_dir, new.listen) != (&self.state_dir, self.listen) {
@@ -173,7 +173,7 @@ impl Config {
         } else {
             return Ok(new);
         };
-        Err(mistake.in_file(path))
+        Err(diagnostic.in_file(path))
     }
 
     /// As [`Self::load`] would, if the file held this text.
@@ -192,9 +192,10 @@ impl Config {
 
     pub fn target(&self, name: &str) -> Result<&Target, Diagnostic> {
         self.targets.iter().find(|target| target.name == name).ok_or_else(|| {
-            let hint = match self.targets.is_empty() {
-                true => "add a [[target]] to the config".to_owned(),
-                false => suggest(name, self.targets.iter().map(|it| it.name.as_str())),
+            let hint = if self.targets.is_empty() {
+                "add a [[target]] to the config".to_owned()
+            } else {
+                suggest(name, self.targets.iter().map(|target| target.name.as_str()))
             };
             Diagnostic::new(format!("there is no target `{}`", clipped(name, 64)), hint)
         })
@@ -202,7 +203,7 @@ impl Config {
 
     pub fn check_channels(&self, names: &[String]) -> Result<(), Diagnostic> {
         let known = || self.channels.iter().map(|channel| channel.name.as_str());
-        let Some(name) = names.iter().find(|name| known().all(|it| it != *name)) else {
+        let Some(name) = names.iter().find(|name| known().all(|known| known != *name)) else {
             return Ok(());
         };
         Err(Diagnostic::new(
@@ -223,13 +224,14 @@ impl Config {
         let (written, unread) = document.parse_all_but::<WrittenConfig>(&keys)?;
         let policy = Policy::check(written.packs_dir, written.grant, written.signatures, document)?;
         let safety = written.safety.over(&Safety::default(), document)?;
-        document.check_unique("targets", written.target.iter().map(|it| &it.name))?;
-        let names: Vec<&str> = written.target.iter().map(|it| it.name.get_ref().as_str()).collect();
+        document.check_unique("targets", written.target.iter().map(|target| &target.name))?;
+        let names: Vec<&str> =
+            written.target.iter().map(|target| target.name.get_ref().as_str()).collect();
         let channels = notify::check(written.notify, &names, document)?;
         let secrets = channels.iter().flat_map(Channel::secrets).chain(document.secrets());
         let llm =
-            written.llm.map(|it| it.check(llm::key_from_environment(), document)).transpose()?;
-        let keys = [llm::key_from_environment(), llm.as_ref().and_then(|it| it.api_key.clone())];
+            written.llm.map(|llm| llm.check(llm::key_from_environment(), document)).transpose()?;
+        let keys = [llm::key_from_environment(), llm.as_ref().and_then(|llm| llm.api_key.clone())];
         let secrets = secrets.chain(keys.into_iter().flatten());
         let targets = written
             .target
@@ -241,7 +243,7 @@ impl Config {
             state_dir: state_dir_or_default(written.state_dir, document)?,
             packs_dir: policy.folder.clone(),
             listen: listen(written.listen, document)?,
-            public_url: written.public_url.map(|it| public_url(&it, document)).transpose()?,
+            public_url: written.public_url.map(|url| public_url(&url, document)).transpose()?,
             banner: written.banner,
             retention: written.retention.check(document)?,
             policy: Policy { packs: written.packs, ..policy },
@@ -257,7 +259,7 @@ impl Config {
         for (watch, place) in config.watches.configured.iter().zip(places) {
             config
                 .check_channels(&watch.notify)
-                .map_err(|mistake| document.place(mistake, place))?;
+                .map_err(|diagnostic| document.place(diagnostic, place))?;
         }
         Ok(config)
     }
@@ -267,14 +269,14 @@ fn listen(written: Option<Spanned<String>>, document: &Document) -> Result<Socke
     let written = written.unwrap_or_else(|| Spanned::new(0..0, DEFAULT_LISTEN.to_owned()));
     written.get_ref().trim().replace("localhost:", "127.0.0.1:").parse().map_err(|_| {
         let hint = format!(r#"give an IP address and a port, as in "{DEFAULT_LISTEN}""#);
-        document.mistake(&written, "Picket cannot listen on this", hint)
+        document.error_at(&written, "Picket cannot listen on this", hint)
     })
 }
 
 fn public_url(written: &Spanned<String>, document: &Document) -> Result<Url, Diagnostic> {
-    let url = site(written.get_ref()).filter(|it| it.as_str().len() <= MAX_URL_BYTES);
+    let url = site(written.get_ref()).filter(|url| url.as_str().len() <= MAX_URL_BYTES);
     url.ok_or_else(|| {
         let hint = r#"write it as "https://picket.example.com", with no login or query in it"#;
-        document.mistake(written, "this is not an address for the dashboard", hint)
+        document.error_at(written, "this is not an address for the dashboard", hint)
     })
 }

@@ -99,12 +99,12 @@ impl Provider {
 }
 
 pub fn key_from_environment() -> Option<Secret> {
-    std::env::var("ANTHROPIC_API_KEY").ok().and_then(|it| usable(&it))
+    std::env::var("ANTHROPIC_API_KEY").ok().and_then(|key| usable(&key))
 }
 
 fn usable(key: &str) -> Option<Secret> {
     let key = key.trim();
-    (!key.is_empty() && key.bytes().all(|it| it.is_ascii_graphic())).then(|| key.into())
+    (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic())).then(|| key.into())
 }
 
 impl WrittenLlm {
@@ -118,7 +118,7 @@ impl WrittenLlm {
         let is_anthropic = provider == Provider::Anthropic;
         let missing = |key: &str, example: &str| {
             let hint = format!(r#"add one, as in {key} = "{example}""#);
-            document.mistake(&named, format!("this provider needs a `{key}`"), hint)
+            document.error_at(&named, format!("this provider needs a `{key}`"), hint)
         };
         let base = (self.base_url)
             .or_else(|| is_anthropic.then(|| Spanned::new(0..0, ANTHROPIC_URL.to_owned())))
@@ -127,11 +127,12 @@ impl WrittenLlm {
             None => ambient_key.filter(|_| is_anthropic),
             Some(key) if key.get_ref().reveal().is_empty() => None,
             Some(key) => Some(usable(key.get_ref().reveal()).ok_or_else(|| {
-                document.mistake(&key, "a key has no spaces or accents", "copy it again")
+                document.error_at(&key, "a key has no spaces or accents", "copy it again")
             })?),
         };
-        let timeout: Millis =
-            self.timeout.map_or(Ok(5 * MINUTE), |it| document.duration_of_at_least(&it, "1s"))?;
+        let timeout: Millis = self
+            .timeout
+            .map_or(Ok(5 * MINUTE), |text| document.duration_of_at_least(&text, "1s"))?;
         let effort =
             self.effort.unwrap_or_else(|| if is_anthropic { "low" } else { "none" }.into());
         let spending =
@@ -140,14 +141,14 @@ impl WrittenLlm {
             provider,
             endpoint: endpoint(provider, base.get_ref()).ok_or_else(|| {
                 let hint = "start it with http:// or https://, and put any key in `api_key`";
-                document.mistake(&base, "this is not a plain web address", hint)
+                document.error_at(&base, "this is not a plain web address", hint)
             })?,
             model: (self.model)
                 .or_else(|| is_anthropic.then(|| ANTHROPIC_MODEL.to_owned()))
                 .ok_or_else(|| missing("model", "local"))?,
             api_key,
             max_tokens: self.max_tokens.map_or(2048, Into::into),
-            effort: Some(effort).filter(|it| !it.is_empty()),
+            effort: Some(effort).filter(|effort| !effort.is_empty()),
             timeout: Duration::from_millis(timeout),
             hourly: spending(
                 self.calls_per_hour.unwrap_or(40),
@@ -211,7 +212,7 @@ mod tests {
 
     #[test]
     fn another_provider_has_no_default_address() {
-        let mistake = checked("provider = 'openai-compatible'\nmodel = 'm'").unwrap_err();
-        assert_eq!(mistake.message, "this provider needs a `base_url`");
+        let diagnostic = checked("provider = 'openai-compatible'\nmodel = 'm'").unwrap_err();
+        assert_eq!(diagnostic.message, "this provider needs a `base_url`");
     }
 }

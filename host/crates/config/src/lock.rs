@@ -58,7 +58,7 @@ impl Lock {
     pub fn beside(config: &Path) -> Result<Self, Diagnostic> {
         let path = config.with_extension("lock");
         let pins = match File::open(&path).and_then(|file| read_up_to(file, MAX_BYTES)) {
-            Ok(Some(text)) => parse(&text).map_err(|mistake| mistake.in_file(&path))?,
+            Ok(Some(text)) => parse(&text).map_err(|diagnostic| diagnostic.in_file(&path))?,
             Ok(None) => return Err(damaged("it is over 8 MiB").in_file(&path)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             Err(error) => return Err(Diagnostic::unreadable(&path, &error)),
@@ -110,7 +110,7 @@ impl Pin {
 
     /// Both become parts of paths.
     fn is_well_formed(&self) -> bool {
-        let is_hex = self.sha256.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
+        let is_hex = self.sha256.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
         is_name(&self.name)
             && !self.name.starts_with('.')
             && matches!(self.file.strip_prefix(&self.name), Some(".toml" | ".wasm"))
@@ -131,13 +131,14 @@ fn parse(text: &str) -> Result<Vec<Pin>, Diagnostic> {
     struct Versioned {
         version: u32,
     }
-    let Versioned { version } = toml::from_str(text).map_err(|it| damaged(it.message()))?;
+    let Versioned { version } = toml::from_str(text).map_err(|error| damaged(error.message()))?;
     if version != FORMAT {
         let message =
             format!("the lock file has version {version}, and this Picket reads {FORMAT}");
         return Err(Diagnostic::new(message, "upgrade Picket"));
     }
-    let Written { pack: pins, .. } = toml::from_str(text).map_err(|it| damaged(it.message()))?;
+    let Written { pack: pins, .. } =
+        toml::from_str(text).map_err(|error| damaged(error.message()))?;
     let mut names = HashSet::new();
     for pin in &pins {
         if !pin.versions().all(Pin::is_well_formed) {

@@ -79,14 +79,14 @@ pub fn check(
     let WrittenLog { path, argv, local, encoding } = written.get_ref();
     let parse = |label: &Spanned<String>| {
         parse_label(label.get_ref())
-            .map_err(|hint| document.mistake(label, "no encoding has this name", hint))
+            .map_err(|hint| document.error_at(label, "no encoding has this name", hint))
     };
     let encoding = encoding.as_ref().map(parse).transpose()?;
     let host = host.filter(|_| !local);
     match (path, argv) {
         (Some(path), None) if path.get_ref().contains(['*', '?']) => {
             let hint = "name the live log itself; its rotated files are found from that";
-            Err(document.mistake(path, "wildcards are not expanded", hint))
+            Err(document.error_at(path, "wildcards are not expanded", hint))
         }
         (Some(path), None) => Ok(Log { encoding, ..Log::file(path.get_ref(), host, document) }),
         (None, Some(argv)) => {
@@ -97,6 +97,6 @@ pub fn check(
             let feed = Feed::Command(argv.get_ref().clone());
             Ok(Log { name: format!("{prefix}{shown}"), feed, remote: host.is_some(), encoding })
         }
-        _ => Err(document.mistake(written, "a log needs one source", "give `path` or `argv`")),
+        _ => Err(document.error_at(written, "a log needs one source", "give `path` or `argv`")),
     }
 }

@@ -133,7 +133,7 @@ impl WrittenChannel {
         let name = self.name();
         if !is_name(name.get_ref()) {
             let hint = "use up to 64 letters, digits, `-`, `_` and `.`";
-            return Err(document.mistake(&name, "this cannot be a channel's name", hint));
+            return Err(document.error_at(&name, "this cannot be a channel's name", hint));
         }
         for wanted in self.targets.iter().flatten() {
             let text = wanted.get_ref().as_str();
@@ -141,7 +141,7 @@ impl WrittenChannel {
             if !is_job && !text.ends_with('*') && !targets.contains(&text) {
                 let known = targets.iter().copied().chain(["watch/*", "task/*"]);
                 let hint = suggest(text, known);
-                return Err(document.mistake(wanted, "there is no such target", hint));
+                return Err(document.error_at(wanted, "there is no such target", hint));
             }
         }
         Ok(Channel {
@@ -161,31 +161,31 @@ impl WrittenChannel {
         let Some(url) = &self.url else {
             return match self.kind.get_ref() {
                 Service::OpenClaw => Ok(OPENCLAW_URL.into()),
-                _ => Err(document.mistake(&self.kind, "this channel has no `url`", hint)),
+                _ => Err(document.error_at(&self.kind, "this channel has no `url`", hint)),
             };
         };
         match Url::parse(url.get_ref().trim()) {
             Ok(it) if matches!(it.scheme(), "http" | "https") => Ok(url.get_ref().trim().into()),
-            _ => Err(document.mistake(url, "this is not a web address", hint)),
+            _ => Err(document.error_at(url, "this is not a web address", hint)),
         }
     }
 
     fn token(&self, document: &Document) -> Result<Option<Secret>, Diagnostic> {
-        let mistake = |message, hint| Err(document.mistake(&self.kind, message, hint));
+        let diagnostic = |message, hint| Err(document.error_at(&self.kind, message, hint));
         let token = match (self.kind.get_ref(), &self.token) {
             (Service::OpenClaw | Service::Webhook, Some(token)) => token.get_ref().clone(),
             (Service::OpenClaw, None) => std::env::var(OPENCLAW_TOKEN).unwrap_or_default(),
             (_, Some(_)) => {
-                return mistake("this kind takes no `token`", "its key is in its `url`");
+                return diagnostic("this kind takes no `token`", "its key is in its `url`");
             }
             (_, None) => return Ok(None),
         };
         match token.trim() {
-            "" if *self.kind.get_ref() == Service::OpenClaw => mistake(
+            "" if *self.kind.get_ref() == Service::OpenClaw => diagnostic(
                 "this channel has no token",
                 "set `token`, or the variable OPENCLAW_HOOKS_TOKEN, to the gateway's hooks.token",
             ),
-            token if token.is_empty() || token.contains(char::is_control) => mistake(
+            token if token.is_empty() || token.contains(char::is_control) => diagnostic(
                 "this channel's token is empty, or has a control character",
                 "copy it again",
             ),
@@ -194,12 +194,15 @@ impl WrittenChannel {
     }
 
     fn openclaw(&self, document: &Document) -> Result<OpenClaw, Diagnostic> {
-        let mistake = |message, hint| Err(document.mistake(&self.kind, message, hint));
+        let diagnostic = |message, hint| Err(document.error_at(&self.kind, message, hint));
         if self.channel.is_some() != self.to.is_some() {
-            return mistake("`channel` and `to` go together", "give both, or neither");
+            return diagnostic("`channel` and `to` go together", "give both, or neither");
         }
         if self.channel.as_deref() == Some("last") {
-            return mistake("the gateway refuses the channel `last`", "name one, such as telegram");
+            return diagnostic(
+                "the gateway refuses the channel `last`",
+                "name one, such as telegram",
+            );
         }
         let options = OpenClaw {
             forward_session_key: self.forward_session_key.unwrap_or_default(),
@@ -209,7 +212,7 @@ impl WrittenChannel {
         if *self.kind.get_ref() != Service::OpenClaw && options != OpenClaw::default() {
             let message =
                 "only openclaw takes `forward_session_key`, `agent_id`, `channel` and `to`";
-            return mistake(message, "remove them");
+            return diagnostic(message, "remove them");
         }
         Ok(options)
     }

@@ -49,7 +49,7 @@ pub struct WrittenRetention {
 impl WrittenRetention {
     pub fn check(self, document: &Document) -> Result<Retention, Diagnostic> {
         let keep = |written: Option<Spanned<String>>, least, days| {
-            written.map_or(Ok(days * DAY), |it| document.duration_of_at_least(&it, least))
+            written.map_or(Ok(days * DAY), |text| document.duration_of_at_least(&text, least))
         };
         Ok(Retention {
             incidents: keep(self.incidents, "1s", 30)?,

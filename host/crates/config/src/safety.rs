@@ -82,7 +82,7 @@ impl Safety {
     }
 
     pub fn protects(&self, resource: &str) -> bool {
-        self.protected_resources.iter().any(|it| it.trim().eq_ignore_ascii_case(resource))
+        self.protected_resources.iter().any(|name| name.trim().eq_ignore_ascii_case(resource))
     }
 }
 
@@ -90,7 +90,7 @@ impl WrittenSafety {
     /// What is not written comes from `base`.
     pub fn over(self, base: &Safety, document: &Document) -> Result<Safety, Diagnostic> {
         let length = |written: Option<Spanned<String>>, default| {
-            written.map_or(Ok(default), |it| document.duration_of_at_least(&it, "1s"))
+            written.map_or(Ok(default), |text| document.duration_of_at_least(&text, "1s"))
         };
         let protects_defaults = base.protects_defaults && self.protected_resources.is_none();
         let protected =

@@ -47,7 +47,7 @@ impl Signatures {
     }
 
     pub fn are_required_of(&self, file_name: &str) -> bool {
-        self.required && self.exempt.iter().all(|it| it != file_name)
+        self.required && self.exempt.iter().all(|exempt| exempt != file_name)
     }
 }
 
@@ -59,12 +59,12 @@ impl WrittenSignatures {
             let key = PublicKey::from_base64(line).ok().filter(|_| line.starts_with("RW"));
             key.map(|key| TrustedKey { name, key }).ok_or_else(|| {
                 let hint = "copy the line of the .pub file that starts with RW";
-                document.mistake(&text, "this is not a minisign public key", hint)
+                document.error_at(&text, "this is not a minisign public key", hint)
             })
         };
-        if let Some(path) = self.exempt.iter().find(|it| it.get_ref().contains('/')) {
+        if let Some(path) = self.exempt.iter().find(|name| name.get_ref().contains('/')) {
             let hint = r#"give the name of a file in the packs folder, as in "learned.toml""#;
-            return Err(document.mistake(path, "this is a path", hint));
+            return Err(document.error_at(path, "this is a path", hint));
         }
         Ok(Signatures {
             required: self.required,

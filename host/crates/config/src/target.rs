@@ -85,10 +85,10 @@ impl WrittenTarget {
     ) -> Result<Target, Diagnostic> {
         if !is_name(self.name.get_ref()) {
             let hint = "use up to 64 letters, digits, `-`, `_` and `.`";
-            return Err(document.mistake(&self.name, "this cannot be a target's name", hint));
+            return Err(document.error_at(&self.name, "this cannot be a target's name", hint));
         }
-        document.check_unique("actions", self.action.iter().map(|it| &it.name))?;
-        document.check_unique("queries", self.query.iter().map(|it| &it.name))?;
+        document.check_unique("actions", self.action.iter().map(|action| &action.name))?;
+        document.check_unique("queries", self.query.iter().map(|query| &query.name))?;
 
         let mut reader = TargetReader {
             document,
@@ -107,14 +107,14 @@ impl WrittenTarget {
             let log = logs::check(written, host, document)?;
             if !names.insert(log.name.clone()) {
                 let message = format!("target `{}` has this log twice", self.name.get_ref());
-                return Err(document.mistake(written, message, "remove one"));
+                return Err(document.error_at(written, message, "remove one"));
             }
             logs.push(log);
         }
         let implied = reader.implied_logs.iter().map(|path| Log::file(path, host, document));
         logs.extend(implied.filter(|log| !names.contains(&log.name)));
 
-        let every = self.health.every.map(|it| document.duration_of_at_least(&it, "1s"));
+        let every = self.health.every.map(|text| document.duration_of_at_least(&text, "1s"));
         Ok(Target {
             name: self.name.into_inner(),
             packs: self.packs,
@@ -129,12 +129,12 @@ impl WrittenTarget {
             actions: self
                 .action
                 .into_iter()
-                .map(|it| it.check(document))
+                .map(|action| action.check(document))
                 .collect::<Result<_, _>>()?,
             queries: self
                 .query
                 .into_iter()
-                .map(|it| it.check(document))
+                .map(|query| query.check(document))
                 .collect::<Result<_, _>>()?,
         })
     }

@@ -2,7 +2,7 @@
 
 /// Its text may be shown and stored, so it never holds a secret.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{message}{}", hint.as_ref().map(|it| format!(" (hint: {it})")).unwrap_or_default())]
+#[error("{message}{}", hint.as_ref().map(|hint| format!(" (hint: {hint})")).unwrap_or_default())]
 pub struct Failure {
     pub reach: Reach,
     pub message: String,

@@ -77,7 +77,8 @@ impl Http {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(failed)? {
             if body.len() + chunk.len() > self.limits.body_bytes {
-                let (peer, limit) = (self.peer, self.limits.body_bytes >> 10);
+                let peer = self.peer;
+                let limit = self.limits.body_bytes >> 10;
                 return Err(Failure::unknown(format!("{peer} answered with over {limit} KiB"))
                     .hint("check that the address does not lead to another program"));
             }

@@ -14,12 +14,12 @@ use super::plan::Plan;
 use super::step::{Step, recent};
 use super::{LOCAL, NotPending, Operation, Subject, stop_markers};
 
-/// For each proposer on each target, so that no proposer can crowd out another. The operator
+/// These limits are for each proposer on each target, so that no proposer can crowd out another. The operator
 /// has ten times as many.
 const MAX_OPEN: u32 = 20;
 const MAX_RECENT: u32 = 100;
 const RECENT: Millis = 10 * MINUTE;
-/// An action that has not started by then answers to a situation that has passed.
+/// After this long in the queue, the situation that called for an action may have passed.
 const QUEUE_LIFE: Millis = 5 * MINUTE;
 const APPROVED_LIFE: Millis = 2 * MINUTE;
 
@@ -31,7 +31,7 @@ const MASKED: &str = "Part of the command matches a secret in the config, and is
 
 const OVERLOAD: &str = "overload/";
 
-/// It was refused only because its proposer had asked for too much.
+/// Whether it was refused only because its proposer had asked for too much.
 pub fn is_overload(action: &Action) -> bool {
     action.fingerprint.starts_with(OVERLOAD)
 }
@@ -40,7 +40,7 @@ pub fn is_overload(action: &Action) -> bool {
 /// That is no refusal, as ordinary code can hold the same text.
 fn copied_masks(operation: &Operation) -> Option<String> {
     let text = operation.written_text.as_ref()?;
-    let found: Vec<&str> = STAND_INS.into_iter().filter(|it| text.contains(it)).collect();
+    let found: Vec<&str> = STAND_INS.into_iter().filter(|mask| text.contains(mask)).collect();
     (!found.is_empty()).then(|| {
         format!(
             "It writes `{}` as plain text, which Picket shows in place of what it hides. If that \
@@ -51,7 +51,7 @@ fn copied_masks(operation: &Operation) -> Option<String> {
 }
 
 impl Step<'_> {
-    /// For a request that is no pack's.
+    /// Journals and admits a request that does not come from a pack.
     pub fn submit(&mut self, request: Request) -> Result<i64> {
         let plan = self.plan(&request, &request.arguments);
         let masked = self.draft(&request, plan.as_ref().ok()).request;
@@ -67,7 +67,7 @@ impl Step<'_> {
     pub fn admit(&mut self, mut request: Request, repeats: u64, not_before: Millis) -> Result<i64> {
         let plan = self.plan(&request, &request.arguments);
         if request.target != LOCAL && self.config.target(&request.target).is_err() {
-            // Or each made-up name would have an allowance of its own.
+            // Unknown targets share one allowance, or each made-up name would get its own.
             request.target.clear();
         }
         let mut action = self.draft(&request, plan.as_ref().ok());
@@ -81,7 +81,7 @@ impl Step<'_> {
             return Ok(id);
         }
         if let Some(why) = self.overload(&request, &decision)? {
-            // All its excess is one refusal, whatever was asked.
+            // All of a proposer's excess requests fold into one refusal, whatever they asked for.
             let excess =
                 Request::new(&request.target, "", Arguments::new(), request.origin, self.now);
             action.fingerprint =
@@ -136,7 +136,7 @@ impl Step<'_> {
                     _ => Ok(()),
                 }
             }
-            Decision::End(State::Escalated, why) => match self.standing_escalation(action)? {
+            Decision::End(State::Escalated, why) => match self.open_escalation(action)? {
                 Some(told) => self.end(
                     action,
                     State::Skipped,
@@ -179,8 +179,10 @@ impl Step<'_> {
     }
 
     pub fn withdraw(&mut self, id: i64) -> Result<()> {
-        let waiting =
-            self.ledger.get(id)?.filter(|it| matches!(it.state, State::Pending | State::Queued));
+        let waiting = self
+            .ledger
+            .get(id)?
+            .filter(|action| matches!(action.state, State::Pending | State::Queued));
         waiting.map_or(Ok(()), |mut action| {
             self.end(&mut action, State::Skipped, "it is no longer wanted")
         })
@@ -277,7 +279,7 @@ impl Step<'_> {
             _ => false,
         };
         let earlier = match decision {
-            Decision::End(State::Escalated, _) => self.standing_escalation(action)?.map(|told| {
+            Decision::End(State::Escalated, _) => self.open_escalation(action)?.map(|told| {
                 Action { deadline: Some(self.now + self.safety(action).window), ..told }
             }),
             _ => self.ledger.latest_like(&action.fingerprint)?.filter(stands_for_it),
@@ -291,14 +293,16 @@ impl Step<'_> {
     /// What would run, and what would not, have separate allowances, so that waiting approvals
     /// and refusals never hold up a repair.
     pub fn overload(&self, request: &Request, decision: &Decision) -> Result<Option<&'static str>> {
-        let (target, proposer) = (&request.target, &request.origin.proposer());
+        let target = &request.target;
+        let proposer = &request.origin.proposer();
         let scale = if matches!(request.origin, Origin::Operator | Origin::Config | Origin::Runner)
         {
             10
         } else {
             1
         };
-        let (within, runs) = (recent(RECENT, self.now), *decision == Decision::Go);
+        let within = recent(RECENT, self.now);
+        let runs = *decision == Decision::Go;
         let waiting = match decision {
             Decision::End(..) => 0,
             _ => self.ledger.waiting(

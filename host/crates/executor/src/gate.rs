@@ -120,19 +120,22 @@ impl Case<'_> {
         if let Some(why) = self.reason_to_ask() {
             return Some(Decision::Ask(why));
         }
-        match (self.changes(), self.action.is_automatic()) {
-            (false, _) => None,
-            (true, false) => self.spent_budget().map(Decision::Ask),
-            (true, true) => self.not_needed().map(Decision::skip).or_else(|| {
-                if let Some(why) = self.missing_check().filter(|_| !self.history.escalated) {
-                    return Some(Decision::Ask(why));
-                }
-                // Only once it is known to be needed, unless a person has been told already.
-                let spent = self.spent_budget().filter(|_| self.now_seen.is_some());
-                let why = spent.or(self.history.escalated.then(|| "it is still failing".into()))?;
-                Some(Decision::End(State::Escalated, why))
-            }),
+        if !self.changes() {
+            return None;
         }
+        if !self.action.is_automatic() {
+            return self.spent_budget().map(Decision::Ask);
+        }
+        if let Some(why) = self.not_needed() {
+            return Some(Decision::skip(why));
+        }
+        if let Some(why) = self.missing_check().filter(|_| !self.history.escalated) {
+            return Some(Decision::Ask(why));
+        }
+        // It escalates only once it is known to be needed, unless a person has been told already.
+        let spent = self.spent_budget().filter(|_| self.now_seen.is_some());
+        let why = spent.or(self.history.escalated.then(|| "it is still failing".into()))?;
+        Some(Decision::End(State::Escalated, why))
     }
 
     fn reason_to_ask(&self) -> Option<String> {

@@ -32,12 +32,17 @@ impl Step<'_> {
         &self,
         target: Option<&str>,
         what: JournalEvent,
-        cue: Option<SyncPoint>,
+        sync_point: Option<SyncPoint>,
     ) -> Result<()> {
-        let bears = self.config.targets.iter().any(|it| target.is_none_or(|name| it.name == name));
-        match bears && self.config.retention.keeps_lines() {
-            true => self.ledger.write_journal(target.unwrap_or_default(), &what, cue, self.now),
-            false => Ok(()),
+        let is_configured = self
+            .config
+            .targets
+            .iter()
+            .any(|configured| target.is_none_or(|name| configured.name == name));
+        if is_configured && self.config.retention.keeps_lines() {
+            self.ledger.write_journal(target.unwrap_or_default(), &what, sync_point, self.now)
+        } else {
+            Ok(())
         }
     }
 
@@ -70,13 +75,15 @@ impl Step<'_> {
             _ => return Ok(()),
         };
         let action = self.ledger.get(id)?;
-        action.map_or(Ok(()), |it| self.journal(Some(&it.request.target), what, None))
+        action.map_or(Ok(()), |action| self.journal(Some(&action.request.target), what, None))
     }
 
     pub fn journal_task(&self, action: &Action, task: &Task) -> Result<()> {
         let target = Some(&action.request.target[..]);
         match task_sync_point(action, task, self.now) {
-            Some(cue) => self.journal(target, JournalEvent::Asked { action: action.id }, Some(cue)),
+            Some(sync_point) => {
+                self.journal(target, JournalEvent::Asked { action: action.id }, Some(sync_point))
+            }
             None => self.journal(target, JournalEvent::Alive, None),
         }
     }

@@ -215,15 +215,16 @@ impl<S: LedgerStore> Executor<S> {
             let proposals = if leaves_them { Vec::new() } else { ledger.take_proposals()? };
             let more_may_wait = !proposals.is_empty();
             for (request, repeats) in proposals {
-                let (what, cue) =
-                    (JournalEvent::Took { count: 1 + repeats }, proposal_sync_point(&request));
-                step.journal(Some(&request.target), what, Some(cue))?;
+                let what = JournalEvent::Took { count: 1 + repeats };
+                let sync_point = proposal_sync_point(&request);
+                step.journal(Some(&request.target), what, Some(sync_point))?;
                 step.admit(request, repeats, now)?;
             }
             step.start_queued()?;
             Ok((result, step.effects, step.looking, more_may_wait || ledger.has_open()?))
         })?;
-        (self.looking, self.busy) = (looking, busy);
+        self.looking = looking;
+        self.busy = busy;
         Ok((result, effects))
     }
 }

@@ -13,7 +13,7 @@ use super::{CheckResult, Checks, Outcome, Permit, Subject, Task, Verification, s
 
 const MAX_AT_ONCE: usize = 4;
 const RETRY_AFTER: Millis = 2000;
-/// Only a backstop: a check has its own, shorter, deadline.
+/// This is only a backstop, since each connector's check has a shorter deadline of its own.
 const CHECK_LIFE: Millis = MINUTE;
 const OUTPUT_BYTES: usize = 64 << 10;
 
@@ -85,7 +85,7 @@ impl Step<'_> {
                     .map(|lookup| lookup.subject.clone()),
             );
             let is_due = action.not_before <= self.now && action.deadline > Some(self.now);
-            // A hung server fills every place, and is just when a person must get through.
+            // A hung server fills every slot, which is just when a person's command must get through.
             let has_room =
                 busy.len() < MAX_AT_ONCE || action.class == Some(Class::Risky) || action.approved;
             if !is_due || !has_room || busy.contains(&action.subject) {
@@ -179,7 +179,7 @@ impl Step<'_> {
         }
     }
 
-    /// A line that comes after a later action on the same subject is that one's.
+    /// Once a later action has been sent on the same subject, a line can no longer prove this one.
     fn was_sent_again(&self, action: &Action) -> Result<bool> {
         for state in [State::Running, State::Verifying, State::Verified, State::Unverified] {
             let target = &action.request.target;
@@ -209,7 +209,7 @@ impl Step<'_> {
             // The audit must name what is sent.
             return self.end(&mut action, State::Skipped, "the config changed while it was queued");
         }
-        if let Some(denied) = self.standing_denial(&action)? {
+        if let Some(denied) = self.recent_denial(&action)? {
             let why = format!("a person denied it in action {denied}");
             return self.end(&mut action, State::Skipped, &why);
         }

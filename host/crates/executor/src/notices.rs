@@ -28,16 +28,18 @@ pub fn notice_of(action: &Action, plan: Option<&Plan>) -> Option<Notice> {
         _ => return None,
     };
     // On one line each, so that a proposer cannot forge another.
-    let details = details.iter().map(|it| printable(it).into_owned()).collect();
+    let details = details.iter().map(|detail| printable(detail).into_owned()).collect();
     // A start is routed like its watch's or task's other notices.
     let target = if request.target == super::LOCAL { subject } else { &request.target };
-    let (target, lines) = (target.clone(), request.evidence.clone());
+    let target = target.clone();
+    let lines = request.evidence.clone();
     Some(Notice { event, severity, target, title, details, lines, owner: None })
 }
 
 fn approval(action: &Action, plan: Option<&Plan>) -> Vec<String> {
     let Action { id, request, command, note, .. } = action;
-    let expires = action.deadline.and_then(|it| Timestamp::from_second(it as i64 / 1000).ok());
+    let expires =
+        action.deadline.and_then(|deadline| Timestamp::from_second(deadline as i64 / 1000).ok());
     let details = [
         expires.map(|time| {
             format!(

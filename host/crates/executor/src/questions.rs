@@ -42,7 +42,7 @@ impl Step<'_> {
     }
 
     /// An earlier action like this automatic one, which a person has lately denied when asked.
-    pub fn standing_denial(&self, action: &Action) -> Result<Option<i64>> {
+    pub fn recent_denial(&self, action: &Action) -> Result<Option<i64>> {
         let target = &action.request.target;
         let refused =
             self.ledger.latest_on(target, &action.subject, State::Refused, self.horizon())?;

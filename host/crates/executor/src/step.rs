@@ -63,9 +63,9 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// Those that this executor looks after.
+    /// Keeps the actions that this executor looks after, which in a sweep are only the starts of jobs.
     pub fn own(&self, mut actions: Vec<Action>) -> Vec<Action> {
-        actions.retain(|it| !self.only_jobs || it.request.target == LOCAL);
+        actions.retain(|action| !self.only_jobs || action.request.target == LOCAL);
         actions
     }
 
@@ -86,7 +86,7 @@ impl Step<'_> {
     pub fn safety(&self, action: &Action) -> Safety {
         self.config
             .target(&action.request.target)
-            .map_or(&self.config.safety, |it| &it.safety)
+            .map_or(&self.config.safety, |target| &target.safety)
             .clone()
     }
 
@@ -96,7 +96,8 @@ impl Step<'_> {
         plan: &Plan,
         now_seen: Option<&Observation>,
     ) -> Result<Decision> {
-        let (target, safety) = (&action.request.target, &self.safety(action));
+        let target = &action.request.target;
+        let safety = &self.safety(action);
         // A proposal can itself be from before the clock was set back.
         let until = self.horizon().max(action.request.time + CLOCK_SLACK);
         // Tries that seem to lie ahead were made before the clock was set back. They count from now.
@@ -105,7 +106,7 @@ impl Step<'_> {
             |subject| self.ledger.tries(target, subject, self.now.saturating_sub(safety.window));
         let last = |state| {
             let latest = self.ledger.latest_on(target, &action.subject, state, until)?;
-            anyhow::Ok(latest.map(|it| it.updated))
+            anyhow::Ok(latest.map(|action| action.updated))
         };
         let earlier =
             action.request.approved_in.map(|id| self.ledger.get(id)).transpose()?.flatten();
@@ -117,7 +118,7 @@ impl Step<'_> {
             }),
             tries: tries(Some(action.subject.as_str()))?,
             target_tries: tries(None)?,
-            escalated: self.standing_escalation(action)?.is_some(),
+            escalated: self.open_escalation(action)?.is_some(),
             verified: last(State::Verified)?,
             unknown: last(State::Unknown)?,
             ..stop_markers::history(self.ledger, target, plan.route.lifecycle.as_ref())?
@@ -126,10 +127,11 @@ impl Step<'_> {
         Ok(Case { action, plan, config, catalogue, safety, history, now_seen }.decision())
     }
 
-    pub fn standing_escalation(&self, action: &Action) -> Result<Option<Action>> {
-        let (target, subject) = (&action.request.target, &action.subject);
+    pub fn open_escalation(&self, action: &Action) -> Result<Option<Action>> {
+        let target = &action.request.target;
+        let subject = &action.subject;
         let latest = self.ledger.latest_on(target, subject, State::Escalated, self.horizon())?;
-        Ok(latest.filter(|it| it.deadline.is_some_and(|until| until > self.now)))
+        Ok(latest.filter(|escalation| escalation.deadline.is_some_and(|until| until > self.now)))
     }
 
     /// Every change of state goes through here, so each has its line in the audit.
@@ -197,7 +199,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    /// Cut only afterwards, since half a secret would not be recognised.
+    /// The text is cut only after it is redacted, since half a secret would not be recognised.
     pub fn redacted(&self, text: &str, bytes: usize) -> String {
         clipped(self.config.redactor.redact(text, Level::Secrets), bytes)
     }

@@ -97,7 +97,10 @@ fn a_digest_is_the_hash_of_one_defined_form() {
     let plan = Plan::new(LAMPS, &config("").targets[0], "lamp.dim", &dim().arguments).unwrap();
     let form = r#"{"body":{"percent":40,"room":"attic"},"connector":"lamp","dry_run":false,"via":"hub 1"}"#;
     assert_eq!(plan.digest(), format!("v1:{}", blake3::hash(form.as_bytes())));
-    assert_eq!(plan.digest(), "v1:363b375257a2368a9cfcc8f9fec114340c7625eb0c2e6f7ae7d20a2509ad0883");
+    assert_eq!(
+        plan.digest(),
+        "v1:363b375257a2368a9cfcc8f9fec114340c7625eb0c2e6f7ae7d20a2509ad0883"
+    );
 }
 
 #[test]

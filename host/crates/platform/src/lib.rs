@@ -4,6 +4,8 @@
 //! the other crates read the same everywhere. It knows none of Picket's own nouns.
 
 pub mod clock;
+pub mod disk;
 pub mod own_process;
 pub mod private_files;
+pub mod processes;
 pub mod whole_file;

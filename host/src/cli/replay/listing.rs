@@ -85,15 +85,21 @@ impl<'a> Listing<'a> {
         })?;
         section.end()?;
         let mut section = self.section("Rules");
-        for ([target, pack, rule], (incidents, findings)) in difference.rules.clone() {
-            section.add(Replayed::RuleChanged { target, pack, rule, incidents, findings })?;
+        for ([target, pack, rule], tally) in difference.rules.clone() {
+            section.add(Replayed::RuleChanged {
+                target,
+                pack,
+                rule,
+                incidents: tally.incidents,
+                findings: tally.findings,
+            })?;
         }
         section.end()?;
         let mut verdicts = BTreeMap::new();
         for ((verdict, _), more) in &difference.actions {
             *verdicts.entry(*verdict).or_default() += more;
         }
-        let incidents = difference.rules.values().map(|(incidents, _)| incidents).sum();
+        let incidents = difference.rules.values().map(|tally| tally.incidents).sum();
         Ok(Totals { words: difference.in_words(), incidents, verdicts })
     }
 

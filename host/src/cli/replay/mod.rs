@@ -123,7 +123,7 @@ fn play_file(
     let input = Input::open(file, args.encoding.label, progress.clone(), |block| block)
         .with_context(unreadable)?;
     let (name, blocks) = (StreamName::file(file.to_string_lossy()), input.blocks.iter());
-    let played = replay::play_log((target, &name), blocks, args.pace, clock::now(), simulations)?;
+    let played = replay::play_log(target, &name, blocks, args.pace, clock::now(), simulations)?;
     progress.finish_and_clear();
     if let Some(warning) = input.finish().with_context(unreadable)?.warning(&name.source) {
         warn(warning);

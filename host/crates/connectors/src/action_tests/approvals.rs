@@ -40,6 +40,20 @@ fn who_must_ask() {
 }
 
 #[test]
+fn the_operators_list_of_protected_resources_replaces_the_default_one_or_adds_to_it() {
+    for (safety, sent) in [
+        ("", &["ensure shop"][..]),
+        ("protected_resources = ['Shop']", &["ensure oxmysql"]),
+        ("also_protect = ['Shop']", &[]),
+    ] {
+        let mut bench = Bench::new(safety);
+        bench.ask(Origin::Operator, RESTART);
+        bench.ask(Origin::Operator, "resource.restart resource=oxmysql");
+        assert_eq!(bench.sent, sent, "{safety}");
+    }
+}
+
+#[test]
 fn what_is_not_understood_is_refused_and_recorded() {
     let mut bench = Bench::new("");
     for (words, why) in [
@@ -110,12 +124,13 @@ fn a_kick_never_hits_whoever_has_the_id_now() {
     let mut bench = Bench::new("");
     bench.seen = player("Ada");
     let ids = ["reason=a", "reason=b", "reason=c"]
-        .map(|it| bench.ask(Origin::Operator, &format!("player.kick player=7 {it}")));
+        .map(|reason| bench.ask(Origin::Operator, &format!("player.kick player=7 {reason}")));
     bench.approve(ids[0]);
     bench.seen = player("Bo");
     bench.approve(ids[1]);
     bench.assert_is(ids[1], State::Refused, "another player's");
-    (bench.seen, bench.now) = (Observation::default(), bench.now + 1);
+    bench.seen = Observation::default();
+    bench.now += 1;
     bench.approve(ids[2]);
     bench.assert_is(ids[2], State::Refused, "could not check who has that id");
     let stale = bench.ask(Origin::Operator, "player.kick player=7");
@@ -131,9 +146,10 @@ fn a_kick_never_hits_whoever_has_the_id_now() {
 fn a_restart_that_something_else_has_made_needless_is_skipped() {
     let mut bench = Bench::new("");
     bench.seen.resource_running = Some(false);
-    let (resource, server) =
-        (bench.ask(Origin::Agent, RESTART), bench.ask(Origin::Agent, "server.restart"));
-    (bench.seen.resource_running, bench.now) = (Some(true), bench.now + 1);
+    let resource = bench.ask(Origin::Agent, RESTART);
+    let server = bench.ask(Origin::Agent, "server.restart");
+    bench.seen.resource_running = Some(true);
+    bench.now += 1;
     bench.handle(Event::ServerStarting("rp".into()));
     assert!(bench.approve(resource) && bench.approve(server) && bench.sent.is_empty());
 }
@@ -174,7 +190,10 @@ fn secrets_are_shown_for_approval_but_never_kept() {
     bench.approve(id);
     assert_eq!(bench.sent, ["set api_token abc123; say hunter2"]);
     let kept = format!("{:?}", bench.action(id));
-    assert!(!["abc123", "hunter2", "swordfish"].iter().any(|it| kept.contains(it)), "{kept}");
+    assert!(
+        !["abc123", "hunter2", "swordfish"].iter().any(|secret| kept.contains(secret)),
+        "{kept}"
+    );
 }
 
 #[test]
@@ -212,10 +231,10 @@ fn a_secret_that_is_part_of_a_name_breaks_nothing() {
 #[test]
 fn routine_actions_and_changes_are_pruned_by_age_alike() {
     let mut bench = Bench::new("");
-    let (read, change) =
-        (bench.ask(Origin::Operator, "status.players"), bench.ask(Origin::Operator, RESTART));
-    let (waiting, retention) =
-        (bench.ask(Origin::Operator, "server.stop"), bench.executor.config.retention);
+    let read = bench.ask(Origin::Operator, "status.players");
+    let change = bench.ask(Origin::Operator, RESTART);
+    let waiting = bench.ask(Origin::Operator, "server.stop");
+    let retention = bench.executor.config.retention;
     for (later, kept) in [(retention.audit, [true; 3]), (retention.audit + 1, [false, false, true])]
     {
         bench.executor.store.prune(bench.now + later, retention).unwrap();
@@ -249,7 +268,10 @@ fn a_sweep_leaves_the_targets_actions_and_proposals_to_the_daemon() {
         [State::Running, State::Queued, State::Pending]
     );
     assert_eq!(bench.events(None), before);
-    assert_eq!(bench.executor.store.transaction(|it| it.take_proposals()).unwrap().len(), 1);
+    assert_eq!(
+        bench.executor.store.transaction(|ledger| ledger.take_proposals()).unwrap().len(),
+        1
+    );
 }
 
 #[test]

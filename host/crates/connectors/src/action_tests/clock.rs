@@ -9,9 +9,15 @@ const RESTART: &str = "resource.restart resource=shop";
 #[test]
 fn a_repair_is_not_held_back_by_what_now_seems_to_lie_ahead() {
     let pasts: [fn(&mut Bench); 5] = [
-        |bench| (0..4).for_each(|_| _ = bench.ask(pack(None), RESTART)),
         |bench| {
-            (0..101).for_each(|n| _ = bench.ask(pack(None), &format!("{RESTART}{n}")));
+            for _ in 0..4 {
+                bench.ask(pack(None), RESTART);
+            }
+        },
+        |bench| {
+            for n in 0..101 {
+                bench.ask(pack(None), &format!("{RESTART}{n}"));
+            }
         },
         |bench| {
             bench.outcome = Outcome::Unknown { why: "no reply".into() };
@@ -37,7 +43,9 @@ fn a_repair_is_not_held_back_by_what_now_seems_to_lie_ahead() {
             bench.handle(Event::ServerUp("rp".into(), vec!["shop".into()]));
         }
         bench.outcome = Outcome::Done { output: String::new() };
-        (0..5).for_each(|_| _ = bench.ask(pack(None), RESTART));
+        for _ in 0..5 {
+            bench.ask(pack(None), RESTART);
+        }
         assert_eq!(bench.sent, ["ensure shop"; 3], "case {case}");
     }
 }
@@ -49,7 +57,8 @@ fn nor_is_an_approval_by_a_denial_or_a_restart() {
     bench.decide(denied, false);
     bench.handle(Event::ServerStarting("rp".into()));
     bench.now -= DAY;
-    [0, 2 * MINUTE].into_iter().for_each(|time| bench.wait(time));
+    bench.wait(0);
+    bench.wait(2 * MINUTE);
     let id = bench.ask(Origin::Agent, "server.restart");
     assert!(bench.approve(id));
     assert_eq!(bench.sent.len(), 1);

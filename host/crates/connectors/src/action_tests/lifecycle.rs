@@ -5,7 +5,7 @@ use super::*;
 const RESTART: &str = "resource.restart resource=shop";
 
 fn count(bench: &Bench, event: &str) -> usize {
-    bench.events(None).iter().filter(|it| *it == event).count()
+    bench.events(None).iter().filter(|entered| *entered == event).count()
 }
 
 fn proof() -> Option<Proof> {
@@ -40,7 +40,9 @@ fn a_failure_is_tried_three_times_and_then_left_to_a_person() {
     let mut bench = Bench::new("");
     bench.seen.resource_running = Some(false);
     bench.ask(pack(None), RESTART);
-    (0..10).for_each(|_| bench.wait(1000));
+    for _ in 0..10 {
+        bench.wait(1000);
+    }
     assert_eq!((bench.sent.len(), count(&bench, "escalated")), (3, 1));
 
     // For as long as it goes on failing, under any spelling.
@@ -158,8 +160,8 @@ fn a_defined_action_is_verified_by_its_line_or_tried_again() {
 #[test]
 fn a_dry_run_changes_nothing_and_still_reads() {
     let mut bench = Bench::new("dry_run = true");
-    let (safe, risky) =
-        (bench.ask(pack(None), RESTART), bench.ask(Origin::Operator, "server.stop"));
+    let safe = bench.ask(pack(None), RESTART);
+    let risky = bench.ask(Origin::Operator, "server.stop");
     bench.approve(risky);
     bench.ask(Origin::Operator, "status.players");
     bench.assert_is(safe, State::DryRun, "not sent");

@@ -86,7 +86,7 @@ impl Bench {
     fn request(&self, origin: Origin, words: &str) -> Request {
         let mut words = words.split(' ');
         let kind = words.next().unwrap();
-        let pairs = words.map(|it| it.split_once('=').unwrap());
+        let pairs = words.map(|word| word.split_once('=').unwrap());
         let arguments = pairs.map(|(name, value)| (name.into(), value.replace('_', " "))).collect();
         Request::new("rp", kind, arguments, origin, self.now)
     }
@@ -139,7 +139,7 @@ impl Bench {
             Task::Check { running, .. } => {
                 self.handle(Event::Checked(
                     action,
-                    self.seen.resource_running.map(|it| it == running),
+                    self.seen.resource_running.map(|is_running| is_running == running),
                 ));
             }
             Task::Perform(permit) => {

@@ -99,7 +99,8 @@ fn hostile() -> impl Strategy<Value = String> {
         ][..],
     );
     let plain = select(&["a", "quit", "1"][..]);
-    prop::collection::vec(prop_oneof![1 => pieces, 2 => plain], 0..6).prop_map(|it| it.concat())
+    prop::collection::vec(prop_oneof![1 => pieces, 2 => plain], 0..6)
+        .prop_map(|pieces| pieces.concat())
 }
 
 proptest! {
@@ -108,8 +109,11 @@ proptest! {
     #[test]
     fn nothing_reaches_a_connector_without_its_approval_or_its_grant_and_budget(moves in moves()) {
         let mut bench = Bench::new("");
-        let (mut safety, mut ids, mut permitted) = ("", vec![0], HashSet::new());
-        let (mut approved, mut unasked) = (HashMap::new(), Vec::<(Millis, String)>::new());
+        let mut safety = "";
+        let mut ids = vec![0];
+        let mut permitted = HashSet::new();
+        let mut approved = HashMap::new();
+        let mut unasked = Vec::<(Millis, String)>::new();
         for step in moves {
             match step {
                 Move::Ask(origin, words, ask_first) => {
@@ -117,9 +121,9 @@ proptest! {
                 }
                 Move::Decide(which, yes) => {
                     let id = *which.get(&ids[ids.len().saturating_sub(5)..]);
-                    let shown = bench.executor.store.pending().unwrap().into_iter().find(|it| it.id == id);
+                    let shown = bench.executor.store.pending().unwrap().into_iter().find(|action| action.id == id);
                     bench.decide(id, yes);
-                    if let Some(shown) = shown.filter(|it| yes && bench.now < it.updated + 10 * MINUTE) {
+                    if let Some(shown) = shown.filter(|shown| yes && bench.now < shown.updated + 10 * MINUTE) {
                         approved.insert(id, shown.exact.unwrap().command);
                     }
                 }
@@ -138,7 +142,7 @@ proptest! {
                 Move::Reload(new) => (safety, bench.executor.config) = (new, config(new)),
                 Move::Crash => bench.crash(),
             }
-            bench.effects.retain(|it| !matches!(it.task, Task::Tell(_)));
+            bench.effects.retain(|effect| !matches!(effect.task, Task::Tell(_)));
             for effect in &bench.effects {
                 let Task::Perform(permit) = &effect.task else { continue };
                 let id = effect.action;
@@ -146,7 +150,8 @@ proptest! {
                 if !permitted.insert(id) {
                     continue;
                 }
-                let (request, safe) = (bench.action(id).request, safe_kind(operation));
+                let request = bench.action(id).request;
+                let safe = safe_kind(operation);
                 prop_assert_eq!(bench.events(Some(id)).pop().unwrap(), "intent");
                 prop_assert!(safety != "dry_run = true" || matches!(safe, Some((_, None))));
                 if let Some(shown) = approved.remove(&id) {
@@ -168,12 +173,12 @@ proptest! {
                 };
                 prop_assert!(is_granted, "{:?}", request);
                 unasked.retain(|(time, _)| time + 10 * MINUTE > bench.now);
-                unasked.extend(subject.clone().map(|it| (bench.now, it)));
+                unasked.extend(subject.clone().map(|subject| (bench.now, subject)));
                 prop_assert!(unasked.len() <= 10);
-                prop_assert!(unasked.iter().filter(|(_, it)| Some(it) == subject.as_ref()).count() <= 3);
+                prop_assert!(unasked.iter().filter(|(_, tried)| Some(tried) == subject.as_ref()).count() <= 3);
             }
         }
-        let intents = bench.events(None).iter().filter(|it| *it == "intent").count();
+        let intents = bench.events(None).iter().filter(|event| *event == "intent").count();
         prop_assert_eq!(intents, permitted.len(), "an action ran twice");
     }
 }
@@ -208,7 +213,7 @@ proptest! {
             if let Some(MachineRequest::Run { argv, .. }) = plan(kind, pairs).and_then(|operation| operation.body()) {
                 prop_assert_eq!(argv, words);
                 // So it is harmless even if the operator's own argv hands it to a shell.
-                prop_assert!(!value.starts_with('-') && !value.contains(|it| ";&|`$\n\r'\"\\()".contains(it)));
+                prop_assert!(!value.starts_with('-') && !value.contains(|character| ";&|`$\n\r'\"\\()".contains(character)));
             }
         }
         if let Some(operation) = plan("db.query", &[("query", "who"), ("name", value), ("limit", "1")]) {
@@ -226,10 +231,11 @@ fn every_kind_has_a_plan_and_only_the_named_ones_are_safe() {
     let kinds = kinds_of(&config.targets[0]);
     for Kind { name, class, parameters, .. } in &kinds {
         let kind = name.as_str();
-        let example = |it: &picket_core::action::Parameter| {
-            let value =
-                ["who", "1", "permanent", "/a"].into_iter().find(|value| it.takes.allows(value));
-            (it.name.clone(), value.unwrap().to_owned())
+        let example = |parameter: &picket_core::action::Parameter| {
+            let value = ["who", "1", "permanent", "/a"]
+                .into_iter()
+                .find(|value| parameter.takes.allows(value));
+            (parameter.name.clone(), value.unwrap().to_owned())
         };
         let mut arguments: picket_core::action::Arguments =
             parameters.iter().map(example).collect();

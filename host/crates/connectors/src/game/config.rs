@@ -40,7 +40,7 @@ impl WrittenGame {
             let token = written.get_ref().reveal();
             if token.is_empty() || token.trim() != token || token.contains(char::is_control) {
                 let message = "this token is empty, or has a line break or a space at one end";
-                return Err(document.mistake(
+                return Err(document.error_at(
                     written,
                     message,
                     "copy sv_playersToken from server.cfg",

@@ -39,7 +39,8 @@ async fn odd_names_are_made_printable() {
     );
 
     let odd = br#"[{"id":1,"name":"a\ud800","ping":-1},{"id":2,"name":""}]"#;
-    let pings: Vec<_> = documents::players_in(odd).unwrap().iter().map(|it| it.ping).collect();
+    let pings: Vec<_> =
+        documents::players_in(odd).unwrap().iter().map(|player| player.ping).collect();
     assert_eq!(pings, [None, None]);
 }
 
@@ -83,7 +84,7 @@ proptest! {
 
     #[test]
     fn no_name_hides_a_player(mut name in prop::collection::vec(any::<u8>(), 0..300), id: u32) {
-        name.retain(|it| !b"\"\\".contains(it));
+        name.retain(|byte| !b"\"\\".contains(byte));
         let body = [br#"[{"name":""#, &name[..], format!(r#"","id":{id}}}]"#).as_bytes()].concat();
         let players = documents::players_in(&body).unwrap();
         prop_assert_eq!(players[0].id, id);

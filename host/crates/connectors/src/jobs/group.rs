@@ -1,15 +1,19 @@
-//! Ends a process group, and finds one again after a crash. Finding needs Linux's `/proc`.
+//! Ends a process group, and finds one again after a crash.
+//!
+//! `process-wrap` cannot do this. It signals only the group of a child that it holds, where a group
+//! that outlived a crash has only an id.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use picket_core::job::ProcessIdentity;
-use picket_platform::own_process;
+use picket_platform::processes::{Process, boot_id};
+use picket_platform::{own_process, processes};
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
+use crate::backoff;
 use crate::machine::keep_secrets_from;
 
 pub const MARKER: &str = "PICKET_JOB";
@@ -22,19 +26,11 @@ pub struct Group {
     launcher: Vec<String>,
 }
 
-struct Process {
-    id: u32,
-    group: u32,
-    session: u32,
-    birth: String,
-    is_zombie: bool,
-}
-
 impl Group {
-    pub fn led_by(pid: u32, footprint: &mut ProcessIdentity) -> Self {
-        (footprint.pid, footprint.birth) =
-            (Some(pid), Process::read(pid, &boot()).map(|it| it.birth));
-        Self { id: pid, launcher: footprint.launcher.clone() }
+    pub fn led_by(pid: u32, identity: &mut ProcessIdentity) -> Self {
+        identity.pid = Some(pid);
+        identity.birth = Process::read(pid, &boot_id()).map(|leader| leader.birth);
+        Self { id: pid, launcher: identity.launcher.clone() }
     }
 
     /// Returns only once nothing of it is left, however long that takes.
@@ -47,7 +43,10 @@ impl Group {
         // These fail if it has gone, or belongs to another user; the loop then tells which.
         let _ = kill_process_group(id, Signal::TERM);
         let _ = kill_process_group(id, Signal::CONT);
-        let (asked, mut pause, mut was_relayed) = (Instant::now(), LOOK_EVERY, false);
+        let asked = Instant::now();
+        let mut pause = LOOK_EVERY;
+        let mut was_relayed = false;
+        let mut kills = 0;
         while test_kill_process_group(id) != Err(Errno::SRCH) && self.has_living_member().await {
             let is_late = asked.elapsed() >= GRACE;
             if (is_late || !was_relayed) && test_kill_process_group(id) == Err(Errno::PERM) {
@@ -56,7 +55,8 @@ impl Group {
             }
             if is_late {
                 let _ = kill_process_group(id, Signal::KILL);
-                pause = GRACE.min(pause * 2);
+                pause = backoff::pause(LOOK_EVERY * 2, GRACE, kills);
+                kills = kills.saturating_add(1);
             }
             tokio::time::sleep(pause).await;
         }
@@ -80,66 +80,39 @@ impl Group {
 }
 
 /// Ends what is left of a job, also after a crash. An id alone proves nothing, as ids are reused.
-pub async fn end_leftovers(footprint: &ProcessIdentity) {
-    let (marker, own_group) = (format!("{MARKER}={}", footprint.marker), own_group(footprint));
+pub async fn end_leftovers(identity: &ProcessIdentity) {
+    let marker = format!("{MARKER}={}", identity.marker);
+    let own_group = own_group(identity);
     let is_ours = |process: &Process| {
-        let environment = || fs::read(format!("/proc/{}/environ", process.id)).unwrap_or_default();
         // Some programs, such as `timeout`, make a group of their own.
-        footprint.session.is_none_or(|session| session == process.session)
-            && (Some(process.group) == own_group
-                || environment().split(|byte| *byte == 0).any(|it| it == marker.as_bytes()))
+        identity.session.is_none_or(|session| session == process.session)
+            && (Some(process.group) == own_group || process.has_variable(&marker))
     };
     let groups: BTreeSet<u32> =
-        living().await.into_iter().flatten().filter(is_ours).map(|it| it.group).collect();
-    let end = |id| Group { id, launcher: footprint.launcher.clone() }.end();
+        living().await.into_iter().flatten().filter(is_ours).map(|process| process.group).collect();
+    let end = |id| Group { id, launcher: identity.launcher.clone() }.end();
     futures_util::future::join_all(groups.into_iter().map(end)).await;
 }
 
 /// The id of the job's group, unless there is a sign that it has been given out again. The kernel
 /// does not reuse an id while its group has a member, even once the leader has gone.
-fn own_group(footprint: &ProcessIdentity) -> Option<u32> {
-    let (id, birth, boot) = (footprint.pid?, footprint.birth.as_ref()?, boot());
+fn own_group(identity: &ProcessIdentity) -> Option<u32> {
+    let id = identity.pid?;
+    let birth = identity.birth.as_ref()?;
+    let boot = boot_id();
     if let Some(leader) = Process::read(id, &boot) {
         return (leader.birth == *birth).then_some(id);
     }
     let ticks = |birth: &str| birth.strip_prefix(&boot)?.trim().parse::<u64>().ok();
     let born = ticks(birth)?;
     // A container that has restarted gives out the same ids again, within one boot.
-    let is_new_container = Process::read(1, &boot).is_some_and(|it| ticks(&it.birth) > Some(born));
-    (!is_new_container && footprint.session.is_some()).then_some(id)
+    let is_new_container =
+        Process::read(1, &boot).is_some_and(|init| ticks(&init.birth) > Some(born));
+    (!is_new_container && identity.session.is_some()).then_some(id)
 }
 
 async fn living() -> Option<Vec<Process>> {
-    let list = || {
-        let (entries, boot) = (fs::read_dir("/proc").ok()?, boot());
-        let process =
-            |entry: fs::DirEntry| Process::read(entry.file_name().to_str()?.parse().ok()?, &boot);
-        Some(entries.flatten().filter_map(process).filter(|it| !it.is_zombie).collect())
-    };
-    tokio::task::spawn_blocking(list).await.ok().flatten()
-}
-
-impl Process {
-    fn read(id: u32, boot: &str) -> Option<Self> {
-        let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // Its name, in brackets, can hold anything.
-        let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        let (state, group, started) =
-            (fields.first()?, fields.get(2)?.parse().ok()?, fields.get(19)?);
-        let session = fields.get(3)?.parse().ok()?;
-        Some(Self {
-            id,
-            group,
-            session,
-            birth: format!("{boot} {started}"),
-            is_zombie: *state == "Z",
-        })
-    }
-}
-
-fn boot() -> String {
-    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+    tokio::task::spawn_blocking(processes::living).await.ok().flatten()
 }
 
 #[cfg(test)]
@@ -164,14 +137,14 @@ mod tests {
                 .process_group(0)
                 .spawn()
                 .unwrap();
-            let mut footprint =
+            let mut identity =
                 ProcessIdentity { marker: marker.clone(), ..ProcessIdentity::default() };
-            Group::led_by(child.id(), &mut footprint);
-            footprint.pid.take_if(|_| !has_pid);
-            footprint.birth.take_if(|_| !has_birth);
+            Group::led_by(child.id(), &mut identity);
+            identity.pid.take_if(|_| !has_pid);
+            identity.birth.take_if(|_| !has_birth);
             // Its environment shows only once it has begun to run.
-            while fs::read(format!("/proc/{}/environ", child.id())).unwrap().is_empty() {}
-            end_leftovers(&footprint).await;
+            while std::fs::read(format!("/proc/{}/environ", child.id())).unwrap().is_empty() {}
+            end_leftovers(&identity).await;
             assert_eq!(child.try_wait().unwrap().is_some(), has_birth || has_marker);
             child.kill().unwrap();
             child.wait().unwrap();
@@ -190,7 +163,7 @@ mod tests {
         let printed = String::from_utf8(leader.wait_with_output().unwrap().stdout).unwrap();
         let orphan = printed.trim().parse().unwrap();
         for another in [
-            ProcessIdentity { session: session.map(|it| it + 1), ..ours.clone() },
+            ProcessIdentity { session: session.map(|id| id + 1), ..ours.clone() },
             ProcessIdentity { birth: Some(format!("another-boot {}", u64::MAX)), ..ours.clone() },
         ] {
             end_leftovers(&another).await;

@@ -34,7 +34,7 @@ const SHARED_SIGNAL_WAIT: Duration = Duration::from_secs(2);
 pub struct JobProcess {
     child: Child,
     group: Group,
-    footprint: ProcessIdentity,
+    identity: ProcessIdentity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,11 +51,11 @@ pub enum Ending {
 }
 
 impl JobProcess {
-    /// Completes the footprint, whose marker must have been saved. Call it inside a runtime.
+    /// Completes the identity, whose marker must have been saved. Call it inside a runtime.
     pub fn start(
         permit: Permit,
         env: &BTreeMap<String, String>,
-        footprint: &mut ProcessIdentity,
+        identity: &mut ProcessIdentity,
     ) -> Result<Self, String> {
         let Some(JobStart { argv, cwd }) = permit.redeem() else {
             return Err("the permit is for something else".into());
@@ -63,15 +63,18 @@ impl JobProcess {
         let mut command = Command::new(&argv[0]);
         keep_secrets_from(&mut command);
         // Python would hold its lines back from a pipe, which looks like a stall.
-        command.env("PYTHONUNBUFFERED", "1").envs(env).env(MARKER, &footprint.marker);
+        command.env("PYTHONUNBUFFERED", "1").envs(env).env(MARKER, &identity.marker);
         command.args(&argv[1..]).current_dir(&cwd).process_group(0);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = command.spawn().map_err(|error| match std::path::Path::new(&cwd).is_dir() {
-            true => format!("cannot run `{}`: {error}", argv[0]),
-            false => format!("there is no folder {cwd}"),
+        let child = command.spawn().map_err(|error| {
+            if std::path::Path::new(&cwd).is_dir() {
+                format!("cannot run `{}`: {error}", argv[0])
+            } else {
+                format!("there is no folder {cwd}")
+            }
         })?;
-        let group = Group::led_by(child.id().expect("it has not been waited for"), footprint);
-        Ok(Self { child, group, footprint: footprint.clone() })
+        let group = Group::led_by(child.id().expect("it has not been waited for"), identity);
+        Ok(Self { child, group, identity: identity.clone() })
     }
 
     /// Sends each read with its position in [`STREAMS`], and returns once the whole group has
@@ -82,11 +85,11 @@ impl JobProcess {
         queue: &mpsc::Sender<M>,
         wrap: impl Fn(usize, Block) -> M,
     ) -> Ended {
-        let footprint = self.footprint.clone();
+        let identity = self.identity.clone();
         let ending = AssertUnwindSafe(self.attend(stop, queue, wrap)).catch_unwind().await;
         if ending.is_err() {
             // Or a bug would leave the job running for good, with nothing to stop it.
-            end_leftovers(&footprint).await;
+            end_leftovers(&identity).await;
         }
         ending.ok().flatten().unwrap_or(Ended { ending: Ending::Code(-1), by_itself: false })
     }
@@ -97,22 +100,19 @@ impl JobProcess {
         queue: &mpsc::Sender<M>,
         wrap: impl Fn(usize, Block) -> M,
     ) -> Option<Ended> {
-        let Self { mut child, group, footprint } = self;
-        let (stdout, stderr) =
-            (child.stdout.take().expect("piped"), child.stderr.take().expect("piped"));
+        let Self { mut child, group, identity } = self;
+        let stdout = child.stdout.take().expect("piped");
+        let stderr = child.stderr.take().expect("piped");
         let (has_gone, gone) = watch::channel(false);
         let supervise = async {
             tokio::select! {
                 // Time for the daemon to notice if the same signal was meant for it too.
-                status = child.wait() => match status.is_ok_and(was_told_to_stop) {
-                    true => _ = tokio::time::timeout(SHARED_SIGNAL_WAIT, stop).await,
-                    false => tokio::time::sleep(LAST_PAUSE).await,
-                },
+                status = child.wait() => if status.is_ok_and(was_told_to_stop) { _ = tokio::time::timeout(SHARED_SIGNAL_WAIT, stop).await } else { tokio::time::sleep(LAST_PAUSE).await },
                 _ = &mut stop => {}
             }
             let by_itself = matches!(child.try_wait(), Ok(Some(_)));
             let (status, (), ()) =
-                tokio::join!(child.wait(), group.end(), end_leftovers(&footprint));
+                tokio::join!(child.wait(), group.end(), end_leftovers(&identity));
             has_gone.send_replace(true);
             let status = status.ok()?;
             let ending = status.code().map(Ending::Code).or(status.signal().map(Ending::Signal))?;
@@ -138,11 +138,12 @@ async fn relay<M>(
     queue: &mpsc::Sender<M>,
     wrap: impl Fn(Block) -> M,
 ) {
-    let (mut buffer, mut splitter, mut since_gone) =
-        (vec![0; READ_BYTES / 4], Splitter::default(), 0);
+    let mut buffer = vec![0; READ_BYTES / 4];
+    let mut splitter = Splitter::default();
+    let mut since_gone = 0;
     while since_gone <= PIPE_BYTES {
         let last_pause = async {
-            let _sender_outlives_this = gone.wait_for(|it| *it).await.is_ok();
+            let _sender_outlives_this = gone.wait_for(|has_gone| *has_gone).await.is_ok();
             tokio::time::sleep(LAST_PAUSE).await;
         };
         let (length, block) = tokio::select! {
@@ -167,7 +168,8 @@ impl std::fmt::Display for Ending {
         match *self {
             Self::Code(code) => write!(f, "exited with code {code}"),
             Self::Signal(signal) => {
-                let name = signal_hook::low_level::signal_name(signal).map(|it| format!(" ({it})"));
+                let name =
+                    signal_hook::low_level::signal_name(signal).map(|name| format!(" ({name})"));
                 write!(f, "was ended by signal {signal}{}", name.unwrap_or_default())
             }
         }
@@ -185,12 +187,13 @@ mod tests {
         let mut command = Command::new("sh");
         command.args(["-c", "echo up; exec sleep 60"]).process_group(0);
         let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut footprint =
+        let mut identity =
             ProcessIdentity { marker: "panics".into(), ..ProcessIdentity::default() };
         let id = child.id().unwrap();
-        let group = Group::led_by(id, &mut footprint);
-        let ((_lifeline, stop), (queue, _output)) = (oneshot::channel(), mpsc::channel::<()>(1));
-        let running = JobProcess { child, group, footprint }.run(stop, &queue, |_, _| panic!());
+        let group = Group::led_by(id, &mut identity);
+        let (_lifeline, stop) = oneshot::channel();
+        let (queue, _output) = mpsc::channel::<()>(1);
+        let running = JobProcess { child, group, identity }.run(stop, &queue, |_, _| panic!());
         assert_eq!(running.await.ending, Ending::Code(-1));
         assert!(!is_running(id as i32));
     }

@@ -31,7 +31,8 @@ impl Machine {
         check(path)?;
         let written = match self {
             Self::Local => {
-                let (path, content) = (path.to_owned(), content.to_owned());
+                let path = path.to_owned();
+                let content = content.to_owned();
                 blocking(move || local_changes::write(path.as_ref(), content.as_bytes())).await
             }
             Self::Remote(ssh) => {
@@ -61,7 +62,8 @@ impl Machine {
         check(from).and(check(to))?;
         let moved = match self {
             Self::Local => {
-                let (from, to) = (from.to_owned(), to.to_owned());
+                let from = from.to_owned();
+                let to = to.to_owned();
                 blocking(move || local_changes::rename(from.as_ref(), to.as_ref())).await
             }
             Self::Remote(ssh) => remote_changes::rename(&*ssh.sftp().await?, from, to).await,
@@ -86,9 +88,10 @@ pub fn owner_not_kept() -> io::Error {
 
 /// A server might take a path to end at its NUL.
 fn check(path: &str) -> Result<(), Failure> {
-    match path.is_empty() || path.contains('\0') {
-        true => Err(Failure::not_sent("a path cannot be empty or contain a NUL character")),
-        false => Ok(()),
+    if path.is_empty() || path.contains('\0') {
+        Err(Failure::not_sent("a path cannot be empty or contain a NUL character"))
+    } else {
+        Ok(())
     }
 }
 

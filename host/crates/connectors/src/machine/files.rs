@@ -44,9 +44,14 @@ impl Files for Machine {
             name => format!("{}/", name.trim_end_matches('/')),
         };
         let entries = sftp(ssh).await?.list(&name).await.map_err(explained)?;
-        let files = entries.iter().filter(|it| is_plain(&it.attrs) && !it.filename.contains('/'));
+        let files =
+            entries.iter().filter(|entry| is_plain(&entry.attrs) && !entry.filename.contains('/'));
         Ok(files
-            .map(|it| Listed { path: folder.join(&it.filename), id: None, stamp: stamp(&it.attrs) })
+            .map(|entry| Listed {
+                path: folder.join(&entry.filename),
+                id: None,
+                stamp: stamp(&entry.attrs),
+            })
             .collect())
     }
 

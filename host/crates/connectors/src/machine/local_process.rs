@@ -8,9 +8,10 @@ use std::time::Duration;
 use bytes::{Bytes, BytesMut};
 use picket_core::lines::READ_BYTES;
 use picket_sources::{Ending, Printed};
-use rustix::process::{Pid, Signal, kill_process_group};
+use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup};
+use signal_hook::consts::{SIGKILL, SIGTERM};
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use crate::Failure;
 
@@ -43,7 +44,7 @@ pub fn keep_secrets_from(command: &mut Command) -> &mut Command {
 
 /// Dropping it ends the group, and tokio then reaps the child.
 pub struct LocalProcess {
-    child: Child,
+    child: Box<dyn ChildWrapper>,
     /// Closing it makes the watching script end the group.
     lifeline: Option<ChildStdin>,
     stdout: Option<ChildStdout>,
@@ -54,27 +55,33 @@ pub struct LocalProcess {
 impl LocalProcess {
     /// `argv` is not empty.
     pub fn action(argv: &[String]) -> Result<Self, Failure> {
-        Self::spawn(Command::new(&argv[0]).args(&argv[1..]).stdin(Stdio::null()))
+        let mut command = Command::new(&argv[0]);
+        command.args(&argv[1..]).stdin(Stdio::null());
+        Self::spawn(command)
     }
 
     /// Runs `argv` under a script that watches its input.
     pub fn watched(script: &str, argv: &[String]) -> Result<Self, Failure> {
-        Self::spawn(
-            Command::new("/bin/sh").args(["-c", script, "sh"]).args(argv).stdin(Stdio::piped()),
-        )
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", script, "sh"]).args(argv).stdin(Stdio::piped());
+        Self::spawn(command)
     }
 
-    fn spawn(command: &mut Command) -> Result<Self, Failure> {
-        keep_secrets_from(command).process_group(0);
-        let spawned = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    fn spawn(mut command: Command) -> Result<Self, Failure> {
+        keep_secrets_from(&mut command).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let program = command.as_std().get_program().display().to_string();
+        let spawned = CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn();
         let mut child = spawned.map_err(|error| {
-            let program = command.as_std().get_program().display();
             Failure::not_sent(format!("cannot run {program}: {error}"))
                 .hint("check that it is installed and executable, or give its full path")
         })?;
-        let (lifeline, stdout, stderr) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        Ok(Self { child, lifeline, stdout, stderr, exited: false })
+        Ok(Self {
+            lifeline: child.stdin().take(),
+            stdout: child.stdout().take(),
+            stderr: child.stderr().take(),
+            child,
+            exited: false,
+        })
     }
 
     /// Output may still follow the end. None once nothing more can come.
@@ -83,8 +90,10 @@ impl LocalProcess {
             let printed = tokio::select! {
                 bytes = read(&mut self.stdout), if self.stdout.is_some() => bytes.map(Printed::Stdout),
                 bytes = read(&mut self.stderr), if self.stderr.is_some() => bytes.map(Printed::Stderr),
-                status = self.child.wait(), if !self.exited => {
-                    (self.exited, self.lifeline) = (true, None);
+                // Only the leader is waited for, since what it started may be meant to stay.
+                status = self.child.inner_mut().wait(), if !self.exited => {
+                    self.exited = true;
+                    self.lifeline = None;
                     Some(Printed::End(status.map_or(Ending::Lost, ending)))
                 }
                 else => return None,
@@ -97,16 +106,16 @@ impl LocalProcess {
 
     /// TERM comes first, since `sudo` cannot pass on a KILL.
     pub async fn stop(&mut self) {
-        self.signal(Signal::TERM);
+        self.signal(SIGTERM);
         tokio::time::sleep(Duration::from_millis(500)).await;
-        self.signal(Signal::KILL);
+        self.signal(SIGKILL);
     }
 
     /// Does nothing once the child is reaped: its id is free for reuse, and what a finished
     /// action left running, such as a server, is meant to stay.
-    fn signal(&self, signal: Signal) {
-        if let Some(group) = self.child.id().and_then(|id| Pid::from_raw(id as i32)) {
-            let _ = kill_process_group(group, signal);
+    fn signal(&self, signal: i32) {
+        if self.child.id().is_some() {
+            let _ = self.child.signal(signal);
         }
     }
 }
@@ -114,7 +123,7 @@ impl LocalProcess {
 impl Drop for LocalProcess {
     fn drop(&mut self) {
         if self.lifeline.is_none() {
-            self.signal(Signal::KILL);
+            self.signal(SIGKILL);
         }
     }
 }

@@ -37,7 +37,8 @@ pub async fn run(reads: &Pool, writes: Option<&Pool>) -> Vec<Check> {
 
 fn logged_in(purpose: &str, pool: &Pool, lease: &mut Lease) -> Check {
     let (major, minor, patch) = lease.session.conn().server_version();
-    let (user, server) = (&pool.login.account.user, &pool.login.server);
+    let user = &pool.login.account.user;
+    let server = &pool.login.server;
     let tls = if server.tls { " over TLS" } else { "" };
     Check::ok(format!(
         "the {purpose} account {user} logs in to {}{tls} (version {major}.{minor}.{patch})",
@@ -56,13 +57,14 @@ async fn read_privileges(pool: &Pool, lease: &mut Lease<'_>) -> Result<Vec<Check
     };
     let answers = pool.within(pool.login.deadlines.answer, questions).await;
     let (sees_others, excess) = answers.map_err(Fault::before_sending)?;
-    let mut checks = vec![match excess.is_empty() {
-        true => Check::ok("the read account can only read"),
-        false => Check::warning(
+    let mut checks = vec![if excess.is_empty() {
+        Check::ok("the read account can only read")
+    } else {
+        Check::warning(
             format!("the read account can do more than read: {}", listed(&excess)),
             "REVOKE these, or use an account with only SELECT and PROCESS: \
              queries on it can run without approval",
-        ),
+        )
     }];
     if !sees_others {
         checks.push(Check::warning(

@@ -82,7 +82,7 @@ impl Connector for MariaDbConnector {
             target.connections.insert(settings);
         } else if let Some(query) = &target.first_query {
             let hint = "add a [target.mariadb]";
-            return Err(target.document.mistake(query, "this query has no database", hint));
+            return Err(target.document.error_at(query, "this query has no database", hint));
         }
         Ok(())
     }
@@ -189,9 +189,10 @@ fn via(target: &Target, writes: bool) -> Option<String> {
 fn named_query<'a>(target: &'a Target, given: &Arguments) -> Result<&'a NamedQuery, Diagnostic> {
     let name = given.get("query").map_or("", String::as_str);
     target.queries.iter().find(|query| query.name == name).ok_or_else(|| {
-        let hint = match target.queries.is_empty() {
-            true => "define a [[target.query]] in the config".to_owned(),
-            false => suggest(name, target.queries.iter().map(|query| query.name.as_str())),
+        let hint = if target.queries.is_empty() {
+            "define a [[target.query]] in the config".to_owned()
+        } else {
+            suggest(name, target.queries.iter().map(|query| query.name.as_str()))
         };
         Diagnostic::new("the argument `query` must name one of the target's queries", hint)
     })

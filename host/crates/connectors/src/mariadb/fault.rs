@@ -116,7 +116,8 @@ pub fn is_unreachable(error: &Error) -> bool {
 }
 
 fn failed_login(login: &Login, reason: &str) -> Failure {
-    let (address, user) = (&login.server.address, &login.account.user);
+    let address = &login.server.address;
+    let user = &login.account.user;
     Failure::not_sent(format!("cannot log in to MariaDB at {address} as {user}: {reason}"))
 }
 

@@ -47,9 +47,9 @@ struct Grant<'a> {
 /// Leaves the session in another role.
 pub async fn beyond_reading(conn: &mut Conn) -> Result<Vec<String>, Error> {
     let mut lines = show_grants(conn).await?;
-    let grants = lines.iter().filter_map(|it| Grant::parse(it));
-    let roles = grants.filter(|it| it.object.is_none());
-    let switches: Vec<_> = roles.map(|it| format!("SET ROLE {}", it.granted)).collect();
+    let grants = lines.iter().filter_map(|line| Grant::parse(line));
+    let roles = grants.filter(|grant| grant.object.is_none());
+    let switches: Vec<_> = roles.map(|role| format!("SET ROLE {}", role.granted)).collect();
     // A role's grants show only while it is active, and the account can activate any of its own.
     for switch in switches {
         match conn.query_drop(switch).await {
@@ -59,13 +59,13 @@ pub async fn beyond_reading(conn: &mut Conn) -> Result<Vec<String>, Error> {
             Err(error) => return Err(error),
         }
     }
-    Ok(lines.iter().filter_map(|it| excess(it)).collect())
+    Ok(lines.iter().filter_map(|line| excess(line)).collect())
 }
 
 async fn show_grants(conn: &mut Conn) -> Result<BTreeSet<String>, Error> {
     let rows: Vec<Row> = conn.query("SHOW GRANTS").await?;
-    let lines = rows.iter().filter_map(|it| it.get_opt::<Vec<u8>, _>(0)?.ok());
-    Ok(lines.map(|it| String::from_utf8_lossy(&it).into_owned()).collect())
+    let lines = rows.iter().filter_map(|row| row.get_opt::<Vec<u8>, _>(0)?.ok());
+    Ok(lines.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect())
 }
 
 fn excess(line: &str) -> Option<String> {
@@ -77,8 +77,8 @@ fn excess(line: &str) -> Option<String> {
         return passes_on.then(|| format!("ADMIN OPTION on the role {granted} to {grantee}"));
     };
     let mut privileges: Vec<_> = (PRIVILEGE.captures_iter(granted))
-        .filter(|it| !READING.contains(&it[1].trim()))
-        .map(|it| it.get_match().as_str())
+        .filter(|privilege| !READING.contains(&privilege[1].trim()))
+        .map(|privilege| privilege.get_match().as_str())
         .collect();
     privileges.extend(options.contains("WITH GRANT OPTION").then_some("GRANT OPTION"));
     (!privileges.is_empty()).then(|| format!("{} on {object} to {grantee}", privileges.join(", ")))
@@ -87,7 +87,7 @@ fn excess(line: &str) -> Option<String> {
 impl<'a> Grant<'a> {
     fn parse(line: &'a str) -> Option<Self> {
         let parts = GRANT.captures(line)?;
-        let part = |index| parts.get(index).map(|it| it.as_str());
+        let part = |index| parts.get(index).map(|part| part.as_str());
         let options = part(4).unwrap_or_default();
         Some(Self { granted: part(1)?, object: part(2), grantee: part(3)?, options })
     }

@@ -44,7 +44,8 @@ async fn measure(conn: &mut Conn) -> Result<Metrics, Error> {
     let connections = number(conn, CONNECTIONS).await?;
     let most = number(conn, "SELECT @@max_connections").await?;
     let percent = connections.zip(most).map(|(connections, most)| 100.0 * connections / most);
-    let (mut slow, mut blocked) = (None, None);
+    let mut slow = None;
+    let mut blocked = None;
     // Without PROCESS the process list does not fail: it hides other accounts, and looks calm.
     if let Some(on_rows) = row_lock_waits(conn).await? {
         blocked = number(conn, TABLE_LOCK_WAITS).await?.map(|on_tables| on_rows + on_tables);
@@ -64,5 +65,5 @@ async fn measure(conn: &mut Conn) -> Result<Metrics, Error> {
 /// The last cell of the first row.
 async fn number(conn: &mut Conn, query: &'static str) -> Result<Option<f64>, Error> {
     let row: Option<Row> = conn.query_first(query).await?;
-    Ok(row.and_then(|it| it.get_opt(it.len().checked_sub(1)?)?.ok()))
+    Ok(row.and_then(|row| row.get_opt(row.len().checked_sub(1)?)?.ok()))
 }

@@ -65,13 +65,18 @@ impl MariaDb {
         deadlines: Deadlines,
     ) -> Self {
         let pool = |account: &config::Account, access, slots| {
-            let (server, account, tunnel) = (config.clone(), account.clone(), tunnel.clone());
+            let server = config.clone();
+            let account = account.clone();
+            let tunnel = tunnel.clone();
             Pool::new(Login { server, account, access, tunnel, deadlines }, slots)
         };
         Self {
             reads: pool(&config.read, Access::Read, STATEMENT_SLOTS),
             health: pool(&config.read, Access::Read, 1),
-            writes: config.write.as_ref().map(|it| pool(it, Access::Write, STATEMENT_SLOTS)),
+            writes: config
+                .write
+                .as_ref()
+                .map(|account| pool(account, Access::Write, STATEMENT_SLOTS)),
         }
     }
 

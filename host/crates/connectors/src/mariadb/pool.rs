@@ -52,7 +52,8 @@ pub struct Lease<'a> {
 
 impl Pool {
     pub fn new(login: Login, slots: usize) -> Self {
-        let (slots, cut) = (Semaphore::new(slots), watch::Sender::new(false));
+        let slots = Semaphore::new(slots);
+        let cut = watch::Sender::new(false);
         Self { login, slots, state: Mutex::default(), cut }
     }
 
@@ -74,9 +75,10 @@ impl Pool {
         }
         let session = self.connect().await?;
         // A statement that started now might be cut, and its outcome lost.
-        match self.slots.is_closed() {
-            true => Err(Fault::Closed.before_sending()),
-            false => Ok(Lease { session, _running, _slot }),
+        if self.slots.is_closed() {
+            Err(Fault::Closed.before_sending())
+        } else {
+            Ok(Lease { session, _running, _slot })
         }
     }
 
@@ -97,7 +99,7 @@ impl Pool {
         let mut cut = self.cut.subscribe();
         tokio::select! {
             biased;
-            _ = cut.wait_for(|it| *it) => Err(Fault::Closed),
+            _ = cut.wait_for(|is_cut| *is_cut) => Err(Fault::Closed),
             outcome = timeout(deadline, work) => match outcome {
                 Ok(outcome) => outcome.map_err(Fault::Driver),
                 Err(_) => Err(Fault::Late(deadline)),

@@ -44,7 +44,7 @@ impl<'a> Statement<'a> {
             return Err(Failure::not_sent("the text looks like a block of several statements")
                 .hint("send one at a time, and pass text with a `;` in it as a parameter"));
         }
-        let parameters = parameters.iter().zip(1..).map(|(it, place)| parameter(it, place));
+        let parameters = parameters.iter().zip(1..).map(|(value, place)| parameter(value, place));
         Ok(Self { sql, parameters: parameters.collect::<Result<_, _>>()? })
     }
 
@@ -57,7 +57,8 @@ impl<'a> Statement<'a> {
         let mut lease = pool.lease().await?;
         let conn = lease.session.conn();
         let prepared = self.prepare(pool, conn).await?;
-        let (wanted, given) = (prepared.num_params(), self.parameters.len());
+        let wanted = prepared.num_params();
+        let given = self.parameters.len();
         if usize::from(wanted) != given {
             let wanted = counted(wanted.into(), "parameter");
             return Err(Failure::not_sent(format!("the statement takes {wanted}, not {given}"))
@@ -71,9 +72,10 @@ impl<'a> Statement<'a> {
         let prepared = pool.within(pool.login.deadlines.connect, conn.prep(self.sql)).await;
         let prepared = prepared.map_err(Fault::before_sending)?;
         // The driver turns `:name` into `?`, and then wants the values by name.
-        match prepared.num_params() > 0 && !self.sql.contains('?') {
-            true => Err(fault::named_parameter()),
-            false => Ok(prepared),
+        if prepared.num_params() > 0 && !self.sql.contains('?') {
+            Err(fault::named_parameter())
+        } else {
+            Ok(prepared)
         }
     }
 }
@@ -121,12 +123,13 @@ async fn execute(
     // Despite autocommit, a procedure or the server's `init_connect` can leave one open.
     let in_transaction = conn
         .last_ok_packet()
-        .is_none_or(|it| it.status_flags().contains(StatusFlags::SERVER_STATUS_IN_TRANS));
+        .is_none_or(|packet| packet.status_flags().contains(StatusFlags::SERVER_STATUS_IN_TRANS));
     if in_transaction && access == Access::Write {
         conn.query_drop("COMMIT").await?;
     }
-    Ok(match table.is_empty() {
-        true => format!("{} changed", counted(changed, "row")),
-        false => table.render(),
+    Ok(if table.is_empty() {
+        format!("{} changed", counted(changed, "row"))
+    } else {
+        table.render()
     })
 }

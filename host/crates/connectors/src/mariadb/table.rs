@@ -23,7 +23,7 @@ pub struct Table {
 impl Table {
     pub fn add_header(&mut self, columns: &[Column]) {
         if !columns.is_empty() {
-            self.add(columns.iter().map(|it| text(&it.name_str())));
+            self.add(columns.iter().map(|column| text(&column.name_str())));
         }
     }
 
@@ -57,9 +57,10 @@ impl Table {
                 return clipped(output, room);
             }
         }
-        match self.cut {
-            true => output.push_str(CUT_MARK),
-            false => _ = output.pop(),
+        if self.cut {
+            output.push_str(CUT_MARK)
+        } else {
+            _ = output.pop()
         }
         output
     }
@@ -68,7 +69,7 @@ impl Table {
         self.cut |= self.lines.len() > MAX_ROWS || self.bytes > MAX_OUTPUT_BYTES;
         if !self.cut {
             let line: Vec<_> = cells.collect();
-            self.bytes += line.iter().map(|it| it.len() + 1).sum::<usize>();
+            self.bytes += line.iter().map(|cell| cell.len() + 1).sum::<usize>();
             self.lines.push(line);
         }
     }
@@ -104,7 +105,7 @@ fn time(hours: u64, minutes: u8, seconds: u8, micros: u32) -> String {
 /// Decimals arrive as binary, and games keep JSON in blobs, so binary that reads as text is text.
 fn bytes(content: &[u8], column: &Column) -> String {
     let binary = column.character_set() == BINARY_CHARACTER_SET;
-    let unreadable = |it: char| it.is_control() && !it.is_ascii_whitespace();
+    let unreadable = |character: char| character.is_control() && !character.is_ascii_whitespace();
     match str::from_utf8(content) {
         _ if column.column_type() == ColumnType::MYSQL_TYPE_BIT => hexadecimal(content),
         Ok(readable) if !(binary && readable.contains(unreadable)) => text(readable),
@@ -114,7 +115,7 @@ fn bytes(content: &[u8], column: &Column) -> String {
 
 fn hexadecimal(content: &[u8]) -> String {
     let start = content.iter().take(MAX_BINARY_BYTES);
-    let digits: String = start.map(|it| format!("{it:02X}")).collect();
+    let digits: String = start.map(|byte| format!("{byte:02X}")).collect();
     format!("0x{digits}{}", if content.len() > MAX_BINARY_BYTES { CUT_MARK } else { "" })
 }
 

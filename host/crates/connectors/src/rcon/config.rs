@@ -33,7 +33,7 @@ impl WrittenRcon {
         {
             let message = "RCON cannot use a password that is empty or has a space or line break";
             let hint = "check for a stray one, or set another rcon_password in server.cfg";
-            return Err(document.mistake(&self.password, message, hint));
+            return Err(document.error_at(&self.password, message, hint));
         }
         let address = Address::check(&self.address, GAME_PORT, document)?;
         Ok(Rcon { address, password: self.password.into_inner() })

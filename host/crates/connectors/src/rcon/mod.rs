@@ -118,7 +118,7 @@ impl Rcon {
         };
         let ping = self.ping().await;
         // Silence may be a firewall that drops only queries, so the password is still worth a try.
-        let is_closed = ping.as_ref().is_err_and(|it| it.reach == Reach::NotSent);
+        let is_closed = ping.as_ref().is_err_and(|failure| failure.reach == Reach::NotSent);
         checks.push(ping.map_or_else(Check::from, |_| Check::ok(format!("{address} answers"))));
         if !is_closed {
             let proof = self.run(HARMLESS_COMMAND, self.patience).await;
@@ -160,8 +160,8 @@ impl Rcon {
             SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let socket = UdpSocket::bind((any, 0)).await.map_err(|it| self.unreachable(it))?;
-        socket.connect(server).await.map_err(|it| self.unreachable(it))?;
+        let socket = UdpSocket::bind((any, 0)).await.map_err(|error| self.unreachable(error))?;
+        socket.connect(server).await.map_err(|error| self.unreachable(error))?;
         Ok(socket)
     }
 
@@ -174,7 +174,7 @@ impl Rcon {
     ) -> Result<Option<Vec<u8>>, Failure> {
         let mut reply = vec![0; MAX_REPLY_BYTES];
         let round_trip = async {
-            socket.send(request).await.map_err(|it| self.unreachable(it))?;
+            socket.send(request).await.map_err(|error| self.unreachable(error))?;
             socket.recv(&mut reply).await.map_err(|error| match error.kind() {
                 ErrorKind::ConnectionRefused => self.unreachable(error),
                 _ => Failure { reach: Reach::Unknown, ..self.unreachable(error) },

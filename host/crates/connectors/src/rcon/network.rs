@@ -48,7 +48,7 @@ mod tests {
     #[test]
     fn addresses_are_judged_by_their_range() {
         let judged = |addresses: &str, public, exempt| {
-            for ip in addresses.split(' ').map(|it| it.parse().unwrap()) {
+            for ip in addresses.split(' ').map(|address| address.parse().unwrap()) {
                 assert_eq!((is_public(ip), is_exempt(ip)), (public, exempt), "{ip}");
             }
         };

@@ -18,7 +18,7 @@ fn pair() -> (FxServer, Rcon) {
 }
 
 fn grades(checks: Vec<Check>) -> Vec<Grade> {
-    checks.iter().map(|it| it.grade).collect()
+    checks.iter().map(|check| check.grade).collect()
 }
 
 #[tokio::test]
@@ -91,7 +91,8 @@ async fn what_the_protocol_would_mangle_is_not_sent() {
 async fn silence_is_unknown_and_nothing_is_sent_again() {
     let (server, mut rcon) = pair();
     server.drop_replies(true);
-    (rcon.patience.command, rcon.patience.info) = (BRIEF, BRIEF);
+    rcon.patience.command = BRIEF;
+    rcon.patience.info = BRIEF;
     assert_eq!(rcon.send("stop chat").await.unwrap_err().reach, Reach::Unknown);
     assert!(rcon.ping().await.unwrap_err().message.contains("does not answer"));
 
@@ -135,7 +136,8 @@ async fn the_budget_outlasts_the_connector_and_spares_exempt_addresses() {
     let mut refused = 0;
     for _ in 0..10 {
         let mut rcon = rcon_at(server.address(), PASSWORD);
-        (rcon.is_exempt, rcon.patience.turn) = (|_| false, Duration::ZERO);
+        rcon.is_exempt = |_| false;
+        rcon.patience.turn = Duration::ZERO;
         if let Err(failure) = rcon.send("refresh").await {
             assert_eq!(failure.reach, Reach::NotSent);
             refused += 1;

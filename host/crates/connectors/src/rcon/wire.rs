@@ -13,7 +13,7 @@ const CHALLENGE: &str = "picket";
 
 pub fn command_request(password: &Secret, command: &str) -> Result<Vec<u8>, Failure> {
     let password = password.reveal();
-    if password.is_empty() || password.contains(|it| it <= ' ') {
+    if password.is_empty() || password.contains(|character| character <= ' ') {
         return Err(Failure::not_sent("RCON cannot carry an empty password or one with spaces")
             .hint("choose another rcon_password in server.cfg, and give Picket the same"));
     }
@@ -21,10 +21,11 @@ pub fn command_request(password: &Secret, command: &str) -> Result<Vec<u8>, Fail
         return Err(Failure::not_sent("an RCON command must be one line of text"));
     }
     let request = [HEADER, format!("rcon {password} {command}").as_bytes()].concat();
-    match request.len() > MAX_REQUEST_BYTES {
-        true => Err(Failure::not_sent("the command is too long for RCON")
-            .hint(format!("with the password it must fit in {MAX_REQUEST_BYTES} bytes"))),
-        false => Ok(request),
+    if request.len() > MAX_REQUEST_BYTES {
+        Err(Failure::not_sent("the command is too long for RCON")
+            .hint(format!("with the password it must fit in {MAX_REQUEST_BYTES} bytes")))
+    } else {
+        Ok(request)
     }
 }
 
@@ -34,7 +35,7 @@ pub fn info_request() -> Vec<u8> {
 
 /// What the command printed, if the server accepted the password.
 pub fn output_in(reply: &[u8], to_mask: Option<&Secret>) -> Result<String, Failure> {
-    let output = reply.strip_prefix(HEADER).and_then(|it| it.strip_prefix(b"print"));
+    let output = reply.strip_prefix(HEADER).and_then(|rest| rest.strip_prefix(b"print"));
     match String::from_utf8_lossy(output.ok_or_else(not_fxserver)?).trim() {
         "Invalid password." => Err(Failure::rejected("the server refused the RCON password")
             .hint("give Picket the value of rcon_password in server.cfg")),
@@ -45,7 +46,7 @@ pub fn output_in(reply: &[u8], to_mask: Option<&Secret>) -> Result<String, Failu
         // A command can print the password. It may look like a colour code, or have one within it.
         output => {
             let mask = |text: &str| {
-                to_mask.map_or(text.to_owned(), |it| text.replace(it.reveal(), "[secret]"))
+                to_mask.map_or(text.to_owned(), |secret| text.replace(secret.reveal(), "[secret]"))
             };
             Ok(mask(&without_colours(&mask(output))))
         }
@@ -61,13 +62,14 @@ pub fn complaint_in(output: &str, masked: &str, command: &str) -> Option<Failure
     if command.contains(';') {
         return None;
     }
-    let mut words = command.split_whitespace().map(|it| it.trim_matches('"'));
-    let (verb, name) = (words.next()?, words.next().unwrap_or(""));
+    let mut words = command.split_whitespace().map(|word| word.trim_matches('"'));
+    let verb = words.next()?;
+    let name = words.next().unwrap_or("");
     let is_only = |start: &str| output.starts_with(start) && !output.contains('\n');
     let says_of_resource = |complaint: &str| {
         let line = format!("{complaint} {name}.");
         matches!(verb, "ensure" | "start" | "restart" | "stop")
-            && output.lines().any(|it| it == line)
+            && output.lines().any(|printed| printed == line)
     };
     let hint = if is_only(&format!("No such command {verb}.")) {
         match verb {
@@ -108,7 +110,7 @@ pub fn player_in(status: &str, id: u32) -> Option<Player> {
 }
 
 pub fn metrics_in(reply: &[u8]) -> Result<Metrics, Failure> {
-    let pairs = reply.strip_prefix(HEADER).and_then(|it| it.strip_prefix(b"infoResponse\n\\"));
+    let pairs = reply.strip_prefix(HEADER).and_then(|rest| rest.strip_prefix(b"infoResponse\n\\"));
     let pairs = String::from_utf8_lossy(pairs.ok_or_else(not_fxserver)?);
     let fields: Vec<_> = pairs.split('\\').collect();
     // The first of a key is the real one: the host name comes later and may hold backslashes.

@@ -11,7 +11,7 @@ impl Ssh {
         let config = &self.0.config;
         let mut checks = Vec::new();
         if let SshLogin::Key { path, passphrase: None } = &config.login
-            && path.metadata().is_ok_and(|it| it.mode() & 0o044 != 0)
+            && path.metadata().is_ok_and(|file| file.mode() & 0o044 != 0)
         {
             let path = path.display();
             let message = format!("other users can read the SSH key {path}");

@@ -54,7 +54,7 @@ impl WrittenSsh {
         if logins.into_iter().filter(|given| *given).count() > 1 {
             let hint = "keep one of `key`, `password` and `agent_socket`; a key's own password is \
                         its `passphrase`";
-            return Err(document.mistake(&self.address, "this SSH has two ways to log in", hint));
+            return Err(document.error_at(&self.address, "this SSH has two ways to log in", hint));
         }
         let login = match (self.key, self.passphrase, self.password) {
             (Some(key), passphrase, _) => SshLogin::Key {
@@ -63,7 +63,7 @@ impl WrittenSsh {
             },
             (None, Some(passphrase), _) => {
                 let hint = "add `key`, or call it `password`";
-                return Err(document.mistake(&passphrase, "a passphrase needs a key", hint));
+                return Err(document.error_at(&passphrase, "a passphrase needs a key", hint));
             }
             (None, None, Some(password)) => SshLogin::Password(password.into_inner()),
             (None, None, None) => {
@@ -88,7 +88,7 @@ pub fn check_tunnel(
     match written.filter(|tunnel| *tunnel.get_ref()) {
         Some(written) if !target.connections.has::<Ssh>() => {
             let hint = "add a [target.ssh], or remove `tunnel`";
-            Err(target.document.mistake(&written, "a tunnel needs SSH", hint))
+            Err(target.document.error_at(&written, "a tunnel needs SSH", hint))
         }
         written => Ok(written.is_some()),
     }

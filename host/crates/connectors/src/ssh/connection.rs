@@ -90,7 +90,9 @@ impl Connection {
 
     /// A TCP connection from the server to `to`.
     pub async fn forward(self: Arc<Self>, to: &Address) -> Result<Session, Failure> {
-        let (connection, host, port) = (self.clone(), to.host.clone(), to.port.into());
+        let connection = self.clone();
+        let host = to.host.clone();
+        let port = to.port.into();
         let opening = tokio::spawn(async move {
             let handle = &connection.line.handle;
             handle.channel_open_direct_tcpip(host, port, "127.0.0.1", 0).await.map(Session::new)

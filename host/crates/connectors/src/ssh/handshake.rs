@@ -51,9 +51,9 @@ impl client::Handler for HostKeyChecker {
         offered: &PublicKeyOrCertificate,
     ) -> Result<bool, Self::Error> {
         let PublicKeyOrCertificate::PublicKey { key, .. } = offered else { return Ok(false) };
-        let standing = self.known.standing(key);
-        let _ = self.offered.set(HostKey::new(PublicKey::from(key.key_data().clone()), standing));
-        Ok(standing == HostKeyStatus::Known)
+        let status = self.known.status(key);
+        let _ = self.offered.set(HostKey::new(PublicKey::from(key.key_data().clone()), status));
+        Ok(status == HostKeyStatus::Known)
     }
 }
 
@@ -82,7 +82,7 @@ pub async fn handshake(config: &Config) -> Result<(HostKey, Option<Line>), Failu
         )
     };
     match (offered.get().cloned(), connected) {
-        (Some(key), _) if key.standing != HostKeyStatus::Known => Ok((key, None)),
+        (Some(key), _) if key.status != HostKeyStatus::Known => Ok((key, None)),
         (Some(key), Ok(handle)) => Ok((key, Some(Line { handle, socket }))),
         (None, Ok(_)) => Err(failed("it showed no host key".into())),
         (_, Err(error)) => Err(failed(error.to_string())),

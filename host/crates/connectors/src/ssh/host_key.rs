@@ -16,7 +16,7 @@ pub struct HostKey {
     /// As `ssh-keygen -l` prints it: `SHA256:…`.
     pub fingerprint: String,
     pub algorithm: String,
-    pub standing: HostKeyStatus,
+    pub status: HostKeyStatus,
     key: PublicKey,
 }
 
@@ -27,30 +27,31 @@ pub async fn offered_key(config: &Config) -> Result<HostKey, Failure> {
 }
 
 impl HostKey {
-    pub(super) fn new(key: PublicKey, standing: HostKeyStatus) -> Self {
+    pub(super) fn new(key: PublicKey, status: HostKeyStatus) -> Self {
         let fingerprint = key.fingerprint(HashAlg::Sha256).to_string();
-        Self { fingerprint, algorithm: key.algorithm().to_string(), standing, key }
+        Self { fingerprint, algorithm: key.algorithm().to_string(), status, key }
     }
 
     /// Adds the key of an unknown host to known_hosts. It never replaces a key.
     pub fn trust(&self, config: &Config) -> Result<(), Failure> {
         // The file may have changed while a person was comparing fingerprints.
-        match KnownHost::read(config)?.standing(&self.key) {
+        match KnownHost::read(config)?.status(&self.key) {
             HostKeyStatus::Known => Ok(()),
             HostKeyStatus::Unknown => self.append(config).map_err(|error| {
                 let path = config.known_hosts.display();
                 Failure::not_sent(format!("cannot add the host key to {path}: {error}"))
                     .hint("make it writable, or set `known_hosts` to another file")
             }),
-            standing => Err(Self { standing, ..self.clone() }.refusal(config)),
+            status => Err(Self { status, ..self.clone() }.refusal(config)),
         }
     }
 
     /// Why a key that is not known stops the connection.
     pub fn refusal(&self, config: &Config) -> Failure {
-        let (address, file) = (&config.address, config.known_hosts.display());
+        let address = &config.address;
+        let file = config.known_hosts.display();
         let key = format!("{} {}", self.algorithm, self.fingerprint);
-        let (message, hint) = match self.standing {
+        let (message, hint) = match self.status {
             HostKeyStatus::Revoked => (
                 format!("the host key of {address} is marked as revoked in {file}: {key}"),
                 "give the server a new host key".into(),
@@ -75,7 +76,9 @@ impl HostKey {
 
     fn append(&self, config: &Config) -> io::Result<()> {
         let name = host_name(&config.address);
-        if name.contains(|it: char| it.is_whitespace() || "*?,!#|@".contains(it)) {
+        if name
+            .contains(|character: char| character.is_whitespace() || "*?,!#|@".contains(character))
+        {
             return Err(io::Error::other(format!("{name:?} is not the name of one host")));
         }
         if let Some(folder) = config.known_hosts.parent() {
@@ -83,7 +86,8 @@ impl HostKey {
         }
         let mut options = OpenOptions::new();
         options.read(true).append(true).create(true).mode(0o600);
-        let (mut file, mut old) = (options.open(&config.known_hosts)?, Vec::new());
+        let mut file = options.open(&config.known_hosts)?;
+        let mut old = Vec::new();
         file.read_to_end(&mut old)?;
         let gap = if old.last().is_some_and(|&last| last != b'\n') { "\n" } else { "" };
         let key = self.key.to_openssh().map_err(io::Error::other)?;

@@ -66,7 +66,7 @@ impl KnownHost {
         host
     }
 
-    pub fn standing(&self, key: &PublicKey) -> HostKeyStatus {
+    pub fn status(&self, key: &PublicKey) -> HostKeyStatus {
         match key.key_data() {
             key if self.revoked.contains(key) => HostKeyStatus::Revoked,
             key if self.keys.contains(key) => HostKeyStatus::Known,
@@ -86,8 +86,8 @@ impl KnownHost {
         };
         let mut algorithms = algorithms.to_vec();
         // That one signs with SHA-1.
-        algorithms.retain(|it| *it != Algorithm::Rsa { hash: None });
-        algorithms.sort_by_key(|it| !on_file(it));
+        algorithms.retain(|algorithm| *algorithm != Algorithm::Rsa { hash: None });
+        algorithms.sort_by_key(|algorithm| !on_file(algorithm));
         algorithms
     }
 }
@@ -112,8 +112,8 @@ fn covers(hosts: &HostPatterns, name: &str) -> bool {
             hmac::verify(&key, name.as_bytes(), hash).is_ok()
         }
         HostPatterns::Patterns(patterns) => {
-            patterns.iter().any(|it| matches(it))
-                && !patterns.iter().filter_map(|it| it.strip_prefix('!')).any(matches)
+            patterns.iter().any(|pattern| matches(pattern))
+                && !patterns.iter().filter_map(|pattern| pattern.strip_prefix('!')).any(matches)
         }
     }
 }

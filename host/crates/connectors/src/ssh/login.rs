@@ -76,7 +76,8 @@ impl<'a> Credentials<'a> {
         handle: &mut Handle<HostKeyChecker>,
         config: &Config,
     ) -> Result<(), Setback> {
-        let (user, address) = (&config.user, &config.address);
+        let user = &config.user;
+        let address = &config.address;
         let broke = |why: &dyn Display| {
             Failure::not_sent(format!("the SSH login to {address} broke off: {why}"))
         };
@@ -134,9 +135,10 @@ impl<'a> Credentials<'a> {
                         _ => {}
                     }
                 }
-                Err(match any_refused {
-                    true => refused("the agent's keys", authorise(&"a key from `ssh-add -L`")),
-                    false => broke(&"the agent did not sign, or the server hung up").into(),
+                Err(if any_refused {
+                    refused("the agent's keys", authorise(&"a key from `ssh-add -L`"))
+                } else {
+                    broke(&"the agent did not sign, or the server hung up").into()
                 })
             }
             Self::Password(password) => {

@@ -51,7 +51,7 @@ impl Sftp {
         raw.set_timeout(ANSWER_DEADLINE.as_secs());
         let extensions = raw.init().await.ok()?.extensions;
         let [replaces, syncs] = [POSIX_RENAME, FSYNC].map(|name| extensions.contains_key(name));
-        let home = raw.realpath(".").await.map(|it| it.files).unwrap_or_default();
+        let home = raw.realpath(".").await.map(|reply| reply.files).unwrap_or_default();
         let windows = home.iter().any(|home| has_drive_letter(&home.filename));
         Some(Self { raw, broken: AtomicBool::new(false), windows, replaces, syncs })
     }
@@ -62,17 +62,17 @@ impl Sftp {
 
     /// None if nothing is there.
     pub async fn stat(&self, path: &str) -> Result<Option<FileAttributes>> {
-        self.if_there(self.raw.stat(self.path(path)).await.map(|it| it.attrs))
+        self.if_there(self.raw.stat(self.path(path)).await.map(|reply| reply.attrs))
     }
 
     /// Like `stat`, but of a link itself.
     pub async fn lstat(&self, path: &str) -> Result<Option<FileAttributes>> {
-        self.if_there(self.raw.lstat(self.path(path)).await.map(|it| it.attrs))
+        self.if_there(self.raw.lstat(self.path(path)).await.map(|reply| reply.attrs))
     }
 
     pub async fn real_path(&self, path: &str) -> Result<String> {
         let names = self.checked(self.raw.realpath(self.path(path)).await)?.files;
-        names.into_iter().next().map(|it| it.filename).ok_or(SftpError::UnexpectedPacket)
+        names.into_iter().next().map(|name| name.filename).ok_or(SftpError::UnexpectedPacket)
     }
 
     /// None unless the path is a symbolic link. Servers differ in how they refuse any other.
@@ -118,7 +118,8 @@ impl Sftp {
     }
 
     pub async fn list(self: &Arc<Self>, path: &str) -> Result<Vec<File>> {
-        let (folder, mut entries) = (self.handle(path, None).await?, Vec::new());
+        let folder = self.handle(path, None).await?;
+        let mut entries = Vec::new();
         while let Some(more) = self.until_end(self.raw.readdir(folder.handle()).await)? {
             entries.extend(more.files);
             if entries.len() > MAX_FOLDER_ENTRIES {
@@ -134,7 +135,8 @@ impl Sftp {
         path: &str,
         flags: Option<(OpenFlags, FileAttributes)>,
     ) -> Result<SftpFile> {
-        let (sftp, path) = (self.clone(), self.path(path));
+        let sftp = self.clone();
+        let path = self.path(path);
         // In a task, so that a handle which comes after its caller has gone is closed again.
         let opening = tokio::spawn(async move {
             let opened = match flags {
@@ -148,9 +150,10 @@ impl Sftp {
 
     /// Windows spells `C:/logs` as `/C:/logs`.
     fn path(&self, path: &str) -> String {
-        match self.windows && has_drive_letter(path) {
-            true => format!("/{}", path.trim_start_matches('/').replace('\\', "/")),
-            false => path.to_owned(),
+        if self.windows && has_drive_letter(path) {
+            format!("/{}", path.trim_start_matches('/').replace('\\', "/"))
+        } else {
+            path.to_owned()
         }
     }
 
@@ -184,7 +187,8 @@ impl SftpFile {
     pub async fn read_at(&self, offset: u64, length: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         while bytes.len() < length {
-            let (at, wanted) = (offset + bytes.len() as u64, length - bytes.len());
+            let at = offset + bytes.len() as u64;
+            let wanted = length - bytes.len();
             match self.sftp.until_end(self.sftp.raw.read(self.handle(), at, wanted as u32).await)? {
                 Some(read) if !read.data.is_empty() => bytes.extend(read.data.iter().take(wanted)),
                 _ => break,
@@ -195,7 +199,8 @@ impl SftpFile {
 
     /// Writes the whole content, and closes the file.
     pub async fn fill(mut self, content: &[u8]) -> Result<()> {
-        let (sftp, mut offset) = (self.sftp.clone(), 0);
+        let sftp = self.sftp.clone();
+        let mut offset = 0;
         for part in content.chunks(WRITE_BYTES) {
             sftp.checked(sftp.raw.write(self.handle(), offset, part.to_vec()).await)?;
             offset += part.len() as u64;

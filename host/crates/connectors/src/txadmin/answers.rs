@@ -50,12 +50,12 @@ pub struct Reply {
 
 impl From<&HttpResponse> for Reply {
     fn from(answer: &HttpResponse) -> Self {
-        let server = answer.headers.get(SERVER).and_then(|it| it.to_str().ok());
-        let version = server.and_then(|it| it.strip_prefix("txAdmin v"));
+        let server = answer.headers.get(SERVER).and_then(|header| header.to_str().ok());
+        let version = server.and_then(|server| server.strip_prefix("txAdmin v"));
         Self {
             status: answer.status,
             json: serde_json::from_slice(&answer.body).unwrap_or_default(),
-            version: version.map(|it| clipped(it, 32)),
+            version: version.map(|version| clipped(version, 32)),
         }
     }
 }
@@ -63,20 +63,20 @@ impl From<&HttpResponse> for Reply {
 impl Reply {
     /// The panel's own words, fit to show.
     pub fn text(&self, key: &str) -> Option<String> {
-        self.json[key].as_str().map(|it| clipped(printable(it), MAX_MESSAGE_BYTES))
+        self.json[key].as_str().map(|text| clipped(printable(text), MAX_MESSAGE_BYTES))
     }
 
     /// Both checks run before any route's handler, so this proves that nothing was done.
     pub fn refuses_session(&self) -> bool {
         let has_stale_token =
-            self.text("error").is_some_and(|it| it.starts_with("Error: Invalid CSRF token"));
+            self.text("error").is_some_and(|error| error.starts_with("Error: Invalid CSRF token"));
         self.status == StatusCode::OK && (self.json["logout"] == true || has_stale_token)
     }
 
     /// From the answer to a request with no session. Fails for anything but a supported panel.
     pub fn supported_version(self) -> Result<Option<String>, Failure> {
         if let Some(version) = &self.version
-            && major(version).is_some_and(|it| it < OLDEST_MAJOR)
+            && major(version).is_some_and(|major| major < OLDEST_MAJOR)
         {
             return Err(Failure::rejected(format!("txAdmin {version} is too old for Picket"))
                 .hint("update FXServer to a build with txAdmin 7 or 8, or use RCON"));
@@ -145,7 +145,7 @@ impl Reply {
             ));
         }
         if status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT {
-            let said = said.map_or(String::new(), |it| format!(": {it}"));
+            let said = said.map_or(String::new(), |said| format!(": {said}"));
             return Err(Failure::rejected(format!("txAdmin answered {status}{said}")));
         }
         if status != StatusCode::OK {
@@ -166,7 +166,7 @@ impl Reply {
         }
         let said = said.unwrap_or_else(|| "it gave no reason".into());
         if matches!(request, PanelRequest::Ban { .. })
-            && !BEFORE_THE_BAN.iter().any(|it| said.starts_with(it))
+            && !BEFORE_THE_BAN.iter().any(|start| said.starts_with(start))
         {
             return Err(unknown(format!("txAdmin failed, but may have saved the ban: {said}")));
         }

@@ -59,10 +59,12 @@ impl TxAdmin {
 
 fn version_check(version: Option<String>) -> Check {
     match version {
-        Some(version) if major(&version).is_some_and(|it| it > NEWEST_MAJOR) => Check::warning(
-            format!("txAdmin {version} is newer than the versions that Picket knows, 7 and 8"),
-            "try each action once before relying on it",
-        ),
+        Some(version) if major(&version).is_some_and(|major| major > NEWEST_MAJOR) => {
+            Check::warning(
+                format!("txAdmin {version} is newer than the versions that Picket knows, 7 and 8"),
+                "try each action once before relying on it",
+            )
+        }
         Some(version) => Check::ok(format!("txAdmin {version} answers")),
         None => Check::ok("txAdmin answers, through a proxy that hides its version"),
     }
@@ -70,14 +72,17 @@ fn version_check(version: Option<String>) -> Check {
 
 fn missing_permissions(admin: &Value) -> Vec<Check> {
     let granted = admin["permissions"].as_array().map_or(&[][..], Vec::as_slice);
-    let has = |name: &&str| granted.iter().any(|it| it == name);
+    let has = |name: &&str| granted.iter().any(|permission| permission == name);
     if admin["isMaster"] == true || has(&"all_permissions") {
         return Vec::new();
     }
-    let missing = PERMISSIONS.iter().filter(|it| !it.names.iter().any(has));
-    let checks = missing.map(|it| {
+    let missing = PERMISSIONS.iter().filter(|permission| !permission.names.iter().any(has));
+    let checks = missing.map(|permission| {
         Check::warning(
-            format!("without the {} permission, txAdmin refuses {}", it.names[0], it.needed_by),
+            format!(
+                "without the {} permission, txAdmin refuses {}",
+                permission.names[0], permission.needed_by
+            ),
             "grant it on the panel's Admins page if Picket should be able to do that",
         )
     });
@@ -106,7 +111,7 @@ mod tests {
         let peer = async |url, tunnel: Option<&str>| {
             TxAdmin::new(
                 settings(url),
-                tunnel.map(|it| (it.into(), settings(url).address())),
+                tunnel.map(|socket| (socket.into(), settings(url).address())),
                 "unused".as_ref(),
             )
             .unwrap()

@@ -54,7 +54,7 @@ impl WrittenTxAdmin {
         let document = target.document;
         let url = site(self.url.get_ref()).ok_or_else(|| {
             let hint = r#"write it as "http://127.0.0.1:40120", with no login in it"#;
-            document.mistake(&self.url, "this is not the address of a panel", hint)
+            document.error_at(&self.url, "this is not the address of a panel", hint)
         })?;
         Ok(TxAdmin {
             url,

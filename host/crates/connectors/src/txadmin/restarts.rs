@@ -26,7 +26,7 @@ static OWN_WORD: LazyLock<Regex> = LazyLock::new(|| {
 pub fn tells_of_restart(lines: &str) -> bool {
     let bytes = lines.as_bytes();
     PHRASES.iter().flat_map(|phrase| phrase.find_iter(bytes)).any(|at| {
-        let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |it| it + 1);
+        let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);
         OWN_WORD.is_match(&lines[start..])
     })
 }

@@ -179,7 +179,9 @@ mod tests {
         paused.begin("a", start).unwrap();
         assert!(paused.finish("a", &answer(&[], r#"{"error":"Wrong password"}"#), start).is_err());
         let mut spent = Logins::default();
-        (0..LOGINS_PER_WINDOW).for_each(|_| spent.begin("a", start).unwrap());
+        for _ in 0..LOGINS_PER_WINDOW {
+            spent.begin("a", start).unwrap();
+        }
         [paused, spent]
     }
 

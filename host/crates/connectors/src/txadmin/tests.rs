@@ -52,16 +52,19 @@ fn ban(id: u32, duration: &str) -> PanelRequest {
 }
 
 fn carried_out(panel: &StandIn) -> Vec<bool> {
-    panel.requests().iter().map(|it| it.carried_out).collect()
+    panel.requests().iter().map(|request| request.carried_out).collect()
 }
 
 #[tokio::test]
 async fn every_action_works_as_described_on_both_versions_with_one_login() {
     for version in [Version::V7, Version::V8] {
-        let (server, log) = (FxServer::start(), tempfile::NamedTempFile::new().unwrap());
+        let server = FxServer::start();
+        let log = tempfile::NamedTempFile::new().unwrap();
         server.log_to(log.path());
         server.set_resource("shop", Resource::Stopped);
-        (1..=3).for_each(|id| server.add_player(id, "Eve"));
+        for id in 1..=3 {
+            server.add_player(id, "Eve");
+        }
         let panel = StandIn::managing(version, &server);
         let txadmin = connect(&panel);
         let send = async |request| {
@@ -97,7 +100,7 @@ async fn callers_and_reloads_share_a_session_until_it_is_refused() {
         assert_eq!(panel.logins(), logins);
         panel.expire_sessions();
     }
-    assert_eq!(carried_out(&panel).iter().filter(|it| **it).count(), 18);
+    assert_eq!(carried_out(&panel).iter().filter(|done| **done).count(), 18);
 }
 
 #[tokio::test]
@@ -150,7 +153,7 @@ async fn failures_inside_200_are_rejections() {
 async fn a_wrong_password_is_tried_once_and_a_corrected_one_at_once() {
     let (panel, txadmin) = pair(Version::V8);
     for _ in 0..12 {
-        let wrong = reloaded(&txadmin, |it| it.password = "hunter2".into());
+        let wrong = reloaded(&txadmin, |settings| settings.password = "hunter2".into());
         let failure = wrong.send(&announce()).await.unwrap_err();
         assert_eq!(failure.reach, Reach::NotSent);
         assert!(failure.message.contains("name or password"), "{failure}");
@@ -193,8 +196,8 @@ async fn a_tunnel_to_a_panel_that_is_down_means_not_sent() {
     let listener = tokio::net::UnixListener::bind(&tunnel).unwrap();
     let panel = StandIn::start(Version::V8);
     let settings = connect(&panel).config;
-    let (address, txadmin) =
-        (panel.address(), open(settings.clone(), Some((tunnel, settings.address()))));
+    let address = panel.address();
+    let txadmin = open(settings.clone(), Some((tunnel, settings.address())));
     // The version, the login and the action get through. Then it hangs up on everyone.
     tokio::spawn(async move {
         for _ in 0..3 {
@@ -211,7 +214,7 @@ async fn a_tunnel_to_a_panel_that_is_down_means_not_sent() {
 #[tokio::test]
 async fn https_never_falls_back_to_plain_http() {
     let (panel, plain) = pair(Version::V8);
-    let txadmin = reloaded(&plain, |it| it.url.set_scheme("https").unwrap());
+    let txadmin = reloaded(&plain, |settings| settings.url.set_scheme("https").unwrap());
     assert_eq!(txadmin.probe().await.unwrap_err().reach, Reach::NotSent);
     txadmin.send(&announce()).await.unwrap_err();
     assert_eq!(panel.logins(), 0);
@@ -262,9 +265,11 @@ async fn a_restart_is_refused_only_before_the_kill_and_done_only_after_it() {
 #[tokio::test]
 async fn a_checkup_names_missing_permissions_and_a_bad_token() {
     let problems = async |txadmin: &TxAdmin, token: &str| {
-        let checks = reloaded(txadmin, |it| it.status_token = Some(token.into())).checkup().await;
-        let problems = checks.into_iter().filter(|it| it.grade != Grade::Ok);
-        problems.map(|it| it.message).collect::<Vec<_>>()
+        let checks = reloaded(txadmin, |settings| settings.status_token = Some(token.into()))
+            .checkup()
+            .await;
+        let problems = checks.into_iter().filter(|check| check.grade != Grade::Ok);
+        problems.map(|check| check.message).collect::<Vec<_>>()
     };
     let (panel, txadmin) = pair(Version::V8);
     assert_eq!(problems(&txadmin, STATUS_TOKEN).await, [""; 0]);

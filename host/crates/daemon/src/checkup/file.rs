@@ -9,7 +9,7 @@ use picket_connectors::Check;
 use picket_core::redact::Level;
 
 pub fn exposure(path: &Path, config: &Config) -> Vec<Check> {
-    let mode = fs::metadata(path).map_or(0, |it| it.permissions().mode());
+    let mode = fs::metadata(path).map_or(0, |file| file.permissions().mode());
     let holds_secrets = fs::read_to_string(path)
         .is_ok_and(|text| config.redactor.redact(&text, Level::Configured) != text);
     let chmod = format!("run `chmod 600 {}`", path.display());

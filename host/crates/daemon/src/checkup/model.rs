@@ -7,13 +7,19 @@ use super::Checks;
 
 pub fn check(config: &Config) -> Checks {
     let Some(llm) = &config.llm else { return Vec::new() };
-    let ready = match llm.lacks_key() {
-        true => Failure::not_sent("there is no key")
+    let ready = if llm.lacks_key() {
+        Failure::not_sent("there is no key")
             .hint("set ANTHROPIC_API_KEY, or `api_key` in [llm]")
-            .into(),
-        false => Check::ok(format!("{} at {}; `picket ask` tries it", llm.model, llm.endpoint)),
+            .into()
+    } else {
+        Check::ok(format!("{} at {}; `picket ask` tries it", llm.model, llm.endpoint))
     };
-    [ready].into_iter().chain(exposure(llm)).chain(tightness(llm)).map(|it| ("model", it)).collect()
+    [ready]
+        .into_iter()
+        .chain(exposure(llm))
+        .chain(tightness(llm))
+        .map(|check| ("model", check))
+        .collect()
 }
 
 fn exposure(llm: &Llm) -> Option<Check> {
@@ -21,7 +27,7 @@ fn exposure(llm: &Llm) -> Option<Check> {
         return None;
     }
     match llm.endpoint.socket_addrs(|| None) {
-        Ok(addresses) => addresses.iter().any(|it| is_public(it.ip())).then(|| {
+        Ok(addresses) => addresses.iter().any(|address| is_public(address.ip())).then(|| {
             Check::warning(
                 "log lines and the key go to a public address in clear text",
                 "use https, or a tunnel",
@@ -37,7 +43,7 @@ fn exposure(llm: &Llm) -> Option<Check> {
 fn tightness(llm: &Llm) -> Option<Check> {
     let is_tight = [llm.hourly, llm.daily]
         .iter()
-        .any(|it| it.calls < 2 || it.tokens < 2 * u64::from(llm.max_tokens));
+        .any(|budget| budget.calls < 2 || budget.tokens < 2 * u64::from(llm.max_tokens));
     is_tight.then(|| {
         Check::warning(
             "a budget has room for one call at most, which is kept for `picket ask`",

@@ -26,9 +26,10 @@ pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> b
     }
     // What depends on a connector that failed would only repeat its failure.
     let works = |part: ConnectorKind| {
-        !checks.iter().any(|(name, it)| *name == part.name() && it.grade == Grade::Failed)
+        !checks.iter().any(|(name, check)| *name == part.name() && check.grade == Grade::Failed)
     };
-    let (has_ssh, has_database) = (works(ConnectorKind::SSH), works(ConnectorKind::MARIADB));
+    let has_ssh = works(ConnectorKind::SSH);
+    let has_database = works(ConnectorKind::MARIADB);
     for log in target.logs.iter().filter(|log| wanted("log") && (has_ssh || !log.remote)) {
         checks.push(("log", check_log(log, &connectors).await));
     }
@@ -62,7 +63,8 @@ fn unverified(check: &Check) -> Check {
 }
 
 async fn check_log(log: &Log, connectors: &Connectors) -> Check {
-    let (name, machine) = (&log.name, connectors.machine(log.remote));
+    let name = &log.name;
+    let machine = connectors.machine(log.remote);
     let opened = match &log.feed {
         Feed::File(path) => machine.open(path).await,
         Feed::Command(argv) => {

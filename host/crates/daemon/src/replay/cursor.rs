@@ -1,7 +1,7 @@
-//! Keeps a rehearsal in step with what the daemon recorded.
+//! Keeps a simulation in step with what the daemon recorded.
 //!
-//! A rehearsal takes no time, where the daemon's threads and the servers did, and what happened
-//! meanwhile can change a decision. So wherever the daemon came to the same point, the rehearsal
+//! A simulation takes no time, where the daemon's threads and the servers did, and what happened
+//! meanwhile can change a decision. So wherever the daemon came to the same point, the simulation
 //! waits for the entry that says how it went on. With other packs, there may be none.
 
 use std::collections::HashMap;
@@ -18,28 +18,36 @@ pub struct JournalCursor<'a> {
     pub recording: Option<&'a Recording>,
     /// Of the entry being played.
     pub position: i64,
-    /// For each cue with an entry still to be played, the last one claimed and its room for more.
-    claimed: HashMap<String, (i64, u64)>,
+    /// For each sync point with an entry still to be played, the last one claimed.
+    claimed: HashMap<String, Claim>,
     /// Proposals with their repeats, by the position at which the executor took them up.
     held: HashMap<i64, (Request, u64)>,
-    /// The rehearsal's actions that await an answer, by the ids that the daemon gave them.
+    /// The simulation's actions that await an answer, by the ids that the daemon gave them.
     awaiting: HashMap<i64, i64>,
 }
 
+struct Claim {
+    position: i64,
+    /// How many more proposals the entry stands for.
+    room: u64,
+}
+
 impl JournalCursor<'_> {
-    /// Gives the proposal back if the daemon never took up its like.
+    /// Gives the proposal back if the daemon never took up one like it.
     pub fn hold(&mut self, request: Request, repeats: u64) -> Result<Option<Request>> {
-        let (cue, count) = (proposal_sync_point(&request), 1 + repeats);
-        if let Some((position, room @ 1..)) = self.claimed.get_mut(&cue.name)
+        let sync_point = proposal_sync_point(&request);
+        let count = 1 + repeats;
+        if let Some(Claim { position, room: room @ 1.. }) = self.claimed.get_mut(&sync_point.name)
             && let Some((_, so_far)) = self.held.get_mut(position)
         {
-            (*room, *so_far) = (room.saturating_sub(count), *so_far + count);
+            *room = room.saturating_sub(count);
+            *so_far += count;
             return Ok(None);
         }
-        let Some((position, JournalEvent::Took { count: room })) = self.find(&cue)? else {
+        let Some((position, JournalEvent::Took { count: room })) = self.find(&sync_point)? else {
             return Ok(Some(request));
         };
-        self.claimed.insert(cue.name, (position, room.saturating_sub(count)));
+        self.claimed.insert(sync_point.name, Claim { position, room: room.saturating_sub(count) });
         self.held.insert(position, (request, repeats));
         Ok(None)
     }
@@ -50,24 +58,26 @@ impl JournalCursor<'_> {
     }
 
     /// Whether the daemon asked a connector the same. If it died before the answer, none comes.
-    pub fn will_answer(&mut self, cue: &SyncPoint, action: i64) -> Result<bool> {
-        let Some((position, JournalEvent::Asked { action: theirs })) = self.find(cue)? else {
+    pub fn will_answer(&mut self, sync_point: &SyncPoint, action: i64) -> Result<bool> {
+        let Some((position, JournalEvent::Asked { action: theirs })) = self.find(sync_point)?
+        else {
             return Ok(false);
         };
-        self.claimed.insert(cue.name.clone(), (position, 0));
+        self.claimed.insert(sync_point.name.clone(), Claim { position, room: 0 });
         self.awaiting.insert(theirs, action);
         Ok(true)
     }
 
-    /// The rehearsal's action that awaits the answer which the daemon got for this one.
+    /// The simulation's action that awaits the answer which the daemon got for this one.
     pub fn awaiting(&mut self, theirs: i64) -> Option<i64> {
         self.awaiting.remove(&theirs)
     }
 
-    fn find(&mut self, cue: &SyncPoint) -> Result<Option<(i64, JournalEvent)>> {
+    fn find(&mut self, sync_point: &SyncPoint) -> Result<Option<(i64, JournalEvent)>> {
         let Some(recording) = self.recording else { return Ok(None) };
-        self.claimed.retain(|_, (position, _)| *position >= self.position);
-        let from = self.claimed.get(&cue.name).map_or(self.position, |(last, _)| last + 1);
-        recording.find(cue, from)
+        self.claimed.retain(|_, claim| claim.position >= self.position);
+        let from =
+            self.claimed.get(&sync_point.name).map_or(self.position, |last| last.position + 1);
+        recording.find(sync_point, from)
     }
 }

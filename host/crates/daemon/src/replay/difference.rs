@@ -1,4 +1,4 @@
-//! What one rehearsal decided and found that another did not.
+//! What one simulation decided and found that another did not.
 
 use std::collections::BTreeMap;
 use std::iter::Peekable;
@@ -14,10 +14,16 @@ use super::verdict_of;
 #[derive(Default)]
 pub struct Difference {
     pub actions: BTreeMap<(Verdict, String), i64>,
-    /// By target, pack and rule: incidents, then findings.
-    pub rules: BTreeMap<[String; 3], (i64, i64)>,
-    /// Even if the totals are the same.
+    /// By target, pack and rule.
+    pub rules: BTreeMap<[String; 3], Tally>,
+    /// Whether any action differs, even if the totals are the same.
     pub any_action: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Tally {
+    pub incidents: i64,
+    pub findings: i64,
 }
 
 impl Difference {
@@ -39,14 +45,19 @@ impl Difference {
             })
         })?;
         for (store, sign) in [(before, -1), (after, 1)] {
-            store.each_incident(|it| {
-                let sums = difference.rules.entry([it.target, it.latest.pack, it.latest.rule]);
-                let (incidents, findings) = sums.or_default();
-                (*incidents, *findings) = (*incidents + sign, *findings + sign * it.count as i64);
+            store.each_incident(|incident| {
+                let sums = difference.rules.entry([
+                    incident.target,
+                    incident.latest.pack,
+                    incident.latest.rule,
+                ]);
+                let tally = sums.or_default();
+                tally.incidents += sign;
+                tally.findings += sign * incident.count as i64;
                 Ok(())
             })?;
         }
-        difference.rules.retain(|_, sums| *sums != (0, 0));
+        difference.rules.retain(|_, tally| *tally != Tally::default());
         Ok(difference)
     }
 
@@ -60,8 +71,8 @@ impl Difference {
                 None => sums.push((noun, *more)),
             }
         }
-        sums.push(("incident", self.rules.values().map(|it| it.0).sum()));
-        sums.push(("finding", self.rules.values().map(|it| it.1).sum()));
+        sums.push(("incident", self.rules.values().map(|tally| tally.incidents).sum()));
+        sums.push(("finding", self.rules.values().map(|tally| tally.findings).sum()));
         match more_or_fewer(&sums) {
             words if !words.is_empty() => words,
             _ if self.any_action || !self.rules.is_empty() => "the same totals".to_owned(),
@@ -117,7 +128,8 @@ fn unmatched<I: Iterator<Item = Result<Story>>, J: Iterator<Item = Result<Story>
 }
 
 fn is_same_decision(one: &Story, other: &Story) -> bool {
-    let (ours, theirs) = (&one.action.request, &other.action.request);
+    let ours = &one.action.request;
+    let theirs = &other.action.request;
     (&ours.kind, &ours.arguments, verdict_of(one).0)
         == (&theirs.kind, &theirs.arguments, verdict_of(other).0)
 }

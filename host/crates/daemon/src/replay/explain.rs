@@ -83,17 +83,18 @@ impl Question {
         live: Option<&Store>,
         now: Millis,
     ) -> Result<Explanation> {
-        let (Self(block), target) = (self, &config.targets[0]);
+        let Self(block) = self;
+        let target = &config.targets[0];
         let saved = live.map(|store| store.pack_states(&target.name)).transpose()?;
         let mut diagnoser = Diagnoser::live(&target.name, Some(saved.unwrap_or_default()));
         diagnoser.wanted_packs.clone_from(&target.packs);
         let text = block.text.clone();
         let (outcome, traced) = diagnoser.trace(packs, &StreamName::file("explain"), block, now);
 
-        let of_hit = |it| triggers::of_hit(it, packs, &outcome, now);
+        let of_hit = |traced| triggers::of_hit(traced, packs, &outcome, now);
         let mut triggers: Vec<Triggered> = traced.iter().flat_map(of_hit).collect();
         triggers.extend(triggers::unshown(&text, packs, target, &traced, now));
-        triggers.sort_by_key(|it| (it.line, it.fate as u8));
+        triggers.sort_by_key(|trigger| (trigger.line, trigger.fate as u8));
 
         let mut findings = Vec::new();
         // Each has an executor of its own, as what is in shadow spends no budget.
@@ -105,7 +106,7 @@ impl Question {
                 }
             }
         }
-        findings.sort_by_key(|it| it.finding.line);
+        findings.sort_by_key(|explained| explained.finding.line);
         let lines = text.split_terminator('\n').map(str::to_owned).collect();
         Ok(Explanation {
             target: target.name.clone(),
@@ -136,13 +137,16 @@ impl<'a> Judge<'a> {
         shadow: bool,
         now: Millis,
     ) -> Result<Self> {
-        let (mut executor, target) = (stage::executor(config)?, &config.targets[0]);
+        let mut executor = stage::executor(config)?;
+        let target = &config.targets[0];
         if let Some(live) = live {
             let since = now.saturating_sub(target.safety.window.max(LEAST_HISTORY));
             executor.store.copy_ledger(live, &target.name, since)?;
         }
         let mut changes = Changes::default();
-        findings.iter().for_each(|it| changes.proposals.add(&target.name, it, now));
+        for finding in findings.iter() {
+            changes.proposals.add(&target.name, finding, now);
+        }
         let (taken, _) = stage::hand_over(&mut executor.store, &changes, now)?;
         let taken = taken.iter().map(|(request, _)| request.fingerprint()).collect();
         Ok(Self { executor, config, shadow, now, taken, decided: HashMap::new() })
@@ -162,10 +166,12 @@ impl<'a> Judge<'a> {
     }
 
     fn decide(&mut self, request: Request) -> Result<Decision> {
-        let (kind, arguments) = (request.kind.clone(), request.arguments.clone());
+        let kind = request.kind.clone();
+        let arguments = request.arguments.clone();
         if !self.taken.contains(&request.fingerprint()) {
             let why = "it is shed, as its pack made too many different proposals at once".into();
-            let (command, verdict) = (String::new(), Verdict::Skip);
+            let command = String::new();
+            let verdict = Verdict::Skip;
             return Ok(Decision { kind, arguments, class: None, command, verdict, why });
         }
         let (id, effects) = self.executor.submit(request, self.now)?;
@@ -176,7 +182,8 @@ impl<'a> Judge<'a> {
             }
         }
         let story = self.executor.store.story(id)?;
-        let (action, (verdict, why)) = (&story.action, verdict_of(&story));
+        let action = &story.action;
+        let (verdict, why) = verdict_of(&story);
         let (verdict, why) = match verdict {
             Verdict::Run => (verdict, why + &self.allowance(action)?),
             Verdict::Ask if action.state != State::Pending => {
@@ -184,14 +191,14 @@ impl<'a> Judge<'a> {
             }
             _ => (verdict, why),
         };
-        let (verdict, why) = match self.shadow {
-            true => {
-                let otherwise = verdict.name();
-                (Verdict::Skip, format!("its pack is in shadow; otherwise {otherwise}: {why}"))
-            }
-            false => (verdict, why),
+        let (verdict, why) = if self.shadow {
+            let otherwise = verdict.name();
+            (Verdict::Skip, format!("its pack is in shadow; otherwise {otherwise}: {why}"))
+        } else {
+            (verdict, why)
         };
-        let (class, command) = (action.class, action.command.clone());
+        let class = action.class;
+        let command = action.command.clone();
         Ok(Decision { kind, arguments, class, command, verdict, why })
     }
 
@@ -204,11 +211,15 @@ impl<'a> Judge<'a> {
         if action.spent.is_none() {
             return Ok(grant);
         }
-        let (target, subject) = (&self.config.targets[0], &action.subject);
+        let target = &self.config.targets[0];
+        let subject = &action.subject;
         let since = self.now.saturating_sub(target.safety.window);
-        let tries =
-            self.executor.store.transaction(|it| it.tries(&target.name, Some(subject), since))?;
-        let (most, window) = (target.safety.tries, length_of_time(target.safety.window));
+        let tries = self
+            .executor
+            .store
+            .transaction(|ledger| ledger.tries(&target.name, Some(subject), since))?;
+        let most = target.safety.tries;
+        let window = length_of_time(target.safety.window);
         Ok(format!(
             "{grant}; {subject} may be tried {} in {window}, and this is try {tries}",
             counted(most.into(), "time")

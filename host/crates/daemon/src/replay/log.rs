@@ -16,45 +16,52 @@ const STAMPED_ONE_IN: usize = 20;
 /// FXServer pads or cuts the name of a channel to this.
 const CHANNEL_BYTES: usize = 20;
 
-/// The rehearsals must have this target. With a `pace`, timestamps are only counted.
+/// The simulations must have this target. With a `pace`, timestamps are only counted.
 pub fn play_log(
-    (target, name): (&str, &StreamName),
+    target: &str,
+    name: &StreamName,
     mut blocks: impl Iterator<Item = Block>,
     pace: Option<Millis>,
     start: Millis,
     simulations: &mut [Simulation],
 ) -> Result<Played> {
-    let (mut sample, mut sampled) = (Vec::new(), 0);
+    let mut sample = Vec::new();
+    let mut sampled = 0;
     while sampled < SAMPLE_LINES as u64
         && let Some(block) = blocks.next()
     {
         sampled += lines::count(&block.text);
-        sample.extend(Some(block).filter(|it| !it.text.is_empty()));
+        if !block.text.is_empty() {
+            sample.push(block);
+        }
     }
     let pace = pace.or_else(|| (!has_clock(&sample)).then_some(DEFAULT_PACE));
-    for diagnoser in simulations.iter_mut().flat_map(|it| it.intake.targets.values_mut()) {
+    for diagnoser in
+        simulations.iter_mut().flat_map(|simulation| simulation.intake.targets.values_mut())
+    {
         diagnoser.is_paced = pace.is_some();
     }
     let mut held = 0;
     let mut deliver = |block: Block, time: Millis, behind: bool| {
-        simulations.iter_mut().try_for_each(|it| {
+        simulations.iter_mut().try_for_each(|simulation| {
             // No pause ends a paced trace, so a repeat of its first line must.
-            let stream = it.intake.targets[target].stream(name);
+            let stream = simulation.intake.targets[target].stream(name);
             match stream.and_then(Stream::waiting_hit).filter(|_| pace.is_some()) {
                 Some((first, _)) if is_repeat(first, &block.text) => {
-                    it.intake.flush(target, name, it.now);
-                    it.settle()?;
+                    simulation.intake.flush(target, name, simulation.now);
+                    simulation.settle()?;
                 }
                 Some((_, since)) => held = held.max(time - since),
                 None => {}
             }
-            it.advance(time)?;
-            it.read(target, name, block.clone(), Arrival { behind, ..Arrival::live(time) })
+            simulation.advance(time)?;
+            simulation.read(target, name, block.clone(), Arrival { behind, ..Arrival::live(time) })
         })
     };
 
     let mut played = Played::new(pace.map_or(Timing::Stamped, Timing::Paced), start);
-    let (mut clock, mut together) = (LogClock::starting_at(start), Block::default());
+    let mut clock = LogClock::starting_at(start);
+    let mut together = Block::default();
     for block in sample.into_iter().chain(blocks) {
         let mut offset = 0;
         for line in block.text.split_inclusive('\n') {
@@ -66,7 +73,9 @@ pub fn play_log(
             }
             together.broken.extend(block.broken.contains(&offset).then_some(together.text.len()));
             together.text.push_str(line);
-            (offset, played.lines, played.end) = (offset + line.len(), played.lines + 1, time);
+            offset += line.len();
+            played.lines += 1;
+            played.end = time;
         }
     }
     deliver(together, played.end, true)?;
@@ -102,8 +111,9 @@ fn read_stamp(clock: &mut LogClock, line: &str) -> bool {
 /// The same message, but for its numbers and one word, such as a name. To hit the same trigger
 /// is not enough: the lines of one cascade of failures all do.
 fn is_repeat(first: &str, line: &str) -> bool {
-    let [first, line] = [first, line].map(|it| it.replace(|it: char| it.is_ascii_digit(), ""));
-    let [first, line] = [&first, &line].map(|it| it.split_whitespace().collect::<Vec<_>>());
+    let [first, line] =
+        [first, line].map(|text| text.replace(|character: char| character.is_ascii_digit(), ""));
+    let [first, line] = [&first, &line].map(|text| text.split_whitespace().collect::<Vec<_>>());
     let differing = first.iter().zip(&line).filter(|(one, other)| one != other).count();
     first.len() == line.len() && differing <= 1 && differing * 2 < line.len()
 }

@@ -1,4 +1,4 @@
-//! Rehearses the daemon's decisions, with no effect on anything. See `docs/replay.md`.
+//! Simulates the daemon's decisions, with no effect on anything. See `docs/replay.md`.
 //!
 //! The diagnoser and the executor here are the daemon's own, on a scratch store. Nothing in this
 //! folder holds a connector, so the permits that the executor gives out are only ever dropped.

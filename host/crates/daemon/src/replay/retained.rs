@@ -17,7 +17,9 @@ pub fn play_retained<'a>(
     simulations: &mut [Simulation<'a>],
 ) -> Result<Played> {
     let mut played = Played::new(Timing::Recorded, 0);
-    simulations.iter_mut().for_each(|it| it.cursor.recording = Some(recording));
+    for simulation in simulations.iter_mut() {
+        simulation.cursor.recording = Some(recording);
+    }
     recording.for_each(|recorded| {
         if let Input::Lines { block, .. } = &recorded.input {
             played.lines += lines::count(&block.text);
@@ -26,7 +28,7 @@ pub fn play_retained<'a>(
             played.start = recorded.time;
         }
         played.end = recorded.time;
-        simulations.iter_mut().try_for_each(|it| it.play(recorded))
+        simulations.iter_mut().try_for_each(|simulation| simulation.play(recorded))
     })?;
     Ok(played)
 }
@@ -52,7 +54,8 @@ impl Simulation<'_> {
     }
 
     fn happen(&mut self, target: &str, what: JournalEvent) -> Result<()> {
-        let (now, cursor) = (self.now, &mut self.cursor);
+        let now = self.now;
+        let cursor = &mut self.cursor;
         let event = match what {
             JournalEvent::Following { sources, afresh } => {
                 return self.follow(target, &sources, afresh);
@@ -64,7 +67,8 @@ impl Simulation<'_> {
             }
             JournalEvent::Alive | JournalEvent::Asked { .. } => None,
             JournalEvent::Started => {
-                (self.executor.is_stopping, self.intake.proofs) = (false, Proofs::default());
+                self.executor.is_stopping = false;
+                self.intake.proofs = Proofs::default();
                 Some(Event::Started)
             }
             JournalEvent::Stopping => {
@@ -100,7 +104,8 @@ impl Simulation<'_> {
     /// A person's answer holds for the same request, if that waits here too.
     fn decide(&mut self, fingerprint: &str, approved: bool) -> Result<()> {
         let mut pending = self.executor.store.pending()?.into_iter();
-        let Some(action) = pending.rfind(|it| it.request.fingerprint() == fingerprint) else {
+        let Some(action) = pending.rfind(|action| action.request.fingerprint() == fingerprint)
+        else {
             return Ok(());
         };
         let (_, effects) = self.executor.decide(
@@ -120,7 +125,9 @@ impl Simulation<'_> {
             self.intake.flush(target, name, self.now);
         }
         let diagnoser = self.intake.targets.get_mut(target).expect("only its input is played");
-        open.iter().filter(|name| !wanted.contains(name)).for_each(|name| diagnoser.remove(name));
+        for name in open.iter().filter(|name| !wanted.contains(name)) {
+            diagnoser.remove(name);
+        }
         if afresh {
             diagnoser.note_gap();
         }

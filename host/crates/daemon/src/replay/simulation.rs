@@ -130,7 +130,8 @@ impl Simulation<'_> {
         if changes.findings.is_empty() && changes.shadowed.is_empty() {
             return Ok(());
         }
-        let (mut changes, store) = (std::mem::take(changes), &mut self.executor.store);
+        let mut changes = std::mem::take(changes);
+        let store = &mut self.executor.store;
         // They only lead to clusters, and to the model.
         changes.sightings = Default::default();
         let (proposals, shed) = stage::hand_over(store, &changes, self.now)?;
@@ -156,10 +157,13 @@ impl Simulation<'_> {
             }
             task => {
                 let action = self.executor.store.story(effect.action)?.action;
-                let cue = task_sync_point(&action, task, self.now).expect("a connector answers it");
-                if !self.cursor.will_answer(&cue, effect.action)? {
+                let sync_point =
+                    task_sync_point(&action, task, self.now).expect("a connector answers it");
+                if !self.cursor.will_answer(&sync_point, effect.action)? {
                     self.assumed += 1;
-                    stage::assumed_answers(&effect).into_iter().try_for_each(|it| self.tell(it))?;
+                    stage::assumed_answers(&effect)
+                        .into_iter()
+                        .try_for_each(|answer| self.tell(answer))?;
                 }
             }
         }

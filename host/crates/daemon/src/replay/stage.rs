@@ -49,7 +49,7 @@ pub fn stage(config: &Config, target: Option<&str>) -> Result<Config, Diagnostic
 
 pub(super) fn executor(config: &Config) -> Result<Executor<Store>> {
     let mut config = config.clone();
-    // Nobody replays a rehearsal.
+    // Nobody replays a simulation.
     config.retention.lines = 0;
     Ok(Executor::new(Store::scratch()?, Arc::new(config), CONNECTORS))
 }
@@ -61,9 +61,10 @@ pub(super) fn hand_over(
     changes: &Changes,
     now: Millis,
 ) -> Result<(Vec<(Request, u64)>, u64)> {
-    let (shed, mut proposals) = (store.commit(changes, now)?.shed, Vec::new());
+    let shed = store.commit(changes, now)?.shed;
+    let mut proposals = Vec::new();
     if !changes.proposals.is_empty() {
-        while let taken @ [_, ..] = &store.transaction(|it| it.take_proposals())?[..] {
+        while let taken @ [_, ..] = &store.transaction(|ledger| ledger.take_proposals())?[..] {
             proposals.extend_from_slice(taken);
         }
     }

@@ -20,7 +20,8 @@ pub struct Triggered {
 
 /// One for each finding that a hit gave, or one if it gave none.
 pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) -> Vec<Triggered> {
-    let (pack, hit) = (&packs.members[traced.member].pack, &traced.hit);
+    let pack = &packs.members[traced.member].pack;
+    let hit = &traced.hit;
     let trigger = &pack.manifest.triggers[hit.trigger as usize];
     let triggered = |rule, (fate, note)| Triggered {
         pack: pack.name().to_owned(),
@@ -36,9 +37,10 @@ pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) 
         return vec![triggered(trigger.rule.clone(), without_finding(traced, &others, now))];
     }
     let of_rule = |rule: &String| {
-        let is_it =
-            |it: &Finding| it.pack == pack.name() && it.rule == *rule && it.line == hit.line;
-        triggered(Some(rule.clone()), of_finding(is_it, outcome))
+        let is_its_finding = |finding: &Finding| {
+            finding.pack == pack.name() && finding.rule == *rule && finding.line == hit.line
+        };
+        triggered(Some(rule.clone()), of_finding(is_its_finding, outcome))
     };
     traced.fired.iter().map(of_rule).collect()
 }
@@ -51,39 +53,47 @@ pub fn unshown(
     traced: &[Traced],
     now: Millis,
 ) -> Vec<Triggered> {
-    let shown: std::collections::HashSet<_> =
-        traced.iter().map(|it| (it.hit.line, it.member, it.hit.trigger as usize)).collect();
-    let (mut search, mut found) = (packs.matcher.search(text), Vec::new());
-    let (mut number, mut counted_to) = (1, 0);
+    let shown: std::collections::HashSet<_> = traced
+        .iter()
+        .map(|traced| (traced.hit.line, traced.member, traced.hit.trigger as usize))
+        .collect();
+    let mut search = packs.matcher.search(text);
+    let mut found = Vec::new();
+    let mut number = 1;
+    let mut counted_to = 0;
     while let Some((line, candidates)) = search.next_line() {
         number += picket_core::lines::count(
             &text[std::mem::replace(&mut counted_to, line.start)..line.start],
         );
         let by_trigger = candidates.chunk_by(|a, b| (a.member, a.trigger) == (b.member, b.trigger));
-        let left = by_trigger.filter(|it| !shown.contains(&(number, it[0].member, it[0].trigger)));
-        found.extend(
-            left.filter_map(|it| stopped(it, (number, &text[line.clone()]), packs, target, now)),
-        );
+        let left = by_trigger
+            .filter(|choices| !shown.contains(&(number, choices[0].member, choices[0].trigger)));
+        found.extend(left.filter_map(|choices| {
+            stopped(choices, number, &text[line.clone()], packs, target, now)
+        }));
     }
     found
 }
 
 fn stopped(
     choices: &[Candidate],
-    (line, text): (u64, &str),
+    line: u64,
+    text: &str,
     packs: &PackSet,
     target: &Target,
     now: Millis,
 ) -> Option<Triggered> {
-    let member = &packs.members[choices[0].member];
-    let (pack, trigger) = (&member.pack, &member.pack.manifest.triggers[choices[0].trigger]);
-    let matching = |id: u32| Some(pack.pattern(id)).filter(|it| it.is_match(text));
-    let pattern = choices.iter().find_map(|it| matching(trigger.any_of[it.choice]))?;
+    let active = &packs.members[choices[0].member];
+    let pack = &active.pack;
+    let trigger = &pack.manifest.triggers[choices[0].trigger];
+    let matching = |id: u32| Some(pack.pattern(id)).filter(|pattern| pattern.is_match(text));
+    let pattern =
+        choices.iter().find_map(|candidate| matching(trigger.any_of[candidate.choice]))?;
     let (fate, note) = match trigger.none_of.iter().find_map(|&id| matching(id)) {
         _ if pack.quarantined_until(&target.name, now).is_some() => {
             (Fate::Unused, "its pack is in quarantine".to_owned())
         }
-        _ if !member.serves(target.packs.as_deref()) => {
+        _ if !active.serves(target.packs.as_deref()) => {
             (Fate::Unused, "the target's `packs` leaves its pack out".to_owned())
         }
         Some(exclusion) => {
@@ -91,15 +101,21 @@ fn stopped(
         }
         None => (Fate::Fault, "its pack met a limit before it was shown the line".to_owned()),
     };
-    let (pack, pattern) = (pack.name().to_owned(), pattern.text().to_owned());
+    let pack = pack.name().to_owned();
+    let pattern = pattern.text().to_owned();
     Some(Triggered { pack, rule: trigger.rule.clone(), line, pattern, fate, note })
 }
 
-fn of_finding(is_it: impl Fn(&Finding) -> bool, outcome: &Outcome) -> (Fate, String) {
-    if outcome.findings.iter().any(&is_it) {
+fn of_finding(is_its_finding: impl Fn(&Finding) -> bool, outcome: &Outcome) -> (Fate, String) {
+    if outcome.findings.iter().any(&is_its_finding) {
         return (Fate::Hit, "it gave a finding".to_owned());
     }
-    match outcome.hidden.iter().find(|it| is_it(&it.finding)).map(|it| &it.by) {
+    match outcome
+        .hidden
+        .iter()
+        .find(|hidden| is_its_finding(&hidden.finding))
+        .map(|hidden| &hidden.by)
+    {
         Some(Some((pack, rule, line))) => {
             (Fate::Hidden, format!("{pack}/{rule} explains this, from line {line}"))
         }
@@ -117,16 +133,16 @@ fn without_finding(traced: &Traced, other_patterns: &[String], now: Millis) -> (
         [] => String::new(),
         _ => format!("; it also looks for {}", other_patterns.join(", ")),
     };
-    let lasting = from_now(|it| it.expires);
+    let lasting = from_now(|entry| entry.expires);
     if let Some(fault) = &traced.fault {
         (Fate::Fault, format!("the pack {fault}"))
-    } else if let Some(wait) = from_now(|it| it.wake) {
+    } else if let Some(wait) = from_now(|entry| entry.wake) {
         (Fate::Waiting, format!("the rule decides in {wait}{also}"))
     } else if let Some(needed) = traced.repeats_needed {
-        let within = lasting.map(|it| format!(" within {it}")).unwrap_or_default();
+        let within = lasting.map(|length| format!(" within {length}")).unwrap_or_default();
         (Fate::Counted, format!("it takes {}{within}", counted(needed.into(), "more such line")))
-    } else if traced.remembered.iter().any(|it| it.value.is_some()) {
-        let lasting = lasting.map(|it| format!(" for {it}")).unwrap_or_default();
+    } else if traced.remembered.iter().any(|entry| entry.value.is_some()) {
+        let lasting = lasting.map(|length| format!(" for {length}")).unwrap_or_default();
         (Fate::Counted, format!("the rule remembers it{lasting}{also}"))
     } else if !traced.remembered.is_empty() {
         (Fate::Cleared, "it ends what the rule was waiting for".to_owned())

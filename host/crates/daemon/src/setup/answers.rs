@@ -19,7 +19,9 @@ pub struct Answers {
 }
 
 fn questions() -> impl Iterator<Item = (&'static Section, &'static Question)> {
-    SECTIONS.iter().flat_map(|section| section.questions.iter().map(move |it| (section, it)))
+    SECTIONS
+        .iter()
+        .flat_map(|section| section.questions.iter().map(move |question| (section, question)))
 }
 
 fn find(key: &str) -> Option<(&'static Section, &'static Question)> {
@@ -32,7 +34,7 @@ impl Answers {
         for (key, value) in given {
             let (_, question) = find(&key).ok_or_else(|| {
                 let key = clipped(key.as_str(), 64);
-                let hint = suggest(&key, questions().map(|(_, it)| it.key));
+                let hint = suggest(&key, questions().map(|(_, question)| question.key));
                 Objection::new(format!("there is no question `{key}`"), hint)
             })?;
             answers.set(question, &value);
@@ -47,7 +49,8 @@ impl Answers {
             Kind::Secret => value.to_owned(),
             Kind::Lines => {
                 let lines = value.lines().map(str::trim);
-                Vec::from_iter(lines.filter(|it| !it.is_empty() && seen.insert(*it))).join("\n")
+                Vec::from_iter(lines.filter(|line| !line.is_empty() && seen.insert(*line)))
+                    .join("\n")
             }
             _ => value.trim().to_owned(),
         };
@@ -60,13 +63,16 @@ impl Answers {
     }
 
     pub fn meet(&self, conditions: &[Condition]) -> bool {
-        conditions.iter().all(|(key, values)| self.get(key).is_some_and(|it| values.contains(&it)))
+        conditions
+            .iter()
+            .all(|(key, values)| self.get(key).is_some_and(|answer| values.contains(&answer)))
     }
 
     /// None if it is blank, or if other answers leave the question out.
     pub(super) fn get(&self, key: &str) -> Option<&str> {
         let (section, question) = find(key).expect("the key of a question");
-        Some(self.to(question)).filter(|it| !it.is_empty() && self.is_asked(section, question))
+        Some(self.to(question))
+            .filter(|answer| !answer.is_empty() && self.is_asked(section, question))
     }
 
     pub(super) fn is_on(&self, key: &str) -> bool {
@@ -80,7 +86,9 @@ impl Answers {
 
     /// Finds what the config's loader could not put in a person's terms.
     pub(super) fn check(&self) -> Result<(), Objection> {
-        for (_, question) in questions().filter(|(section, it)| self.is_asked(section, it)) {
+        for (_, question) in
+            questions().filter(|(section, question)| self.is_asked(section, question))
+        {
             let answer = self.to(question);
             let choices = match question.kind {
                 Kind::Switch => vec![YES, NO],

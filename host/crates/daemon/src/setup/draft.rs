@@ -26,8 +26,12 @@ const WATCH: &str = r#"
 
 pub struct Draft {
     pub text: String,
-    /// The line on which each answer starts.
-    places: Vec<(u32, &'static str)>,
+    places: Vec<AnswerPlace>,
+}
+
+struct AnswerPlace {
+    first_line: u32,
+    question: &'static str,
 }
 
 struct Writer<'a> {
@@ -51,7 +55,7 @@ impl Draft {
     }
 
     pub fn question_at(&self, line: u32) -> Option<&'static str> {
-        self.places.iter().find(|(start, _)| *start == line).map(|(_, question)| *question)
+        self.places.iter().find(|place| place.first_line == line).map(|place| place.question)
     }
 }
 
@@ -167,7 +171,9 @@ impl Writer<'_> {
     }
 
     fn value(&mut self, key: &str, question: &'static str, value: &str) {
-        self.draft.places.push((lines::count(&self.draft.text) as u32 + 1, question));
+        self.draft
+            .places
+            .push(AnswerPlace { first_line: lines::count(&self.draft.text) as u32 + 1, question });
         self.line(&format!("{key} = {}", Value::from(literal(value))));
     }
 

@@ -72,10 +72,10 @@ impl Setup {
         let draft = Draft::new(answers, self.listen);
         match Config::from_text(&self.path, &draft.text, CONNECTORS) {
             Ok(config) => Ok((draft, config)),
-            Err(mistake) => Err(Objection {
-                question: mistake.line.and_then(|line| draft.question_at(line)),
-                message: mistake.message,
-                hint: mistake.hint.unwrap_or_default(),
+            Err(diagnostic) => Err(Objection {
+                question: diagnostic.line.and_then(|line| draft.question_at(line)),
+                message: diagnostic.message,
+                hint: diagnostic.hint.unwrap_or_default(),
             }),
         }
     }

@@ -46,12 +46,16 @@ fn a_condition_names_an_earlier_question_and_answers_that_it_can_have() {
     for section in SECTIONS {
         for question in section.questions {
             for (key, values) in section.when.iter().chain(question.when) {
-                let can_have = |value: &&str| match earlier.iter().find(|it| it.key == *key) {
-                    Some(Question { kind: Kind::Choice(all), .. }) => {
-                        all.iter().any(|it| it.0 == *value)
-                    }
-                    other => other.is_some_and(|it| it.kind == Kind::Switch) && *value == YES,
-                };
+                let can_have =
+                    |value: &&str| match earlier.iter().find(|question| question.key == *key) {
+                        Some(Question { kind: Kind::Choice(all), .. }) => {
+                            all.iter().any(|choice| choice.0 == *value)
+                        }
+                        other => {
+                            other.is_some_and(|question| question.kind == Kind::Switch)
+                                && *value == YES
+                        }
+                    };
                 assert!(values.iter().all(can_have), "{}", question.key);
             }
             assert!(question.key.starts_with(&format!("{}.", section.id)));
@@ -64,7 +68,7 @@ fn a_condition_names_an_earlier_question_and_answers_that_it_can_have() {
 fn every_choice_gives_a_config_that_loads() {
     for question in SECTIONS.iter().flat_map(|section| section.questions) {
         let values = match question.kind {
-            Kind::Choice(choices) => choices.iter().map(|it| it.0).collect(),
+            Kind::Choice(choices) => choices.iter().map(|choice| choice.0).collect(),
             Kind::Switch => vec![YES, NO],
             _ => continue,
         };
@@ -90,7 +94,12 @@ fn the_defaults_are_a_dry_run_and_an_answer_that_was_left_out_is_not_written() {
 fn the_commented_watch_works_once_uncommented() {
     let text = load(&[]).unwrap().0.text;
     let (head, watch) = text.split_at(text.find("# [[watch]]").unwrap());
-    let config = Config::parse(&format!("{head}{}", watch.replace("# ", ""))).unwrap();
+    let config = Config::from_text(
+        "/config.toml".as_ref(),
+        &format!("{head}{}", watch.replace("# ", "")),
+        CONNECTORS,
+    )
+    .unwrap();
     assert_eq!(config.watches.configured.len(), 1);
 }
 

@@ -44,7 +44,8 @@ pub struct NewHostKey {
 }
 
 pub fn is_same_fingerprint(one: &str, other: &str) -> bool {
-    let bare = |it: &str| it.trim().trim_start_matches("SHA256:").trim_end_matches('=').to_owned();
+    let bare =
+        |text: &str| text.trim().trim_start_matches("SHA256:").trim_end_matches('=').to_owned();
     bare(one) == bare(other)
 }
 
@@ -72,7 +73,7 @@ impl Setup {
             _ if !section.tested_when.is_some_and(|when| answers.meet(when)) => Trial::default(),
             ("notify", _) => {
                 let checks = join_all(config.channels.iter().map(notify::check)).await;
-                Vec::from_iter(checks.into_iter().flatten().map(|it| ("notify", it))).into()
+                Vec::from_iter(checks.into_iter().flatten().map(|check| ("notify", check))).into()
             }
             // It may look up a name, which blocks.
             ("model", _) => tokio::task::block_in_place(|| checkup::model::check(&config)).into(),
@@ -97,7 +98,8 @@ impl Setup {
         let config = self.config_for(answers, "ssh")?;
         let ssh = config.targets.first().and_then(|target| target.connections.get::<SshConfig>());
         let ssh = ssh.ok_or_else(|| Objection::new("there is no SSH host", "choose SSH first"))?;
-        let objection = |it: Failure| Objection::new(it.message, it.hint.unwrap_or_default());
+        let objection =
+            |failure: Failure| Objection::new(failure.message, failure.hint.unwrap_or_default());
         let key = offered_key(ssh).await.map_err(objection)?;
         if !is_same_fingerprint(fingerprint, &key.fingerprint) {
             return Err(Objection::new(
@@ -122,7 +124,7 @@ impl Setup {
         let Some(ssh) = target.connections.get::<SshConfig>() else { return Trial::default() };
         let trial = match offered_key(ssh).await {
             Err(failure) => Trial::failed("ssh", failure),
-            Ok(key) if key.standing == HostKeyStatus::Unknown => {
+            Ok(key) if key.status == HostKeyStatus::Unknown => {
                 untrusted(target, ssh, key.algorithm, key.fingerprint)
             }
             Ok(_) => checkup::target::check(target, state_dir, |part| part == "ssh").await.into(),
@@ -143,12 +145,13 @@ impl Setup {
             let failure = Failure::not_sent("not tried, as SSH has not passed its test");
             return Trial::failed(part, failure.hint("test SSH first"));
         }
-        checkup::target::check(target, state_dir, |it| it == part).await.into()
+        checkup::target::check(target, state_dir, |name| name == part).await.into()
     }
 }
 
 fn untrusted(target: &Target, ssh: &SshConfig, algorithm: String, fingerprint: String) -> Trial {
-    let (address, known_hosts) = (ssh.address.to_string(), ssh.known_hosts.clone());
+    let address = ssh.address.to_string();
+    let known_hosts = ssh.known_hosts.clone();
     let failure = Failure::not_sent(format!("the host key of {address} is not trusted yet"))
         .hint(format!("confirm its fingerprint, now or later with `picket trust {}`", target.name));
     let new_host_key = Some(NewHostKey { address, algorithm, fingerprint, known_hosts });

@@ -60,7 +60,7 @@ async fn a_timeout_is_unknown_and_ends_all_that_the_command_started() {
         for seconds in 1.. {
             let failure = machine.run_shell(&line, Duration::from_secs(seconds)).await.unwrap_err();
             assert_eq!(failure.reach, Reach::Unknown);
-            if ids.metadata().is_ok_and(|it| it.len() > 0) {
+            if ids.metadata().is_ok_and(|file| file.len() > 0) {
                 break;
             }
         }
@@ -97,7 +97,8 @@ async fn a_server_started_in_the_background_outlives_its_command() {
 async fn a_cut_connection_is_unknown_and_lets_the_command_finish() {
     let sshd = Sshd::start();
     let (relay, config) = relayed(&sshd);
-    let (machine, home) = (Machine::Remote(Ssh::new(config)), sshd.home());
+    let machine = Machine::Remote(Ssh::new(config));
+    let home = sshd.home();
     let line = "cd; echo $$ > ids; for _ in $(seq 900); do [ -e go ] && break; sleep 0.1; done; \
         echo $$ > finished";
     let cutting = async {
@@ -181,7 +182,7 @@ proptest! {
     #[test]
     fn no_word_can_add_a_second_shell_command(
         arguments in prop::collection::vec(
-            prop::collection::vec(prop::sample::select(PIECES), 0..8).prop_map(|it| it.concat()),
+            prop::collection::vec(prop::sample::select(PIECES), 0..8).prop_map(|pieces| pieces.concat()),
             0..5,
         ),
     ) {

@@ -23,7 +23,8 @@ async fn a_write_keeps_the_mode_the_owner_and_links() {
         // Only root can give a file away.
         let _ = chown(path("a.cfg"), Some(12345), Some(12345));
         symlink("a.cfg", path("link")).unwrap();
-        let (old, long) = (fs::metadata(path("a.cfg")).unwrap(), "é".repeat(100_000));
+        let old = fs::metadata(path("a.cfg")).unwrap();
+        let long = "é".repeat(100_000);
         machine.write_file(&path("link"), &long).await.unwrap();
         let new = fs::metadata(path("a.cfg")).unwrap();
         assert_eq!((new.mode(), new.uid(), new.gid()), (old.mode(), old.uid(), old.gid()));
@@ -62,6 +63,6 @@ async fn nothing_replaces_a_file_unasked_or_touches_a_folder() {
         machine.move_file(&a, &c).await.unwrap();
         machine.delete_file(&b).await.unwrap();
         assert_eq!(fs::read_to_string(&c).unwrap(), "a");
-        assert_eq!([a, b, sub].map(|it| Path::new(&it).exists()), [false, false, true]);
+        assert_eq!([a, b, sub].map(|path| Path::new(&path).exists()), [false, false, true]);
     }
 }

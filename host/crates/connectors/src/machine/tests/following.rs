@@ -25,9 +25,10 @@ impl Source {
     }
 
     fn file(machine: Machine, path: &str) -> Self {
-        let ((queue, updates), log) =
-            (mpsc::channel(1), Follower::new(machine, path.into(), None, None));
-        let following = async move { sources::follow(log, &Notify::new(), queue, |it| it).await };
+        let (queue, updates) = mpsc::channel(1);
+        let log = Follower::new(machine, path.into(), None, None);
+        let following =
+            async move { sources::follow(log, &Notify::new(), queue, |update| update).await };
         Self::new(tokio::spawn(following), updates)
     }
 
@@ -36,7 +37,7 @@ impl Source {
         let (queue, updates) = mpsc::channel(1);
         let argv = words(&["sh", "-c", script, path.to_str().unwrap()]);
         Self::new(
-            tokio::spawn(sources::follow_command(machine, argv, None, queue, |it| it)),
+            tokio::spawn(sources::follow_command(machine, argv, None, queue, |update| update)),
             updates,
         )
     }
@@ -79,9 +80,10 @@ fn rotate(path: &Path, by_copy: bool) {
     for n in (1..20).rev().filter(|&n| numbered(n).exists()) {
         fs::rename(numbered(n), numbered(n + 1)).unwrap();
     }
-    match by_copy {
-        true => drop(fs::copy(path, numbered(1)).unwrap()),
-        false => fs::rename(path, numbered(1)).unwrap(),
+    if by_copy {
+        fs::copy(path, numbered(1)).unwrap();
+    } else {
+        fs::rename(path, numbered(1)).unwrap();
     }
     File::create(path).unwrap();
 }
@@ -101,10 +103,11 @@ async fn a_cut_while_the_log_rotates_loses_and_repeats_no_line() {
             // The queue is short, so the cut comes with most of this unread.
             let before = written.len();
             written += &append(&path, &format!("burst {rotations}"), 40_000);
-            source.until(|it| it.all.len() > before).await;
+            source.until(|source| source.all.len() > before).await;
             relay.cut();
             source.until(Source::is_failing).await;
-            let (read, missed) = (source.all.len(), source.backlog.len());
+            let read = source.all.len();
+            let missed = source.backlog.len();
             assert!(read < written.len());
             for n in 0..rotations {
                 rotate(&path, by_copy);
@@ -116,7 +119,7 @@ async fn a_cut_while_the_log_rotates_loses_and_repeats_no_line() {
             written += &append(&path, &format!("live {rotations}"), 3);
             rotate(&path, by_copy);
             written += &append(&path, &format!("rotated {rotations}"), 3);
-            source.until(|it| it.all.len() >= written.len()).await;
+            source.until(|source| source.all.len() >= written.len()).await;
             assert!(source.all == written, "lines were lost or repeated");
             assert!(source.backlog[missed..].starts_with(&backlog), "what was missed is live");
             // How long catching up takes depends on the machine's load.
@@ -181,7 +184,7 @@ async fn a_command_prints_history_first_and_its_streams_keep_their_own_lines() {
         let mut source = Source::command(machine, script, &go);
         source.until(Source::is_reading).await;
         fs::write(&go, "").unwrap();
-        source.until(|it| it.all.lines().count() == 3).await;
+        source.until(|source| source.all.lines().count() == 3).await;
         let mut lines: Vec<_> = source.all.lines().collect();
         lines.sort();
         assert_eq!((lines, source.backlog.as_str()), (vec!["new", "old", "warning"], "old\n"));
@@ -200,7 +203,7 @@ async fn a_command_that_ends_says_why_leaves_nothing_and_is_started_again() {
         let why = "the command exited with status 4: no such container";
         assert_eq!(source.state.error(), Some(why));
         all_end(&ids_from(&path).await).await;
-        source.until(|it| it.all.lines().count() >= 2).await;
+        source.until(|source| source.all.lines().count() >= 2).await;
     }
 }
 
@@ -221,7 +224,8 @@ async fn no_process_outlives_its_task() {
 #[tokio::test]
 async fn no_process_outlives_its_connection() {
     let sshd = Sshd::start();
-    let ((relay, config), path) = (relayed(&sshd), sshd.home().join("ids"));
+    let (relay, config) = relayed(&sshd);
+    let path = sshd.home().join("ids");
     let mut source = Source::command(Machine::Remote(Ssh::new(config)), STUBBORN, &path);
     let ids = ids_from(&path).await;
     relay.cut();
@@ -242,10 +246,10 @@ async fn a_full_queue_pauses_a_command_but_not_its_connection() {
         let finished = folder.path().join("finished");
         let script = r#"seq 1500000; : > "$0"; exec sleep 600"#;
         let mut source = Source::command(machine.clone(), script, &finished);
-        source.until(|it| !it.all.is_empty()).await;
+        source.until(|source| !source.all.is_empty()).await;
         machine.run(&words(&["sleep", "1"]), Duration::from_secs(60)).await.unwrap();
         assert!(!finished.exists());
-        source.until(|it| it.all.ends_with("\n1500000\n")).await;
+        source.until(|source| source.all.ends_with("\n1500000\n")).await;
         assert_eq!(source.all.lines().count(), 1_500_000);
     }
 }

@@ -10,7 +10,8 @@ use super::*;
 
 /// Stands in for SSH.
 fn tunnel(server: &Server, folder: &Path) -> PathBuf {
-    let (path, address) = (folder.join("tunnel"), server.address());
+    let path = folder.join("tunnel");
+    let address = server.address();
     let listener = UnixListener::bind(&path).unwrap();
     tokio::spawn(async move {
         while let Ok((mut near, _)) = listener.accept().await {
@@ -132,7 +133,8 @@ async fn samples_count_slow_and_blocked_queries_if_they_can_see_them() {
         ("BEGIN; UPDATE players SET cash = 1", "UPDATE players SET cash = 2"),
         ("LOCK TABLES cars WRITE", "SELECT id FROM cars"),
     ] {
-        let (mut holder, mut waiter) = (game_session(&server).await, game_session(&server).await);
+        let mut holder = game_session(&server).await;
+        let mut waiter = game_session(&server).await;
         holder.query_drop(lock).await.unwrap();
         holders.push(holder);
         tokio::spawn(async move { waiter.query_drop(blocked).await });

@@ -5,8 +5,10 @@ use crate::Grade;
 async fn found(config: config::MariaDb, grade: Grade) -> String {
     let checks = MariaDb::new(config, None).checkup().await;
     assert!(!format!("{checks:?}").contains("-secret-"), "{checks:?}");
-    let checks = checks.into_iter().filter(|it| it.grade == grade);
-    checks.map(|it| format!("{} ({})\n", it.message, it.hint.unwrap_or_default())).collect()
+    let checks = checks.into_iter().filter(|check| check.grade == grade);
+    checks
+        .map(|check| format!("{} ({})\n", check.message, check.hint.unwrap_or_default()))
+        .collect()
 }
 
 #[track_caller]
@@ -23,11 +25,21 @@ async fn each_failed_login_says_how_to_mend_it() {
         change(&mut config);
         found(config, Grade::Failed).await
     };
-    assert_says(&failed(|it| it.read.password = "no-secret-1".into()).await, "user and password");
-    assert_says(&failed(|it| it.write = Some(account("nobody", "x"))).await, "as nobody");
-    assert_says(&failed(|it| it.database = Some("gaem".into())).await, "database's name");
-    assert_says(&failed(|it| it.tls = true).await, "`ssl_cert`");
-    assert_says(&failed(|it| (it.tls, it.tls_ca) = (true, Some("".into()))).await, "PEM file");
+    assert_says(
+        &failed(|config| config.read.password = "no-secret-1".into()).await,
+        "user and password",
+    );
+    assert_says(&failed(|config| config.write = Some(account("nobody", "x"))).await, "as nobody");
+    assert_says(&failed(|config| config.database = Some("gaem".into())).await, "database's name");
+    assert_says(&failed(|config| config.tls = true).await, "`ssl_cert`");
+    assert_says(
+        &failed(|config| {
+            config.tls = true;
+            config.tls_ca = Some("".into());
+        })
+        .await,
+        "PEM file",
+    );
     assert_eq!(failed(|_| ()).await, "");
 
     server.sql(&format!(
@@ -36,7 +48,7 @@ async fn each_failed_login_says_how_to_mend_it() {
          GRANT SELECT ON *.* TO {READ_USER}@'127.0.0.1';"
     ));
     assert_eq!(failed(|_| ()).await, "");
-    assert_says(&failed(|it| it.database = Some("gaem".into())).await, "SHOW DATABASES");
+    assert_says(&failed(|config| config.database = Some("gaem".into())).await, "SHOW DATABASES");
     server.sql(&format!(
         "DROP USER {READ_USER}@'127.0.0.1', {WRITE_USER}@'127.0.0.1'; FLUSH PRIVILEGES"
     ));

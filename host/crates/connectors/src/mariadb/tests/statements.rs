@@ -56,7 +56,8 @@ fn no_parameter_or_text_adds_a_statement() {
     let db = connector(&server);
     let pieces =
         ["'", "\"", "`", "\\", "-- ", "#", "/*", "*/", "/*!", "/*M!", "\n", "\0", "é", ";"];
-    let noise = || prop::collection::vec(select(pieces.to_vec()), 0..3).prop_map(|it| it.concat());
+    let noise =
+        || prop::collection::vec(select(pieces.to_vec()), 0..3).prop_map(|pieces| pieces.concat());
     let blocks = [("", ""), ("BEGIN NOT ATOMIC ", "; END"), ("IF 1 THEN ", ";END IF")];
     let cases = (select(blocks.to_vec()), noise(), noise());
     let outcome = TestRunner::new(picket_test_kit::seeded(150)).run(
@@ -74,7 +75,7 @@ fn no_parameter_or_text_adds_a_statement() {
                 let state = "SELECT HEX(name) AS a, (SELECT COUNT(*) FROM canary) AS b \
                          FROM players WHERE id = 1";
                 let state = db.read(state, &[]).await.unwrap();
-                let stored: String = second.bytes().map(|it| format!("{it:02X}")).collect();
+                let stored: String = second.bytes().map(|byte| format!("{byte:02X}")).collect();
                 prop_assert!(state.ends_with(&format!("\n{stored} | 0")), "{state}");
                 Ok(())
             })

@@ -36,7 +36,8 @@ async fn keys_of_each_kind_log_in_and_a_passphrase_is_never_shown() {
 
 #[tokio::test]
 async fn an_agent_logs_in_with_whichever_key_fits() {
-    let (sshd, stranger) = (Sshd::start(), Sshd::start());
+    let sshd = Sshd::start();
+    let stranger = Sshd::start();
     let socket = sshd.home().join("agent");
     let mut agent = Command::new("ssh-agent");
     let agent = agent.arg("-Da").arg(&socket).stdout(Stdio::null()).kill_on_drop(true);
@@ -66,7 +67,8 @@ impl PasswordServer {
     async fn start(&self, method: MethodKind, folder: &TempDir, password: &str) -> Config {
         let key = russh::keys::ssh_key::private::Ed25519Keypair::from_seed(&[1; 32]);
         let mut settings = server::Config::default();
-        (settings.keys, settings.methods) = (vec![key.into()], [method][..].into());
+        settings.keys = vec![key.into()];
+        settings.methods = [method][..].into();
         settings.auth_rejection_time = Duration::ZERO;
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let config = Config {
@@ -75,7 +77,8 @@ impl PasswordServer {
             login: SshLogin::Password(password.into()),
             known_hosts: folder.path().join("known_hosts"),
         };
-        let (settings, handler) = (Arc::new(settings), self.clone());
+        let settings = Arc::new(settings);
+        let handler = self.clone();
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
                 let _ = server::run_stream(settings.clone(), stream, handler.clone()).await;
@@ -116,7 +119,8 @@ async fn a_password_logs_in_and_a_wrong_one_is_tried_once() {
         let right = PasswordServer::default().start(method, &folder, PASSWORD).await;
         Ssh::new(right).ping().await.unwrap();
 
-        let (server, folder) = (PasswordServer::default(), tempfile::tempdir().unwrap());
+        let server = PasswordServer::default();
+        let folder = tempfile::tempdir().unwrap();
         let ssh = Ssh::new(server.start(method, &folder, "hunter2").await);
         for _ in 0..3 {
             let failure = ssh.ping().await.unwrap_err().to_string();

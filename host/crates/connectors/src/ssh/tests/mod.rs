@@ -47,7 +47,7 @@ async fn callers_share_one_connection_which_comes_back_after_a_cut() {
     let (relay, config) = relayed(&sshd);
     let ssh = Ssh::new(config);
     let all = futures_util::future::try_join_all((0..20).map(|_| ssh.sftp())).await.unwrap();
-    assert!(all.iter().all(|it| Arc::ptr_eq(it, &all[0])));
+    assert!(all.iter().all(|connection| Arc::ptr_eq(connection, &all[0])));
     assert_eq!(relay.accepted_connections(), 1);
 
     relay.cut();
@@ -77,7 +77,8 @@ async fn closing_or_dropping_ends_the_connection_even_with_channels_open() {
 
 #[tokio::test]
 async fn dropping_ends_a_connection_that_is_still_being_made() {
-    let (sshd, silent) = (Sshd::start(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let sshd = Sshd::start();
+    let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let ssh = Ssh::new(Config { address: address(silent.local_addr().unwrap()), ..config(&sshd) });
     let (mut peer, _) = tokio::select! {
         accepted = silent.accept() => accepted.unwrap(),
@@ -104,7 +105,8 @@ fn pauses_grow_to_a_cap_and_refused_logins_stay_rare() {
 
 #[tokio::test]
 async fn a_tunnel_is_private_forwards_and_ends_when_dropped() {
-    let (sshd, service) = (Sshd::start(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let sshd = Sshd::start();
+    let service = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let (relay, config) = relayed(&sshd);
     let ssh = Ssh::new(config);
     let tunnel = ssh.tunnel(address(service.local_addr().unwrap())).unwrap();
@@ -146,9 +148,10 @@ async fn a_tunnel_says_why_it_failed() {
 
 #[tokio::test]
 async fn the_checkup_says_how_to_mend_missing_sftp() {
-    let (healthy, lacking) = (Sshd::start(), Sshd::start_with(""));
+    let healthy = Sshd::start();
+    let lacking = Sshd::start_with("");
     let checks = Ssh::new(config(&healthy)).checkup().await;
-    assert_eq!(checks.iter().map(|it| it.grade).collect::<Vec<_>>(), [Grade::Ok; 3]);
+    assert_eq!(checks.iter().map(|check| check.grade).collect::<Vec<_>>(), [Grade::Ok; 3]);
     let checks = Ssh::new(config(&lacking)).checkup().await;
     assert_eq!(checks[1].grade, Grade::Failed);
     assert!(checks[1].hint.as_ref().unwrap().contains("Subsystem sftp"), "{checks:?}");
