@@ -26,7 +26,8 @@ struct Site {
 
 impl Site {
     fn new() -> Self {
-        let (scratch, server) = (copy_of_release(), FxServer::start());
+        let scratch = copy_of_release();
+        let server = FxServer::start();
         // Offsets are kept under each log's full path.
         let folder = format!("{}/", scratch.path("").canonicalize().unwrap().display());
         let database = Connection::open(scratch.path("state/picket.db")).unwrap();
@@ -35,13 +36,22 @@ impl Site {
         // The copy has no record of the packs that ran before, so the daemon would not wait for long.
         scratch.run(&["scan", "-", "--json", "--packs", "packs/turnstile.wasm"]).findings();
         server.set_resource("shop", Resource::Stopped);
-        let (hook, model) = (Webhook::start(Service::Plain), Model::start(Api::OpenAi));
+        let hook = Webhook::start(Service::Plain);
+        let model = Model::start(Api::OpenAi);
         Self { scratch, server, hook, model }
     }
 
     /// Runs `check` with a daemon whose clock starts this long after the database was made, as
     /// retention would otherwise empty it one day.
     fn after(&self, pause: Duration, check: impl FnOnce(&Daemon)) {
+        let daemon = Daemon::spawn_with(&self.scratch, &self.variables_after(pause));
+        eventually("the daemon is ready", || (daemon.status()["ready"] == true).then_some(()));
+        check(&daemon);
+        assert_eq!(daemon.status()["errors"], json!([]));
+        assert!(daemon.stop(Signal::TERM).success());
+    }
+
+    fn variables_after(&self, pause: Duration) -> Vec<(&'static str, String)> {
         let start = recorded()["made"].as_i64().unwrap() + pause.as_secs() as i64;
         let offset = start - UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
         let llm: toml::Table = self.model.config().parse().unwrap();
@@ -53,11 +63,7 @@ impl Site {
             ("MODEL_URL", llm["llm"]["base_url"].as_str().unwrap().to_owned()),
             ("MODEL_KEY", model::KEY.to_owned()),
         ]);
-        let daemon = Daemon::spawn_with(&self.scratch, &variables);
-        eventually("the daemon is ready", || (daemon.status()["ready"] == true).then_some(()));
-        check(&daemon);
-        assert_eq!(daemon.status()["errors"], json!([]));
-        assert!(daemon.stop(Signal::TERM).success());
+        variables
     }
 }
 
@@ -100,13 +106,60 @@ fn every_table_has_rows() {
     }
 }
 
+fn assert_answers_as_recorded(daemon: &Daemon) {
+    for (route, old) in recorded()["routes"].as_object().unwrap() {
+        assert_includes(&daemon.json(route), old);
+    }
+}
+
 #[test]
 fn all_that_was_recorded_comes_back_whole() {
-    Site::new().after(SOON, |daemon| {
-        for (route, old) in recorded()["routes"].as_object().unwrap() {
-            assert_includes(&daemon.json(route), old);
-        }
-    });
+    Site::new().after(SOON, assert_answers_as_recorded);
+}
+
+#[test]
+fn a_kill_in_the_middle_of_the_migration_loses_nothing() {
+    let site = Site::new();
+    let path = site.scratch.path("state/picket.db");
+    // Part of the way through, this writes more than SQLite can hold back, and then never returns.
+    let stall = "CREATE TABLE ballast (bytes BLOB);
+        CREATE VIEW endless AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)
+            SELECT count(*) FROM n;
+        CREATE TRIGGER stall AFTER UPDATE ON clusters BEGIN
+            INSERT INTO ballast VALUES (zeroblob(8000000));
+            SELECT * FROM endless;
+        END";
+    Connection::open(&path).unwrap().execute_batch(stall).unwrap();
+    let mut run = site.scratch.command(&["run", "--config", "picket.toml"]);
+    let mut migrating = run.envs(site.variables_after(SOON)).spawn().unwrap();
+    let log = site.scratch.path("state/picket.db-wal");
+    let is_under_way = || log.metadata().is_ok_and(|log| log.len() > 4_000_000).then_some(());
+    let waited =
+        std::panic::catch_unwind(|| eventually("the migration is under way", is_under_way));
+    migrating.kill().unwrap();
+    migrating.wait().unwrap();
+    waited.unwrap();
+
+    for file in [&path, &site.scratch.path("state/picket.db.schema-1")] {
+        let database = Connection::open(file).unwrap();
+        assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(1));
+        database
+            .execute_batch("DROP TRIGGER stall; DROP VIEW endless; DROP TABLE ballast")
+            .unwrap();
+    }
+    site.after(SOON, assert_answers_as_recorded);
+}
+
+#[test]
+fn a_replay_before_the_migration_says_what_to_do() {
+    let site = Site::new();
+    let mut replay = site.scratch.command(&["replay", "--config", "picket.toml"]);
+    let refused = replay.envs(site.variables_after(SOON)).output().unwrap();
+    assert!(!refused.status.success());
+    assert_has(
+        &String::from_utf8_lossy(&refused.stderr),
+        "start the daemon once with `picket run`",
+    );
 }
 
 #[test]
@@ -117,7 +170,7 @@ fn logs_are_read_on_from_their_offsets_and_packs_remember() {
         // The release had seen two stalls and one jam.
         daemon.await_count("lift-stalling", 1);
         daemon.await_count("jammed", 2);
-        let jam = daemon.alerts().into_iter().find(|it| it["rule"] == "jammed").unwrap();
+        let jam = daemon.alerts().into_iter().find(|alert| alert["rule"] == "jammed").unwrap();
         assert_eq!(jam["fields"]["times"], "2");
         assert_eq!((daemon.count("cache-stuck"), daemon.count("still-jammed")), (1, 0));
     });
@@ -133,16 +186,17 @@ fn what_was_waiting_is_taken_up() {
     site.after(SOON, |daemon| {
         let has = |command: &[&str], key: &str, part: &str| {
             let values = column(&daemon.ask(&[command, &["--json"]].concat()).findings(), key);
-            values.iter().any(|it| it.contains(part)).then_some(())
+            values.iter().any(|value| value.contains(part)).then_some(())
         };
         eventually("the proposal runs", || site.server.commands().pop());
         assert_eq!(site.server.commands(), ["ensure shop"]);
         eventually("the line is clustered", || has(&["unexplained"], "template", "ferry"));
         for told in ["The cache of garage is stuck", "ferry"] {
-            eventually(told, || site.hook.texts().into_iter().find(|it| it.contains(told)));
+            eventually(told, || site.hook.texts().into_iter().find(|text| text.contains(told)));
         }
 
-        let waiting = daemon.approvals().into_iter().find(|it| it["kind"] == "flush").unwrap();
+        let waiting =
+            daemon.approvals().into_iter().find(|approval| approval["kind"] == "flush").unwrap();
         let done = daemon.ask(&["approve", &waiting["id"].to_string(), "--wait", "--json"]);
         assert_has(done.json()[0]["output"].as_str().unwrap(), "flushed pages");
         daemon.ask(&["task", "retry", "2"]);

@@ -27,7 +27,9 @@ impl Names {
         for (words, help) in commands(scratch) {
             let place = format!("picket {}", words.join(" "));
             for found in flags.captures_iter(&help) {
-                found.iter().skip(1).flatten().for_each(|it| self.add(place.trim(), it.as_str()));
+                for flag in found.iter().skip(1).flatten() {
+                    self.add(place.trim(), flag.as_str());
+                }
             }
         }
     }
@@ -41,7 +43,9 @@ impl Names {
             self.add(place, key);
             self.add_keys(&format!("{place}.{key}"), inner, root);
         }
-        for choice in items(&schema["enum"]).chain([&schema["const"]]).filter(|it| it.is_string()) {
+        for choice in
+            items(&schema["enum"]).chain([&schema["const"]]).filter(|value| value.is_string())
+        {
             self.add(place, &choice.to_string());
         }
         for form in ["anyOf", "oneOf", "allOf"].iter().flat_map(|key| items(&schema[key])) {
@@ -89,7 +93,8 @@ impl Names {
         let listed = BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap();
         server.wait().unwrap();
         for tool in items(&serde_json::from_str::<Value>(&listed).unwrap()["result"]["tools"]) {
-            let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
+            let name = tool["name"].as_str().unwrap();
+            let schema = &tool["inputSchema"];
             self.add("mcp", name);
             self.add_keys(&format!("mcp {name}"), schema, schema);
         }
@@ -113,7 +118,8 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 #[test]
 fn every_released_name_is_still_there() {
-    let (scratch, mut today) = (Scratch::new(), Names::default());
+    let scratch = Scratch::new();
+    let mut today = Names::default();
     today.add_commands(&scratch);
     for kind in ["config", "pack"] {
         let schema = serde_json::from_str(&scratch.run(&["schema", kind]).stdout).unwrap();

@@ -20,7 +20,7 @@ pub enum Severity {
     Critical,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub pack: String,
     pub rule: String,
@@ -44,26 +44,22 @@ pub struct Finding {
     pub proposals: Vec<Proposal>,
     pub metadata: BTreeMap<String, String>,
     /// What led to it has had a notice of its own.
-    #[serde(default)]
     pub already_told: bool,
     /// The keys of the fallbacks that it is told in place of, if its pack is not trusted.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub stands_for: BTreeSet<String>,
     /// Of what led to it. A finding that waited through a restart is no longer live.
-    #[serde(skip)]
     pub written: Written,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
     pub line: u64,
     pub text: String,
     /// Set for a line that the pack remembered, which may be from another source.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Proposal {
     pub kind: String,
     pub arguments: BTreeMap<String, String>,
@@ -73,11 +69,10 @@ pub struct Proposal {
     /// Where the pack came from, which decides how far it is trusted. None for a built-in.
     pub pack_file: Option<String>,
     /// Which version of that file it was.
-    #[serde(default)]
     pub pack_digest: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
     pub regex: String,
     pub captures: BTreeMap<String, String>,
@@ -93,6 +88,36 @@ impl Finding {
         }
         let fallbacks = serde_json::to_vec(&self.stands_for).expect("plain data");
         format!("{}\u{1f}{}", self.key, &blake3::hash(&fallbacks).to_hex()[..16])
+    }
+}
+
+#[cfg(test)]
+impl Finding {
+    pub(crate) fn example(key: &str, severity: Severity) -> Self {
+        Self {
+            pack: "p".into(),
+            rule: "r".into(),
+            title: String::new(),
+            fallback: false,
+            severity,
+            summary: key.into(),
+            cause: None,
+            advice: None,
+            fields: BTreeMap::new(),
+            key: key.into(),
+            time: 0,
+            source: String::new(),
+            stream: String::new(),
+            line: 1,
+            covers: (1, 1),
+            evidence: Vec::new(),
+            worth_retrying: None,
+            proposals: Vec::new(),
+            metadata: BTreeMap::new(),
+            already_told: false,
+            stands_for: BTreeSet::new(),
+            written: Written::Unknown,
+        }
     }
 }
 
@@ -114,7 +139,8 @@ impl FromStr for Severity {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let named = Self::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(text));
+        let named =
+            Self::ALL.into_iter().find(|severity| severity.name().eq_ignore_ascii_case(text));
         named.ok_or("use info, warning, error or critical")
     }
 }

@@ -1,12 +1,9 @@
 //! All but lines that the daemon's decisions depended on, so that a replay can repeat them.
 
-use serde::{Deserialize, Serialize};
-
 use crate::action::{Observation, Outcome, Request};
 use crate::time::Millis;
 
-/// Its fields have names, so that a stored variant can gain more.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum JournalEvent {
     /// The target's logs are now these. `afresh` says that the daemon has just started.
     Following {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::Severity;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     pub event: Topic,
     pub severity: Severity,
@@ -39,7 +39,7 @@ pub enum Topic {
     TaskEnded,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Owner {
     /// It was asked for with the agent's token.
     pub agent: bool,
@@ -49,7 +49,7 @@ pub struct Owner {
 }
 
 /// What a notice is about, where that bears on its delivery.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Cause {
     #[default]
     Other,

@@ -1,15 +1,12 @@
 //! Who or what made a decision, and how it reached Picket.
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Principal {
     pub actor: Actor,
     pub via: Via,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Actor {
     Operator,
     Agent,
@@ -24,8 +21,7 @@ pub enum Actor {
     Picket,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Via {
     /// A token from the state folder, as the command line, MCP and scripts use.
     Token,

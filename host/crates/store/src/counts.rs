@@ -4,7 +4,8 @@ use anyhow::Result;
 use picket_core::time::{DAY, MINUTE, Millis};
 use rusqlite::Connection;
 
-use super::{Store, to_sql};
+use crate::Store;
+use crate::sql::{Sql, to_sql, unsigned};
 
 pub const COUNTS_KEPT_FOR: Millis = 7 * DAY;
 const MAX_ROWS: i64 = 500_000;
@@ -25,32 +26,30 @@ impl Store {
         step: Millis,
         steps: u64,
     ) -> Result<Vec<u64>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT (minute - ?1) / ?2 AS step, sum(counts.count) FROM incidents
-             CROSS JOIN counts ON incident = id AND minute >= ?1
+        let sql = "SELECT (minute - ?1) / ?2 AS step, sum(counts.count) AS total
+             FROM incidents CROSS JOIN counts ON incident = id AND minute >= ?1
              WHERE last_seen >= ?1 AND (?3 IS NULL OR id = ?3) AND (?4 IS NULL OR target = ?4)
-             AND (?5 IS NULL OR rule = ?5) GROUP BY step",
-        )?;
+             AND (?5 IS NULL OR rule = ?5) GROUP BY step";
         let values = (to_sql(start), to_sql(step), of.incident, &of.target, &of.rule);
         let mut counts = vec![0; steps as usize];
-        for row in query.query_map(values, |row| <(i64, i64)>::try_from(row))? {
-            let (step, count) = row?;
-            counts.get_mut(step as usize).map(|it| *it = count as u64).unwrap_or_default();
-        }
+        self.connection.scan(sql, values, |row| {
+            if let Some(count) = counts.get_mut(unsigned(row, "step")? as usize) {
+                *count = unsigned(row, "total")?;
+            }
+            Ok(true)
+        })?;
         Ok(counts)
     }
 }
 
 pub fn add(connection: &Connection, incident: i64, count: u64, time: Millis) -> Result<()> {
-    let mut upsert = connection.prepare_cached(
-        "INSERT INTO counts VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3",
-    )?;
-    upsert.execute((incident, to_sql(time - time % MINUTE), count as i64))?;
+    let sql = "INSERT INTO counts VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3";
+    connection.run(sql, (incident, to_sql(time - time % MINUTE), count as i64))?;
     Ok(())
 }
 
 pub fn prune(connection: &Connection, now: Millis) -> Result<()> {
-    connection.execute(
+    connection.run(
         "DELETE FROM counts WHERE minute < ?
          OR minute < (SELECT minute FROM counts ORDER BY minute DESC LIMIT 1 OFFSET ?)",
         [to_sql(now.saturating_sub(COUNTS_KEPT_FOR)), MAX_ROWS],

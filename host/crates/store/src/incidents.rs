@@ -1,50 +1,29 @@
-//! Folds findings into incidents: one for each target, pack, rule and key.
-
-use std::collections::hash_map::{Entry, HashMap};
+//! Loads and saves incidents. `picket_core::incident` decides what becomes of them.
 
 use anyhow::Result;
 use picket_core::finding::{Finding, Severity};
+use picket_core::incident::{
+    Disposition, Handling, Incident, IncidentKey, IncidentState, IncidentTable, Silence,
+};
+use picket_core::notice::{Cause, Notice};
+use picket_core::principal::Principal;
+use picket_core::shedding::{self, KeptIncident, MAX_INCIDENTS};
 use picket_core::time::Millis;
-use rusqlite::{Connection, OptionalExtension, Row, named_params};
+use rusqlite::{Connection, Row, params};
 
-use super::attention::Attention;
-use super::{Match, Store, Tally, attention, counts, from_json, to_json, to_sql};
+use crate::events::{self, EventKind};
+use crate::rows::{from_json, to_json};
+use crate::sql::{Sql, list, only_column, optional_unsigned, severity, to_sql, unsigned};
+use crate::transaction::in_transaction;
+use crate::{Durability, Store, Transaction, Writer, counts, notices};
 
-/// After this long with no finding an incident is over, and the next finding opens another.
-const OVER_AFTER: Millis = 24 * 60 * 60 * 1000;
-/// Going on at once, for one rule on one target. Further keys share an incident, so that a
-/// noisy rule cannot push the others' incidents out.
-const MAX_PER_RULE: i64 = 1000;
-const MAX_KEPT: i64 = 20_000;
-
-pub const INCIDENT_STATES: [&str; 4] = ["open", "acknowledged", "silenced", "resolved"];
-
-pub struct Incident {
-    pub id: i64,
-    pub target: String,
-    /// None if it gathers the keys beyond its rule's limit.
-    pub key: Option<String>,
-    pub severity: Severity,
-    pub count: u64,
-    pub first_seen: Millis,
-    pub last_seen: Millis,
-    pub latest: Finding,
-    pub cluster: Option<u64>,
-    pub resolved: bool,
-    pub silenced_until: Millis,
-    pub attention: Attention,
-}
-
-impl Incident {
-    /// One of [`INCIDENT_STATES`].
-    pub fn state(&self, now: Millis) -> &'static str {
-        match self.attention.acknowledged {
-            _ if self.resolved => "resolved",
-            _ if self.silenced_until > now => "silenced",
-            true => "acknowledged",
-            false => "open",
-        }
-    }
+/// What is left out narrows nothing.
+pub struct IncidentFilter<'a> {
+    pub target: Option<&'a str>,
+    pub state: Option<IncidentState>,
+    pub at_least: Severity,
+    /// Only those with lower ids.
+    pub before: Option<i64>,
 }
 
 impl Store {
@@ -55,48 +34,46 @@ impl Store {
         before: Option<i64>,
         limit: u32,
     ) -> Result<Vec<Incident>> {
-        self.incidents_in_state(target, None, Severity::Info, before, limit)
+        let filter = IncidentFilter { target, state: None, at_least: Severity::Info, before };
+        self.incidents_matching(&filter, limit, 0)
     }
 
-    /// Likewise, but only those that are in this state at this time, and this severe.
-    pub fn incidents_in_state(
+    /// Newest first. Their states are judged as of `now`.
+    pub fn incidents_matching(
         &self,
-        target: Option<&str>,
-        state: Option<(&str, Millis)>,
-        at_least: Severity,
-        before: Option<i64>,
+        filter: &IncidentFilter,
         limit: u32,
+        now: Millis,
     ) -> Result<Vec<Incident>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT * FROM incidents WHERE (?1 IS NULL OR target = ?1) AND id < ?2 AND severity >= ?6
-             AND (?4 IS NULL OR ?4 = CASE WHEN resolved THEN 'resolved' WHEN silenced_until > ?5 THEN 'silenced'
-             WHEN attention ->> 'acknowledged' THEN 'acknowledged' ELSE 'open' END)
-             ORDER BY id DESC LIMIT ?3",
-        )?;
-        let (state, now) = state.map(|(state, now)| (state, to_sql(now))).unzip();
-        query
-            .query_and_then(
-                (target, before.unwrap_or(i64::MAX), limit, state, now, at_least as u8),
-                read,
-            )?
-            .collect()
+        let sql = "SELECT * FROM incidents WHERE (?1 IS NULL OR target = ?1) AND id < ?2
+                   AND severity >= ?3 ORDER BY id DESC";
+        let values = (filter.target, filter.before.unwrap_or(i64::MAX), filter.at_least as u8);
+        let mut found = Vec::new();
+        self.connection.scan(sql, values, |row| {
+            if found.len() == limit as usize {
+                return Ok(false);
+            }
+            let state = disposition(row)?.state(now);
+            if filter.state.is_none_or(|wanted| wanted == state) {
+                found.push(read(row)?);
+            }
+            Ok(true)
+        })?;
+        Ok(found)
     }
 
     /// For each target and severity that has any.
     pub fn unresolved_counts(&self) -> Result<Vec<(String, Severity, u32)>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT target, severity, count(*) FROM incidents WHERE NOT resolved GROUP BY 1, 2",
-        )?;
-        let count = |row: &Row| Ok((row.get(0)?, severity(row)?, row.get(2)?));
-        query.query_and_then([], count)?.collect()
+        let sql = "SELECT target, severity, count(*) FROM incidents WHERE resolution IS NULL GROUP BY 1, 2";
+        self.connection.all(sql, [], |row| Ok((row.get(0)?, severity(row)?, row.get(2)?)))
     }
 
     /// Of the rules that have a silenced incident on the target.
     pub fn silenced_titles(&self, target: &str, now: Millis) -> Result<Vec<String>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT latest ->> 'title' FROM incidents WHERE target = ? AND silenced_until > ?",
-        )?;
-        Ok(query.query_map((target, to_sql(now)), |row| row.get(0))?.collect::<Result<_, _>>()?)
+        let sql = "SELECT * FROM incidents WHERE target = ? AND silenced_by IS NOT NULL";
+        let incidents = self.connection.all(sql, [target], read)?.into_iter();
+        let silenced = incidents.filter(|incident| incident.disposition.is_silenced(now));
+        Ok(silenced.map(|incident| incident.latest.title).collect())
     }
 
     pub fn incident(&self, id: i64) -> Result<Option<Incident>> {
@@ -104,159 +81,154 @@ impl Store {
     }
 }
 
-/// Gives the incidents that this opened, and the tally's matches.
-pub fn fold(connection: &Connection, tally: &Tally) -> Result<(Vec<Incident>, Vec<Match>)> {
-    let (mut opened, mut ids) = (Vec::new(), Vec::new());
-    // Counted once for each rule, as a flood of keys would otherwise count for every one.
-    let mut of_rule = HashMap::new();
-    for group in &tally.groups {
-        let mut key = group.key.as_deref();
-        let mut extended = extend(connection, group, key)?;
-        if extended.is_none() {
-            let count = match of_rule.entry((&group.target, &group.latest.pack, &group.latest.rule))
-            {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(unknown) => unknown.insert(going_on(connection, group)?),
-            };
-            if *count >= MAX_PER_RULE {
-                key = None;
-                extended = extend(connection, group, key)?;
-            }
-            *count += i64::from(extended.is_none());
-        }
-        let id = match extended {
-            Some(id) => id,
-            None => opened.push_mut(open(connection, group, key)?).id,
+impl Writer {
+    /// Gives the incident as it then is.
+    pub fn handle_incident(
+        &self,
+        id: i64,
+        handling: Handling,
+        by: Principal,
+        now: Millis,
+    ) -> Result<Option<Incident>> {
+        let kind = match handling {
+            Handling::Acknowledge => EventKind::IncidentAcknowledged,
+            Handling::SilenceUntil(_) => EventKind::IncidentSilenced,
+            Handling::Resolve => EventKind::IncidentResolved,
         };
-        counts::add(connection, id, group.count, group.last_seen)?;
-        ids.push(id);
+        let handle = |&Transaction(connection): &Transaction| {
+            let Some(mut incident) = by_id(connection, id)? else { return Ok(None) };
+            if incident.handle(handling, by.clone()) {
+                save(connection, &mut incident)?;
+                events::write(connection, kind, id, Some(&by), now)?;
+            }
+            Ok(Some(incident))
+        };
+        self.write(Durability::Full, |connection| in_transaction(connection, handle))
     }
-    Ok((opened, tally.matches(&ids)))
 }
 
-fn open(connection: &Connection, group: &Incident, key: Option<&str>) -> Result<Incident> {
-    let Incident { target, severity, count, first_seen, last_seen, latest, .. } = group;
-    let (identity, times) =
-        ((&latest.pack, &latest.rule), (to_sql(*first_seen), to_sql(*last_seen)));
-    let id = connection
-        .prepare_cached(
-            "INSERT INTO incidents
-                 (target, pack, rule, key, severity, count, first_seen, last_seen, latest)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        )?
-        .insert((
-            target,
-            identity.0,
-            identity.1,
-            key,
-            *severity as u8,
-            *count as i64,
-            times.0,
-            times.1,
-            to_json(latest),
-        ))?;
-    announce(connection, id, 0)
+impl IncidentTable for Transaction<'_> {
+    fn find_unresolved(
+        &self,
+        key: &IncidentKey,
+        stand_in: &Finding,
+        is_wanted: impl Fn(&Incident) -> bool,
+    ) -> Result<Option<Incident>> {
+        let sql = "SELECT * FROM incidents WHERE (target, pack, rule) = (?, ?, ?) AND key IS ?
+                   AND resolution IS NULL ORDER BY last_seen DESC";
+        let mut found = None;
+        self.0.scan(sql, (&key.target, &key.pack, &key.rule, &key.key), |row| {
+            let latest = from_json(row, "latest").unwrap_or_else(|_| stand_in.clone());
+            found = Some(read_with(row, latest)?).filter(&is_wanted);
+            Ok(found.is_none())
+        })?;
+        Ok(found)
+    }
+
+    fn count_unresolved(&self, rule: &IncidentKey, seen_since: Millis) -> Result<u32> {
+        let sql = "SELECT count(*) FROM incidents WHERE (target, pack, rule) = (?, ?, ?)
+                   AND last_seen >= ? AND resolution IS NULL";
+        self.0.value(sql, (&rule.target, &rule.pack, &rule.rule, to_sql(seen_since)))
+    }
+
+    fn save_incident(&self, incident: &mut Incident, gained: u64) -> Result<()> {
+        let kind =
+            if incident.id == 0 { EventKind::IncidentOpened } else { EventKind::IncidentRecurred };
+        save(self.0, incident)?;
+        counts::add(self.0, incident.id, gained, incident.last_seen)?;
+        events::write(self.0, kind, incident.id, None, incident.last_seen)
+    }
+
+    fn queue_notice(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
+        notices::queue(self.0, cause, notice, now)
+    }
 }
 
-/// The newest with this pack, rule and key.
-pub fn latest_id(
-    connection: &Connection,
-    target: &str,
-    identity: &[String; 3],
-) -> Result<Option<i64>> {
-    let mut find = connection.prepare_cached(
-        "SELECT max(id) FROM incidents WHERE (target, pack, rule, key) = (?, ?, ?, ?)",
-    )?;
-    Ok(find.query_one([target, &identity[0], &identity[1], &identity[2]], |row| row.get(0))?)
+/// The newest under this key.
+pub fn latest_id(connection: &Connection, key: &IncidentKey) -> Result<Option<i64>> {
+    let sql = "SELECT max(id) FROM incidents WHERE (target, pack, rule, key) = (?, ?, ?, ?)";
+    connection.value(sql, (&key.target, &key.pack, &key.rule, &key.key))
 }
 
-/// Adds the group to the incident that is going on under this key, if one is, and gives its id.
-fn extend(connection: &Connection, group: &Incident, key: Option<&str>) -> Result<Option<i64>> {
-    let mut find = connection.prepare_cached(
-        "SELECT id, last_seen FROM incidents WHERE (target, pack, rule) = (?, ?, ?) AND key IS ?
-         AND NOT resolved AND (last_seen > ? OR silenced_until > ?) ORDER BY last_seen DESC",
-    )?;
-    let (Finding { pack, rule, .. }, now) = (&group.latest, to_sql(group.first_seen));
-    let identity = (&group.target, pack, rule, key, over_before(group), now);
-    let found = find.query_row(identity, |row| <(i64, i64)>::try_from(row)).optional()?;
-    let Some((id, last_seen)) = found else {
-        return Ok(None);
-    };
-    let mut update = connection.prepare_cached(
-        "UPDATE incidents SET severity = max(severity, :severity), count = count + :count,
-         last_seen = :last_seen, latest = :latest WHERE id = :id",
-    )?;
-    update.execute(named_params! {
-        ":id": id,
-        ":severity": group.severity as u8,
-        ":count": group.count as i64,
-        ":last_seen": to_sql(group.last_seen),
-        ":latest": to_json(&group.latest),
-    })?;
-    announce(connection, id, group.first_seen.saturating_sub(last_seen as Millis))?;
-    Ok(Some(id))
-}
-
-fn announce(connection: &Connection, id: i64, quiet: Millis) -> Result<Incident> {
-    let mut incident = by_id(connection, id)?.expect("it was just written");
-    attention::consider(connection, &mut incident, quiet)?;
-    Ok(incident)
-}
-
-fn going_on(connection: &Connection, group: &Incident) -> Result<i64> {
-    let mut count = connection.prepare_cached(
-        "SELECT count(*) FROM incidents WHERE (target, pack, rule) = (?, ?, ?) AND last_seen > ?
-         AND NOT resolved",
-    )?;
-    let identity = (&group.target, &group.latest.pack, &group.latest.rule, over_before(group));
-    Ok(count.query_row(identity, |row| row.get(0))?)
-}
-
-fn over_before(group: &Incident) -> i64 {
-    to_sql(group.first_seen) - to_sql(OVER_AFTER)
-}
-
-/// Past the limit, the mildest and then the oldest go first.
 pub fn prune(connection: &Connection, seen_before: Millis) -> Result<()> {
-    connection.execute("DELETE FROM incidents WHERE last_seen < ?", [to_sql(seen_before)])?;
-    connection.execute(
-        "DELETE FROM incidents WHERE id IN
-         (SELECT id FROM incidents ORDER BY severity DESC, last_seen DESC LIMIT -1 OFFSET ?)",
-        [MAX_KEPT],
-    )?;
+    connection.run("DELETE FROM incidents WHERE last_seen < ?", [to_sql(seen_before)])?;
+    if connection.value::<u32>("SELECT count(*) FROM incidents", [])? as usize > MAX_INCIDENTS {
+        let kept = connection.all("SELECT id, severity, last_seen FROM incidents", [], |row| {
+            Ok(KeptIncident {
+                id: only_column(row)?,
+                severity: severity(row)?,
+                last_seen: unsigned(row, "last_seen")?,
+            })
+        })?;
+        let shed = list(&shedding::incidents_to_shed(kept, MAX_INCIDENTS));
+        connection
+            .run("DELETE FROM incidents WHERE id IN (SELECT value FROM json_each(?))", [shed])?;
+    }
     Ok(())
 }
 
-pub fn by_id(connection: &Connection, id: i64) -> Result<Option<Incident>> {
-    connection
-        .prepare_cached("SELECT * FROM incidents WHERE id = ?")?
-        .query_and_then([id], read)?
-        .next()
-        .transpose()
+fn by_id(connection: &Connection, id: i64) -> Result<Option<Incident>> {
+    connection.first("SELECT * FROM incidents WHERE id = ?", [id], read)
 }
 
-fn read(row: &Row) -> Result<Incident> {
-    let number = |column| anyhow::Ok(row.get::<_, i64>(column)? as u64);
+fn save(connection: &Connection, incident: &mut Incident) -> Result<()> {
+    let Disposition { acknowledged_by, silence, resolution } = &incident.disposition;
+    connection.run(
+        "INSERT INTO incidents (id, target, pack, rule, key, first_seen, severity, count, last_seen,
+             latest, attention, acknowledged_by, silenced_until, silenced_by, resolution)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
+         ON CONFLICT DO UPDATE SET (severity, count, last_seen, latest, attention, acknowledged_by,
+             silenced_until, silenced_by, resolution) = (?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
+        params![
+            (incident.id != 0).then_some(incident.id),
+            incident.target,
+            incident.latest.pack,
+            incident.latest.rule,
+            incident.key,
+            to_sql(incident.first_seen),
+            incident.severity as u8,
+            to_sql(incident.count),
+            to_sql(incident.last_seen),
+            to_json(&incident.latest),
+            to_json(&incident.attention),
+            acknowledged_by.as_ref().map(to_json),
+            silence.as_ref().map_or(0, |silence| to_sql(silence.until)),
+            silence.as_ref().map(|silence| to_json(&silence.by)),
+            resolution.as_ref().map(to_json),
+        ],
+    )?;
+    if incident.id == 0 {
+        incident.id = connection.last_insert_rowid();
+    }
+    Ok(())
+}
+
+pub fn read(row: &Row) -> Result<Incident> {
+    read_with(row, from_json(row, "latest")?)
+}
+
+fn read_with(row: &Row, latest: Finding) -> Result<Incident> {
     Ok(Incident {
         id: row.get("id")?,
         target: row.get("target")?,
         key: row.get("key")?,
         severity: severity(row)?,
-        count: number("count")?,
-        first_seen: number("first_seen")?,
-        last_seen: number("last_seen")?,
-        latest: from_json(row, "latest")?,
-        cluster: row.get::<_, Option<i64>>("cluster")?.map(|id| id as u64),
-        resolved: row.get("resolved")?,
-        silenced_until: number("silenced_until")?,
+        count: unsigned(row, "count")?,
+        first_seen: unsigned(row, "first_seen")?,
+        last_seen: unsigned(row, "last_seen")?,
+        latest,
+        cluster: optional_unsigned(row, "cluster")?,
+        disposition: disposition(row)?,
         attention: from_json(row, "attention")?,
     })
 }
 
-fn severity(row: &Row) -> Result<Severity> {
-    let known = Severity::ALL.get(row.get::<_, u32>("severity")? as usize);
-    Ok(known.copied().unwrap_or(Severity::Critical))
+fn disposition(row: &Row) -> Result<Disposition> {
+    let until = unsigned(row, "silenced_until")?;
+    let silenced_by: Option<Principal> = from_json(row, "silenced_by")?;
+    Ok(Disposition {
+        acknowledged_by: from_json(row, "acknowledged_by")?,
+        silence: silenced_by.map(|by| Silence { until, by }),
+        resolution: from_json(row, "resolution")?,
+    })
 }
-
-#[cfg(test)]
-mod tests;

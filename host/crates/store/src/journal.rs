@@ -6,7 +6,8 @@ use picket_core::journal::{JournalEvent, SyncPoint};
 use picket_core::time::Millis;
 use rusqlite::Connection;
 
-use super::{to_json, to_sql};
+use crate::rows::to_json;
+use crate::sql::{Sql, to_sql};
 
 const MAX_KEPT: i64 = 200_000;
 
@@ -14,19 +15,19 @@ const MAX_KEPT: i64 = 200_000;
 pub fn write(
     connection: &Connection,
     target: &str,
-    what: &JournalEvent,
-    cue: Option<SyncPoint>,
+    event: &JournalEvent,
+    point: Option<SyncPoint>,
     now: Millis,
 ) -> Result<()> {
-    let (name, cued) = cue.map(|cue| (cue.name, to_sql(cue.time))).unzip();
-    let mut insert =
-        connection.prepare_cached("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?)")?;
-    let id = insert.insert((target, to_sql(now), to_json(what), name, cued))?;
-    connection.prepare_cached("DELETE FROM journal WHERE id <= ?")?.execute([id - MAX_KEPT])?;
+    let (sync_point, sync_time) = point.map(|point| (point.name, to_sql(point.time))).unzip();
+    let values = (target, to_sql(now), to_json(event), sync_point, sync_time);
+    connection.run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?)", values)?;
+    connection
+        .run("DELETE FROM journal WHERE id <= ?", [connection.last_insert_rowid() - MAX_KEPT])?;
     Ok(())
 }
 
 pub fn prune(connection: &Connection, written_before: Millis) -> Result<()> {
-    connection.execute("DELETE FROM journal WHERE time < ?", [to_sql(written_before)])?;
+    connection.run("DELETE FROM journal WHERE time < ?", [to_sql(written_before)])?;
     Ok(())
 }

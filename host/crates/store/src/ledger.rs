@@ -8,30 +8,17 @@ use picket_core::journal::{JournalEvent, SyncPoint};
 use picket_core::ledger::{Ledger, LedgerStore, NewAuditEntry};
 use picket_core::notice::{Cause, Notice};
 use picket_core::time::{DAY, Millis};
-use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior, params};
+use rusqlite::{Connection, Params, Row, params};
 
-use super::{Durability, Store, from_json, journal, proposals, to_json, to_sql};
+use crate::events::{self, EventKind};
+use crate::rows::{from_json, to_json};
+use crate::sql::{Sql, only_column, to_sql, unsigned};
+use crate::{Durability, Store, Transaction, journal, notices, proposals};
 
 /// Of routine actions, and of all the others.
 const MAX_KEPT: i64 = 50_000;
 
-/// One transaction.
-pub struct Transaction<'a>(pub(super) &'a Connection);
-
 impl Store {
-    /// Saves all that `work` does, or none of it.
-    pub fn transaction<T>(&mut self, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
-        self.transaction_with(self.durability, work)
-    }
-
-    pub(crate) fn transaction_with<T>(
-        &self,
-        durability: Durability,
-        work: impl FnOnce(&Transaction) -> Result<T>,
-    ) -> Result<T> {
-        self.write(durability, |connection| in_transaction(connection, work))
-    }
-
     pub fn action(&self, id: i64) -> Result<Option<Action>> {
         Transaction(&self.connection).get(id)
     }
@@ -67,8 +54,8 @@ impl Store {
 
     /// As target and name.
     pub fn all_marks(&self) -> Result<Vec<(String, String)>> {
-        let mut query = self.connection.prepare_cached("SELECT target, name FROM marks")?;
-        Ok(query.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
+        let sql = "SELECT target, name FROM marks";
+        self.connection.all(sql, [], |row| Ok(row.try_into()?))
     }
 
     /// Newest first, from just below the id `before`.
@@ -79,34 +66,22 @@ impl Store {
         before: Option<i64>,
         limit: u32,
     ) -> Result<Vec<AuditEntry>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT audit.id AS entry, time, event, note, actions.id AS id, record
+        let sql = "SELECT audit.id AS entry, time, event, note, principal, actions.id AS id, record
              FROM audit JOIN actions ON actions.id = action
              WHERE (?1 IS NULL OR target = ?1) AND (?2 IS NULL OR action = ?2) AND audit.id < ?3
-             ORDER BY audit.id DESC LIMIT ?4",
-        )?;
+             ORDER BY audit.id DESC LIMIT ?4";
         let entry = |row: &Row| {
             Ok(AuditEntry {
                 id: row.get("entry")?,
-                time: row.get::<_, i64>("time")? as Millis,
+                time: unsigned(row, "time")?,
                 event: row.get("event")?,
                 note: row.get("note")?,
+                by: from_json(row, "principal")?,
                 action: read(row)?,
             })
         };
-        query.query_and_then((target, action, before.unwrap_or(i64::MAX), limit), entry)?.collect()
+        self.connection.all(sql, (target, action, before.unwrap_or(i64::MAX), limit), entry)
     }
-}
-
-pub(crate) fn in_transaction<T>(
-    connection: &Connection,
-    work: impl FnOnce(&Transaction) -> Result<T>,
-) -> Result<T> {
-    let transaction =
-        rusqlite::Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
-    let result = work(&Transaction(&transaction))?;
-    transaction.commit()?;
-    Ok(result)
 }
 
 impl LedgerStore for Store {
@@ -117,12 +92,10 @@ impl LedgerStore for Store {
 
 impl Ledger for Transaction<'_> {
     fn save(&self, action: &mut Action) -> Result<()> {
-        let mut upsert = self.0.prepare_cached(
-            "INSERT INTO actions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+        let sql = "INSERT INTO actions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
              ON CONFLICT DO UPDATE SET
              (state, open, updated, deadline, spent, record) = (?6, ?7, ?9, ?10, ?11, ?12)
-             RETURNING id",
-        )?;
+             RETURNING id";
         let values = params![
             (action.id != 0).then_some(action.id),
             action.request.target,
@@ -135,22 +108,20 @@ impl Ledger for Transaction<'_> {
             to_sql(action.updated),
             action.deadline.map(to_sql),
             action.spent.map(to_sql),
-            to_json(action),
+            to_json(&*action),
         ];
-        action.id = upsert.query_one(values, |row| row.get(0))?;
-        Ok(())
+        action.id = self.0.value(sql, values)?;
+        events::write(self.0, EventKind::ActionSaved, action.id, None, action.updated)
     }
 
     fn write_audit(&self, entry: NewAuditEntry) -> Result<()> {
-        let mut insert = self.0.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)")?;
-        insert.execute((
-            entry.action,
-            to_sql(entry.time),
-            entry.event,
-            entry.note,
-            to_json(entry.by),
-        ))?;
-        Ok(())
+        let sql = "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)";
+        self.0.run(
+            sql,
+            (entry.action, to_sql(entry.time), entry.event, entry.note, to_json(entry.by)),
+        )?;
+        let id = self.0.last_insert_rowid();
+        events::write(self.0, EventKind::Audited, id, Some(entry.by), entry.time)
     }
 
     fn get(&self, id: i64) -> Result<Option<Action>> {
@@ -167,11 +138,9 @@ impl Ledger for Transaction<'_> {
     }
 
     fn busy_subjects(&self, target: &str) -> Result<Vec<String>> {
-        let mut query = self.0.prepare_cached(
-            "SELECT subject FROM actions INDEXED BY actions_open
-             WHERE open AND state IN ('running', 'verifying') AND target = ?",
-        )?;
-        Ok(query.query_map([target], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        let sql = "SELECT subject FROM actions INDEXED BY actions_open
+             WHERE open AND state IN ('running', 'verifying') AND target = ?";
+        self.0.all(sql, [target], only_column)
     }
 
     fn has_open(&self) -> Result<bool> {
@@ -232,43 +201,36 @@ impl Ledger for Transaction<'_> {
     }
 
     fn close_escalations(&self, target: &str, is_over: &dyn Fn(&str) -> bool) -> Result<()> {
-        let standing =
+        let escalations =
             self.select("state = 'escalated' AND deadline IS NOT NULL AND +target = ?", [target])?;
-        let mut over = standing.into_iter().filter(|it| is_over(&it.subject));
-        over.try_for_each(|told| self.save(&mut Action { deadline: None, ..told }))
+        for escalation in escalations {
+            if is_over(&escalation.subject) {
+                self.save(&mut Action { deadline: None, ..escalation })?;
+            }
+        }
+        Ok(())
     }
 
     fn mark(&self, target: &str, name: &str) -> Result<Option<Millis>> {
-        let mut query =
-            self.0.prepare_cached("SELECT time FROM marks WHERE (target, name) = (?, ?)")?;
-        Ok(query
-            .query_row([target, name], |row| row.get::<_, i64>(0))
-            .optional()?
-            .map(|it| it as Millis))
+        let sql = "SELECT time FROM marks WHERE (target, name) = (?, ?)";
+        self.0.first(sql, [target, name], |row| unsigned(row, "time"))
     }
 
     fn marks(&self, target: &str, set_before: Millis) -> Result<Vec<String>> {
-        let mut query =
-            self.0.prepare_cached("SELECT name FROM marks WHERE target = ? AND time < ?")?;
-        Ok(query
-            .query_map((target, to_sql(set_before)), |row| row.get(0))?
-            .collect::<Result<_, _>>()?)
+        let sql = "SELECT name FROM marks WHERE target = ? AND time < ?";
+        self.0.all(sql, (target, to_sql(set_before)), only_column)
     }
 
     fn cap_marks(&self, latest: Millis) -> Result<()> {
-        let mut update = self.0.prepare_cached("UPDATE marks SET time = ?1 WHERE time > ?1")?;
-        update.execute([to_sql(latest)])?;
+        let sql = "UPDATE marks SET time = ?1 WHERE time > ?1";
+        self.0.run(sql, [to_sql(latest)])?;
         Ok(())
     }
 
     fn set_mark(&self, target: &str, name: &str, time: Option<Millis>) -> Result<()> {
         match time.map(to_sql) {
-            Some(time) => {
-                self.0.execute("REPLACE INTO marks VALUES (?, ?, ?)", (target, name, time))
-            }
-            None => {
-                self.0.execute("DELETE FROM marks WHERE (target, name) = (?, ?)", [target, name])
-            }
+            Some(time) => self.0.run("REPLACE INTO marks VALUES (?, ?, ?)", (target, name, time)),
+            None => self.0.run("DELETE FROM marks WHERE (target, name) = (?, ?)", [target, name]),
         }?;
         Ok(())
     }
@@ -278,29 +240,29 @@ impl Ledger for Transaction<'_> {
     }
 
     fn notify_of(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
-        self.queue_notice(cause, notice, now)
+        notices::queue(self.0, cause, notice, now)
     }
 
     fn write_journal(
         &self,
         target: &str,
-        what: &JournalEvent,
+        event: &JournalEvent,
         point: Option<SyncPoint>,
         now: Millis,
     ) -> Result<()> {
-        journal::write(self.0, target, what, point, now)
+        journal::write(self.0, target, event, point, now)
     }
 }
 
 impl Transaction<'_> {
     fn select(&self, condition: &'static str, values: impl Params) -> Result<Vec<Action>> {
         let sql = format!("SELECT id, record FROM actions WHERE {condition}");
-        self.0.prepare_cached(&sql)?.query_and_then(values, read)?.collect()
+        self.0.all(&sql, values, read)
     }
 
     fn count(&self, condition: &'static str, values: impl Params) -> Result<u32> {
         let sql = format!("SELECT count(*) FROM actions WHERE {condition}");
-        Ok(self.0.prepare_cached(&sql)?.query_one(values, |row| row.get(0))?)
+        self.0.value(&sql, values)
     }
 }
 
@@ -308,9 +270,9 @@ impl Transaction<'_> {
 /// push out a change to a target.
 pub fn prune(connection: &Connection, updated_before: Millis) -> Result<()> {
     connection
-        .execute("DELETE FROM actions WHERE NOT open AND updated < ?", [to_sql(updated_before)])?;
+        .run("DELETE FROM actions WHERE NOT open AND updated < ?", [to_sql(updated_before)])?;
     for routine in [true, false] {
-        connection.execute(
+        connection.run(
             "DELETE FROM actions WHERE id IN (SELECT id FROM actions
              WHERE NOT open AND (spent IS NULL AND state != 'escalated' AND NOT record ->> 'approved') = ?
              ORDER BY id DESC LIMIT -1 OFFSET ?)",
@@ -320,6 +282,6 @@ pub fn prune(connection: &Connection, updated_before: Millis) -> Result<()> {
     Ok(())
 }
 
-fn read(row: &Row) -> Result<Action> {
+pub fn read(row: &Row) -> Result<Action> {
     Ok(Action { id: row.get("id")?, ..from_json(row, "record")? })
 }

@@ -2,11 +2,18 @@
 //!
 //! A batch's offsets, pack state, findings and proposals commit in one transaction, and effects follow
 //! it. So a crash neither loses a line nor counts one twice. All of Picket's SQL is here.
+//!
+//! The store only loads and saves. What a finding does to an incident, what a notice says and what a
+//! full queue sheds are decided in `picket-core`, where they are tested without a database. All threads
+//! write through one [`Writer`], and each reads on a connection of its own. `rows` gives the stored form
+//! of every JSON column, so no other crate's types are part of the schema.
 
-mod attention;
+mod backup;
 mod checkpointer;
 mod clusters;
 mod counts;
+mod damage;
+mod events;
 mod incidents;
 mod jobs;
 mod journal;
@@ -19,40 +26,42 @@ mod progress;
 mod proposals;
 mod recording;
 mod retention_clock;
+mod rows;
 mod schema;
 mod scratch;
 mod shadow;
-mod tally;
+mod sql;
+#[cfg(test)]
+mod tests;
+mod transaction;
 mod writer;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use picket_config::{Retention, SourceId};
+use picket_core::incident::{self, Folded, Incident, Match, Tally};
 use picket_core::journal::JournalEvent;
-use picket_core::text::printable;
+use picket_core::proposals::Proposals;
 use picket_core::time::Millis;
+use picket_engine::learning::Sightings;
 use picket_engine::sandbox::Entry;
-use rusqlite::{Connection, OpenFlags};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use rusqlite::{Connection, OpenFlags, Params};
 
-pub use self::attention::Handling;
 pub use self::checkpointer::Checkpointer;
-use self::clusters::Sightings;
 pub use self::counts::{COUNTS_KEPT_FOR, Counted};
-pub use self::incidents::{INCIDENT_STATES, Incident};
-pub use self::ledger::Transaction;
+pub use self::events::{Event, EventKind};
+pub use self::incidents::IncidentFilter;
 use self::lines::NewLines;
 pub use self::model::{CallEnding, Exchange, ModelCall};
 pub use self::notices::Unsorted;
-pub use self::outbox::{Backlog, OutboxMessage, Queued, Slot};
+pub use self::outbox::{Backlog, Queued, Slot};
 pub use self::progress::SourceProgress;
-use self::proposals::Proposals;
 pub use self::recording::{Input, Recorded, Recording};
 pub use self::scratch::{Order, Story};
 pub use self::shadow::Shadowed;
-pub use self::tally::{Match, Tally};
+use self::sql::Sql;
+pub use self::transaction::Transaction;
 pub use self::writer::{Durability, Writer};
 
 /// One thread's way to the database.
@@ -97,18 +106,21 @@ impl Store {
 
     /// Its reads never hold up a writer.
     pub fn open_reader(path: &Path) -> Result<Self> {
-        Self::on(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?)
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        schema::require_current(&connection)?;
+        Self::on(connection)
     }
 
     pub fn commit(&mut self, changes: &Changes, now: Millis) -> Result<Committed> {
-        self.transaction_with(Durability::Bulk, |&Transaction(connection)| {
+        self.transaction_with(Durability::Bulk, |transaction| {
+            let connection = transaction.0;
             progress::save(connection, changes, now)?;
             lines::save(connection, &changes.lines)?;
-            for (target, time, what) in &changes.journal {
-                journal::write(connection, target, what, None, *time)?;
+            for (target, time, event) in &changes.journal {
+                journal::write(connection, target, event, None, *time)?;
             }
             shadow::save(connection, &changes.shadowed)?;
-            let (opened, matches) = incidents::fold(connection, &changes.findings)?;
+            let Folded { opened, matches } = incident::fold(&changes.findings, transaction)?;
             let shed = proposals::save(connection, &changes.proposals)?;
             let unclustered = clusters::save(connection, &changes.sightings)?;
             Ok(Committed { opened, matches, shed, unclustered })
@@ -131,6 +143,13 @@ impl Store {
         step(shadow::prune, keep.incidents)?;
         step(model::prune, keep.incidents)?;
         step(ledger::prune, keep.audit)?;
+        step(events::prune, keep.incidents.max(keep.audit))?;
+        if let Some(writer) = &self.writer {
+            let lines_before = now.saturating_sub(keep.lines);
+            writer.write(Durability::Bulk, |connection| {
+                backup::prune(connection, writer.path(), lines_before)
+            })?;
+        }
         self.write(Durability::Bulk, |connection| {
             // It frees one page for each row that is fetched.
             connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))?;
@@ -149,8 +168,8 @@ impl Store {
         }
     }
 
-    fn execute(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize> {
-        self.write(self.durability, |connection| Ok(connection.execute(sql, values)?))
+    fn execute(&self, sql: &str, values: impl Params) -> Result<usize> {
+        self.write(self.durability, |connection| connection.run(sql, values))
     }
 
     fn on(connection: Connection) -> Result<Self> {
@@ -163,28 +182,8 @@ fn configure(connection: &Connection) -> Result<()> {
     connection.busy_timeout(writer::LOCK_WAIT)?;
     connection.pragma_update(None, "wal_autocheckpoint", checkpointer::MAX_PAGES)?;
     connection.pragma_update(None, "foreign_keys", true)?;
-    // Or what retention has removed could still be read from the file.
+    // Without this, what retention has removed could still be read from the file.
     connection.pragma_update(None, "secure_delete", "fast")?;
     connection.set_prepared_statement_cache_capacity(128);
     Ok(())
-}
-
-/// SQLite's integers are signed, and a pack can name any time.
-fn to_sql(time: Millis) -> i64 {
-    time.try_into().unwrap_or(i64::MAX)
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("stored values are plain data")
-}
-
-fn from_json<T: DeserializeOwned>(row: &rusqlite::Row, column: &str) -> Result<T> {
-    serde_json::from_str(row.get_ref(column)?.as_str()?)
-        .with_context(|| format!("a stored {column} is damaged"))
-}
-
-/// For a row of a queue, which would otherwise block all those behind it for good.
-fn from_queued_json<T: DeserializeOwned>(row: &rusqlite::Row, column: &str) -> Option<T> {
-    let warn = |error| tracing::warn!("{}; it is dropped", printable(&format!("{error:#}")));
-    from_json(row, column).map_err(warn).ok()
 }

@@ -8,7 +8,9 @@ use picket_core::lines::{Arrival, Block, StreamName};
 use picket_core::time::Millis;
 use rusqlite::Connection;
 
-use super::{Store, to_json, to_sql};
+use crate::Store;
+use crate::rows::to_json;
+use crate::sql::{Sql, to_sql, unsigned};
 
 /// Charged for each row, so that lines which come one by one count for what they really take.
 const ROW_OVERHEAD: usize = 100;
@@ -55,7 +57,7 @@ impl NewLines {
     ) {
         if !text.is_empty() {
             let block = Block { text: text.to_owned(), broken: Vec::new() };
-            self.add_block(target, name, (&block, Arrival::live(now)), keep, now);
+            self.add_block(target, name, &block, Arrival::live(now), keep, now);
         }
     }
 
@@ -64,7 +66,8 @@ impl NewLines {
         &mut self,
         target: &str,
         name: &StreamName,
-        (block, arrival): (&Block, Arrival),
+        block: &Block,
+        arrival: Arrival,
         keep: Retention,
         now: Millis,
     ) {
@@ -72,13 +75,19 @@ impl NewLines {
             return;
         }
         let unsaved = self.sources.entry((target.to_owned(), name.source.clone())).or_default();
-        (unsaved.bytes, unsaved.limit) = (unsaved.bytes + cost(&block.text), keep.line_bytes);
-        let (stream, block) = (name.stream.clone(), block.clone());
-        unsaved.rows.push_back(Row { stream, time: now, block, arrival });
+        unsaved.bytes += cost(&block.text);
+        unsaved.limit = keep.line_bytes;
+        unsaved.rows.push_back(Row {
+            stream: name.stream.clone(),
+            time: now,
+            block: block.clone(),
+            arrival,
+        });
         while let Some(old) =
-            unsaved.rows.pop_front_if(|it| unsaved.bytes - cost(&it.block.text) >= unsaved.limit)
+            unsaved.rows.pop_front_if(|row| unsaved.bytes - cost(&row.block.text) >= unsaved.limit)
         {
-            (unsaved.bytes, unsaved.cut) = (unsaved.bytes - cost(&old.block.text), Some(old.time));
+            unsaved.bytes -= cost(&old.block.text);
+            unsaved.cut = Some(old.time);
         }
     }
 
@@ -96,14 +105,12 @@ impl Store {
         limit: usize,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<RecentLine>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT source, stream, time, text FROM lines WHERE target = ? AND instr(source, ?) ORDER BY id DESC",
-        )?;
-        let (mut rows, mut lines) = (query.query([target, source])?, Vec::new());
-        while let Some(row) = rows.next()?.filter(|_| lines.len() < limit) {
+        let sql = "SELECT source, stream, time, text FROM lines WHERE target = ? AND instr(source, ?) ORDER BY id DESC";
+        let mut lines = Vec::new();
+        self.connection.scan(sql, [target, source], |row| {
             let name = StreamName { source: row.get("source")?, stream: row.get("stream")? };
-            let (time, text) =
-                (row.get::<_, i64>("time")? as Millis, row.get_ref("text")?.as_str()?);
+            let time = unsigned(row, "time")?;
+            let text = row.get_ref("text")?.as_str()?;
             let wanted = text
                 .rsplit_terminator('\n')
                 .filter(|line| is_wanted(line))
@@ -113,7 +120,8 @@ impl Store {
                 name: name.clone(),
                 text: text.to_owned(),
             }));
-        }
+            Ok(lines.len() < limit)
+        })?;
         lines.reverse();
         // Sources are saved one after another, so their rows are only nearly in order.
         lines.sort_by_key(|line| line.time);
@@ -140,15 +148,13 @@ impl Store {
 
     /// Gives blocks of every source's lines, newest first, until they pass `bytes`.
     pub fn read_retained(&self, mut bytes: usize, mut take: impl FnMut(&str)) -> Result<()> {
-        let mut query =
-            self.connection.prepare_cached("SELECT text FROM lines ORDER BY id DESC")?;
-        let mut rows = query.query([])?;
-        while let Some(row) = rows.next()?.filter(|_| bytes > 0) {
+        let sql = "SELECT text FROM lines ORDER BY id DESC";
+        self.connection.scan(sql, [], |row| {
             let text = row.get_ref(0)?.as_str()?;
             bytes = bytes.saturating_sub(text.len());
             take(text);
-        }
-        Ok(())
+            Ok(bytes > 0)
+        })
     }
 }
 
@@ -157,30 +163,35 @@ pub fn save(connection: &Connection, lines: &NewLines) -> Result<()> {
         if let Some(time) = cut.filter(|_| !target.contains('/')) {
             let upsert =
                 "INSERT INTO cuts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = max(time, ?2)";
-            connection.prepare_cached(upsert)?.execute((target, to_sql(time)))?;
+            connection.run(upsert, (target, to_sql(time)))?;
         }
-        let mut total: i64 = connection
-            .prepare_cached(
-                "SELECT coalesce(max(total), 0) FROM lines WHERE (target, source) = (?, ?)",
-            )?
-            .query_one([target, source], |row| row.get(0))?;
-        let mut insert =
-            connection.prepare_cached("INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let so_far = "SELECT coalesce(max(total), 0) FROM lines WHERE (target, source) = (?, ?)";
+        let mut total: i64 = connection.value(so_far, [target, source])?;
         for Row { stream, time, block: Block { text, broken }, arrival } in rows {
             total += cost(text) as i64;
-            let (time, broken, arrival) = (to_sql(*time), to_json(broken), to_json(arrival));
-            insert.execute((target, source, stream, time, total, text, broken, arrival))?;
+            connection.run(
+                "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    target,
+                    source,
+                    stream,
+                    to_sql(*time),
+                    total,
+                    text,
+                    to_json(broken),
+                    to_json(arrival),
+                ),
+            )?;
         }
-        connection
-            .prepare_cached("DELETE FROM lines WHERE (target, source) = (?, ?) AND total <= ?")?
-            .execute((target, source, total - *limit as i64))?;
+        let excess = "DELETE FROM lines WHERE (target, source) = (?, ?) AND total <= ?";
+        connection.run(excess, (target, source, total - *limit as i64))?;
     }
     Ok(())
 }
 
 pub fn prune(connection: &Connection, arrived_before: Millis) -> Result<()> {
-    connection.execute("DELETE FROM lines WHERE time < ?", [to_sql(arrived_before)])?;
-    connection.execute(
+    connection.run("DELETE FROM lines WHERE time < ?", [to_sql(arrived_before)])?;
+    connection.run(
         "DELETE FROM lines WHERE id <= (SELECT max(id) FROM
          (SELECT id, sum(octet_length(text) + ?) OVER (ORDER BY id DESC) AS newer FROM lines) WHERE newer > ?)",
         [ROW_OVERHEAD as i64, MAX_TOTAL_BYTES],
@@ -201,7 +212,8 @@ mod tests {
     fn each_source_keeps_its_own_latest_lines_for_a_time() {
         let keep =
             Retention { incidents: 0, audit: 0, lines: 50, line_bytes: 10 * cost("line 00\n") };
-        let (mut store, mut changes) = (Store::scratch().unwrap(), Changes::default());
+        let mut store = Store::scratch().unwrap();
+        let mut changes = Changes::default();
         changes.lines.add("t", &StreamName::file("quiet"), "only\n", keep, 0);
         for n in 10..=99 {
             changes.lines.add("t", &StreamName::file("busy"), &format!("line {n}\n"), keep, n);
@@ -214,7 +226,7 @@ mod tests {
                 .recent_lines("t", source, limit, |_| true)
                 .unwrap()
                 .into_iter()
-                .map(|it| it.text)
+                .map(|line| line.text)
                 .collect()
         };
         assert_eq!(

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use picket_config::Spending;
 use picket_core::time::{DAY, Millis};
-use rusqlite::{Connection, OptionalExtension, Row};
+use rusqlite::{Connection, Row};
 
-use super::{Store, Transaction, to_sql};
+use crate::sql::{Sql, only_column, to_sql, unsigned};
+use crate::{Store, Transaction};
 
 const CALLS_KEPT_WHOLE: i64 = 200;
 const EXCHANGES_KEPT: i64 = 200;
@@ -45,23 +46,22 @@ impl Store {
 
     /// Newest first, without their bodies.
     pub fn model_calls(&self, before: Option<i64>, limit: u32) -> Result<Vec<ModelCall>> {
-        let mut query = self.connection.prepare_cached(
+        let sql =
             "SELECT id, time, purpose, model, outcome, tokens, input_tokens, output_tokens, error,
-             NULL AS request, NULL AS reply FROM model_calls WHERE id < ? ORDER BY id DESC LIMIT ?",
-        )?;
-        Ok(query.query_map((before.unwrap_or(i64::MAX), limit), read)?.collect::<Result<_, _>>()?)
+             NULL AS request, NULL AS reply FROM model_calls WHERE id < ? ORDER BY id DESC LIMIT ?";
+        self.connection.all(sql, (before.unwrap_or(i64::MAX), limit), read)
     }
 
     pub fn model_call(&self, id: i64) -> Result<Option<ModelCall>> {
         let sql = "SELECT * FROM model_calls WHERE id = ?";
-        Ok(self.connection.query_row(sql, [id], read).optional()?)
+        self.connection.first(sql, [id], read)
     }
 
     /// What went wrong with the latest call that ran its course.
     pub fn last_model_error(&self) -> Result<Option<String>> {
         let sql = "SELECT error FROM model_calls WHERE outcome NOT IN ('waiting', 'abandoned')
                    ORDER BY id DESC LIMIT 1";
-        Ok(self.connection.query_row(sql, [], |row| row.get(0)).optional()?.flatten())
+        Ok(self.connection.first(sql, [], only_column)?.flatten())
     }
 
     pub fn end_model_call(&self, id: i64, ending: &CallEnding) -> Result<()> {
@@ -83,16 +83,14 @@ impl Store {
 
     pub fn latest_conversation(&self) -> Result<Option<i64>> {
         let sql = "SELECT coalesce(conversation, id) FROM model_exchanges ORDER BY id DESC LIMIT 1";
-        Ok(self.connection.query_row(sql, [], |row| row.get(0)).optional()?)
+        self.connection.first(sql, [], only_column)
     }
 
     /// Newest first.
     pub fn exchanges(&self, conversation: i64) -> Result<Vec<Exchange>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT question, answer FROM model_exchanges WHERE coalesce(conversation, id) = ? ORDER BY id DESC",
-        )?;
+        let sql = "SELECT question, answer FROM model_exchanges WHERE coalesce(conversation, id) = ? ORDER BY id DESC";
         let exchange = |row: &Row| Ok(Exchange { question: row.get(0)?, answer: row.get(1)? });
-        Ok(query.query_map([conversation], exchange)?.collect::<Result<_, _>>()?)
+        self.connection.all(sql, [conversation], exchange)
     }
 
     /// Gives its conversation, which is a new one if none is named.
@@ -103,13 +101,12 @@ impl Store {
         now: Millis,
     ) -> Result<i64> {
         self.transaction_with(self.durability, |&Transaction(connection)| {
-            connection.execute(
+            connection.run(
                 "INSERT INTO model_exchanges VALUES (NULL, ?, ?, ?, ?)",
                 (conversation, to_sql(now), &exchange.question, &exchange.answer),
             )?;
             let id = connection.last_insert_rowid();
-            connection
-                .execute("DELETE FROM model_exchanges WHERE id <= ?", [id - EXCHANGES_KEPT])?;
+            connection.run("DELETE FROM model_exchanges WHERE id <= ?", [id - EXCHANGES_KEPT])?;
             Ok(conversation.unwrap_or(id))
         })
     }
@@ -117,17 +114,16 @@ impl Store {
 
 impl Transaction<'_> {
     pub fn model_spending(&self, since: Millis) -> Result<Spending> {
-        let mut query = self.0.prepare_cached(
-            "SELECT count(*), coalesce(sum(tokens), 0) FROM model_calls
-             WHERE time > ? AND outcome != 'unreachable'",
-        )?;
-        let (calls, tokens): (i64, i64) = query.query_one([to_sql(since)], |row| row.try_into())?;
-        Ok(Spending { calls: calls as u64, tokens: tokens as u64 })
+        let sql = "SELECT count(*) AS calls, coalesce(sum(tokens), 0) AS tokens FROM model_calls
+             WHERE time > ? AND outcome != 'unreachable'";
+        self.0.one(sql, [to_sql(since)], |row| {
+            Ok(Spending { calls: unsigned(row, "calls")?, tokens: unsigned(row, "tokens")? })
+        })
     }
 
     /// After the clock is set back, they would otherwise count for far longer than a day.
     pub fn bring_model_calls_back_to(&self, now: Millis) -> Result<()> {
-        self.0.execute("UPDATE model_calls SET time = ?1 WHERE time > ?1", [to_sql(now)])?;
+        self.0.run("UPDATE model_calls SET time = ?1 WHERE time > ?1", [to_sql(now)])?;
         Ok(())
     }
 
@@ -139,18 +135,18 @@ impl Transaction<'_> {
         tokens: u64,
         now: Millis,
     ) -> Result<i64> {
-        self.0.execute(
+        self.0.run(
             "INSERT INTO model_calls (time, purpose, model, outcome, tokens, request)
              VALUES (?, ?, ?, 'waiting', ?, ?)",
             (to_sql(now), purpose, model, tokens as i64, request),
         )?;
         let id = self.0.last_insert_rowid();
         // The older ones stay for as long as a budget counts them.
-        self.0.execute(
+        self.0.run(
             "DELETE FROM model_calls WHERE id <= ? AND (time < ? OR outcome = 'unreachable')",
             [id - CALLS_KEPT_WHOLE, to_sql(now.saturating_sub(DAY))],
         )?;
-        self.0.execute(
+        self.0.run(
             "UPDATE model_calls SET (request, reply) = (NULL, NULL) WHERE id = ?",
             [id - CALLS_KEPT_WHOLE],
         )?;
@@ -160,22 +156,22 @@ impl Transaction<'_> {
 
 /// They quote incidents, so they go when those do.
 pub fn prune(connection: &Connection, made_before: Millis) -> Result<()> {
-    connection.execute("DELETE FROM model_exchanges WHERE time < ?", [to_sql(made_before)])?;
-    connection.execute(
+    connection.run("DELETE FROM model_exchanges WHERE time < ?", [to_sql(made_before)])?;
+    connection.run(
         "UPDATE model_calls SET (request, reply) = (NULL, NULL) WHERE time < ? AND request IS NOT NULL",
         [to_sql(made_before)],
     )?;
     Ok(())
 }
 
-fn read(row: &Row) -> rusqlite::Result<ModelCall> {
+fn read(row: &Row) -> Result<ModelCall> {
     Ok(ModelCall {
         id: row.get("id")?,
-        time: row.get::<_, i64>("time")? as Millis,
+        time: unsigned(row, "time")?,
         purpose: row.get("purpose")?,
         model: row.get("model")?,
         outcome: row.get("outcome")?,
-        tokens: row.get::<_, i64>("tokens")? as u64,
+        tokens: unsigned(row, "tokens")?,
         input_tokens: row.get("input_tokens")?,
         output_tokens: row.get("output_tokens")?,
         error: row.get("error")?,

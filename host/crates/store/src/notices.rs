@@ -1,13 +1,14 @@
-//! Notices, from the transaction that caused them until the courier has sorted them.
+//! Notices, from the transaction that caused them until they are sorted into the outbox.
 
 use anyhow::Result;
 use picket_core::notice::{Cause, Notice};
+use picket_core::shedding;
 use picket_core::time::Millis;
-use rusqlite::Row;
+use rusqlite::Connection;
 
-use super::{Store, Transaction, from_json, to_json, to_sql};
-
-const MAX_UNSORTED: i64 = 50_000;
+use crate::rows::{from_json, to_json};
+use crate::sql::{Sql, to_sql, unsigned};
+use crate::{Store, Transaction};
 
 pub struct Unsorted {
     pub id: i64,
@@ -19,36 +20,35 @@ pub struct Unsorted {
 impl Transaction<'_> {
     /// It is sent only if this transaction commits, and then even across a restart.
     pub fn notify(&self, notice: &Notice, now: Millis) -> Result<()> {
-        self.queue_notice(&Cause::Other, notice, now)
-    }
-
-    pub(crate) fn queue_notice(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
-        let mut insert = self.0.prepare_cached("INSERT INTO notices VALUES (NULL, ?, ?, ?)")?;
-        let id = insert.insert((to_sql(now), to_json(notice), to_json(cause)))?;
-        let shed = self.remove_notices(id - MAX_UNSORTED)?;
-        if shed > 0 {
-            self.0.execute("UPDATE channels SET shed = shed + ?", [shed as i64])?;
-        }
-        Ok(())
+        queue(self.0, &Cause::Other, notice, now)
     }
 
     pub fn remove_notices(&self, up_to: i64) -> Result<usize> {
-        Ok(self.0.prepare_cached("DELETE FROM notices WHERE id <= ?")?.execute([up_to])?)
+        self.0.run("DELETE FROM notices WHERE id <= ?", [up_to])
     }
 }
 
 impl Store {
     /// Oldest first.
     pub fn unsorted_notices(&self, limit: u32) -> Result<Vec<Unsorted>> {
-        let read = |row: &Row| {
+        self.connection.all("SELECT * FROM notices ORDER BY id LIMIT ?", [limit], |row| {
             Ok(Unsorted {
                 id: row.get("id")?,
-                time: row.get::<_, i64>("time")? as Millis,
+                time: unsigned(row, "time")?,
                 notice: from_json(row, "notice")?,
                 cause: from_json(row, "cause")?,
             })
-        };
-        let sql = "SELECT * FROM notices ORDER BY id LIMIT ?";
-        self.connection.prepare_cached(sql)?.query_and_then([limit], read)?.collect()
+        })
     }
+}
+
+pub fn queue(connection: &Connection, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
+    let values = (to_sql(now), to_json(notice), to_json(cause));
+    connection.run("INSERT INTO notices VALUES (NULL, ?, ?, ?)", values)?;
+    let last_shed = shedding::last_notice_to_shed(connection.last_insert_rowid());
+    let shed = Transaction(connection).remove_notices(last_shed)?;
+    if shed > 0 {
+        connection.run("UPDATE channels SET shed = shed + ?", [shed as i64])?;
+    }
+    Ok(())
 }

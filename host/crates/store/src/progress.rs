@@ -9,11 +9,12 @@ use picket_core::time::Millis;
 use picket_engine::diagnosis::Stream;
 use picket_engine::sandbox::{Entry, PackState};
 use picket_sources::Checkpoint;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
-use super::{Changes, Store, from_json, to_json, to_sql};
+use crate::rows::{from_json, to_json};
+use crate::sql::{Sql, list, optional_unsigned, to_sql, unsigned};
+use crate::{Changes, Store};
 
-/// Both are stored as JSON, so a field that either gains needs `#[serde(default)]`.
 pub struct SourceProgress {
     pub checkpoint: Checkpoint,
     pub stream: Stream,
@@ -22,40 +23,20 @@ pub struct SourceProgress {
 impl Store {
     /// What cannot be read starts afresh, since a log must not go unwatched for that.
     pub fn source_progress(&self, id: &SourceId) -> Result<Option<SourceProgress>> {
-        let mut query = self
-            .connection
-            .prepare_cached("SELECT * FROM sources WHERE target = ? AND name = ?")?;
-        let mut rows = query.query([&id.target, &id.name])?;
-        let Some(row) = rows.next()? else { return Ok(None) };
-        let warn = |error: anyhow::Error, so: &str| {
-            let about = format!("{}: {}: {error:#}", id.target, id.name);
-            tracing::warn!("{}; {so}", printable(&about));
-        };
-        let stream = from_json(row, "stream")
-            .map_err(|error| warn(error, "lines that were still waiting are not diagnosed"))
-            .unwrap_or_default();
-        let checkpoint = from_json(row, "checkpoint")
-            .map_err(|error| warn(error, "reading starts at the log's end"));
-        Ok(Some(match checkpoint {
-            Ok(checkpoint) => SourceProgress { checkpoint, stream },
-            Err(()) => {
-                SourceProgress { checkpoint: Checkpoint::damaged(), stream: Stream::default() }
-            }
-        }))
+        let sql = "SELECT * FROM sources WHERE target = ? AND name = ?";
+        self.connection.first(sql, [&id.target, &id.name], |row| Ok(read_progress(id, row)))
     }
 
     /// How many gaps each source has ever had, if any.
     pub fn source_gaps(&self) -> Result<HashMap<SourceId, u64>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT target, name, gaps FROM (
+        let sql = "SELECT target, name, gaps FROM (
                  SELECT *, iif(json_valid(checkpoint), checkpoint ->> 'gaps', 0) AS gaps FROM sources
-             ) WHERE typeof(gaps) = 'integer' AND gaps > 0",
-        )?;
-        let rows = query.query_map([], |row| {
+             ) WHERE typeof(gaps) = 'integer' AND gaps > 0";
+        let gaps = self.connection.all(sql, [], |row| {
             let id = SourceId { target: row.get("target")?, name: row.get("name")? };
-            Ok((id, row.get::<_, i64>("gaps")? as u64))
+            Ok((id, unsigned(row, "gaps")?))
         })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        Ok(gaps.into_iter().collect())
     }
 
     /// Forgets the sources and packs that are no longer in use, once their rows are old.
@@ -71,7 +52,7 @@ impl Store {
                 "DELETE FROM {table} WHERE saved < ?
                  AND (target, {name}) NOT IN (SELECT value ->> 0, value ->> 1 FROM json_each(?))"
             );
-            self.execute(&delete, (to_sql(saved_before), to_json(&in_use)))?;
+            self.execute(&delete, (to_sql(saved_before), list(in_use)))?;
         }
         Ok(())
     }
@@ -86,7 +67,7 @@ impl Store {
         self.execute(
             "UPDATE sources SET stream = ?1 WHERE saved < ?2 AND stream != ?1
              AND (target, name) NOT IN (SELECT value ->> 0, value ->> 1 FROM json_each(?3))",
-            (to_json(&Stream::default()), to_sql(lines_before), to_json(&sources)),
+            (to_json(&Stream::default()), to_sql(lines_before), list(sources)),
         )?;
         let expired = "DELETE FROM pack_state WHERE expires < ? AND wake IS NULL";
         self.execute(expired, [to_sql(now)])?;
@@ -95,58 +76,66 @@ impl Store {
 
     /// By pack.
     pub fn pack_states(&self, target: &str) -> Result<HashMap<String, PackState>> {
-        let mut query =
-            self.connection.prepare_cached("SELECT * FROM pack_state WHERE target = ?")?;
-        let (mut rows, mut by_pack) = (query.query([target])?, HashMap::<String, Vec<_>>::new());
-        while let Some(row) = rows.next()? {
-            let time =
-                |column| anyhow::Ok(row.get::<_, Option<i64>>(column)?.map(|it| it as Millis));
+        let sql = "SELECT * FROM pack_state WHERE target = ?";
+        let mut by_pack = HashMap::<String, Vec<_>>::new();
+        self.connection.scan(sql, [target], |row| {
             let entry = Entry {
                 value: row.get("value")?,
-                expires: time("expires")?,
-                wake: time("wake")?,
-                unseen_until: time("unseen_until")?,
+                expires: optional_unsigned(row, "expires")?,
+                wake: optional_unsigned(row, "wake")?,
+                unseen_until: optional_unsigned(row, "unseen_until")?,
                 // Nobody was watching since it was saved.
                 wake_is_live: false,
             };
             by_pack.entry(row.get("pack")?).or_default().push((row.get("key")?, entry));
-        }
+            Ok(true)
+        })?;
         Ok(by_pack.into_iter().map(|(pack, entries)| (pack, PackState::durable(entries))).collect())
     }
 }
 
-pub fn save(connection: &Connection, changes: &Changes, now: Millis) -> Result<()> {
-    let mut put_source =
-        connection.prepare_cached("REPLACE INTO sources VALUES (?, ?, ?, ?, ?)")?;
-    for (id, SourceProgress { checkpoint, stream }) in &changes.sources {
-        put_source.execute((
-            &id.target,
-            &id.name,
-            to_json(checkpoint),
-            to_json(stream),
-            to_sql(now),
-        ))?;
+fn read_progress(id: &SourceId, row: &Row) -> SourceProgress {
+    let warn = |error: anyhow::Error, consequence: &str| {
+        let about = format!("{}: {}: {error:#}", id.target, id.name);
+        tracing::warn!("{}; {consequence}", printable(&about));
+    };
+    let stream = from_json(row, "stream").unwrap_or_else(|error| {
+        warn(error, "lines that were still waiting are not diagnosed");
+        Stream::default()
+    });
+    match from_json(row, "checkpoint") {
+        Ok(checkpoint) => SourceProgress { checkpoint, stream },
+        Err(error) => {
+            warn(error, "reading starts at the log's end");
+            SourceProgress { checkpoint: Checkpoint::damaged(), stream: Stream::default() }
+        }
     }
-    let mut put =
-        connection.prepare_cached("REPLACE INTO pack_state VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
-    let mut delete = connection
-        .prepare_cached("DELETE FROM pack_state WHERE (target, pack, key) = (?, ?, ?)")?;
+}
+
+pub fn save(connection: &Connection, changes: &Changes, now: Millis) -> Result<()> {
+    for (id, SourceProgress { checkpoint, stream }) in &changes.sources {
+        let values = (&id.target, &id.name, to_json(checkpoint), to_json(stream), to_sql(now));
+        connection.run("REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", values)?;
+    }
     for (target, pack, key, entry) in &changes.pack_state {
-        let [expires, wake, unseen_until] =
-            [entry.expires, entry.wake, entry.unseen_until].map(|time| time.map(to_sql));
-        match *entry == Entry::default() {
-            true => delete.execute([target, pack, key])?,
-            false => put.execute(params![
-                target,
-                pack,
-                key,
-                entry.value,
-                expires,
-                wake,
-                unseen_until,
-                to_sql(now)
-            ])?,
-        };
+        if *entry == Entry::default() {
+            let sql = "DELETE FROM pack_state WHERE (target, pack, key) = (?, ?, ?)";
+            connection.run(sql, [target, pack, key])?;
+        } else {
+            connection.run(
+                "REPLACE INTO pack_state VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    target,
+                    pack,
+                    key,
+                    entry.value,
+                    entry.expires.map(to_sql),
+                    entry.wake.map(to_sql),
+                    entry.unseen_until.map(to_sql),
+                    to_sql(now)
+                ],
+            )?;
+        }
     }
     Ok(())
 }

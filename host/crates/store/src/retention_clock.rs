@@ -6,9 +6,9 @@
 
 use anyhow::Result;
 use picket_core::time::{DAY, Millis};
-use rusqlite::OptionalExtension;
 
-use super::{Store, to_sql};
+use crate::Store;
+use crate::sql::{Sql, optional_unsigned, to_sql, unsigned};
 
 /// A smaller leap is believed at once. It costs little if it is wrong.
 const SMALL_LEAP: Millis = DAY;
@@ -60,16 +60,11 @@ impl Store {
     }
 
     fn retention_clock(&self) -> Result<Option<RetentionClock>> {
-        let mut query = self.connection.prepare_cached("SELECT * FROM retention_clock")?;
-        let clock = query.query_row([], |row| {
-            let millis = |column| {
-                row.get::<_, Option<i64>>(column).map(|value| value.map(|value| value as Millis))
-            };
-            let doubt =
-                millis("leap")?.zip(millis("lasted")?).map(|(leap, lasted)| Doubt { leap, lasted });
-            Ok(RetentionClock { trusted: millis("trusted")?.unwrap_or_default(), doubt })
-        });
-        Ok(clock.optional()?)
+        self.connection.first("SELECT * FROM retention_clock", [], |row| {
+            let doubt = optional_unsigned(row, "leap")?.zip(optional_unsigned(row, "lasted")?);
+            let doubt = doubt.map(|(leap, lasted)| Doubt { leap, lasted });
+            Ok(RetentionClock { trusted: unsigned(row, "trusted")?, doubt })
+        })
     }
 }
 

@@ -1,12 +1,15 @@
-//! A database for a rehearsal, which nothing else can see and which leaves nothing behind.
+//! A database for a simulation, which nothing else can see and which leaves nothing behind.
 
 use anyhow::Result;
 use picket_core::action::Action;
+use picket_core::incident::Incident;
 use picket_core::time::Millis;
 use rusqlite::types::Value;
 use rusqlite::{Connection, Params, params_from_iter};
 
-use super::{Incident, Store, from_json, incidents, schema, to_sql};
+use crate::rows::from_json;
+use crate::sql::{Sql, to_sql};
+use crate::{Store, events, incidents, ledger, schema};
 
 /// An action with its entries in the audit, each as event and note.
 pub struct Story {
@@ -35,17 +38,18 @@ const STORIES: &str =
 impl Store {
     /// It is held in memory while it is small, and then in a file that has no name.
     pub fn scratch() -> Result<Self> {
-        let mut connection = Connection::open("")?;
+        let connection = Connection::open("")?;
         connection.pragma_update(None, "journal_mode", "memory")?;
-        schema::migrate(&mut connection)?;
+        schema::migrate(&connection, None)?;
+        events::start_epoch(&connection)?;
         Self::on(connection)
     }
 
     /// Copies what the executor knows of a target, as far as that can still bear on a decision.
     pub fn copy_ledger(&self, live: &Self, target: &str, since: Millis) -> Result<()> {
         const BEARING: &str = "target = ?1 AND (open OR updated > ?2 OR deadline > ?2)";
-        let (_snapshot, values) =
-            (live.connection.unchecked_transaction()?, (target, to_sql(since)));
+        let _snapshot = live.connection.unchecked_transaction()?;
+        let values = (target, to_sql(since));
         self.copy(live, "actions", BEARING, values)?;
         let of_those = format!("action IN (SELECT id FROM actions WHERE {BEARING})");
         self.copy(live, "audit", &of_those, values)?;
@@ -53,8 +57,7 @@ impl Store {
     }
 
     pub fn story(&self, id: i64) -> Result<Story> {
-        let mut query = self.connection.prepare_cached(&format!("{STORIES} WHERE id = ?"))?;
-        query.query_row([id], |row| Ok(story(row)))?
+        self.connection.one(&format!("{STORIES} WHERE id = ?"), [id], story)
     }
 
     /// The actions are read as they are asked for.
@@ -73,31 +76,25 @@ impl Store {
 
     /// The worst first, and the unexplained last.
     pub fn each_incident(&self, mut take: impl FnMut(Incident) -> Result<()>) -> Result<()> {
-        let sql = "SELECT id FROM incidents ORDER BY latest ->> 'fallback', severity DESC, id";
-        for id in self.connection.prepare(sql)?.query_map([], |row| row.get(0))? {
-            incidents::by_id(&self.connection, id?)?.map_or(Ok(()), &mut take)?;
-        }
-        Ok(())
+        let sql = "SELECT * FROM incidents ORDER BY latest ->> 'fallback', severity DESC, id";
+        self.connection.scan(sql, [], |row| {
+            take(incidents::read(row)?)?;
+            Ok(true)
+        })
     }
 
     fn copy(&self, from: &Self, table: &str, condition: &str, values: impl Params) -> Result<()> {
-        let mut select =
-            from.connection.prepare(&format!("SELECT * FROM {table} WHERE {condition}"))?;
-        let columns = select.column_count();
-        let places = vec!["?"; columns].join(", ");
-        let mut insert =
-            self.connection.prepare(&format!("INSERT INTO {table} VALUES ({places})"))?;
-        let mut rows = select.query(values)?;
-        while let Some(row) = rows.next()? {
+        from.connection.scan(&format!("SELECT * FROM {table} WHERE {condition}"), values, |row| {
+            let columns = row.as_ref().column_count();
             let values: Vec<Value> =
                 (0..columns).map(|at| row.get(at)).collect::<Result<_, _>>()?;
-            insert.execute(params_from_iter(values))?;
-        }
-        Ok(())
+            let insert = format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns].join(", "));
+            self.connection.run(&insert, params_from_iter(values))?;
+            Ok(true)
+        })
     }
 }
 
 fn story(row: &rusqlite::Row) -> Result<Story> {
-    let action = Action { id: row.get("id")?, ..from_json(row, "record")? };
-    Ok(Story { action, entries: from_json(row, "entries")? })
+    Ok(Story { action: ledger::read(row)?, entries: from_json(row, "entries")? })
 }

@@ -2,10 +2,13 @@
 
 use anyhow::Result;
 use picket_core::finding::Finding;
+use picket_core::incident::{FindingGroup, Tally};
 use picket_core::time::Millis;
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Row, params};
 
-use super::{Incident, Store, Tally, from_json, to_json, to_sql};
+use crate::Store;
+use crate::rows::{from_json, to_json};
+use crate::sql::{Sql, to_sql, unsigned};
 
 const MAX_KEPT: i64 = 2000;
 
@@ -22,17 +25,16 @@ impl Store {
     /// Latest first.
     pub fn shadowed(&self, target: Option<&str>) -> Result<Vec<Shadowed>> {
         let read = |row: &Row| {
-            let number = |column| anyhow::Ok(row.get::<_, i64>(column)? as u64);
             Ok(Shadowed {
                 target: row.get("target")?,
-                count: number("count")?,
-                first_seen: number("first_seen")?,
-                last_seen: number("last_seen")?,
+                count: unsigned(row, "count")?,
+                first_seen: unsigned(row, "first_seen")?,
+                last_seen: unsigned(row, "last_seen")?,
                 latest: from_json(row, "latest")?,
             })
         };
         let sql = "SELECT * FROM shadow WHERE ?1 IS NULL OR target = ?1 ORDER BY last_seen DESC";
-        self.connection.prepare_cached(sql)?.query_and_then([target], read)?.collect()
+        self.connection.all(sql, [target], read)
     }
 }
 
@@ -40,22 +42,28 @@ pub fn save(connection: &Connection, tally: &Tally) -> Result<()> {
     if tally.is_empty() {
         return Ok(());
     }
-    let mut upsert = connection.prepare_cached(
-        "INSERT INTO shadow VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-         ON CONFLICT DO UPDATE SET (count, last_seen, latest) = (count + ?5, ?7, ?8)",
-    )?;
-    for Incident { target, count, first_seen, last_seen, latest, .. } in &tally.groups {
-        let (Finding { pack, rule, key, .. }, count) = (latest, *count as i64);
-        let (first, last) = (to_sql(*first_seen), to_sql(*last_seen));
-        upsert.execute((target, pack, rule, key, count, first, last, to_json(latest)))?;
+    let sql = "INSERT INTO shadow VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+         ON CONFLICT DO UPDATE SET (count, last_seen, latest) = (count + ?5, ?7, ?8)";
+    for FindingGroup { key, count, first_seen, last_seen, latest, .. } in tally.groups() {
+        let values = params![
+            key.target,
+            key.pack,
+            key.rule,
+            latest.key,
+            to_sql(*count),
+            to_sql(*first_seen),
+            to_sql(*last_seen),
+            to_json(latest)
+        ];
+        connection.run(sql, values)?;
     }
     let excess = "DELETE FROM shadow WHERE id IN
         (SELECT id FROM shadow ORDER BY last_seen DESC LIMIT -1 OFFSET ?)";
-    connection.prepare_cached(excess)?.execute([MAX_KEPT])?;
+    connection.run(excess, [MAX_KEPT])?;
     Ok(())
 }
 
 pub fn prune(connection: &Connection, seen_before: Millis) -> Result<()> {
-    connection.execute("DELETE FROM shadow WHERE last_seen < ?", [to_sql(seen_before)])?;
+    connection.run("DELETE FROM shadow WHERE last_seen < ?", [to_sql(seen_before)])?;
     Ok(())
 }

@@ -14,7 +14,7 @@ use parking_lot::FairMutex;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 
-use crate::{Store, configure, schema};
+use crate::{Store, configure, damage, events, schema};
 
 /// How long a write waits for another process to unlock the database.
 pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(5);
@@ -79,7 +79,7 @@ impl Writer {
         let wait = LOCK_WAIT.saturating_sub(asked_at.elapsed()).max(LEAST_LOCK_WAIT);
         turn.connection.busy_timeout(wait)?;
         turn.set_durability(durability)?;
-        work(&turn.connection)
+        damage::noting(&turn.connection, || work(&turn.connection))
     }
 }
 
@@ -100,7 +100,7 @@ impl WritingConnection {
 fn connect(path: &Path) -> Result<Connection> {
     // The file holds log lines, so it is private. SQLite gives its side files the same mode.
     OpenOptions::new().create(true).append(true).mode(0o600).open(path)?;
-    let mut connection = Connection::open(path)?;
+    let connection = Connection::open(path)?;
     // Closing a refused database must not move into it what a crash left in its log.
     connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     schema::check(&connection)?;
@@ -108,7 +108,8 @@ fn connect(path: &Path) -> Result<Connection> {
     connection.pragma_update(None, "auto_vacuum", "incremental")?;
     connection.pragma_update(None, "journal_mode", "wal")?;
     configure(&connection)?;
-    schema::migrate(&mut connection)?;
+    schema::migrate(&connection, Some(path))?;
+    events::start_epoch(&connection)?;
     Ok(connection)
 }
 

@@ -254,7 +254,9 @@ fn a_sweep_leaves_the_targets_actions_and_proposals_to_the_daemon() {
     bench.executor.store = Store::open(&path).unwrap();
     let asked = ["bounce unit=a", "bounce unit=a", "server.stop"];
     let ids = asked.map(|words| bench.submit(bench.request(Origin::Operator, words)));
-    let proposal = serde_json::to_string(&bench.request(pack(None), RESTART)).unwrap();
+    let proposal = r#"{"target": "rp", "kind": "resource.restart", "arguments": {"resource": "a"},
+        "origin": {"pack": {"name": "p", "rule": "r"}}, "time": 0, "reason": "", "ask_first": false,
+        "written": "unknown", "evidence": []}"#;
     let database = rusqlite::Connection::open(&path).unwrap();
     database.execute("INSERT INTO proposals VALUES (NULL, ?, 0)", [proposal]).unwrap();
     let before = bench.events(None);

@@ -14,8 +14,7 @@ pub enum Class {
 }
 
 /// The first four are open. `docs/actions.md` explains each.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum State {
     Pending,
     Queued,
@@ -32,10 +31,9 @@ pub enum State {
     DryRun,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Action {
     /// 0 until it is saved.
-    #[serde(skip)]
     pub id: i64,
     /// With secrets taken out, like all here but `exact`.
     pub request: Request,
@@ -64,7 +62,6 @@ pub struct Action {
     pub spent: Option<Millis>,
     pub approved: bool,
     /// Whoever approved or denied it.
-    #[serde(default)]
     pub decided_by: Option<Principal>,
     /// How things stood when it was asked about, or later when it started.
     pub seen: Observation,
@@ -77,16 +74,15 @@ pub struct Action {
 }
 
 /// What running and approving need, unabridged.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct UnredactedRequest {
     pub arguments: Arguments,
     pub command: String,
-    #[serde(default)]
     pub dry_run: bool,
 }
 
 /// None wherever the server did not say.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observation {
     pub resource_running: Option<bool>,
     pub player_online: Option<bool>,
@@ -113,7 +109,7 @@ impl Observation {
 }
 
 /// A connector's answer.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum Outcome {
     Done {
         output: String,
@@ -138,6 +134,8 @@ pub struct AuditEntry {
     /// `approved`, `intent`, or the state that the action entered.
     pub event: String,
     pub note: String,
+    /// Who or what brought it about.
+    pub by: Principal,
     pub action: Action,
 }
 

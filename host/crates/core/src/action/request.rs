@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::finding::{Finding, Proof};
 use crate::lines::Written;
 use crate::principal::{Actor, Principal, Via};
@@ -15,13 +13,12 @@ pub type Arguments = BTreeMap<String, String>;
 /// A long trace is in the incident; an approval needs only enough to know it.
 const EVIDENCE_LINES: usize = 12;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub target: String,
     pub kind: String,
     pub arguments: Arguments,
     pub origin: Origin,
-    #[serde(default)]
     pub via: Via,
     pub time: Millis,
     pub reason: String,
@@ -39,8 +36,7 @@ pub struct Request {
     pub masked_from: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Operator,
     /// A watch that the operator wrote into the config.
@@ -55,7 +51,6 @@ pub enum Origin {
         /// None for a built-in.
         file: Option<String>,
         /// Which version of that file it was.
-        #[serde(default)]
         digest: Option<String>,
     },
 }

@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use crate::diagnostic::Diagnostic;
 use crate::text::clipped;
 
 const MAX_BYTES: usize = 96 << 10;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
     pub argv: Vec<String>,
     pub cwd: String,
@@ -20,7 +18,7 @@ pub struct Launch {
 }
 
 /// How to find a job's processes again after a crash.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProcessIdentity {
     /// In their environment. It is saved before they start.
     pub marker: String,

@@ -6,14 +6,12 @@ mod watch;
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::launch::{Launch, ProcessIdentity};
 pub use self::task::{
     Attempt, AttemptOutcome, Elapsed, Exit, Outside, Retrying, Task, TaskEffect, TaskEvent,
     TaskState,
 };
-pub use self::watch::{Burst, Pattern, Watch, WatchState};
+pub use self::watch::{Burst, BurstWindow, Pattern, Watch, WatchState};
 use crate::action::Origin;
 use crate::notice::Owner;
 
@@ -27,7 +25,7 @@ pub enum JobId {
 }
 
 /// What a watch and a task both need, to be started and to be found again.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct JobOwnership {
     /// Who its starts are asked for by.
     pub origin: Origin,

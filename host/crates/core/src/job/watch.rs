@@ -17,7 +17,7 @@ const MAX_LABEL_BYTES: usize = 100;
 const DEFAULT_CONTEXT: u32 = 10;
 const SUMMARIES_KEPT: usize = 5;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WatchState {
     Pending,
@@ -25,7 +25,7 @@ pub enum WatchState {
     Exited,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Watch {
     pub id: String,
     pub custody: JobOwnership,
@@ -42,7 +42,7 @@ pub struct Watch {
     pub leaving: bool,
     pub matches: u64,
     /// By label, so that one kind of match never holds back another.
-    bursts: BTreeMap<String, Window>,
+    pub bursts: BTreeMap<String, BurstWindow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -60,7 +60,7 @@ pub struct Pattern {
 }
 
 /// Matches with one label that are told together.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Burst {
     pub label: String,
     pub count: u64,
@@ -72,10 +72,11 @@ pub struct Burst {
     pub lines: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Window {
-    opened: Millis,
-    held: Option<Burst>,
+/// The time after a match was told, in which more with its label are held back.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BurstWindow {
+    pub opened: Millis,
+    pub held: Option<Burst>,
 }
 
 impl Watch {
@@ -112,7 +113,7 @@ impl Watch {
     pub fn fold(&mut self, new: Burst, now: Millis) -> Option<Burst> {
         self.matches += new.count;
         let Some(window) = self.bursts.get_mut(&new.label) else {
-            self.bursts.insert(new.label.clone(), Window { opened: now, held: None });
+            self.bursts.insert(new.label.clone(), BurstWindow { opened: now, held: None });
             return Some(new);
         };
         window.held = Some(match window.held.take() {

@@ -1,13 +1,13 @@
-//! A letter as text that fits a service, and that can neither ping anyone nor be read as markup.
+//! A message as text that fits a service, and that can neither ping anyone nor be read as markup.
 //!
-//! Any part of a letter may hold log text, so the whole of it goes in one code block. Escaping
+//! Any part of a message may hold log text, so the whole of it goes in one code block. Escaping
 //! each service's markup instead would have to keep up with three dialects.
 
 use std::sync::LazyLock;
 
 use picket_config::Service;
+use picket_core::outbox::OutboxMessage;
 use picket_core::text::{CUT_MARK, counted};
-use picket_store::OutboxMessage;
 use regex::Regex;
 
 const FENCE: &str = "```";
@@ -20,9 +20,9 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)(<)([@!#])|(@)(everyone|here|channel|all|所有人)").expect("a valid regex")
 });
 
-pub fn text(service: Service, letter: &OutboxMessage) -> String {
-    let OutboxMessage { notice, folded, folded_titles, .. } = letter;
-    let link = letter.link.as_ref().map(|link| format!("\n{link}")).unwrap_or_default();
+pub fn text(service: Service, message: &OutboxMessage) -> String {
+    let OutboxMessage { notice, folded, folded_titles, .. } = message;
+    let link = message.link.as_ref().map(|link| format!("\n{link}")).unwrap_or_default();
     let mut page = Page { service, room: limit(service) - RESERVE - link.len(), rows: Vec::new() };
     let severity = notice.severity.name().to_uppercase();
     page.add(&format!("{severity} on {}: {}", notice.target, notice.title), page.room / 3);
@@ -31,7 +31,7 @@ pub fn text(service: Service, letter: &OutboxMessage) -> String {
     }
 
     let lines: Vec<String> = notice.lines.iter().map(|line| format!("| {line}")).collect();
-    let for_lines = lines.iter().map(|it| page.cost(it)).sum::<usize>().min(page.room / 3);
+    let for_lines = lines.iter().map(|line| page.cost(line)).sum::<usize>().min(page.room / 3);
     page.room -= for_lines;
     // No one paragraph may take all the room, or a long command would hide its reason.
     for (index, detail) in notice.details.iter().enumerate() {
@@ -76,7 +76,8 @@ impl Page {
 
     /// A trace keeps its start and its end, as either may hold the cause.
     fn add_ends(&mut self, lines: &[String]) {
-        let (mut head, mut tail) = (0, lines.len());
+        let mut head = 0;
+        let mut tail = lines.len();
         while head < tail {
             let is_heads_turn = head <= lines.len() - tail;
             let cost = self.cost(&lines[if is_heads_turn { head } else { tail - 1 }]);

@@ -1,19 +1,19 @@
-//! Posts a letter to a channel, once.
+//! Posts a message to a channel, once.
 
 use std::time::Duration;
 
 use picket_config::{Channel, Service, host_of};
 use picket_connectors::http::{Http, Limits, Request};
 use picket_connectors::{Check, Failure};
+use picket_core::outbox::OutboxMessage;
 use picket_core::redact::{Level, Redactor};
 use picket_core::text::{clipped, printable};
 use picket_platform::clock;
-use picket_store::OutboxMessage;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, USER_AGENT};
 use reqwest::{Method, Url};
 use tokio::net::TcpStream;
 
-use super::{DeliveryOutcome, body, letter};
+use super::{DeliveryOutcome, body, message, outcome};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 /// OpenClaw may take 15 seconds to admit a run.
@@ -35,11 +35,11 @@ impl Sender {
         Self { http: Http::new("the service", endpoint(&channel), None, limits), channel }
     }
 
-    pub async fn send(&self, letter: &OutboxMessage, redactor: &Redactor) -> DeliveryOutcome {
+    pub async fn send(&self, message: &OutboxMessage, redactor: &Redactor) -> DeliveryOutcome {
         let mut headers = HeaderMap::new();
-        let bearer = self.channel.token.as_ref().map(|it| format!("Bearer {}", it.reveal()));
+        let bearer = self.channel.token.as_ref().map(|token| format!("Bearer {}", token.reveal()));
         for (name, value) in
-            [(AUTHORIZATION.as_str(), &bearer), ("idempotency-key", &Some(letter.key.clone()))]
+            [(AUTHORIZATION.as_str(), &bearer), ("idempotency-key", &Some(message.key.clone()))]
         {
             if let Some(value) = value {
                 let value = HeaderValue::from_str(value).expect("it has no control character");
@@ -49,12 +49,17 @@ impl Sender {
         if self.channel.service == Service::Discord {
             headers.insert(USER_AGENT, HeaderValue::from_static(DISCORD_AGENT));
         }
-        let body = body::of(&self.channel, &letter::masked_again(letter, redactor));
-        let (method, json) = (Method::POST, Some(&body));
-        let request = Request { method, route: "", headers, json, deadline: ANSWER_WITHIN };
+        let body = body::of(&self.channel, &message::masked_again(message, redactor));
+        let request = Request {
+            method: Method::POST,
+            route: "",
+            headers,
+            json: Some(&body),
+            deadline: ANSWER_WITHIN,
+        };
         let quote = |text: &str| self.quote(text, redactor);
         match self.http.send(request).await {
-            Ok(answer) => DeliveryOutcome::of(self.channel.service, &answer, clock::now(), quote),
+            Ok(answer) => outcome::of(self.channel.service, &answer, clock::now(), quote),
             Err(failure) => DeliveryOutcome::Later { why: quote(&failure.to_string()), after: 0 },
         }
     }
@@ -73,7 +78,8 @@ impl Sender {
 
 /// For `doctor`. It opens a connection and sends nothing, so it cannot vouch for a key.
 pub async fn check(channel: &Channel) -> Vec<Check> {
-    let (name, url) = (&channel.name, channel.url());
+    let name = &channel.name;
+    let url = channel.url();
     let host = host_of(&url);
     let connect = TcpStream::connect((host, url.port_or_known_default().unwrap_or_default()));
     let connected =

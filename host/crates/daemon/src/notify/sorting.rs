@@ -1,78 +1,98 @@
-//! Puts a letter in a channel's queue, so that no source of noise can mute another.
+//! Puts a message in a channel's queue, so that no source of noise can mute another.
 //!
-//! A *strand* is letters that are alike, such as one rule's on one target. Past its allowance,
-//! the next letter is held, and those after it fold into that one. A *lane* is letters whose
-//! order matters, such as one watch's. A crowded lane's newcomers let other lanes go first.
+//! Messages that are alike, such as one rule's on one target, share a *fold key*. Past that key's
+//! allowance, the next message is held, and those after it fold into that one. Messages whose order
+//! matters, such as one watch's, share an *ordering key*. When many wait under one, its newcomers
+//! let other messages go first.
 
 use anyhow::Result;
 use picket_core::notice::{Cause, Topic};
+use picket_core::outbox::OutboxMessage;
 use picket_core::time::{MINUTE, Millis};
-use picket_store::{OutboxMessage, Slot, Transaction};
+use picket_store::{Slot, Transaction};
+use serde::Serialize;
 
-pub const MAX_LETTERS: u32 = 1000;
 /// While a channel is down, more than this fold whatever their allowance.
-const MAX_IN_STRAND: u32 = 20;
-const CROWDED_LANE: u32 = 10;
+const MAX_ALIKE: u32 = 20;
+const CROWDED_ORDER: u32 = 10;
 const CROWDING_DELAY: Millis = MINUTE;
 /// Behind this many, an approval might expire unseen.
 const CROWDED_CHANNEL: u32 = 20;
 const MAX_FOLDED_TITLES: usize = 50;
 
-/// So many letters at once, and then one for each interval.
+/// So many messages at once, and then one for each interval.
 struct Allowance {
     burst: u64,
     interval: Millis,
 }
 
 pub fn sort(
-    ledger: &Transaction,
+    transaction: &Transaction,
     channel: &str,
-    letter: &OutboxMessage,
+    message: &OutboxMessage,
     now: Millis,
 ) -> Result<()> {
-    let (lane, allowance) = (lane(letter), allowance(letter));
-    let notice = &letter.notice;
-    // With the severity, so that nothing is hidden inside something milder.
-    let label = if let Cause::Match { label } = &letter.cause { Some(label) } else { None };
-    let likeness = (&lane, label, &notice.target, notice.event, notice.severity, &notice.owner);
-    let slot = Slot { channel, lane: &lane, strand: &serde_json::to_string(&likeness)? };
-    let crowd = ledger.crowd(&slot)?;
+    let ordering_key = ordering_key(message);
+    let allowance = allowance(message);
+    let notice = &message.notice;
+    let slot =
+        Slot { channel, ordering_key: &ordering_key, fold_key: &fold_key(message, &ordering_key)? };
+    let crowd = transaction.crowd(&slot)?;
     let mut due = now;
     if let Some(Allowance { burst, interval }) = allowance {
-        if let Some(mut last) = ledger.last_in_strand(&slot)?
+        if let Some(mut last) = transaction.last_alike(&slot)?
             && last.attempts == 0
-            && (last.due > Some(now) || crowd.in_strand >= MAX_IN_STRAND)
+            && (last.due > Some(now) || crowd.alike >= MAX_ALIKE)
         {
-            last.letter.folded += 1;
-            if last.letter.folded_titles.len() < MAX_FOLDED_TITLES {
-                last.letter.folded_titles.push(notice.title.clone());
+            last.message.folded += 1;
+            if last.message.folded_titles.len() < MAX_FOLDED_TITLES {
+                last.message.folded_titles.push(notice.title.clone());
             }
-            return ledger.update_letter(&last);
+            return transaction.update_message(&last);
         }
         // The upper bound matters only if the clock was set back.
-        let spent_until = crowd.strand_spent_until.clamp(now, now + burst * interval);
+        let spent_until = crowd.spent_until.clamp(now, now + burst * interval);
         due = due.max(spent_until.saturating_sub((burst - 1) * interval));
-        ledger.spend(&slot, spent_until + interval)?;
+        transaction.spend(&slot, spent_until + interval)?;
     }
     if notice.event == Topic::Exit && due == now {
         // The matches before an exit are what explains it.
-        ledger.release_lane(&slot, now)?;
+        transaction.release_held(&slot, now)?;
     }
-    let place = match crowd.last_place_in_lane.max(now) {
-        _ if allowance.is_none()
-            && crowd.in_channel >= CROWDED_CHANNEL
-            && crowd.in_lane < CROWDED_LANE =>
-        {
-            0
-        }
-        place if crowd.in_lane >= CROWDED_LANE => place + CROWDING_DELAY,
-        place => place,
+    let last_place = crowd.last_place.max(now);
+    let place = if crowd.in_order >= CROWDED_ORDER {
+        last_place + CROWDING_DELAY
+    } else if allowance.is_none() && crowd.in_channel >= CROWDED_CHANNEL {
+        0
+    } else {
+        last_place
     };
-    ledger.enqueue(&slot, letter, place, due)?;
-    ledger.shed_beyond(channel, MAX_LETTERS)
+    transaction.enqueue(&slot, message, place, due)?;
+    transaction.shed_excess(channel)
 }
 
-fn lane(OutboxMessage { notice, cause, .. }: &OutboxMessage) -> String {
+/// The parts of an owner that tell messages apart.
+#[derive(Serialize)]
+struct OwnerKey<'a> {
+    agent: bool,
+    session_key: Option<&'a str>,
+    channels: &'a [String],
+}
+
+/// It has the severity, so that nothing is hidden inside something milder.
+fn fold_key(message: &OutboxMessage, ordering_key: &str) -> Result<String> {
+    let notice = &message.notice;
+    let label = if let Cause::Match { label } = &message.cause { Some(label) } else { None };
+    let owner = notice.owner.as_ref().map(|owner| OwnerKey {
+        agent: owner.agent,
+        session_key: owner.session_key.as_deref(),
+        channels: &owner.channels,
+    });
+    let parts = (ordering_key, label, &notice.target, notice.event, notice.severity, owner);
+    Ok(serde_json::to_string(&parts)?)
+}
+
+fn ordering_key(OutboxMessage { notice, cause, .. }: &OutboxMessage) -> String {
     let target = &notice.target;
     match cause {
         Cause::Incident { rule, .. } => {
@@ -86,8 +106,8 @@ fn lane(OutboxMessage { notice, cause, .. }: &OutboxMessage) -> String {
 }
 
 /// None for those that each need an answer. The executor bounds how many there are.
-fn allowance(letter: &OutboxMessage) -> Option<Allowance> {
-    match letter.cause {
+fn allowance(message: &OutboxMessage) -> Option<Allowance> {
+    match message.cause {
         Cause::Action { .. } => None,
         Cause::Incident { rule: None, .. } => Some(Allowance { burst: 3, interval: 5 * MINUTE }),
         Cause::Incident { .. } => Some(Allowance { burst: 10, interval: MINUTE }),

@@ -16,7 +16,7 @@ pub fn cluster(cluster: learning::Cluster) -> Cluster {
         let learning::Explanation { title, cause, advice, evidence, model, call, actions } = it;
         ModelAnswer { model, call, title, cause, advice, evidence, actions }
     });
-    let state = match cluster.standing {
+    let state = match cluster.state {
         ClusterState::Open => "open",
         ClusterState::Noise => "noise",
         ClusterState::Learned => "learned",

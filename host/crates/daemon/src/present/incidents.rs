@@ -1,14 +1,18 @@
 //! Incidents, findings in shadow, and the live stream.
 
 use picket_api::wire::{Diagnosis, Finding, Incident, LiveEvent, Shadowed, timestamp};
+use picket_core::incident::{self, IncidentState};
 use picket_core::redact::{Level, Redactor};
 use picket_platform::clock;
 use picket_store as store;
 
 use crate::service::News;
 
-pub fn incident(incident: store::Incident, redactor: &Redactor) -> Incident {
-    let state = incident.state(clock::now());
+pub fn incident(incident: incident::Incident, redactor: &Redactor) -> Incident {
+    let now = clock::now();
+    let state = incident.state(now);
+    let silence =
+        incident.disposition.silenced_until(now).filter(|_| state == IncidentState::Silenced);
     let key = incident.key.map(|_| redactor.redact(&incident.latest.key, Level::ConfiguredOrCut));
     let mut diagnosis = Finding::from(incident.latest).diagnosis;
     diagnosis.mask(redactor);
@@ -20,8 +24,8 @@ pub fn incident(incident: store::Incident, redactor: &Redactor) -> Incident {
         last_seen: timestamp(incident.last_seen),
         key,
         cluster: incident.cluster,
-        state: state.to_owned(),
-        silenced_until: (state == "silenced").then(|| timestamp(incident.silenced_until)),
+        state: state.name().to_owned(),
+        silenced_until: silence.map(timestamp),
         diagnosis: Diagnosis { severity: incident.severity, ..diagnosis },
     }
 }

@@ -4,6 +4,7 @@ use picket_api::wire::{
     Diagnosis, ExplainedDecision, ExplainedFinding, Finding, LineTrace, Moment, ReplayedAction,
     ReplayedIncident, Trigger, What, timestamp,
 };
+use picket_core::incident::Incident;
 use picket_core::time::Millis;
 use picket_store as store;
 
@@ -15,7 +16,7 @@ pub fn moment(time: Millis, played: &Played) -> Moment {
     Moment { elapsed_ms: time.saturating_sub(played.start), time: known }
 }
 
-pub fn replayed_incident(incident: store::Incident, played: &Played) -> ReplayedIncident {
+pub fn replayed_incident(incident: Incident, played: &Played) -> ReplayedIncident {
     let Finding { line, diagnosis, .. } = incident.latest.into();
     ReplayedIncident {
         id: incident.id,

@@ -133,16 +133,16 @@ fn pack(member: &ActivePack, config: &Config) -> Pack {
 }
 
 impl From<ChannelReport> for Channel {
-    fn from(ChannelReport { name, kind, standing, backlog }: ChannelReport) -> Self {
+    fn from(ChannelReport { name, kind, health, backlog }: ChannelReport) -> Self {
         Self {
             name,
             kind: kind.to_owned(),
-            state: standing.state.name().to_owned(),
+            state: health.state.name().to_owned(),
             waiting: backlog.waiting,
             rejected: backlog.rejected,
             shed: backlog.shed,
-            last_error: standing.last_error,
-            last_delivery: standing.last_delivery.map(timestamp),
+            last_error: health.last_error,
+            last_delivery: health.last_delivery.map(timestamp),
         }
     }
 }

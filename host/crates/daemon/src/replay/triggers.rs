@@ -5,7 +5,7 @@ use picket_config::Target;
 use picket_core::finding::Finding;
 use picket_core::text::{counted, length_of_time};
 use picket_core::time::Millis;
-use picket_engine::diagnosis::{Outcome, Traced};
+use picket_engine::diagnosis::{HiddenBy, Outcome, Traced};
 use picket_engine::packs::{Candidate, PackSet};
 use picket_engine::sandbox::Entry;
 
@@ -116,7 +116,7 @@ fn of_finding(is_its_finding: impl Fn(&Finding) -> bool, outcome: &Outcome) -> (
         .find(|hidden| is_its_finding(&hidden.finding))
         .map(|hidden| &hidden.by)
     {
-        Some(Some((pack, rule, line))) => {
+        Some(Some(HiddenBy { pack, rule, line })) => {
             (Fate::Hidden, format!("{pack}/{rule} explains this, from line {line}"))
         }
         Some(None) => (Fate::Disabled, "the config has it in `disabled_rules`".to_owned()),

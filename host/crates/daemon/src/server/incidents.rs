@@ -1,15 +1,16 @@
 //! Acknowledging, silencing and resolving incidents.
 
-use axum::Json;
 use axum::extract::rejection::{JsonRejection, PathRejection};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use picket_api::wire::{Incident, Silence};
+use picket_core::incident::Handling;
 use picket_core::time;
 use picket_core::time::DAY;
 use picket_platform::clock;
-use picket_store::Handling;
 
+use super::credentials::Bearer;
 use super::{Api, Failure, Reply};
 use crate::present;
 
@@ -17,12 +18,17 @@ const LONGEST_SILENCE_DAYS: u64 = 365;
 
 type Id = Result<Path<i64>, PathRejection>;
 
-pub async fn acknowledge(State(api): State<Api>, id: Id) -> Reply<Incident> {
-    handle(api, id?.0, Handling::Acknowledge).await
+pub async fn acknowledge(
+    State(api): State<Api>,
+    Extension(bearer): Extension<Bearer>,
+    id: Id,
+) -> Reply<Incident> {
+    handle(api, bearer, id?.0, Handling::Acknowledge).await
 }
 
 pub async fn silence(
     State(api): State<Api>,
+    Extension(bearer): Extension<Bearer>,
     id: Id,
     body: Result<Json<Silence>, JsonRejection>,
 ) -> Reply<Incident> {
@@ -33,19 +39,25 @@ pub async fn silence(
         let why = format!("a silence lasts {LONGEST_SILENCE_DAYS} days at most; disable the rule");
         return Err(Failure(StatusCode::BAD_REQUEST, why));
     }
-    handle(api, id?.0, Handling::SilenceUntil(clock::now() + length)).await
+    handle(api, bearer, id?.0, Handling::SilenceUntil(clock::now() + length)).await
 }
 
-pub async fn resolve(State(api): State<Api>, id: Id) -> Reply<Incident> {
-    handle(api, id?.0, Handling::Resolve).await
+pub async fn resolve(
+    State(api): State<Api>,
+    Extension(bearer): Extension<Bearer>,
+    id: Id,
+) -> Reply<Incident> {
+    handle(api, bearer, id?.0, Handling::Resolve).await
 }
 
-async fn handle(api: Api, id: i64, handling: Handling) -> Reply<Incident> {
+async fn handle(api: Api, bearer: Bearer, id: i64, handling: Handling) -> Reply<Incident> {
     let config = api.board().config.clone();
-    let write = move || api.writer.handle_incident(id, handling);
+    let write = move || api.writer.handle_incident(id, handling, bearer.principal(), clock::now());
     let written = tokio::task::spawn_blocking(write).await.map_err(anyhow::Error::from).flatten();
     match written {
-        Ok(Some(incident)) if incident.resolved && !matches!(handling, Handling::Resolve) => {
+        Ok(Some(incident))
+            if incident.disposition.is_resolved() && handling != Handling::Resolve =>
+        {
             let why = format!("incident {id} is resolved; `picket alerts` lists any newer one");
             Err(Failure(StatusCode::CONFLICT, why))
         }

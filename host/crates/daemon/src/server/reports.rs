@@ -8,9 +8,10 @@ use picket_api::MAX_PAGE;
 use picket_api::wire::{Incident, Incidents, IncidentsQuery, Status, Stopped};
 use picket_config::SourceId;
 use picket_core::finding::Severity;
+use picket_core::incident::IncidentState;
 use picket_executor::stopped_by;
 use picket_platform::clock;
-use picket_store::{INCIDENT_STATES, Store};
+use picket_store::{IncidentFilter, Store};
 
 use super::{Api, Failure, Reply};
 use crate::present;
@@ -40,14 +41,21 @@ pub async fn incidents(
 ) -> Reply<Incidents> {
     let Query(query) = query?;
     let limit = query.limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
-    if query.state.as_deref().is_some_and(|state| !INCIDENT_STATES.contains(&state)) {
-        let why = format!("`state` is one of {}", INCIDENT_STATES.join(", "));
+    let state = query.state.as_deref().and_then(IncidentState::named);
+    if query.state.is_some() && state.is_none() {
+        let why =
+            format!("`state` is one of {}", IncidentState::ALL.map(IncidentState::name).join(", "));
         return Err(Failure(StatusCode::BAD_REQUEST, why));
     }
     let read = move |store: &Store| {
-        let state = query.state.as_deref().map(|state| (state, clock::now()));
         let at_least = query.min_severity.unwrap_or(Severity::Info);
-        store.incidents_in_state(query.target.as_deref(), state, at_least, query.before, limit)
+        let filter = IncidentFilter {
+            target: query.target.as_deref(),
+            state,
+            at_least,
+            before: query.before,
+        };
+        store.incidents_matching(&filter, limit, clock::now())
     };
     let found = api.read(read).await?;
     let config = api.board().config.clone();

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use picket_config::{Channel, Config};
+use picket_core::outbox::OutboxMessage;
 use picket_core::time::MINUTE;
 use picket_platform::clock;
-use picket_store::{OutboxMessage, Store};
+use picket_store::Store;
 use tokio::runtime::Handle;
 
 use super::DaemonStatus;
@@ -129,9 +130,9 @@ impl NotificationWorker {
             (as_of.abs_diff(now) < PLAYERS_FRESH_FOR).then_some(all.len())
         };
         let round = self.outbox.round(&config, players, now)?;
-        for parcel in round.parcels {
+        for parcel in round.deliveries {
             let channel = parcel.channel.clone();
-            let letter = parcel.queued.letter.clone();
+            let letter = parcel.queued.message.clone();
             self.post(channel, letter, config.clone(), |verdict| {
                 Message::Answered(Box::new(parcel), verdict)
             });

@@ -6,10 +6,10 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 
+use picket_core::incident::Match;
 use picket_core::lines;
 use picket_core::lines::StreamName;
 use picket_core::time::Millis;
-use picket_store::Match;
 
 const TARGET_BYTES: usize = 256 << 10;
 /// Each task is a target too. The one that has been quiet for longest makes room.

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, VecDeque};
 use picket_core::finding::Finding;
 use picket_core::lines::Written;
 use picket_core::time::{MINUTE, Millis};
-use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use crate::packs::{ActivePack, Pack};
@@ -16,48 +15,77 @@ const SAME_FAILURE_WITHIN: Millis = 2 * MINUTE;
 /// A finding that was left out.
 pub struct Hidden {
     pub finding: Finding,
-    /// The pack, rule and line of the one that stands for it. None if its rule is switched off.
-    pub by: Option<(String, String, u64)>,
+    /// The one that stands for it. None if its rule is switched off.
+    pub by: Option<HiddenBy>,
+}
+
+pub struct HiddenBy {
+    pub pack: String,
+    pub rule: String,
+    pub line: u64,
 }
 
 /// What a finding says about which lines.
-#[derive(Clone, Serialize, Deserialize)]
-struct Claim {
-    pack: String,
-    rule: String,
-    line: u64,
-    time: Millis,
-    covers: (u64, u64),
-    fields: BTreeMap<String, String>,
-    proposes: bool,
-    trusted: bool,
-    #[serde(default)]
-    learned: bool,
-    shadow: bool,
-    fallback: bool,
+#[derive(Clone)]
+pub struct Claim {
+    pub pack: String,
+    pub rule: String,
+    pub line: u64,
+    pub time: Millis,
+    pub covers: (u64, u64),
+    pub fields: BTreeMap<String, String>,
+    pub proposes: bool,
+    pub trusted: bool,
+    pub learned: bool,
+    pub shadow: bool,
+    pub fallback: bool,
     /// Its rule is switched off, or it lost to another finding. It still explains its lines.
-    hidden: bool,
+    pub hidden: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-struct Held {
-    claim: Claim,
-    yields_to: Vec<String>,
-    since: Millis,
-    finding: Finding,
+/// A finding that waits to be judged.
+#[derive(Clone)]
+pub struct Held {
+    pub claim: Claim,
+    pub yields_to: Vec<String>,
+    pub since: Millis,
+    pub finding: Finding,
 }
 
 /// Holds one stream's findings until nothing later can change their fate.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Merger {
     specific: VecDeque<Held>,
     fallbacks: VecDeque<Held>,
     judged: VecDeque<Claim>,
 }
 
+/// What a restart keeps of a [`Merger`].
+pub struct MergerSnapshot {
+    pub specific: Vec<Held>,
+    pub fallbacks: Vec<Held>,
+    pub judged: Vec<Claim>,
+}
+
 impl Merger {
+    pub fn snapshot(&self) -> MergerSnapshot {
+        MergerSnapshot {
+            specific: self.specific.clone().into(),
+            fallbacks: self.fallbacks.clone().into(),
+            judged: self.judged.clone().into(),
+        }
+    }
+
+    pub fn restore(snapshot: MergerSnapshot) -> Self {
+        Self {
+            specific: snapshot.specific.into(),
+            fallbacks: snapshot.fallbacks.into(),
+            judged: snapshot.judged.into(),
+        }
+    }
+
     /// Findings must come in the order of their lines.
-    pub fn hold(&mut self, finding: Finding, member: &ActivePack, now: Millis) {
+    pub fn hold(&mut self, finding: Finding, active: &ActivePack, now: Millis) {
         let claim = Claim {
             pack: finding.pack.clone(),
             rule: finding.rule.clone(),
@@ -66,13 +94,13 @@ impl Merger {
             covers: finding.covers,
             fields: finding.fields.clone(),
             proposes: !finding.proposals.is_empty(),
-            trusted: member.trusted,
-            learned: member.is_learned,
-            shadow: member.shadow,
+            trusted: active.trusted,
+            learned: active.is_learned,
+            shadow: active.shadow,
             fallback: finding.fallback,
-            hidden: member.disabled_rules.contains(&finding.rule),
+            hidden: active.disabled_rules.contains(&finding.rule),
         };
-        let yields_to = member.pack.rule(&finding.rule).map(|rule| rule.yields_to.clone());
+        let yields_to = active.pack.rule(&finding.rule).map(|rule| rule.yields_to.clone());
         let queue = if claim.fallback { &mut self.fallbacks } else { &mut self.specific };
         queue.push_back(Held {
             claim,
@@ -99,7 +127,8 @@ impl Merger {
             };
             if let Some(held) = self.fallbacks.pop_front_if(can_judge) {
                 self.judge_fallback(held, out);
-            } else if let Some(held) = self.specific.pop_front_if(|it| it.claim.covers.1 <= decided)
+            } else if let Some(held) =
+                self.specific.pop_front_if(|held| held.claim.covers.1 <= decided)
             {
                 self.judge_specific(held, out);
             } else {
@@ -113,7 +142,10 @@ impl Merger {
 
     /// The line of the earliest finding that is still held.
     pub fn first_held(&self) -> Option<u64> {
-        [&self.specific, &self.fallbacks].iter().filter_map(|it| Some(it.front()?.claim.line)).min()
+        [&self.specific, &self.fallbacks]
+            .iter()
+            .filter_map(|queue| Some(queue.front()?.claim.line))
+            .min()
     }
 
     pub fn fallback_waiting_since(&self) -> Option<Millis> {
@@ -153,8 +185,10 @@ impl Merger {
         let later = self.specific.iter().map(|held| &held.claim);
         let mut later = later.take_while(|other| other.line <= claim.covers.1);
         let better = later
-            .find(|it| explains_better(it) || (!claim.trusted && it.trusted && repeats(it)))
-            .or_else(|| self.judged.iter().find(|it| explains_better(it)));
+            .find(|other| {
+                explains_better(other) || (!claim.trusted && other.trusted && repeats(other))
+            })
+            .or_else(|| self.judged.iter().find(|other| explains_better(other)));
         let repeated = self.judged.iter().position(repeats);
         let beaten = better.is_some();
         let winner = better.or(repeated.map(|first| &self.judged[first])).cloned();
@@ -166,7 +200,8 @@ impl Merger {
         if let Some(first) = repeated.filter(|_| !claim.hidden) {
             // The failure goes on for longer than its first finding knew.
             let first = &mut self.judged[first];
-            (first.covers.1, first.time) = (first.covers.1.max(claim.covers.1), claim.time);
+            first.covers.1 = first.covers.1.max(claim.covers.1);
+            first.time = claim.time;
         }
         claim.hidden |= beaten || repeated.is_some();
         self.judged.push_back(claim);
@@ -205,10 +240,15 @@ impl Claim {
     }
 
     fn pass_on(&self, finding: Finding, winner: Option<&Self>, out: &mut Outcome) {
-        let by = winner.map(|it| (it.pack.clone(), it.rule.clone(), it.line));
-        match self.hidden || by.is_some() {
-            true => out.hidden.push(Hidden { finding, by }),
-            false => out.report(finding, self.shadow),
+        let by = winner.map(|winner| HiddenBy {
+            pack: winner.pack.clone(),
+            rule: winner.rule.clone(),
+            line: winner.line,
+        });
+        if self.hidden || by.is_some() {
+            out.hidden.push(Hidden { finding, by });
+        } else {
+            out.report(finding, self.shadow);
         }
     }
 

@@ -17,6 +17,8 @@ mod window;
 
 pub use self::diagnoser::Diagnoser;
 pub use self::dispatch::{FaultReport, Outcome};
-pub use self::merge::Hidden;
-pub use self::stream::Stream;
+pub use self::merge::{Claim, Held, Hidden, HiddenBy, MergerSnapshot};
+pub use self::stream::{Stream, StreamSnapshot};
+pub use self::timeline::TimelineSnapshot;
 pub use self::trace::Traced;
+pub use self::window::{ReadSnapshot, WindowSnapshot};

@@ -2,12 +2,11 @@
 
 use picket_core::lines;
 use picket_core::time::Millis;
-use serde::{Deserialize, Serialize};
 
 use super::context::Rest;
-use super::merge::Merger;
-use super::timeline::Timeline;
-use super::window::Window;
+use super::merge::{Merger, MergerSnapshot};
+use super::timeline::{Timeline, TimelineSnapshot};
+use super::window::{Window, WindowSnapshot};
 
 /// A hit stops waiting for its context when the stream has been quiet for this long,
 const QUIET: Millis = 200;
@@ -25,29 +24,50 @@ const REMOTE_LAG: Millis = 600;
 
 /// All that is between reading a line and reporting on it. Saved together with the source's
 /// position, it makes a restart lose and repeat nothing.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Stream {
     pub(super) window: Window,
     pub(super) merger: Merger,
-    #[serde(default)]
     pub(super) timeline: Timeline,
     /// When its latest lines came, for retention.
-    #[serde(default)]
     pub(super) last_came: Millis,
     /// More is already waiting to be read, so a pause is ours and not the log's.
-    #[serde(skip)]
     pub(super) behind: bool,
     /// Its source is not connected, so lines may be going unseen.
-    #[serde(skip)]
     pub(super) cut_off: bool,
-    #[serde(skip)]
     pub(super) remote: bool,
     /// What the hit that waits is waiting for.
-    #[serde(skip)]
     pub(super) awaited: Rest,
 }
 
+/// What a restart keeps of a [`Stream`], as plain data. How its lines were arriving is not kept.
+pub struct StreamSnapshot {
+    pub window: WindowSnapshot,
+    pub merger: MergerSnapshot,
+    pub timeline: TimelineSnapshot,
+    pub last_came: Millis,
+}
+
 impl Stream {
+    pub fn snapshot(&self) -> StreamSnapshot {
+        StreamSnapshot {
+            window: self.window.snapshot(),
+            merger: self.merger.snapshot(),
+            timeline: self.timeline.snapshot(),
+            last_came: self.last_came,
+        }
+    }
+
+    pub fn restore(snapshot: StreamSnapshot) -> Self {
+        Self {
+            window: Window::restore(snapshot.window),
+            merger: Merger::restore(snapshot.merger),
+            timeline: Timeline::restore(snapshot.timeline),
+            last_came: snapshot.last_came,
+            ..Self::default()
+        }
+    }
+
     /// The line of the first hit that waits for its context, and when it came.
     pub fn waiting_hit(&self) -> Option<(&str, Millis)> {
         let line = self.window.text[self.window.undecided..].lines().next()?;

@@ -7,20 +7,31 @@ use std::ops::Range;
 
 use picket_core::lines::{LogClock, Written};
 use picket_core::time::Millis;
-use serde::{Deserialize, Serialize};
 
 use super::window::Window;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Timeline {
     /// When the last line that was passed was written. It ties the log's stamps to our own clock.
     latest: Option<Millis>,
     /// For the current run of lines that were not live.
-    #[serde(skip)]
     clock: Option<LogClock>,
 }
 
+/// What a restart keeps of a [`Timeline`].
+pub struct TimelineSnapshot {
+    pub latest: Option<Millis>,
+}
+
 impl Timeline {
+    pub fn snapshot(&self) -> TimelineSnapshot {
+        TimelineSnapshot { latest: self.latest }
+    }
+
+    pub fn restore(snapshot: TimelineSnapshot) -> Self {
+        Self { latest: snapshot.latest, clock: None }
+    }
+
     /// Moves over these undecided lines, which follow those passed before. Gives the last one's time.
     pub fn pass(&mut self, window: &Window, lines: Range<usize>) -> Written {
         let mut written = Written::Unknown;

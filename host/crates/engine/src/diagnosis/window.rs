@@ -5,7 +5,6 @@ use std::ops::Range;
 use memchr::memrchr_iter;
 use picket_core::lines::{Block, Written};
 use picket_core::time::Millis;
-use serde::{Deserialize, Serialize};
 
 use crate::packs::Pack;
 
@@ -13,7 +12,7 @@ use crate::packs::Pack;
 ///
 /// A hit that waits for its context is not kept as such: its line stays undecided, and is
 /// matched again later. So a reload or a restart has no half-done work to hand over.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Window {
     pub text: String,
     /// Where in `text` the undecided lines start.
@@ -21,13 +20,11 @@ pub struct Window {
     pub decided_lines: u64,
     broken: Vec<usize>,
     /// Those with undecided lines.
-    #[serde(rename = "arrivals")]
     reads: Vec<Read>,
 }
 
 /// Lines that came together. A restart forgets that they were live, as they no longer are.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(from = "(usize, Millis)", into = "(usize, Millis)")]
+#[derive(Clone, Copy)]
 pub struct Read {
     end: usize,
     /// When diagnosis got them, from which their waits are timed.
@@ -101,14 +98,42 @@ impl Window {
     }
 }
 
-impl From<(usize, Millis)> for Read {
-    fn from((end, came): (usize, Millis)) -> Self {
-        Self { end, came, written: Written::Unknown }
-    }
+/// What a restart keeps of a [`Window`].
+pub struct WindowSnapshot {
+    pub text: String,
+    pub undecided: usize,
+    pub decided_lines: u64,
+    /// Where in `text` the lines start that are not whole.
+    pub broken: Vec<usize>,
+    pub reads: Vec<ReadSnapshot>,
 }
 
-impl From<Read> for (usize, Millis) {
-    fn from(read: Read) -> Self {
-        (read.end, read.came)
+pub struct ReadSnapshot {
+    pub end: usize,
+    pub came: Millis,
+}
+
+impl Window {
+    pub fn snapshot(&self) -> WindowSnapshot {
+        let read = |read: &Read| ReadSnapshot { end: read.end, came: read.came };
+        WindowSnapshot {
+            text: self.text.clone(),
+            undecided: self.undecided,
+            decided_lines: self.decided_lines,
+            broken: self.broken.clone(),
+            reads: self.reads.iter().map(read).collect(),
+        }
+    }
+
+    pub fn restore(snapshot: WindowSnapshot) -> Self {
+        let WindowSnapshot { text, undecided, decided_lines, broken, reads } = snapshot;
+        let read = |ReadSnapshot { end, came }| Read { end, came, written: Written::Unknown };
+        Self {
+            text,
+            undecided,
+            decided_lines,
+            broken,
+            reads: reads.into_iter().map(read).collect(),
+        }
     }
 }

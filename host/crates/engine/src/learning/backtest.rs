@@ -3,7 +3,6 @@
 use picket_core::lines::{Arrival, Block, StreamName};
 use picket_core::pattern::Pattern;
 use picket_core::text::clipped;
-use serde::{Deserialize, Serialize};
 
 use crate::diagnosis::Diagnoser;
 use crate::packs::PackSet;
@@ -12,7 +11,7 @@ use crate::packs::PackSet;
 const MAX_JUDGED: usize = 2000;
 const LINE_BYTES: usize = 500;
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Backtest {
     pub lines: u64,
     pub matched: u64,
@@ -57,7 +56,7 @@ impl<'a> Backtester<'a> {
                 continue;
             }
             self.result.matched += 1;
-            let shape = || line.replace(|it: char| it.is_ascii_digit(), "");
+            let shape = || line.replace(|character: char| character.is_ascii_digit(), "");
             if self.result.objection.is_none()
                 && self.judged.len() < MAX_JUDGED
                 && self.judged.insert(shape())
@@ -74,8 +73,8 @@ impl<'a> Backtester<'a> {
     }
 
     fn object_to(&self, line: &str) -> Option<String> {
-        let (mut diagnoser, name) =
-            (Diagnoser::live("backtest", None), StreamName::file("backtest"));
+        let mut diagnoser = Diagnoser::live("backtest", None);
+        let name = StreamName::file("backtest");
         let block = Block { text: format!("{line}\n"), broken: Vec::new() };
         let arrival = Arrival { behind: true, ..Arrival::live(0) };
         let mut findings = diagnoser.feed(self.packs, &name, block, arrival, 0).findings;

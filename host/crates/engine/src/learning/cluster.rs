@@ -3,7 +3,6 @@
 use picket_core::finding::{Finding, Severity};
 use picket_core::lines::Written;
 use picket_core::time::{DAY, MINUTE, Millis};
-use serde::{Deserialize, Serialize};
 
 use super::{Draft, Explanation};
 use crate::templates::Template;
@@ -15,8 +14,8 @@ const TRACE_LINES: usize = 20;
 const SETTLING: Millis = 2000;
 const MAX_TRIES: u32 = 5;
 
-/// An unexplained line, standing for `count` that differ from it only in their numbers.
-#[derive(Clone, Serialize, Deserialize)]
+/// An unexplained line, state for `count` that differ from it only in their numbers.
+#[derive(Clone)]
 pub struct Sighting {
     pub target: String,
     pub source: String,
@@ -29,7 +28,7 @@ pub struct Sighting {
     pub incident: Option<i64>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Cluster {
     pub id: u64,
     pub template: Template,
@@ -45,14 +44,21 @@ pub struct Cluster {
     pub inquiry: Inquiry,
     /// The latest, which a later call that fails does not take away.
     pub explanation: Option<Explanation>,
-    pub standing: ClusterState,
-    /// Its rule in the packs folder, and when that was surely live.
-    pub installed: Option<(Draft, Millis)>,
+    pub state: ClusterState,
+    pub installed: Option<InstalledRule>,
     /// As the operator was last shown it.
     pub draft: Option<Draft>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+/// A cluster's rule in the packs folder.
+#[derive(Clone)]
+pub struct InstalledRule {
+    pub draft: Draft,
+    /// By when the rule had surely been loaded.
+    pub live_by: Millis,
+}
+
+#[derive(Clone)]
 pub enum Inquiry {
     Waiting {
         not_before: Millis,
@@ -69,7 +75,7 @@ pub enum Inquiry {
     },
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub enum ClusterState {
     Open,
     Noise,
@@ -79,8 +85,10 @@ pub enum ClusterState {
 impl Sighting {
     /// None for a finding that has no line.
     pub fn of(target: &str, finding: &Finding, now: Millis) -> Option<Self> {
-        let own = finding.evidence.iter().filter(|it| it.source.is_none());
-        let mut lines = own.skip_while(|it| it.line < finding.line).map(|it| it.text.clone());
+        let own = finding.evidence.iter().filter(|evidence| evidence.source.is_none());
+        let mut lines = own
+            .skip_while(|evidence| evidence.line < finding.line)
+            .map(|evidence| evidence.text.clone());
         Some(Self {
             target: target.to_owned(),
             source: finding.source.clone(),
@@ -113,7 +121,7 @@ impl Cluster {
             examples_since: first.time,
             inquiry: Inquiry::Waiting { not_before: first.time + SETTLING, tries: 0, why: None },
             latest: first,
-            standing: ClusterState::Open,
+            state: ClusterState::Open,
             draft: None,
             explanation: None,
             installed: None,
@@ -133,8 +141,8 @@ impl Cluster {
             }
         }
         // Its rule did not take this line, so it has been removed or is too narrow.
-        if self.installed.as_ref().is_some_and(|(_, since)| sighting.time > *since) {
-            self.standing = ClusterState::Open;
+        if self.installed.as_ref().is_some_and(|rule| sighting.time > rule.live_by) {
+            self.state = ClusterState::Open;
         }
         self.count += sighting.count;
         self.severity = self.severity.max(sighting.severity);
@@ -147,7 +155,7 @@ impl Cluster {
         if let Some(explanation) = &mut self.explanation {
             explanation.evidence.retain(|line| *line == self.latest.text);
         }
-        if self.standing == ClusterState::Open {
+        if self.state == ClusterState::Open {
             self.draft = None;
         }
     }
@@ -160,7 +168,7 @@ impl Cluster {
     /// From when, and until when, it is worth a call that nobody asked for.
     pub fn due(&self) -> Option<(Millis, Millis)> {
         let Inquiry::Waiting { not_before, .. } = self.inquiry else { return None };
-        (self.standing == ClusterState::Open && self.latest.is_failure())
+        (self.state == ClusterState::Open && self.latest.is_failure())
             .then_some((not_before, self.latest.time + DAY))
     }
 

@@ -3,7 +3,6 @@
 use picket_core::finding::Severity;
 use picket_core::redact::MASK;
 use picket_core::text::{CUT_MARK, printable};
-use serde::{Deserialize, Serialize};
 
 use super::{Backtest, Cluster};
 
@@ -14,7 +13,7 @@ pub const LEARNED_HEADER: &str = "# Picket adds the rules that you accept to the
 /// With fewer, a pattern is too broad whatever the retained lines happen to hold.
 const MIN_LETTERS: usize = 8;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Draft {
     pub rule: String,
     pub pattern: String,
@@ -32,20 +31,22 @@ impl Draft {
             return Err("its lines are too long to make a pattern from");
         }
         let template = cluster.template.to_string();
-        if template.replace(MASK, "").chars().filter(|it| it.is_alphabetic()).count() < MIN_LETTERS
+        if template.replace(MASK, "").chars().filter(|letter| letter.is_alphabetic()).count()
+            < MIN_LETTERS
         {
             return Err("its lines have too little fixed text for a safe pattern");
         }
         // Noise must not hide the same words with another code or reason.
-        let pattern = match as_noise {
-            true => cluster.template.narrow_regex(&cluster.lines()),
-            false => cluster.template.regex(),
+        let pattern = if as_noise {
+            cluster.template.narrow_regex(&cluster.lines())
+        } else {
+            cluster.template.regex()
         };
         // The cluster knows a secret only by its mask, and the log has the real one.
         let pattern = pattern.replace(&regex::escape(MASK), r#"(?:"[^"]*"|'[^']*'|\S+)"#);
         let explanation = cluster.explanation.as_ref().filter(|_| !as_noise);
         let title = explanation
-            .map(|it| it.title.as_str())
+            .map(|answer| answer.title.as_str())
             .filter(|title| !title.is_empty() && !title.ends_with(CUT_MARK));
         let rule = if as_noise { "noise".into() } else { slug(title.unwrap_or(&template)) };
         // Not the cluster's id, which a wider draft of it, or a new database, would use again.
@@ -63,19 +64,24 @@ impl Draft {
             ),
             (
                 "summary",
-                Some(named.as_ref().map_or("{@line}".into(), |it| literal(it) + ": {@line}")),
+                Some(named.as_ref().map_or("{@line}".into(), |title| literal(title) + ": {@line}")),
             ),
-            ("cause", explanation.map(|it| marked(&it.cause))),
-            ("advice", explanation.filter(|it| !it.advice.is_empty()).map(|it| marked(&it.advice))),
+            ("cause", explanation.map(|answer| marked(&answer.cause))),
+            (
+                "advice",
+                explanation
+                    .filter(|answer| !answer.advice.is_empty())
+                    .map(|answer| marked(&answer.advice)),
+            ),
         ];
         // One line each, so that nothing a model wrote can look like another key to the reviewer.
         let quoted = |text: &str| toml::Value::from(printable(text).as_ref()).to_string();
         let keys: String = keys
             .into_iter()
-            .filter_map(|(key, it)| Some(format!("{key} = {}\n", quoted(&it?))))
+            .filter_map(|(key, value)| Some(format!("{key} = {}\n", quoted(&value?))))
             .collect();
         let tests: String =
-            examples.iter().map(|it| format!("  {},\n", toml::Value::from(&it[..]))).collect();
+            examples.iter().map(|line| format!("  {},\n", toml::Value::from(&line[..]))).collect();
         let toml = format!("[[rule]]\n{keys}must_fire = [\n{tests}]\n");
         Ok(Self { rule, pattern, toml, backtest: Backtest::default() })
     }
@@ -83,7 +89,7 @@ impl Draft {
 
 fn slug(text: &str) -> String {
     let words = text
-        .split(|it: char| !it.is_ascii_alphabetic())
+        .split(|character: char| !character.is_ascii_alphabetic())
         .filter(|word| (2..=12).contains(&word.len()));
     let slug = words.take(4).collect::<Vec<_>>().join("-").to_lowercase();
     if slug.is_empty() { "failure".into() } else { slug }

@@ -4,8 +4,10 @@ mod backtest;
 mod cluster;
 mod draft;
 mod explanation;
+mod sightings;
 
 pub use self::backtest::{Backtest, Backtester};
-pub use self::cluster::{Cluster, ClusterState, Inquiry, Sighting};
+pub use self::cluster::{Cluster, ClusterState, Inquiry, InstalledRule, Sighting};
 pub use self::draft::{Draft, LEARNED_FILE, LEARNED_HEADER};
 pub use self::explanation::{Explanation, INSTRUCTIONS, question, schema};
+pub use self::sightings::{Sighted, Sightings};

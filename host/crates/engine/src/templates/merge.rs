@@ -15,29 +15,41 @@ const MAX_SKIP: usize = 3;
 const SHARED_WORDS_PER_GUESS: usize = 2;
 
 pub struct Fit<'a> {
-    /// The template's and the line's, each with the shared word that ends it.
-    stretches: Vec<(&'a [Token], &'a [Token], Option<&'a Token>)>,
+    stretches: Vec<Stretch<'a>>,
     changed_words: usize,
 }
 
+/// What the template and the line each have between two shared words.
+struct Stretch<'a> {
+    old: &'a [Token],
+    new: &'a [Token],
+    /// The word that ends it, or None at the line's end.
+    shared: Option<&'a Token>,
+}
+
 pub fn fit<'a>(template: &'a Template, line: &'a Template) -> Option<Fit<'a>> {
-    let (mut old, mut new) = (&template.0[..], &line.0[..]);
-    let (mut fit, mut guesses) = (Fit { stretches: Vec::new(), changed_words: 0 }, 0);
-    let both_are_cut = [old, new].iter().all(|it| it.last() == Some(&Token::Rest));
+    let mut old = &template.0[..];
+    let mut new = &line.0[..];
+    let mut fit = Fit { stretches: Vec::new(), changed_words: 0 };
+    let mut guesses = 0;
+    let both_are_cut = [old, new].iter().all(|tokens| tokens.last() == Some(&Token::Rest));
     loop {
-        if both_are_cut && [old, new].iter().any(|it| words(it).next().is_none()) {
-            fit.stretches.push((&[Token::Rest], &[Token::Rest], None));
+        if both_are_cut && [old, new].iter().any(|tokens| words(tokens).next().is_none()) {
+            fit.stretches.push(Stretch { old: &[Token::Rest], new: &[Token::Rest], shared: None });
             break;
         }
         let (old_end, new_end) = next_shared_word(old, new)?;
-        let (before, now, shared) = (&old[..old_end], &new[..new_end], old.get(old_end));
+        let before = &old[..old_end];
+        let now = &new[..new_end];
+        let shared = old.get(old_end);
         guesses += guesses_needed(before, now)?;
         fit.changed_words += words(before).count() + words(now).count();
-        fit.stretches.push((before, now, shared));
+        fit.stretches.push(Stretch { old: before, new: now, shared });
         if shared.is_none() {
             break;
         }
-        (old, new) = (&old[old_end + 1..], &new[new_end + 1..]);
+        old = &old[old_end + 1..];
+        new = &new[new_end + 1..];
     }
     let shared_words = fit.stretches.len() - 1;
     let has_support = shared_words > 0 || fit.changed_words == 0;
@@ -55,7 +67,7 @@ impl Fit<'_> {
 
     pub fn merged(&self) -> Template {
         let mut tokens = Vec::new();
-        for &(old, new, shared) in &self.stretches {
+        for &Stretch { old, new, shared } in &self.stretches {
             tokens.extend(covering(old, new));
             tokens.extend(shared.cloned());
         }
@@ -70,13 +82,15 @@ fn words(tokens: &[Token]) -> impl Iterator<Item = WordClass> {
 /// The nearest one's place in each. Their ends count as one.
 fn next_shared_word(old: &[Token], new: &[Token]) -> Option<(usize, usize)> {
     fn nth(tokens: &[Token], n: usize) -> Option<(usize, Option<&str>)> {
-        let words = tokens.iter().enumerate().filter_map(|(at, it)| Some((at, Some(it.word()?.0))));
+        let words =
+            tokens.iter().enumerate().filter_map(|(at, token)| Some((at, Some(token.word()?.0))));
         words.chain([(tokens.len(), None)]).nth(n)
     }
     let skips = (0..=2 * MAX_SKIP).flat_map(|sum| (0..=sum).map(move |left| (left, sum - left)));
     skips.filter(|&(left, right)| left.max(right) <= MAX_SKIP).find_map(|(left, right)| {
-        let (left, right) = (nth(old, left)?, nth(new, right)?);
-        (left.1 == right.1).then_some((left.0, right.0))
+        let (old_at, old_word) = nth(old, left)?;
+        let (new_at, new_word) = nth(new, right)?;
+        (old_word == new_word).then_some((old_at, new_at))
     })
 }
 
@@ -86,10 +100,11 @@ fn guesses_needed(old: &[Token], new: &[Token]) -> Option<usize> {
 }
 
 fn guesses_to_replace(stretch: &[Token], other: &[Token]) -> Option<usize> {
-    let count = |standing| words(stretch).filter(|it| *it == standing).count();
-    let (fixed, unknown) = (count(WordClass::Fixed), count(WordClass::Unknown));
+    let count = |wanted| words(stretch).filter(|class| *class == wanted).count();
+    let fixed = count(WordClass::Fixed);
+    let unknown = count(WordClass::Unknown);
     let terms = |tokens: &[Token]| {
-        tokens.iter().filter(|it| matches!(it, Token::Word(..) | Token::Value(_))).count()
+        tokens.iter().filter(|token| matches!(token, Token::Word(..) | Token::Value(_))).count()
     };
     let is_name = |token: &Token| {
         matches!(
@@ -98,10 +113,11 @@ fn guesses_to_replace(stretch: &[Token], other: &[Token]) -> Option<usize> {
         )
     };
     let is_open = |token: &Token| matches!(token, Token::Value(Value::Name | Value::Anything));
-    let open = other.iter().filter(|it| is_open(it)).count();
+    let open = other.iter().filter(|token| is_open(token)).count();
     // Where names are known to stand, one may happen to be an ordinary word.
-    let is_excused =
-        |(it, other): (&Token, &Token)| it.word().is_none() || is_name(it) || is_name(other);
+    let is_excused = |(token, other): (&Token, &Token)| {
+        token.word().is_none() || is_name(token) || is_name(other)
+    };
     match (fixed, unknown) {
         (0, 0) => Some(0),
         _ if stretch.len() == other.len() && stretch.iter().zip(other).all(is_excused) => Some(0),
@@ -127,7 +143,8 @@ fn covering(old: &[Token], new: &[Token]) -> Vec<Token> {
         return all;
     }
     let mut tokens: Vec<Token> = old.iter().zip(new).map_while(common).collect();
-    let (old, new) = (&old[tokens.len()..], &new[tokens.len()..]);
+    let old = &old[tokens.len()..];
+    let new = &new[tokens.len()..];
     let end: Vec<Token> = old.iter().rev().zip(new.iter().rev()).map_while(common).collect();
     tokens.push(ANYTHING);
     tokens.extend(end.into_iter().rev());
@@ -140,7 +157,7 @@ fn widened(old: &Token, new: &Token) -> Option<Token> {
     use Value::{Digits, Letters, Name, Numeric, Unspaced};
     let unspaced = |token: &Token| match token {
         Token::Word(..) => Some(Name),
-        Token::Value(it @ (Digits | Numeric | Letters | Unspaced | Name)) => Some(*it),
+        Token::Value(value @ (Digits | Numeric | Letters | Unspaced | Name)) => Some(*value),
         _ => None,
     };
     if old == new {

@@ -12,7 +12,8 @@ mod words;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-pub use self::template::Template;
+pub use self::template::{Template, Token, Value};
+pub use self::words::WordClass;
 
 /// A line is compared with no more clusters than this, however many there are.
 const MAX_CANDIDATES: usize = 48;
@@ -41,8 +42,13 @@ pub struct Placed {
 impl Miner {
     /// It keeps at most `limit` clusters.
     pub fn new(limit: usize) -> Self {
-        let (clusters, index, recency) = Default::default();
-        Self { limit, clusters, index, recency, turn: 0 }
+        Self {
+            limit,
+            clusters: HashMap::new(),
+            index: HashMap::new(),
+            recency: BTreeMap::new(),
+            turn: 0,
+        }
     }
 
     /// Give them in the order in which they were last seen, oldest first.
@@ -71,7 +77,8 @@ impl Miner {
         let mut lists: Vec<_> = line.keys().iter().filter_map(|key| self.index.get(key)).collect();
         lists.sort_by_key(|ids| ids.len());
         let candidates = lists.iter().flat_map(|ids| ids.iter().rev()).take(MAX_CANDIDATES);
-        let (mut tried, mut fits) = (BTreeSet::new(), Vec::new());
+        let mut tried = BTreeSet::new();
+        let mut fits = Vec::new();
         for &id in candidates.filter(|id| tried.insert(**id)) {
             match merge::fit(&self.clusters[&id].template, line) {
                 Some(fit) if fit.is_exact() => return Some((id, fit)),

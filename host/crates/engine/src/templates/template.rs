@@ -3,20 +3,17 @@
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
-
 use super::tokens;
 use super::words::WordClass;
 
 /// After these, a number says what went wrong, and not to whom.
 const CODE_LABELS: [&str; 7] = ["code", "errno", "error", "exit", "http", "signal", "status"];
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Template(pub(super) Vec<Token>);
 
-/// These are stored, so a variant is never renamed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Token {
+#[derive(Clone, Debug, PartialEq)]
+pub enum Token {
     Word(String, WordClass),
     /// Punctuation, or one space.
     Mark(char),
@@ -26,8 +23,8 @@ pub(super) enum Token {
     Rest,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Value {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
     Digits,
     /// A decimal, a date, a time or an address.
     Numeric,
@@ -43,6 +40,15 @@ pub(super) enum Value {
 }
 
 impl Template {
+    /// The template as plain data, for saving.
+    pub fn snapshot(&self) -> Vec<Token> {
+        self.0.clone()
+    }
+
+    pub fn restore(tokens: Vec<Token>) -> Self {
+        Self(tokens)
+    }
+
     pub(super) fn of(line: &str) -> Self {
         Self(tokens::read(line))
     }
@@ -59,13 +65,14 @@ impl Template {
             Token::Value(Value::Quoted(_)) => true,
             Token::Value(_) => CODE_LABELS.contains(&&*std::mem::take(&mut label)),
             _ => {
-                token.word().inspect(|(word, _)| label = word.to_lowercase());
+                if let Some((word, _)) = token.word() {
+                    label = word.to_lowercase();
+                }
                 false
             }
         };
-        let grouped = |(at, token): (usize, &Token)| match tells(token) {
-            true => format!("(?<t{at}>{})", token.regex()),
-            false => token.regex(),
+        let grouped = |(at, token): (usize, &Token)| {
+            if tells(token) { format!("(?<t{at}>{})", token.regex()) } else { token.regex() }
         };
         let Ok(finder) = regex::Regex::new(&anchored(self.0.iter().enumerate().map(grouped)))
         else {
@@ -73,9 +80,10 @@ impl Template {
         };
         let found: Vec<_> = lines.iter().filter_map(|line| finder.captures(line)).collect();
         anchored(self.0.iter().enumerate().map(|(at, token)| {
-            let mut values = found.iter().map(|it| Some(it.name(&format!("t{at}"))?.as_str()));
+            let mut values =
+                found.iter().map(|groups| Some(groups.name(&format!("t{at}"))?.as_str()));
             let constant =
-                values.next().flatten().filter(|first| values.all(|it| it == Some(first)));
+                values.next().flatten().filter(|first| values.all(|value| value == Some(first)));
             constant.map_or_else(|| token.regex(), regex::escape)
         }))
     }
@@ -84,7 +92,7 @@ impl Template {
     pub(super) fn keys(&self) -> Vec<u64> {
         let words = || self.0.iter().filter_map(Token::word);
         let fixed: Vec<&str> =
-            words().filter(|(_, it)| *it == WordClass::Fixed).map(|(word, _)| word).collect();
+            words().filter(|(_, class)| *class == WordClass::Fixed).map(|(word, _)| word).collect();
         [hash(fixed)].into_iter().chain(words().map(|(word, _)| hash(word))).collect()
     }
 }
@@ -92,7 +100,7 @@ impl Template {
 impl Token {
     pub fn word(&self) -> Option<(&str, WordClass)> {
         match self {
-            Self::Word(word, standing) => Some((word, *standing)),
+            Self::Word(word, class) => Some((word, *class)),
             _ => None,
         }
     }

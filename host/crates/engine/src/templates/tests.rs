@@ -73,11 +73,19 @@ fn failures_stay_apart_behind_any_prefix() {
         ["disk full", "db down", "no memory", "bad key", "queue stuck"],
     ] {
         for prefix in PREFIXES {
-            assert_eq!(clusters(&failures.map(|it| format!("{prefix}{it}"))), 5, "{failures:?}");
+            assert_eq!(
+                clusters(&failures.map(|failure| format!("{prefix}{failure}"))),
+                5,
+                "{failures:?}"
+            );
         }
-        let json = failures.map(|it| format!(r#"{{"level":"error","app":"shop","msg":"{it}"}}"#));
+        let json = failures
+            .map(|failure| format!(r#"{{"level":"error","app":"shop","msg":"{failure}"}}"#));
         assert_eq!(clusters(&json), 5, "{json:?}");
-        assert_eq!(clusters(&failures.map(|it| format!(r#"level=error msg="{it}" n=1"#))), 5);
+        assert_eq!(
+            clusters(&failures.map(|failure| format!(r#"level=error msg="{failure}" n=1"#))),
+            5
+        );
     }
 }
 
@@ -96,8 +104,11 @@ fn a_regex_is_readable_and_narrow() {
 fn the_least_recently_seen_is_forgotten_whole() {
     let mut miner = Miner::new(2);
     let lines = ["disk full", "db down", "disk full", "no memory", "db down"];
-    let placed: Vec<_> =
-        (0..).zip(lines).map(|(id, it)| miner.add(it, id)).map(|it| (it.id, it.evicted)).collect();
+    let placed: Vec<_> = (0..)
+        .zip(lines)
+        .map(|(id, line)| miner.add(line, id))
+        .map(|placed| (placed.id, placed.evicted))
+        .collect();
     assert_eq!(placed, [(0, None), (1, None), (0, None), (3, Some(1)), (4, Some(0))]);
     assert_eq!(miner.recency.len(), 2);
     assert_eq!(BTreeSet::from_iter(miner.index.values().flatten()), BTreeSet::from([&3, &4]));
@@ -106,12 +117,13 @@ fn the_least_recently_seen_is_forgotten_whole() {
 #[test]
 fn a_cluster_is_found_among_many_with_the_same_words_after_a_restart() {
     let words = ["disk", "queue", "lock", "cache", "read", "write", "open", "close", "bad"];
-    let line = |n: usize| [n % 9, n / 9 % 9, n / 81].map(|it| words[it]).join(" ") + " failed";
+    let line =
+        |n: usize| [n % 9, n / 9 % 9, n / 81].map(|index| words[index]).join(" ") + " failed";
     let (before, ids) = mine(&(0..729).map(line).collect::<Vec<_>>());
     let mut miner = Miner::new(1_000);
     for &id in &ids {
-        let stored = serde_json::to_string(before.template(id).unwrap()).unwrap();
-        miner.restore(id, serde_json::from_str(&stored).unwrap());
+        let stored = before.template(id).unwrap().snapshot();
+        miner.restore(id, Template::restore(stored));
     }
     assert!((0..729).all(|n| miner.add(&line(n), 999).id == n as u64));
 }
@@ -163,7 +175,7 @@ proptest! {
             "cannot render invoice id={}",
             "voucher {} could not be redeemed",
         ];
-        let lines = failures.iter().cycle().zip(&ids).map(|(it, id)| it.replace("{}", id));
+        let lines = failures.iter().cycle().zip(&ids).map(|(failure, id)| failure.replace("{}", id));
         let lines: Vec<String> = lines.map(|line| format!("{prefix}{line}")).collect();
         prop_assert_eq!(mine(&lines).1, [0, 1, 2, 3, 4].repeat(8));
     }

@@ -91,7 +91,7 @@ impl Reader<'_> {
         let token = match value_of(term) {
             Some(value) => Token::Value(value),
             None if follows_number && words::is_unit(term) => Token::Value(Value::Letters),
-            None => Token::Word(term.to_owned(), words::standing(term, self.place(), after)),
+            None => Token::Word(term.to_owned(), words::classify(term, self.place(), after)),
         };
         self.take(token, length);
     }
@@ -99,8 +99,8 @@ impl Reader<'_> {
     /// The last word, and what has come since.
     fn place(&self) -> Option<Place<'_>> {
         let at = self.tokens.iter().rposition(|token| token.word().is_some())?;
-        let (word, standing) = self.tokens[at].word()?;
-        Some(Place { word, standing, since: &self.tokens[at + 1..] })
+        let (word, class) = self.tokens[at].word()?;
+        Some(Place { word, class, since: &self.tokens[at + 1..] })
     }
 }
 
@@ -111,14 +111,16 @@ pub fn is_space(token: &Token) -> bool {
 /// Up to the closing mark, which is neither escaped nor an apostrophe.
 fn quoted_length(text: &str, quote: char) -> Option<usize> {
     text.match_indices(quote).map(|(at, _)| at).find(|&at| {
-        let backslashes = text[..at].bytes().rev().take_while(|&it| it == b'\\').count();
+        let backslashes = text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count();
         backslashes % 2 == 0 && !text[at + 1..].starts_with(char::is_alphanumeric)
     })
 }
 
 /// Of the word or value that starts the text; 0 at punctuation.
 fn term_length(text: &str) -> usize {
-    let (mut end, mut is_path, mut has_digit_or_dot) = (text.len(), false, false);
+    let mut end = text.len();
+    let mut is_path = false;
+    let mut has_digit_or_dot = false;
     for (at, character) in text.char_indices() {
         let after = &text[at + character.len_utf8()..];
         let joins = match character {
@@ -126,7 +128,7 @@ fn term_length(text: &str) -> usize {
             ':' if after.starts_with("//") || after.starts_with('\\') => true,
             // A time, a port, a line number, or an address in hex.
             ':' => {
-                let next = after.split(|it: char| !it.is_ascii_alphanumeric()).next();
+                let next = after.split(|next: char| !next.is_ascii_alphanumeric()).next();
                 let is_numeral = next.is_some_and(is_hex) || after.starts_with(':');
                 is_numeral && (has_digit_or_dot || is_hex(&text[..at].replace(':', "")))
             }
@@ -146,18 +148,18 @@ fn term_length(text: &str) -> usize {
 }
 
 fn value_of(term: &str) -> Option<Value> {
-    if term.bytes().all(|it| it.is_ascii_digit()) {
+    if term.bytes().all(|byte| byte.is_ascii_digit()) {
         return Some(Value::Digits);
     }
-    if term.contains(|it: char| it.is_ascii_digit()) {
-        let is_numeric = term.bytes().all(|it| it.is_ascii_digit() || b".:/+-".contains(&it));
+    if term.contains(|character: char| character.is_ascii_digit()) {
+        let is_numeric = term.bytes().all(|byte| byte.is_ascii_digit() || b".:/+-".contains(&byte));
         return Some(if is_numeric { Value::Numeric } else { Value::Unspaced });
     }
     if words::is_date(term) {
         return Some(Value::Letters);
     }
     let is_file_or_host = term.rsplit_once('.').is_some_and(|(_, ending)| {
-        ending.len() <= 4 && ending.bytes().all(|it| it.is_ascii_lowercase())
+        ending.len() <= 4 && ending.bytes().all(|byte| byte.is_ascii_lowercase())
     });
     let is_value = is_file_or_host
         || term.contains(['/', '\\', '@', ':'])
@@ -167,5 +169,5 @@ fn value_of(term: &str) -> Option<Value> {
 }
 
 fn is_hex(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|it| it.is_ascii_hexdigit())
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
-
 use super::template::Token;
 use super::tokens::is_space;
 
@@ -28,7 +26,7 @@ const ERRNO_STEMS: &str = "ACCES ADDR AGAIN AI_ BAD BUSY CANCEL CONN DQUOT EXIST
 const SIGNALS: &str = "ABRT ALRM BUS FPE HUP ILL INT KILL PIPE QUIT SEGV STOP SYS TERM TRAP";
 const METHODS: &str = "GET HEAD POST PUT PATCH DELETE OPTIONS";
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WordClass {
     /// Another word here makes another message.
     Fixed,
@@ -43,7 +41,7 @@ pub enum WordClass {
 /// Where a term stands: after this word, and these values and marks.
 pub struct Place<'a> {
     pub word: &'a str,
-    pub standing: WordClass,
+    pub class: WordClass,
     pub since: &'a [Token],
 }
 
@@ -72,25 +70,25 @@ impl Place<'_> {
 }
 
 /// `after` is the rest of the line.
-pub fn standing(word: &str, place: Option<Place>, after: &str) -> WordClass {
+pub fn classify(word: &str, place: Option<Place>, after: &str) -> WordClass {
     let is = |test: fn(&Place) -> bool| place.as_ref().is_some_and(test);
     let is_key = after.starts_with("\":") || (after.starts_with('=') && !after.starts_with("=="));
-    let is_message = is(|it| it.is_labelled_as_message());
+    let is_message = is(|place| place.is_labelled_as_message());
     let starts_a_sentence =
-        after.strip_prefix(' ').is_some_and(|it| it.starts_with(char::is_alphabetic));
+        after.strip_prefix(' ').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
     let is_surname = is_capitalised(word)
-        && is(|it| {
-            it.standing != WordClass::Fixed
-                && is_capitalised(it.word)
-                && it.since == [Token::Mark(' ')]
+        && is(|place| {
+            place.class != WordClass::Fixed
+                && is_capitalised(place.word)
+                && place.since == [Token::Mark(' ')]
         });
     match word {
         _ if is_key || is_system_code(word) => WordClass::Fixed,
-        _ if is(|it| it.is_assigned()) && !is_message => WordClass::Free,
+        _ if is(|place| place.is_assigned()) && !is_message => WordClass::Free,
         _ if is_ordinary(word) => WordClass::Fixed,
         _ if is_random(word) => WordClass::Random,
         _ if is_message && !starts_a_sentence => WordClass::Fixed,
-        _ if is(|it| it.introduces(BEFORE_NAME)) || is_surname => WordClass::Free,
+        _ if is(|place| place.introduces(BEFORE_NAME)) || is_surname => WordClass::Free,
         _ if is_technical(word) => WordClass::Fixed,
         _ => WordClass::Unknown,
     }
@@ -118,14 +116,14 @@ pub fn is_unit(word: &str) -> bool {
 }
 
 fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+    list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
 }
 
 fn is_ordinary(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
     let singular = word.strip_suffix('s').unwrap_or(&word);
     let has_ending = word.ends_with("ness")
-        || (singular.len() >= 6 && ENDINGS.iter().any(|it| singular.ends_with(it)));
+        || (singular.len() >= 6 && ENDINGS.iter().any(|ending| singular.ends_with(ending)));
     VOCABULARY.contains(&*word)
         || VOCABULARY.contains(singular)
         || (has_ending && is_spelled_as_english(&word))
@@ -163,19 +161,19 @@ fn is_system_code(word: &str) -> bool {
 /// A name from a program's source, or text in another script, where a term can be a sentence.
 fn is_technical(word: &str) -> bool {
     parts(word).any(|part| part.len() >= 4 && is_ordinary(part))
-        || word.chars().any(|it| it > '\u{24f}')
+        || word.chars().any(|character| character > '\u{24f}')
 }
 
 fn is_random(word: &str) -> bool {
     let is_unpronounceable = |part: &str| part.split(is_vowel).any(|run| run.len() >= 6);
     word.len() >= 6
-        && word.bytes().all(|it| it.is_ascii_alphabetic())
+        && word.bytes().all(|byte| byte.is_ascii_alphabetic())
         && (parts(word).any(is_unpronounceable) || parts(word).count() * 3 > word.len())
 }
 
 /// Of `camelCase`, `snake_case` and `dotted.names`.
 fn parts(word: &str) -> impl Iterator<Item = &str> {
-    word.split(|it: char| !it.is_ascii_alphabetic()).flat_map(|run| {
+    word.split(|character: char| !character.is_ascii_alphabetic()).flat_map(|run| {
         let humps =
             run.as_bytes().chunk_by(|a, b| a.is_ascii_uppercase() || b.is_ascii_lowercase());
         humps.filter_map(|hump| str::from_utf8(hump).ok())

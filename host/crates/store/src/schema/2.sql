@@ -47,4 +47,89 @@ INSERT INTO retention_clock (id, trusted) SELECT 1, max(time) FROM (
     UNION ALL SELECT max(time) FROM journal
 ) HAVING max(time) IS NOT NULL;
 
-ALTER TABLE audit ADD COLUMN principal TEXT; -- JSON
+-- Who or what made each decision. Schema 1 did not note how a person's or an agent's request came.
+UPDATE proposals SET request = json_set(request, '$.via', 'daemon') WHERE json_valid(request);
+
+UPDATE actions SET record = json_set(record, '$.request.via',
+    iif(record ->> '$.request.origin' IN ('operator', 'agent'), 'unknown', 'daemon'))
+WHERE json_valid(record);
+
+ALTER TABLE audit ADD COLUMN principal TEXT NOT NULL DEFAULT '{"actor":"picket","via":"daemon"}'; -- JSON
+
+-- An action's first entry is the doing of whoever asked for it.
+UPDATE audit SET principal = json_object(
+    'actor', json(iif(record ->> '$.request.origin.pack' IS NULL,
+        record -> '$.request.origin',
+        json_object('rule', json_object(
+            'pack', record ->> '$.request.origin.pack.name',
+            'rule', record ->> '$.request.origin.pack.rule')))),
+    'via', record ->> '$.request.via')
+FROM actions
+WHERE actions.id = audit.action AND json_valid(record)
+AND audit.id IN (SELECT min(id) FROM audit GROUP BY action);
+
+-- Only the operator could approve or deny.
+CREATE TEMP TABLE decisions AS SELECT id, action FROM audit
+WHERE (event, note) IN (VALUES ('approved', 'the operator approved it'), ('refused', 'the operator denied it'));
+
+UPDATE audit SET principal = '{"actor":"operator","via":"unknown"}' WHERE id IN (SELECT id FROM decisions);
+
+UPDATE actions SET record = json_set(record, '$.decided_by', json('{"actor":"operator","via":"unknown"}'))
+WHERE json_valid(record) AND id IN (SELECT action FROM decisions);
+
+DROP TABLE decisions;
+
+-- Each of these is JSON, or NULL if it has not happened.
+ALTER TABLE incidents ADD COLUMN acknowledged_by TEXT;
+ALTER TABLE incidents ADD COLUMN silenced_by TEXT;
+ALTER TABLE incidents ADD COLUMN resolution TEXT;
+
+UPDATE incidents SET silenced_by = '{"actor":"operator","via":"unknown"}' WHERE silenced_until > 0;
+
+UPDATE incidents SET resolution = '{"person":{"actor":"operator","via":"unknown"}}' WHERE resolved;
+
+UPDATE incidents SET
+    acknowledged_by = iif(attention ->> 'acknowledged', '{"actor":"operator","via":"unknown"}', NULL),
+    attention = json_remove(attention, '$.acknowledged')
+WHERE json_valid(attention);
+
+ALTER TABLE incidents DROP COLUMN resolved;
+
+-- What has changed, in order. A row only points to what it describes, so it holds no log text.
+CREATE TABLE events (
+    sequence  INTEGER PRIMARY KEY AUTOINCREMENT,
+    epoch     INTEGER NOT NULL, -- random for each start of the daemon
+    time      INTEGER NOT NULL,
+    kind      TEXT NOT NULL,
+    subject   INTEGER NOT NULL, -- the id of an incident, an action or an audit entry
+    principal TEXT              -- JSON, if the event is a decision
+) STRICT;
+
+-- The latest of these replaces the one before it, so that a flood cannot push other events out.
+CREATE UNIQUE INDEX events_superseded ON events (subject, kind)
+WHERE kind = 'incident-recurred' OR kind = 'action-saved';
+
+-- The latest event that has been removed for its age, or for lack of room.
+CREATE TABLE events_cut (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    sequence INTEGER NOT NULL
+) STRICT;
+
+-- The copies made before migrations, which retention has yet to remove.
+CREATE TABLE backups (
+    version INTEGER PRIMARY KEY, -- of the copy's schema
+    newest  INTEGER NOT NULL     -- the time of the latest thing in it
+) STRICT;
+
+-- Plainer names.
+ALTER TABLE outbox RENAME COLUMN lane TO ordering_key;
+ALTER TABLE outbox RENAME COLUMN strand TO fold_key;
+ALTER TABLE outbox RENAME COLUMN letter TO message;
+DROP INDEX outbox_by_lane;
+CREATE INDEX outbox_by_key ON outbox (channel, ordering_key, fold_key);
+ALTER TABLE strands RENAME TO allowances;
+ALTER TABLE allowances RENAME COLUMN strand TO fold_key;
+ALTER TABLE channels RENAME COLUMN standing TO health;
+ALTER TABLE journal RENAME COLUMN what TO event;
+ALTER TABLE journal RENAME COLUMN cue TO sync_point;
+ALTER TABLE journal RENAME COLUMN cued TO sync_time;

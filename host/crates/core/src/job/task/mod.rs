@@ -1,6 +1,6 @@
 //! A task's life, as a pure state machine. `docs/tasks.md` has the diagram.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{JobOwnership, Launch, ProcessIdentity};
 use crate::diagnostic::Diagnostic;
@@ -8,7 +8,7 @@ use crate::notice::Topic;
 use crate::text::{counted, length_of_time};
 use crate::time::{DAY, Millis};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TaskState {
     Pending,
@@ -23,7 +23,7 @@ pub enum TaskState {
 }
 
 /// How an attempt ended.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum AttemptOutcome {
     Ok,
@@ -34,7 +34,7 @@ pub enum AttemptOutcome {
     Killed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Retrying {
     pub retries: u32,
     pub delay: Millis,
@@ -44,10 +44,9 @@ pub struct Retrying {
     pub stall: Millis,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Task {
     /// 0 until it is saved.
-    #[serde(skip)]
     pub id: i64,
     pub label: String,
     pub custody: JobOwnership,
@@ -66,7 +65,7 @@ pub struct Task {
 }
 
 /// What was reported of a task whose first attempt ran elsewhere.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outside {
     pub run: String,
     pub runner: Option<String>,
@@ -75,7 +74,7 @@ pub struct Outside {
     pub text: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
     pub started: Millis,
     pub ended: Option<Millis>,

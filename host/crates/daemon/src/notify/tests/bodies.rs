@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use reqwest::StatusCode;
 
 use super::*;
-use crate::notify::{body, layout, letter};
+use crate::notify::{body, layout, message};
 
 const PIECES: [&str; 18] = [
     "@everyone",
@@ -30,11 +30,12 @@ const PIECES: [&str; 18] = [
 ];
 
 fn hostile(most: usize) -> impl Strategy<Value = String> {
-    prop::collection::vec(prop::sample::select(&PIECES[..]), 0..most).prop_map(|it| it.concat())
+    prop::collection::vec(prop::sample::select(&PIECES[..]), 0..most)
+        .prop_map(|pieces| pieces.concat())
 }
 
 fn written(notice: &Notice) -> OutboxMessage {
-    letter::write(notice, Cause::Other, 0, &Redactor::default()).unwrap()
+    message::write(notice, Cause::Other, 0, &Redactor::default()).unwrap()
 }
 
 proptest! {
@@ -46,10 +47,10 @@ proptest! {
         details in prop::collection::vec(hostile(400), 0..4),
         lines in prop::collection::vec(hostile(60), 0..30),
     ) {
-        let mut letter = written(&Notice { details, lines, ..notice(&title, &title) });
-        (letter.folded, letter.folded_titles) = (7, vec![letter.notice.title.clone(); 3]);
+        let mut message = written(&Notice { details, lines, ..notice(&title, &title) });
+        (message.folded, message.folded_titles) = (7, vec![message.notice.title.clone(); 3]);
         for service in [Service::Discord, Service::Slack, Service::WeCom, Service::OpenClaw] {
-            let text = layout::text(service, &letter);
+            let text = layout::text(service, &message);
             match service {
                 Service::Discord => prop_assert!(text.encode_utf16().count() <= 2000),
                 Service::Slack => prop_assert!(text.chars().count() <= 4000 && !text.contains('<')),
@@ -82,9 +83,9 @@ fn a_long_notice_keeps_each_paragraph_and_both_ends_of_its_lines() {
 #[test]
 fn a_session_key_goes_only_where_it_is_wanted() {
     let owner = Some(Owner { agent: true, session_key: Some("mine".into()), channels: Vec::new() });
-    let letter = written(&Notice { owner, ..notice("watch/dev", "") });
+    let message = written(&Notice { owner, ..notice("watch/dev", "") });
     let sent = |kind, keys| {
-        body::of(&config(kind, &format!("token = 'abcd'\n{keys}")).channels[0], &letter)
+        body::of(&config(kind, &format!("token = 'abcd'\n{keys}")).channels[0], &message)
     };
     assert_eq!(sent("openclaw", "forward_session_key = true")["sessionKey"], "mine");
     for kind in ["openclaw", "webhook"] {
@@ -95,8 +96,8 @@ fn a_session_key_goes_only_where_it_is_wanted() {
 #[test]
 fn an_answer_is_read_by_its_body_and_headers_too() {
     let later = |after| DeliveryOutcome::Later { why: String::new(), after };
-    let (refused, rejected) =
-        (DeliveryOutcome::Refused(String::new()), DeliveryOutcome::Rejected(String::new()));
+    let refused = DeliveryOutcome::Refused(String::new());
+    let rejected = DeliveryOutcome::Rejected(String::new());
     let spent = [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset-after", "1.5")];
     for (service, status, headers, body, wanted) in [
         (Service::WeCom, 200, &[][..], r#"{"errcode":45009}"#, later(60_000)),
@@ -115,16 +116,17 @@ fn an_answer_is_read_by_its_body_and_headers_too() {
         (Service::Discord, 429, &[], r#"{"retry_after":0.25}"#, later(250)),
         (Service::Discord, 200, &spent, "{}", DeliveryOutcome::Delivered { pause: 1500 }),
     ] {
-        let headers = headers.iter().map(|(name, it)| (name.parse().unwrap(), it.parse().unwrap()));
+        let headers =
+            headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
         let status = StatusCode::from_u16(status).unwrap();
         let answer = HttpResponse { status, headers: headers.collect(), body: body.into() };
-        let mut verdict = DeliveryOutcome::of(service, &answer, 1000, str::to_owned);
+        let mut outcome = crate::notify::outcome::of(service, &answer, 1000, str::to_owned);
         if let DeliveryOutcome::Later { why, .. }
         | DeliveryOutcome::Refused(why)
-        | DeliveryOutcome::Rejected(why) = &mut verdict
+        | DeliveryOutcome::Rejected(why) = &mut outcome
         {
             why.clear();
         }
-        assert_eq!(verdict, wanted, "{body}");
+        assert_eq!(outcome, wanted, "{body}");
     }
 }

@@ -19,9 +19,12 @@ fn a_minute_down_across_a_restart_loses_nothing_and_keeps_the_order() {
             bench = bench.restarted();
         }
     }
-    let waits: Vec<_> = bench.tried.windows(2).map(|it| (it[1].0 - it[0].0) / 1000).collect();
-    assert_eq!(waits, [1, 2, 4, 8, 16]);
-    bench.run(10_000, &TAKEN);
+    let waits: Vec<_> = bench.tried.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
+    assert!(waits.len() >= 5, "{waits:?}");
+    for (wait, least) in waits.iter().zip([1000, 2000, 4000, 8000, 15_000, 15_000]) {
+        assert!((least..=2 * least).contains(wait), "{waits:?}");
+    }
+    bench.run(40_000, &TAKEN);
     assert_eq!(bench.titles(), titles);
 }
 
@@ -32,7 +35,7 @@ fn a_wait_that_was_asked_for_outlasts_a_restart_and_counts_as_settled() {
     let round = bench.round();
     assert!(!round.is_settled && !bench.round().is_settled);
     bench.answer(
-        &round.parcels[0],
+        &round.deliveries[0],
         &DeliveryOutcome::Later { why: "429".into(), after: 2 * MINUTE },
     );
     let mut bench = bench.restarted();
@@ -43,10 +46,10 @@ fn a_wait_that_was_asked_for_outlasts_a_restart_and_counts_as_settled() {
 
 #[test]
 fn a_final_error_is_not_retried_until_the_settings_change() {
-    for verdict in [DeliveryOutcome::Gone("404".into()), DeliveryOutcome::Rejected("400".into())] {
+    for outcome in [DeliveryOutcome::Gone("404".into()), DeliveryOutcome::Rejected("400".into())] {
         let mut bench = Bench::new("webhook");
         bench.incident("a", "x");
-        bench.run(10 * MINUTE, &verdict);
+        bench.run(10 * MINUTE, &outcome);
         assert_eq!(bench.tried.len(), 1);
         bench.config = config("webhook", "token = 'mended'");
         bench.run(1000, &TAKEN);
@@ -55,15 +58,15 @@ fn a_final_error_is_not_retried_until_the_settings_change() {
 }
 
 #[test]
-fn a_letter_that_is_not_taken_holds_up_no_other() {
-    for (verdict, taken) in [
+fn a_message_that_is_not_taken_holds_up_no_other() {
+    for (outcome, taken) in [
         (DeliveryOutcome::Rejected("400".into()), &["y"][..]),
         (DeliveryOutcome::Busy("409".into()), &["y", "x"]),
     ] {
         let mut bench = Bench::new("webhook");
         bench.incident("a", "x");
         bench.incident("a", "y");
-        bench.run(STEP, &verdict);
+        bench.run(STEP, &outcome);
         bench.run(MINUTE, &TAKEN);
         assert_eq!(bench.titles(), taken);
     }
@@ -95,7 +98,7 @@ fn a_clock_that_is_set_back_stops_nothing() {
 #[test]
 fn filters_apply_unless_an_owner_overrides_them() {
     let owner = |agent, channels: &[&str]| {
-        let channels = channels.iter().map(|it| it.to_string()).collect();
+        let channels = channels.iter().map(|name| name.to_string()).collect();
         Some(Owner { agent, session_key: None, channels })
     };
     let strict = "token = 'abcd'\nmin_severity = 'critical'\nevents = []";
@@ -122,23 +125,24 @@ proptest! {
     #![proptest_config(picket_test_kit::seeded(24))]
 
     #[test]
-    fn whatever_happens_each_notice_is_taken_once_and_a_retry_is_the_same_letter(
+    fn whatever_happens_each_notice_is_taken_once_and_a_retry_is_the_same_message(
         events in prop::collection::vec((0..8u8, 0..15usize), 1..40),
     ) {
-        let (mut bench, mut posted) = (Bench::new("webhook"), 0);
+        let mut bench = Bench::new("webhook");
+        let mut posted = 0;
         for (event, size) in events {
             match event {
-                0..3 => (0..size).for_each(|_| {
+                0..3 => for _ in 0..size {
                     bench.incident(["", "a", "b"][event as usize], &posted.to_string());
                     posted += 1;
-                }),
+                },
                 3 => bench.run(size as Millis * STEP, &TAKEN),
                 4 => bench.run(size as Millis * STEP, &down()),
                 5 => bench.run(STEP, &DeliveryOutcome::Rejected("400".into())),
                 6 => bench.now += size as Millis * MINUTE,
                 _ => {
-                    let lost = bench.round().parcels.into_iter();
-                    bench.tried.extend(lost.map(|it| (bench.now, it.queued.letter)));
+                    let lost = bench.round().deliveries.into_iter();
+                    bench.tried.extend(lost.map(|delivery| (bench.now, delivery.queued.message)));
                     bench = bench.restarted();
                 }
             }
@@ -150,8 +154,8 @@ proptest! {
         }
         prop_assert_eq!((bench.notices_taken(), bench.backlog()), (posted, Backlog::default()));
         let mut first_forms = HashMap::new();
-        for (_, letter) in &bench.tried {
-            prop_assert_eq!(*first_forms.entry(&letter.key).or_insert(letter), letter);
+        for (_, message) in &bench.tried {
+            prop_assert_eq!(*first_forms.entry(&message.key).or_insert(message), message);
         }
         prop_assert_eq!(first_forms.len(), bench.taken.len());
     }

@@ -1,16 +1,17 @@
 //! The outbox on a simulated clock. Nothing here opens a connection.
 
-mod alarm;
 mod bodies;
 mod delivery;
 mod noise;
+mod storage_alarm;
 
 use picket_config::Config;
 use picket_core::finding::Severity;
 use picket_core::ledger::Ledger;
 use picket_core::notice::{Cause, Notice, Topic};
+use picket_core::outbox::OutboxMessage;
 use picket_core::time::{DAY, Millis};
-use picket_store::{Backlog, OutboxMessage, Store};
+use picket_store::{Backlog, Store};
 
 use super::outbox::Round;
 use super::{Delivery, DeliveryOutcome, Outbox};
@@ -50,14 +51,15 @@ fn down() -> DeliveryOutcome {
 
 impl Bench {
     fn new(kind: &str) -> Self {
-        let (outbox, config) = (Outbox::new(Store::scratch().unwrap()), config(kind, ""));
+        let outbox = Outbox::new(Store::scratch().unwrap());
+        let config = config(kind, "");
         Self { outbox, config, now: 1000 * DAY, tried: Vec::new(), taken: Vec::new() }
     }
 
     fn post(&mut self, cause: Cause, notice: Notice) {
         self.outbox
             .store
-            .transaction(|ledger| ledger.notify_of(&cause, &notice, self.now))
+            .transaction(|transaction| transaction.notify_of(&cause, &notice, self.now))
             .unwrap();
     }
 
@@ -71,15 +73,19 @@ impl Bench {
         self.outbox.round(&self.config, |_| None, self.now).unwrap()
     }
 
-    fn answer(&mut self, parcel: &Delivery, verdict: &DeliveryOutcome) {
-        self.tried.push((self.now, parcel.queued.letter.clone()));
-        self.taken.extend(verdict.error().is_none().then(|| parcel.queued.letter.clone()));
-        self.outbox.finish(parcel, verdict, self.now).unwrap();
+    fn answer(&mut self, delivery: &Delivery, outcome: &DeliveryOutcome) {
+        self.tried.push((self.now, delivery.queued.message.clone()));
+        if outcome.error().is_none() {
+            self.taken.push(delivery.queued.message.clone());
+        }
+        self.outbox.finish(delivery, outcome, self.now).unwrap();
     }
 
-    fn run(&mut self, length: Millis, verdict: &DeliveryOutcome) {
+    fn run(&mut self, length: Millis, outcome: &DeliveryOutcome) {
         for _ in 0..length / STEP {
-            self.round().parcels.iter().for_each(|parcel| self.answer(parcel, verdict));
+            for delivery in self.round().deliveries {
+                self.answer(&delivery, outcome);
+            }
             self.now += STEP;
         }
     }
@@ -90,11 +96,11 @@ impl Bench {
     }
 
     fn titles(&self) -> Vec<&str> {
-        self.taken.iter().map(|letter| letter.notice.title.as_str()).collect()
+        self.taken.iter().map(|message| message.notice.title.as_str()).collect()
     }
 
     fn notices_taken(&self) -> u32 {
-        self.taken.iter().map(|letter| 1 + letter.folded).sum()
+        self.taken.iter().map(|message| 1 + message.folded).sum()
     }
 
     fn backlog(&self) -> Backlog {

@@ -1,12 +1,14 @@
+use picket_core::shedding::MAX_MESSAGES;
 use picket_core::time::MINUTE;
 
 use super::*;
-use crate::notify::sorting::MAX_LETTERS;
 
 #[test]
 fn a_thousand_keys_fold_and_mute_nothing() {
     let mut bench = Bench::new("wecom");
-    (0..1000).for_each(|key| bench.incident("noisy", &key.to_string()));
+    for key in 0..1000 {
+        bench.incident("noisy", &key.to_string());
+    }
     bench.incident("quiet", "another rule");
     let worse = Notice { severity: Severity::Critical, ..notice("rp", "worse") };
     bench.post(Cause::Incident { id: 0, rule: Some("noisy".into()) }, worse);
@@ -18,7 +20,7 @@ fn a_thousand_keys_fold_and_mute_nothing() {
 }
 
 #[test]
-fn a_stream_of_unexplained_lines_gives_a_letter_every_five_minutes() {
+fn a_stream_of_unexplained_lines_gives_a_message_every_five_minutes() {
     let mut bench = Bench::new("discord");
     for key in 0..200 {
         bench.incident("", &key.to_string());
@@ -41,7 +43,9 @@ fn a_watchs_held_matches_go_out_before_its_exit() {
 #[test]
 fn an_escalation_passes_a_long_queue() {
     let mut bench = Bench::new("wecom");
-    (0..50).for_each(|rule| bench.incident(&rule.to_string(), "incident"));
+    for rule in 0..50 {
+        bench.incident(&rule.to_string(), "incident");
+    }
     bench
         .post(Cause::Action { id: 1 }, Notice { event: Topic::Escalation, ..notice("rp", "help") });
     bench.run(STEP, &TAKEN);
@@ -52,10 +56,12 @@ fn an_escalation_passes_a_long_queue() {
 fn a_full_outbox_sheds_from_the_noisiest_and_serves_the_others_early_within_the_rate_limit() {
     let mut bench = Bench::new("wecom");
     bench.incident("a", "before");
-    (0..MAX_LETTERS + 5).for_each(|n| bench.post(Cause::Other, notice(&format!("task/{n}"), "")));
+    for n in 0..MAX_MESSAGES + 5 {
+        bench.post(Cause::Other, notice(&format!("task/{n}"), ""));
+    }
     bench.incident("b", "after");
     bench.run(10_000, &down());
-    assert_eq!((bench.backlog().waiting, bench.backlog().shed), (MAX_LETTERS, 7));
+    assert_eq!((bench.backlog().waiting as usize, bench.backlog().shed), (MAX_MESSAGES, 7));
     bench.run(45_000, &TAKEN);
     assert_eq!((bench.tried.len(), bench.titles()[0]), (20, "before"));
     assert!(bench.titles().contains(&"after"));

@@ -63,7 +63,7 @@ impl Learner {
         let Some(mut cluster) = self.store.cluster(asked.id)? else { return Ok(()) };
         let read = match answer {
             Ok(ModelReply { json, model, call }) => {
-                Explanation::read(json, (model, call), asked, shown, now)
+                Explanation::read(json, model, call, asked, shown, now)
             }
             Err(ModelError::Unusable(why)) => Err(why),
             // It may have been paid for.

@@ -9,7 +9,7 @@ use picket_core::redact::Level;
 use picket_core::text::decode;
 use picket_core::time::Millis;
 use picket_engine::learning::{
-    Backtester, Cluster, ClusterState, Draft, LEARNED_FILE, LEARNED_HEADER,
+    Backtester, Cluster, ClusterState, Draft, InstalledRule, LEARNED_FILE, LEARNED_HEADER,
 };
 use picket_engine::loading::{Loader, PackFile};
 use picket_platform::clock;
@@ -46,7 +46,8 @@ impl Learner {
             return Err(JobError::Conflict(format!("the draft is rejected, as {why}")));
         }
         self.install(&draft, &mut cluster)?;
-        (cluster.standing, cluster.draft) = (ClusterState::Learned, Some(draft));
+        cluster.state = ClusterState::Learned;
+        cluster.draft = Some(draft);
         self.save(&cluster)?;
         Ok(cluster)
     }
@@ -57,17 +58,20 @@ impl Learner {
         let draft = new_draft(&cluster, true).and_then(|draft| self.backtested(draft, &cluster));
         let draft = draft.ok().filter(|draft| draft.backtest.objection.is_none());
         draft.iter().try_for_each(|draft| self.install(draft, &mut cluster))?;
-        (cluster.standing, cluster.draft) = (ClusterState::Noise, draft);
+        cluster.state = ClusterState::Noise;
+        cluster.draft = draft;
         self.save(&cluster)?;
         Ok(cluster)
     }
 
     fn undecided(&self, id: u64) -> ClusterResult {
         let cluster = self.cluster(id)?;
-        match (&cluster.standing, &cluster.installed) {
-            (ClusterState::Learned, Some((Draft { rule, .. }, _))) => Err(JobError::Conflict(
-                format!("it has the rule {rule} already; edit that in {LEARNED_FILE}"),
-            )),
+        match (&cluster.state, &cluster.installed) {
+            (ClusterState::Learned, Some(InstalledRule { draft: Draft { rule, .. }, .. })) => {
+                Err(JobError::Conflict(format!(
+                    "it has the rule {rule} already; edit that in {LEARNED_FILE}"
+                )))
+            }
             _ => Ok(cluster),
         }
     }
@@ -75,7 +79,7 @@ impl Learner {
     fn backtested(&self, mut draft: Draft, cluster: &Cluster) -> Result<Draft, JobError> {
         let packs =
             self.board.lock().unwrap().packs.clone().context("the packs are still loading")?;
-        let installed = cluster.installed.iter().map(|(earlier, _)| &*earlier.rule);
+        let installed = cluster.installed.iter().map(|earlier| &*earlier.draft.rule);
         let own_rules: Vec<&str> = installed.chain([&*draft.rule]).collect();
         let mut backtester = Backtester::new(&draft.pattern, &own_rules, &cluster.lines(), &packs)
             .map_err(JobError::Conflict)?;
@@ -88,8 +92,9 @@ impl Learner {
     }
 
     fn install(&self, draft: &Draft, cluster: &mut Cluster) -> Result<(), JobError> {
-        self.write(draft, cluster.installed.as_ref().map(|(earlier, _)| earlier))?;
-        cluster.installed = Some((draft.clone(), clock::now() + LIVE_WITHIN));
+        self.write(draft, cluster.installed.as_ref().map(|earlier| &earlier.draft))?;
+        cluster.installed =
+            Some(InstalledRule { draft: draft.clone(), live_by: clock::now() + LIVE_WITHIN });
         Ok(())
     }
 

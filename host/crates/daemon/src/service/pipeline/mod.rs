@@ -244,7 +244,7 @@ impl Pipeline {
             |it: &Stream| (it.is_behind(), it.is_cut_off()) != (arrival.behind, cut_off);
         if !block.text.is_empty() || stream.is_some_and(has_changed) {
             let lines = &mut self.intake.changes.lines;
-            lines.add_block(&id.target, &name, (&block, arrival), self.retention, now);
+            lines.add_block(&id.target, &name, &block, arrival, self.retention, now);
         }
         self.intake.read(&id.target, &name, block, arrival, now);
         self.moved.insert(id);

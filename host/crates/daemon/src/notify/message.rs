@@ -3,10 +3,10 @@
 use anyhow::{Result, anyhow};
 use picket_core::finding::Severity;
 use picket_core::notice::{Cause, Notice, Topic};
+use picket_core::outbox::OutboxMessage;
 use picket_core::redact::{Level, Redactor};
 use picket_core::text::{clipped, printable};
 use picket_core::time::Millis;
-use picket_store::OutboxMessage;
 use reqwest::Url;
 
 const LINE_BYTES: usize = 400;
@@ -25,7 +25,7 @@ pub fn write(
     // Together, as a private key spans lines.
     let each = |texts: &[String], bytes| -> Vec<String> {
         let whole = redactor.redact(&texts.join("\n"), Level::Outgoing);
-        whole.lines().map(|it| clipped(printable(it), bytes)).collect()
+        whole.lines().map(|text| clipped(printable(text), bytes)).collect()
     };
     let mut details = each(&notice.details, DETAIL_BYTES);
     details.truncate(MAX_DETAILS);
@@ -36,11 +36,17 @@ pub fn write(
     }
     let mut random = [0; 16];
     getrandom::fill(&mut random).map_err(|error| anyhow!("there is no randomness: {error}"))?;
-    let (target, title, owner) = (line(&notice.target), line(&notice.title), notice.owner.clone());
     Ok(OutboxMessage {
         key: format!("picket-{:032x}", u128::from_le_bytes(random)),
         time,
-        notice: Notice { target, title, details, lines, owner, ..*notice },
+        notice: Notice {
+            target: line(&notice.target),
+            title: line(&notice.title),
+            details,
+            lines,
+            owner: notice.owner.clone(),
+            ..*notice
+        },
         cause,
         link: None,
         folded: 0,
@@ -48,14 +54,14 @@ pub fn write(
     })
 }
 
-/// A letter can wait for days, and a reload may have added a secret since it was written.
-pub fn masked_again(letter: &OutboxMessage, redactor: &Redactor) -> OutboxMessage {
-    let mut letter = letter.clone();
-    let Notice { title, details, lines, .. } = &mut letter.notice;
-    for text in details.iter_mut().chain(lines).chain(&mut letter.folded_titles).chain([title]) {
+/// A message can wait for days, and a reload may have added a secret since it was written.
+pub fn masked_again(message: &OutboxMessage, redactor: &Redactor) -> OutboxMessage {
+    let mut message = message.clone();
+    let Notice { title, details, lines, .. } = &mut message.notice;
+    for text in details.iter_mut().chain(lines).chain(&mut message.folded_titles).chain([title]) {
         *text = redactor.redact(text, Level::Configured);
     }
-    letter
+    message
 }
 
 /// It holds no token, and opening it changes nothing.

@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use picket_core::finding::{Finding, Severity};
-use picket_core::lines::StreamName;
-use picket_core::time::Millis;
+use super::IncidentKey;
+use crate::finding::{Finding, Severity};
+use crate::lines::StreamName;
+use crate::time::Millis;
 
-use super::Incident;
-use super::attention::Attention;
-
-/// In one commit. Nobody can read more than this as it goes by.
+/// For one commit. Nobody can read more than this as it goes by.
 const MAX_MATCHES: usize = 200;
 
 /// A finding in brief, to mark its lines for a viewer.
@@ -31,46 +29,64 @@ pub struct Match {
 /// Findings that wait to be saved, already counted up, so that a burst costs one write.
 #[derive(Default)]
 pub struct Tally {
-    pub(super) groups: Vec<Incident>,
-    positions: HashMap<[String; 4], usize>,
-    /// The first few, with the positions of their groups.
-    matches: Vec<(usize, Match)>,
+    groups: Vec<FindingGroup>,
+    positions: HashMap<IncidentKey, usize>,
+    /// The first few.
+    matches: Vec<GroupedMatch>,
+}
+
+/// The findings of one batch that belong to one incident.
+pub struct FindingGroup {
+    pub key: IncidentKey,
+    /// The worst of them.
+    pub severity: Severity,
+    pub count: u64,
+    pub first_seen: Millis,
+    pub last_seen: Millis,
+    pub latest: Finding,
+}
+
+struct GroupedMatch {
+    group: usize,
+    found: Match,
 }
 
 impl Tally {
     pub fn add(&mut self, target: &str, finding: Finding, now: Millis) {
-        let key = finding.incident_key();
-        let identity = [target, &finding.pack, &finding.rule, &key].map(str::to_owned);
-        let position = *self.positions.entry(identity).or_insert(self.groups.len());
+        let key = IncidentKey::of(target, &finding);
+        let position = self.positions.get(&key).copied().unwrap_or(self.groups.len());
         if finding.line > 0 && self.matches.len() < MAX_MATCHES {
-            self.matches.push((position, Match::new(target, &finding)));
+            self.matches
+                .push(GroupedMatch { group: position, found: Match::new(target, &finding) });
         }
-        match self.groups.get_mut(position) {
-            Some(group) => {
-                group.severity = group.severity.max(finding.severity);
-                (group.count, group.last_seen, group.latest) = (group.count + 1, now, finding);
-            }
-            None => self.groups.push(Incident {
-                id: 0,
-                target: target.to_owned(),
-                key: Some(key),
+        if let Some(group) = self.groups.get_mut(position) {
+            group.severity = group.severity.max(finding.severity);
+            group.count += 1;
+            group.last_seen = now;
+            group.latest = finding;
+        } else {
+            self.positions.insert(key.clone(), position);
+            self.groups.push(FindingGroup {
+                key,
                 severity: finding.severity,
                 count: 1,
                 first_seen: now,
                 last_seen: now,
                 latest: finding,
-                cluster: None,
-                resolved: false,
-                silenced_until: 0,
-                attention: Attention::default(),
-            }),
+            });
         }
+    }
+
+    pub fn groups(&self) -> &[FindingGroup] {
+        &self.groups
     }
 
     /// `incidents` has the id that each group went to.
     pub(super) fn matches(&self, incidents: &[i64]) -> Vec<Match> {
-        let linked =
-            |(group, it): &(usize, Match)| Match { incident: incidents[*group], ..it.clone() };
+        let linked = |GroupedMatch { group, found }: &GroupedMatch| Match {
+            incident: incidents[*group],
+            ..found.clone()
+        };
         self.matches.iter().map(linked).collect()
     }
 

@@ -38,15 +38,15 @@ fn a_channel_that_is_down_gets_both_notices_in_order_after_its_pause() {
     for title in ["full", "over"] {
         alarm.enqueue(&notice("picket", title), &config, &[], 0).unwrap();
     }
-    let mut attempt = |verdict, now| {
-        let (channel, letter) = alarm.take_due(&config, now).pop()?;
+    let mut attempt = |outcome, now| {
+        let (channel, message) = alarm.take_due(&config, now).pop()?;
         assert!(alarm.take_due(&config, now).is_empty(), "one is in flight");
-        alarm.finish(&channel.name, &letter, &verdict, now);
-        Some(letter.notice.title)
+        alarm.finish(&channel.name, &message, &outcome, now);
+        Some(message.notice.title)
     };
     assert_eq!(attempt(down(), 0).as_deref(), Some("full"));
     assert_eq!(attempt(TAKEN, 999), None);
-    assert_eq!(attempt(TAKEN, 1000).as_deref(), Some("full"));
-    assert_eq!(attempt(TAKEN, 1001).as_deref(), Some("over"));
+    assert_eq!(attempt(TAKEN, 2000).as_deref(), Some("full"));
+    assert_eq!(attempt(TAKEN, 2001).as_deref(), Some("over"));
     assert_eq!(attempt(TAKEN, 9000), None);
 }

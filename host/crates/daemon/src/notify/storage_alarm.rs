@@ -9,12 +9,11 @@ use anyhow::Result;
 use picket_config::{Channel, Config};
 use picket_core::finding::Severity;
 use picket_core::notice::{Cause, Notice, Topic};
+use picket_core::outbox::{ChannelHealth, OutboxMessage};
 use picket_core::text::length_of_time;
 use picket_core::time::Millis;
-use picket_store::OutboxMessage;
 
-use super::standing::ChannelHealth;
-use super::{ChannelReport, DeliveryOutcome, letter};
+use super::{ChannelReport, DeliveryOutcome, message, rate_limit};
 
 /// A write that works at its second try is not worth waking anyone for.
 const TELL_AFTER: Duration = Duration::from_secs(2);
@@ -38,8 +37,8 @@ struct Trouble {
 
 struct Queue {
     channel: Channel,
-    standing: ChannelHealth,
-    letters: VecDeque<OutboxMessage>,
+    health: ChannelHealth,
+    messages: VecDeque<OutboxMessage>,
     is_in_flight: bool,
 }
 
@@ -73,46 +72,46 @@ impl StorageAlarm {
         reports: &[ChannelReport],
         now: Millis,
     ) -> Result<()> {
-        let letter = letter::write(notice, Cause::Other, now, &config.redactor)?;
+        let message = message::write(notice, Cause::Other, now, &config.redactor)?;
         for channel in recipients(config) {
             if self.queue(&channel.name).is_none() {
                 let report = reports.iter().find(|report| report.name == channel.name);
                 self.queues.push(Queue {
                     channel: channel.clone(),
-                    standing: report.map(|report| report.standing.clone()).unwrap_or_default(),
-                    letters: VecDeque::new(),
+                    health: report.map(|report| report.health.clone()).unwrap_or_default(),
+                    messages: VecDeque::new(),
                     is_in_flight: false,
                 });
             }
             if let Some(queue) = self.queue(&channel.name) {
-                if queue.letters.len() == MAX_WAITING {
-                    queue.letters.pop_front();
+                if queue.messages.len() == MAX_WAITING {
+                    queue.messages.pop_front();
                 }
-                queue.letters.push_back(letter.clone());
+                queue.messages.push_back(message.clone());
             }
         }
         Ok(())
     }
 
-    /// The letters to send now. Each verdict must come back through [`Self::finish`].
+    /// The messages to send now. Each outcome must come back through [`Self::finish`].
     pub fn take_due(&mut self, config: &Config, now: Millis) -> Vec<(Channel, OutboxMessage)> {
         let current = |name: &str| config.channels.iter().find(|channel| channel.name == name);
         self.queues
-            .retain(|queue| !queue.letters.is_empty() && current(&queue.channel.name).is_some());
+            .retain(|queue| !queue.messages.is_empty() && current(&queue.channel.name).is_some());
         let mut due = Vec::new();
         for queue in self.queues.iter_mut().filter(|queue| !queue.is_in_flight) {
             if let Some(channel) = current(&queue.channel.name) {
                 queue.channel = channel.clone();
             }
             let settings = queue.channel.settings_digest();
-            if queue.standing.settings != settings {
-                queue.standing = ChannelHealth::under(settings);
+            if queue.health.settings != settings {
+                queue.health = ChannelHealth::under(settings);
             }
-            let must_wait = queue.standing.is_backing_off(now)
-                || queue.standing.is_at_rate_limit(queue.channel.service, now);
+            let must_wait = queue.health.is_backing_off(now)
+                || queue.health.is_at_rate_limit(rate_limit::of(queue.channel.service), now);
             if !must_wait {
                 queue.is_in_flight = true;
-                due.push((queue.channel.clone(), queue.letters[0].clone()));
+                due.push((queue.channel.clone(), queue.messages[0].clone()));
             }
         }
         due
@@ -122,19 +121,19 @@ impl StorageAlarm {
         &mut self,
         channel: &str,
         sent: &OutboxMessage,
-        verdict: &DeliveryOutcome,
+        outcome: &DeliveryOutcome,
         now: Millis,
     ) {
         let Some(queue) = self.queue(channel) else { return };
         queue.is_in_flight = false;
-        // Unlike the outbox, this has no other letter to go on with while a recipient is busy.
-        let verdict = match verdict {
+        // Unlike the outbox, this has no other message to go on with while a recipient is busy.
+        let outcome = match outcome {
             DeliveryOutcome::Busy(why) => &DeliveryOutcome::Later { why: why.clone(), after: 0 },
             other => other,
         };
-        queue.standing.note(verdict, queue.channel.service, now);
-        if matches!(verdict, DeliveryOutcome::Delivered { .. } | DeliveryOutcome::Rejected(_)) {
-            queue.letters.retain(|letter| letter.key != sent.key);
+        queue.health.note(outcome, rate_limit::of(queue.channel.service), now);
+        if matches!(outcome, DeliveryOutcome::Delivered { .. } | DeliveryOutcome::Rejected(_)) {
+            queue.messages.retain(|message| message.key != sent.key);
         }
     }
 

@@ -1,0 +1,48 @@
+//! Messages that wait for a channel, and what the channel has made of earlier ones.
+
+mod channel_health;
+
+pub use self::channel_health::{ChannelHealth, ChannelState, LONGEST_WAIT, RateLimit};
+use crate::notice::{Cause, Notice};
+use crate::time::Millis;
+
+/// A redacted notice, and any that were folded into it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutboxMessage {
+    /// Random, so that a receiver can tell a repeat even after the database was replaced.
+    pub key: String,
+    pub time: Millis,
+    pub notice: Notice,
+    pub cause: Cause,
+    /// To the dashboard. No log text is in it.
+    pub link: Option<String>,
+    pub folded: u32,
+    /// Of the first that were folded.
+    pub folded_titles: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum DeliveryOutcome {
+    /// The service may ask for a pause before the next.
+    Delivered { pause: Millis },
+    /// The channel is out for now, and for at least `after`.
+    Later { why: String, after: Millis },
+    /// This message's recipient cannot take it yet. Others may.
+    Busy(String),
+    /// This message will not be taken as it is. Others may.
+    Rejected(String),
+    /// No message will be taken until something is mended.
+    Refused(String),
+    /// The address must not be used again.
+    Gone(String),
+}
+
+impl DeliveryOutcome {
+    pub fn error(&self) -> Option<&str> {
+        match self {
+            Self::Delivered { .. } => None,
+            Self::Later { why, .. } | Self::Busy(why) | Self::Rejected(why) => Some(why),
+            Self::Refused(why) | Self::Gone(why) => Some(why),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! How fast each service may be sent to.
+
+use picket_config::Service;
+use picket_core::outbox::RateLimit;
+use picket_core::time::MINUTE;
+
+pub fn of(service: Service) -> RateLimit {
+    match service {
+        Service::WeCom => RateLimit { requests: 20, within: MINUTE },
+        Service::Slack => RateLimit { requests: 1, within: 1000 },
+        // Discord's shorter limits come in its headers. Each message to OpenClaw costs a model's turn.
+        Service::Discord | Service::OpenClaw => RateLimit { requests: 30, within: MINUTE },
+        Service::Webhook => RateLimit { requests: 20, within: 1000 },
+    }
+}

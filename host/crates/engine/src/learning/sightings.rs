@@ -1,0 +1,57 @@
+//! The unexplained lines of one batch, on their way to a cluster.
+
+use std::collections::HashMap;
+
+use picket_core::finding::Finding;
+use picket_core::incident::IncidentKey;
+use picket_core::shedding::{self, MAX_SIGHTINGS};
+use picket_core::time::Millis;
+
+use super::Sighting;
+
+/// Sightings that wait to be saved, with lines of one shape counted up.
+#[derive(Default)]
+pub struct Sightings {
+    unsaved: Vec<Sighted>,
+    /// By target and shape.
+    positions: HashMap<(String, Vec<u8>), usize>,
+    shed: u64,
+}
+
+pub struct Sighted {
+    pub sighting: Sighting,
+    pub incident: IncidentKey,
+}
+
+impl Sightings {
+    pub fn add(&mut self, target: &str, finding: &Finding, now: Millis) {
+        if !finding.fallback {
+            return;
+        }
+        let Some(sighting) = Sighting::of(target, finding, now) else { return };
+        // Anything coarser would hide from the miner the variants that a draft has to cover.
+        let mut shape =
+            sighting.text.replace(|character: char| character.is_ascii_digit(), "0").into_bytes();
+        shape.dedup_by(|next, last| *next == b'0' && *last == b'0');
+        let identity = (target.to_owned(), shape);
+        if let Some(&position) = self.positions.get(&identity) {
+            self.unsaved[position].sighting.count += 1;
+        } else if self.unsaved.len() == MAX_SIGHTINGS {
+            self.shed += 1;
+        } else {
+            self.positions.insert(identity, self.unsaved.len());
+            self.unsaved.push(Sighted { sighting, incident: IncidentKey::of(target, finding) });
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.unsaved.is_empty()
+    }
+
+    /// Gives those that fit behind so many waiting ones, and how many lines the batch then sheds.
+    pub fn admit(&self, waiting: usize) -> (&[Sighted], u64) {
+        let admission = shedding::admit(&self.unsaved, waiting, MAX_SIGHTINGS);
+        let lines: u64 = admission.shed.iter().map(|sighted| sighted.sighting.count).sum();
+        (admission.admitted, self.shed + lines)
+    }
+}

@@ -1,0 +1,113 @@
+//! Findings and incidents.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use picket_core::finding::{Evidence, Finding, Proof, Proposal, Severity};
+use picket_core::incident::{Attention, Resolution, Told};
+use picket_core::lines::Written;
+
+use super::Stored;
+use super::action::PrincipalRow;
+
+row_enum! {
+    SeverityRow for Severity {
+        "info" => Info,
+        "warning" => Warning,
+        "error" => Error,
+        "critical" => Critical,
+    }
+}
+
+row_enum! {
+    #[derive(Default)]
+    WrittenRow for Written {
+        "live" => Live(time: u64),
+        "stamped" => Stamped(time: u64),
+        #[default]
+        "unknown" => Unknown,
+    }
+}
+
+row_struct! {
+    FindingRow for Finding {
+        "pack" => pack: String,
+        "rule" => rule: String,
+        "title" => title: String,
+        "fallback" => fallback: bool,
+        "severity" => severity: SeverityRow,
+        "summary" => summary: String,
+        "cause" => cause: Option<String>,
+        "advice" => advice: Option<String>,
+        "fields" => fields: BTreeMap<String, String>,
+        "key" => key: String,
+        "time" => time: u64,
+        "source" => source: String,
+        "stream" => stream: String,
+        "line" => line: u64,
+        "covers" => covers: (u64, u64),
+        "evidence" => evidence: Vec<EvidenceRow>,
+        "worth_retrying" => worth_retrying: Option<bool>,
+        "proposals" => proposals: Vec<ProposalRow>,
+        "metadata" => metadata: BTreeMap<String, String>,
+        #[serde(default)]
+        "already_told" => already_told: bool,
+        #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+        "stands_for" => stands_for: BTreeSet<String>,
+    }
+    unstored { written: Written::Unknown }
+}
+
+row_struct! {
+    EvidenceRow for Evidence {
+        "line" => line: u64,
+        "text" => text: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "source" => source: Option<String>,
+    }
+}
+
+row_struct! {
+    ProposalRow for Proposal {
+        "kind" => kind: String,
+        "arguments" => arguments: BTreeMap<String, String>,
+        "reason" => reason: String,
+        "ask_first" => ask_first: bool,
+        "proof" => proof: Option<ProofRow>,
+        "pack_file" => pack_file: Option<String>,
+        "pack_digest" => pack_digest: Option<String>,
+    }
+}
+
+row_struct! {
+    ProofRow for Proof {
+        "regex" => regex: String,
+        "captures" => captures: BTreeMap<String, String>,
+        "within" => within: u64,
+    }
+}
+
+row_struct! {
+    AttentionRow for Attention {
+        "told" => told: Option<(u64, SeverityRow)>,
+        #[serde(default)]
+        "reminders" => reminders: usize,
+    }
+}
+
+impl Stored for Told {
+    type Row = (u64, SeverityRow);
+
+    fn to_row(&self) -> Self::Row {
+        (self.time, self.severity.to_row())
+    }
+
+    fn from_row((time, severity): Self::Row) -> Self {
+        Self { time, severity: Severity::from_row(severity) }
+    }
+}
+
+row_enum! {
+    ResolutionRow for Resolution {
+        "person" => Person(by: PrincipalRow),
+    }
+}

@@ -1,0 +1,116 @@
+//! How lines arrived, and those that were read but not yet decided.
+
+use std::collections::BTreeMap;
+
+use picket_core::lines::Arrival;
+use picket_engine::diagnosis::{
+    Claim, Held, MergerSnapshot, ReadSnapshot, Stream, StreamSnapshot, TimelineSnapshot,
+    WindowSnapshot,
+};
+use picket_sources::Checkpoint;
+
+use super::Stored;
+use super::finding::{FindingRow, WrittenRow};
+
+// The sources keep the stored form of a checkpoint themselves.
+stored_as_is!(Checkpoint);
+
+row_struct! {
+    ArrivalRow for Arrival {
+        #[serde(default)]
+        "written" => written: WrittenRow,
+        #[serde(default)]
+        "behind" => behind: bool,
+        #[serde(default)]
+        "cut_off" => cut_off: bool,
+        #[serde(default)]
+        "remote" => remote: bool,
+    }
+}
+
+impl Stored for Stream {
+    type Row = StreamRow;
+
+    fn to_row(&self) -> Self::Row {
+        self.snapshot().to_row()
+    }
+
+    fn from_row(row: Self::Row) -> Self {
+        Self::restore(StreamSnapshot::from_row(row))
+    }
+}
+
+row_struct! {
+    StreamRow for StreamSnapshot {
+        "window" => window: WindowRow,
+        "merger" => merger: MergerRow,
+        #[serde(default)]
+        "timeline" => timeline: TimelineRow,
+        #[serde(default)]
+        "last_came" => last_came: u64,
+    }
+}
+
+row_struct! {
+    WindowRow for WindowSnapshot {
+        "text" => text: String,
+        "undecided" => undecided: usize,
+        "decided_lines" => decided_lines: u64,
+        "broken" => broken: Vec<usize>,
+        "arrivals" => reads: Vec<(usize, u64)>,
+    }
+}
+
+impl Stored for ReadSnapshot {
+    type Row = (usize, u64);
+
+    fn to_row(&self) -> Self::Row {
+        (self.end, self.came)
+    }
+
+    fn from_row((end, came): Self::Row) -> Self {
+        Self { end, came }
+    }
+}
+
+row_struct! {
+    #[derive(Default)]
+    TimelineRow for TimelineSnapshot {
+        "latest" => latest: Option<u64>,
+    }
+}
+
+row_struct! {
+    MergerRow for MergerSnapshot {
+        "specific" => specific: Vec<HeldRow>,
+        "fallbacks" => fallbacks: Vec<HeldRow>,
+        "judged" => judged: Vec<ClaimRow>,
+    }
+}
+
+row_struct! {
+    HeldRow for Held {
+        "claim" => claim: ClaimRow,
+        "yields_to" => yields_to: Vec<String>,
+        "since" => since: u64,
+        "finding" => finding: FindingRow,
+    }
+}
+
+row_struct! {
+    ClaimRow for Claim {
+        "pack" => pack: String,
+        "rule" => rule: String,
+        "line" => line: u64,
+        "time" => time: u64,
+        "covers" => covers: (u64, u64),
+        "fields" => fields: BTreeMap<String, String>,
+        "proposes" => proposes: bool,
+        "trusted" => trusted: bool,
+        #[serde(default)]
+        "learned" => learned: bool,
+        "shadow" => shadow: bool,
+        "fallback" => fallback: bool,
+        "hidden" => hidden: bool,
+    }
+}
