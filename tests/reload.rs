@@ -124,12 +124,15 @@ fn renaming_a_packs_file_keeps_it_running_with_its_counts() {
 fn a_renamed_pack_runs_on_while_its_file_waits_for_its_turn_to_load() {
     let scratch = shop();
     let daemon = Daemon::start(&scratch);
-    add_packs(&scratch, 100);
-    scratch.rename("packs/shop.toml", "packs/z.toml");
-    eventually("it runs from its new file", || {
-        let shop = daemon.pack("shop");
-        assert_eq!(shop["state"], "running");
-        shop.to_string().contains("packs/z.toml").then_some(())
+    assert_exactly_once(&scratch, || {
+        add_packs(&scratch, 100);
+        scratch.rename("packs/shop.toml", "packs/z.toml");
+        eventually("it runs from its new file", || {
+            let shop = daemon.pack("shop");
+            assert_eq!(shop["state"], "running");
+            shop.to_string().contains("packs/z.toml").then_some(())
+        });
+        daemon
     });
 }
 
@@ -145,14 +148,15 @@ fn a_link_that_is_turned_and_turned_back_while_queued_does_not_stay_loading() {
     let daemon = Daemon::start(&scratch);
     // Only then are a file's times trusted to show that it has not changed.
     std::thread::sleep(std::time::Duration::from_secs(4));
-    add_packs(&scratch, 100);
+    add_packs(&scratch, 150);
+    let queue = || daemon.status()["loading"].as_array().unwrap().clone();
+    let is_loading = || queue().iter().any(|path| path.as_str().unwrap().ends_with("z.toml"));
+    eventually("the others are queued", || (queue().len() > 10).then_some(()));
     link_to("new.toml");
-    let is_loading = || daemon.status()["loading"].to_string().contains("z.toml");
-    eventually("it is seen", || {
-        (is_loading() || daemon.pack("shop")["version"] == "2").then_some(())
-    });
+    eventually("it is queued behind them", || is_loading().then_some(()));
     link_to("old.toml");
-    eventually("it has settled", || (!is_loading()).then_some(()));
+    assert!(queue().len() > 10, "its turn came before the link was turned back");
+    eventually("it has settled", || queue().is_empty().then_some(()));
     daemon.await_pack("shop", "version", "1");
 }
 

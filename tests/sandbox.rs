@@ -85,8 +85,7 @@ fn one_that_hoards_handles() {
 fn one_that_floods_its_state() {
     let set = "(call $set (i32.const 0) (i32.const 1) (i32.const 200000) (i32.const 200000) (i32.const 0) (i64.const 0))";
     let code = format!("(loop {NEXT} (i32.store8 (i32.const 0) (local.get $n)) {set} br 0)");
-    // On a slow machine its deadline comes before its 4 MiB, so either report will do.
-    assert_contained(&code, "");
+    assert_contained(&code, "stored too much");
     assert_contained(&set.replace("200000", "300000"), "stored too much");
 }
 
