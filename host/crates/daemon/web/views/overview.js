@@ -32,7 +32,7 @@ function isBroken({ state }) {
  * @param {Action[]} actions
  */
 function isMended({ id, last_seen }, actions) {
-  return actions.some((it) => it.incident === id && it.state === "verified" && Date.parse(it.created) >= Date.parse(last_seen));
+  return actions.some(({ incident, state, updated }) => incident === id && state === "verified" && Date.parse(updated) >= Date.parse(last_seen));
 }
 
 /**
