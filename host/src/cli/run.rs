@@ -150,10 +150,9 @@ pub async fn serve(
 ) -> Result<()> {
     let mut hang_up = signal(SignalKind::hangup())?;
     let address = listener.local_addr()?;
-    let Daemon { writer, board, desk, jobs, model, learner, controls, mut finished } =
-        Daemon::start(path.clone(), config, home, Scope::Everything)?;
-    let gate = Authenticator::new(home, Some(board.clone()))?;
-    let api = Api::new(writer, board.clone(), desk, jobs, model, learner)?;
+    let mut daemon = Daemon::start(path.clone(), config, home, Scope::Everything)?;
+    let gate = Authenticator::new(home, Some(daemon.shared.clone()))?;
+    let api = Api::new(&daemon)?;
     tokio::spawn(api.serve(listener, gate.clone()));
     let reachable = home.announce(address, &path)?;
     tracing::info!("listening on {address}");
@@ -164,18 +163,19 @@ pub async fn serve(
     let mut stop = std::pin::pin!(stop);
     let stopped = loop {
         tokio::select! {
-            result = &mut finished => return result?,
+            result = &mut daemon.finished => return result?,
             _ = hang_up.recv() => {
                 tracing::info!("rereading the config and the packs");
-                controls.nudge();
+                daemon.reload.notify_one();
             }
             stopped = &mut stop => break stopped,
         }
     };
     tracing::info!("stopping");
-    board.lock().unwrap().is_stopping = true;
-    controls.stop();
-    tokio::time::timeout(STOP_WITHIN, finished).await.context("stopping took too long")???;
+    daemon.shared.stop.cancel();
+    tokio::time::timeout(STOP_WITHIN, daemon.finished)
+        .await
+        .context("stopping took too long")???;
     stopped
 }
 

@@ -26,31 +26,23 @@ pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) =
             (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let Daemon { board, controls, mut finished, .. } =
-            Daemon::start(path, config, &home, Scope::Tasks)?;
+        let mut daemon = Daemon::start(path, config, &home, Scope::Tasks)?;
         let mut wanted_since = None;
-        // Under one lock, so that no task starts between the look and the stop.
-        let stop_if_swept = || {
-            let mut board = board.lock().unwrap();
-            board.is_stopping |= board.is_swept(picket_platform::clock::now());
-            board.is_stopping
-        };
-        while !stop_if_swept() {
+        while !daemon.shared.stop.is_cancelled() {
             if home.is_wanted()
                 && wanted_since.get_or_insert_with(Instant::now).elapsed() > YIELD_WITHIN
             {
                 break;
             }
             tokio::select! {
-                result = &mut finished => return result?,
+                result = &mut daemon.finished => return result?,
                 _ = terminate.recv() => break,
                 _ = interrupt.recv() => break,
-                () = tokio::time::sleep(Duration::from_millis(25)) => {}
+                () = tokio::time::sleep(Duration::from_millis(25)) => daemon.stop_if_swept(),
             }
         }
-        board.lock().unwrap().is_stopping = true;
-        controls.stop();
-        finished.await?
+        daemon.shared.stop.cancel();
+        daemon.finished.await?
     });
     super::shut_down(runtime);
     result.map(|()| ExitCode::SUCCESS)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use picket_config::host_of;
-use picket_connectors::http_client::{USER_AGENT, root_cause};
+use picket_connectors::http_client::{BodyError, USER_AGENT, read_body, root_cause};
 use reqwest::redirect::{Attempt, Policy};
 use reqwest::{Client, StatusCode, Url};
 
@@ -21,9 +21,12 @@ pub fn is_safe(url: &Url) -> bool {
 }
 
 pub fn check_size(bytes: u64, limit: u64) -> Result<()> {
+    if bytes <= limit { Ok(()) } else { Err(too_large(limit)) }
+}
+
+fn too_large(limit: u64) -> anyhow::Error {
     let (amount, unit) = if limit >> 20 > 0 { (limit >> 20, "MiB") } else { (limit >> 10, "KiB") };
-    ensure!(bytes <= limit, "it is over {amount} {unit}");
-    Ok(())
+    anyhow!("it is over {amount} {unit}")
 }
 
 pub fn download(url: &Url, limit: u64, timeout: Duration) -> Result<Vec<u8>> {
@@ -42,15 +45,13 @@ pub fn download(url: &Url, limit: u64, timeout: Duration) -> Result<Vec<u8>> {
     }
     let client = client.build().map_err(failed)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut response = client.get(url.clone()).send().await.map_err(failed)?;
+        let response = client.get(url.clone()).send().await.map_err(failed)?;
         ensure!(response.status() == StatusCode::OK, Refused(response.status()));
         check_size(response.content_length().unwrap_or(0), limit)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            check_size((body.len() + chunk.len()) as u64, limit)?;
-            body.extend_from_slice(&chunk);
-        }
-        Ok(body)
+        read_body(response, limit as usize).await.map_err(|error| match error {
+            BodyError::TooLong => too_large(limit),
+            BodyError::Broken(error) => failed(error),
+        })
     })
 }
 

@@ -9,6 +9,7 @@ use reqwest::{Client, Method, StatusCode, Url};
 use serde_json::Value;
 
 use super::Failure;
+use super::http_client::{BodyError, read_body};
 use crate::http_client;
 use crate::http_client::root_cause;
 
@@ -73,18 +74,18 @@ impl Http {
             builder = builder.json(json);
         }
         let failed = |error| self.failure(error, deadline);
-        let mut response = builder.send().await.map_err(failed)?;
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            if body.len() + chunk.len() > self.limits.body_bytes {
-                let peer = self.peer;
+        let response = builder.send().await.map_err(failed)?;
+        let status = response.status();
+        let headers = response.headers().clone();
+        match read_body(response, self.limits.body_bytes).await {
+            Ok(body) => Ok(HttpResponse { status, headers, body }),
+            Err(BodyError::Broken(error)) => Err(failed(error)),
+            Err(BodyError::TooLong) => {
                 let limit = self.limits.body_bytes >> 10;
-                return Err(Failure::unknown(format!("{peer} answered with over {limit} KiB"))
-                    .hint("check that the address does not lead to another program"));
+                Err(Failure::unknown(format!("{} answered with over {limit} KiB", self.peer))
+                    .hint("check that the address does not lead to another program"))
             }
-            body.extend_from_slice(&chunk);
         }
-        Ok(HttpResponse { status: response.status(), headers: response.headers().clone(), body })
     }
 
     fn client(&self) -> Result<&Client, Failure> {

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
+use http_body_util::{BodyExt, Limited};
 use reqwest::{Client, ClientBuilder, Url};
 
 pub const USER_AGENT: &str = concat!("picket/", env!("CARGO_PKG_VERSION"));
@@ -28,4 +29,28 @@ pub fn root_cause(error: reqwest::Error) -> String {
         cause = source;
     }
     cause.to_string()
+}
+
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum BodyError {
+    #[error("the answer is too long")]
+    TooLong,
+    #[error(transparent)]
+    Broken(reqwest::Error),
+}
+
+impl From<AnyError> for BodyError {
+    fn from(error: AnyError) -> Self {
+        match error.downcast::<Self>() {
+            Ok(error) => *error,
+            Err(error) => error.downcast().map_or(Self::TooLong, |error| Self::Broken(*error)),
+        }
+    }
+}
+
+/// It fails as soon as the body passes `limit` bytes.
+pub async fn read_body(response: reqwest::Response, limit: usize) -> Result<Vec<u8>, BodyError> {
+    Ok(Limited::new(reqwest::Body::from(response), limit).collect().await?.to_bytes().into())
 }

@@ -4,7 +4,6 @@ mod anthropic;
 mod ask;
 mod budget;
 mod chat;
-mod events;
 mod gateway;
 mod openai;
 mod request;

@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
+use futures_util::StreamExt;
+use http_body_util::{BodyExt, Limited};
 use picket_config::{Llm, Provider};
 use picket_connectors::http_client;
-use picket_connectors::http_client::root_cause;
+use picket_connectors::http_client::{BodyError, root_cause};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Response};
 use serde_json::Value;
+use sse_stream::SseStream;
 use tokio::sync::mpsc::Sender;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::chat::{Assembly, Progress};
-use super::events::Events;
 use super::request::Request;
 use super::{anthropic, openai};
 
@@ -176,20 +178,22 @@ async fn turned_away(response: Response) -> Trouble {
     Trouble { retry, ..Trouble::new(Reach::TurnedAway, message, hint) }
 }
 
-async fn read_body(mut response: Response) -> Result<Vec<u8>, Trouble> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(Trouble::broken)? {
-        if body.len() + chunk.len() > REPLY_BYTES {
-            return Err(Trouble::too_long());
+impl From<BodyError> for Trouble {
+    fn from(error: BodyError) -> Self {
+        match error {
+            BodyError::TooLong => Self::too_long(),
+            BodyError::Broken(error) => Self::broken(error),
         }
-        body.extend_from_slice(&chunk);
     }
-    Ok(body)
+}
+
+async fn read_body(response: Response) -> Result<Vec<u8>, Trouble> {
+    Ok(http_client::read_body(response, REPLY_BYTES).await?)
 }
 
 async fn read_stream(
     provider: Provider,
-    mut response: Response,
+    response: Response,
     listener: Option<&Sender<Progress>>,
 ) -> Result<Value, Trouble> {
     let mut assembly: Box<dyn Assembly> = match provider {
@@ -199,21 +203,24 @@ async fn read_stream(
     let broke_off = |why: &str| {
         Trouble::new(Reach::Unknown, format!("the model's reply broke off: {why}"), "try again")
     };
-    let (mut events, mut bytes) = (Events::default(), 0);
-    while let Some(chunk) = response.chunk().await.map_err(Trouble::broken)? {
-        bytes += chunk.len();
-        if bytes > STREAM_BYTES {
-            return Err(Trouble::too_long());
+    let body = Limited::new(reqwest::Body::from(response), STREAM_BYTES);
+    let mut events = SseStream::new(body.map_err(BodyError::from).boxed());
+    while let Some(event) = events.next().await {
+        let event = event.map_err(|error| match error {
+            sse_stream::Error::Body(error) => BodyError::from(error).into(),
+            _ => not_understood(),
+        })?;
+        // Both providers repeat an event's name in its data, so only the data is read.
+        let Some(data) = event.data.filter(|data| data != "[DONE]" && !data.is_empty()) else {
+            continue;
+        };
+        let event: Value = serde_json::from_str(&data).map_err(|_| not_understood())?;
+        if !event["error"].is_null() {
+            return Err(broke_off(error_text(&event)));
         }
-        for data in events.feed(&chunk).into_iter().filter(|it| it != "[DONE]" && !it.is_empty()) {
-            let event: Value = serde_json::from_str(&data).map_err(|_| not_understood())?;
-            if !event["error"].is_null() {
-                return Err(broke_off(error_text(&event)));
-            }
-            if let Some((text, listener)) = assembly.take(&event).zip(listener) {
-                // Whoever stops listening drops this whole call.
-                let _ = listener.send(Progress::Text(text)).await;
-            }
+        if let Some((text, listener)) = assembly.take(&event).zip(listener) {
+            // Whoever stops listening drops this whole call.
+            let _ = listener.send(Progress::Text(text)).await;
         }
     }
     assembly.finish().ok_or_else(|| broke_off("the stream ended early"))

@@ -11,18 +11,21 @@ use picket_engine::packs::{ActivePack, Origin};
 use picket_platform::clock;
 
 use crate::notify::ChannelReport;
-use crate::service::{ConnectorState, DaemonStatus};
+use crate::service::{ConnectorState, Shared};
 
-pub fn status(board: DaemonStatus, approvals: usize, escalations: Vec<Action>) -> Status {
-    let connectors = board.targets.iter().flat_map(|(target, report)| {
+pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> Status {
+    let status = shared.status().clone();
+    let config = &*shared.config();
+    let packs = shared.packs();
+    let connectors = status.targets.iter().flat_map(|(target, report)| {
         report.connectors.iter().map(|(part, state)| connector(target, part.name(), state))
     });
     let connectors = connectors.collect();
-    let dry_run = board.config.targets.iter().filter(|it| it.safety.dry_run);
+    let dry_run = config.targets.iter().filter(|it| it.safety.dry_run);
     let dry_run = dry_run.map(|target| target.name.clone()).collect();
-    let ready = board.is_ready();
-    let unwritable = board.folder_mistake();
-    let sources = board.sources.into_iter().flatten().map(|(id, report)| Source {
+    let ready = status.is_ready();
+    let unwritable = status.folder_diagnostic(&config.state_dir);
+    let sources = status.sources.into_iter().flatten().map(|(id, report)| Source {
         target: id.target,
         name: id.name,
         state: report.state.name().to_owned(),
@@ -30,36 +33,36 @@ pub fn status(board: DaemonStatus, approvals: usize, escalations: Vec<Action>) -
         lines: report.lines,
         gaps: 0,
     });
-    let paused = board.storage_error.map(|error| {
+    let paused = status.storage_error.map(|error| {
         Diagnostic::new(
             format!("reading is paused, as the database cannot be written: {error}"),
             "check for a full disk, or another program that has the database open",
         )
     });
-    let halted = board.audit_error.map(|error| {
+    let halted = status.audit_error.map(|error| {
         Diagnostic::new(
             format!("no action runs, as the audit cannot be written: {error}"),
             "check for a full disk, or another program that has the database open",
         )
     });
-    let unsent = board.outbox_error.map(|error| {
+    let unsent = status.outbox_error.map(|error| {
         Diagnostic::new(
             format!("notices wait, as the outbox cannot be used: {error}"),
             "free some disk space",
         )
     });
-    let (config, members) = (&board.config, board.packs.iter().flat_map(|set| &set.members));
+    let members = packs.iter().flat_map(|set| &set.members);
     Status {
         connectors,
-        channels: board.channels.into_iter().map(Channel::from).collect(),
+        channels: status.channels.into_iter().map(Channel::from).collect(),
         approvals,
         escalations,
         stopped: Vec::new(),
         model: None,
         can_act: halted.is_none(),
         dry_run,
-        shed_proposals: board.shed_proposals,
-        unclustered: board.unclustered,
+        shed_proposals: status.shed_proposals,
+        unclustered: status.unclustered,
         version: env!("CARGO_PKG_VERSION").to_owned(),
         ready,
         sources: sources.collect(),
@@ -67,11 +70,11 @@ pub fn status(board: DaemonStatus, approvals: usize, escalations: Vec<Action>) -
         public_url: config.public_url.as_ref().map(ToString::to_string),
         targets: config.targets.iter().map(|target| target.name.clone()).collect(),
         packs: members.map(|member| pack(member, config)).collect(),
-        loading: board.loading.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
+        loading: status.loading.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         errors: [unwritable, paused, halted, unsent]
             .into_iter()
             .flatten()
-            .chain(board.mistakes)
+            .chain(status.diagnostics)
             .collect(),
     }
 }

@@ -14,7 +14,7 @@ use picket_store::Store;
 
 use super::cursor::JournalCursor;
 use super::stage;
-use crate::service::{Intake, Proofs, signal_of};
+use crate::service::{Intake, signal_of};
 
 pub struct Simulation<'a> {
     pub(super) intake: Intake,
@@ -33,7 +33,7 @@ pub struct Simulation<'a> {
 
 impl Simulation<'_> {
     pub fn new(packs: PackSet, config: &Config) -> Result<Self> {
-        let mut intake = Intake::new(Arc::new(packs), Proofs::default());
+        let mut intake = Intake::new(Arc::new(packs));
         for target in &config.targets {
             let mut diagnoser = Diagnoser::live(&target.name, None);
             diagnoser.wanted_packs.clone_from(&target.packs);

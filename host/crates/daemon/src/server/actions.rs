@@ -26,7 +26,7 @@ pub async fn kinds(
     State(api): State<Api>,
     query: Result<Query<KindsQuery>, QueryRejection>,
 ) -> Reply<Kinds> {
-    let config = api.board().config;
+    let config = api.config();
     let target = config
         .target(&query?.target)
         .map_err(|it| Failure(StatusCode::NOT_FOUND, it.to_string()))?;
@@ -51,7 +51,7 @@ pub async fn act(
     }
     let request = Request::new(&target, &kind, args, role.origin(), clock::now());
     let request = Request { reason: reason.unwrap_or_default(), ..request };
-    let id = api.desk.submit(request).await.map_err(unavailable)?;
+    let id = api.executor.submit(request).await.map_err(unavailable)?;
     shown(&api, role, id).await
 }
 
@@ -76,9 +76,10 @@ pub async fn action(
 }
 
 pub async fn approvals(State(api): State<Api>) -> Reply<Approvals> {
-    let (pending, board) = (api.read(|store| store.pending()).await?, api.board());
+    let pending = api.read(|store| store.pending()).await?;
+    let status = api.shared.status().clone();
     let approval = |action: action::Action| {
-        let target = board.targets.get(&action.request.target);
+        let target = status.targets.get(&action.request.target);
         present::approval(action, target)
     };
     Ok(Json(Approvals { approvals: pending.into_iter().filter_map(approval).collect() }))
@@ -117,7 +118,7 @@ pub async fn audit(
 }
 
 async fn decide(api: &Api, id: i64, approved: bool, by: Principal) -> Reply<Action> {
-    match api.desk.decide(id, approved, by).await.map_err(unavailable)? {
+    match api.executor.decide(id, approved, by).await.map_err(unavailable)? {
         Ok(id) => shown(api, Role::Operator, id).await,
         Err(why @ NotPending::Missing(_)) => Err(Failure(StatusCode::NOT_FOUND, why.to_string())),
         Err(why) => Err(Failure(StatusCode::CONFLICT, why.to_string())),

@@ -24,7 +24,7 @@ pub async fn ask(
         let why = format!("a question needs some text, and at most {} KiB", QUESTION_BYTES >> 10);
         return Err(Failure(StatusCode::UNPROCESSABLE_ENTITY, why));
     }
-    let config = api.board().config;
+    let config = api.config();
     let llm =
         Gateway::settings(&config).map_err(|it| Failure(StatusCode::CONFLICT, it.to_string()))?;
     let model = llm.model.clone();

@@ -12,6 +12,7 @@ use picket_engine::learning;
 
 use super::{Api, Failure, Reply};
 use crate::present;
+use crate::service::Review;
 
 const LIVE_WITHIN: Duration = Duration::from_secs(5);
 
@@ -38,29 +39,29 @@ pub async fn one(State(api): State<Api>, id: Id) -> Reply<Cluster> {
 
 pub async fn explain(State(api): State<Api>, id: Id) -> Reply<Cluster> {
     let Path(id) = id?;
-    Ok(Json(present::cluster(api.learner.call(move |learner| learner.explain(id)).await?)))
+    Ok(Json(present::cluster(api.learner.review(id, Review::Explain).await?)))
 }
 
 pub async fn draft(State(api): State<Api>, id: Id) -> Reply<Cluster> {
     let Path(id) = id?;
-    Ok(Json(present::cluster(api.learner.call(move |learner| learner.draft(id)).await?)))
+    Ok(Json(present::cluster(api.learner.review(id, Review::Draft).await?)))
 }
 
 pub async fn accept(State(api): State<Api>, id: Id) -> Reply<Cluster> {
     let Path(id) = id?;
-    once_live(&api, api.learner.call(move |learner| learner.accept(id)).await?).await
+    once_live(&api, api.learner.review(id, Review::Accept).await?).await
 }
 
 pub async fn noise(State(api): State<Api>, id: Id) -> Reply<Cluster> {
     let Path(id) = id?;
-    once_live(&api, api.learner.call(move |learner| learner.mark_as_noise(id)).await?).await
+    once_live(&api, api.learner.review(id, Review::MarkAsNoise).await?).await
 }
 
 async fn once_live(api: &Api, cluster: learning::Cluster) -> Reply<Cluster> {
     if let Some(draft) = &cluster.draft {
         let is_live = || {
-            api.board()
-                .packs
+            api.shared
+                .packs()
                 .iter()
                 .flat_map(|set| &set.members)
                 .any(|it| it.pack.rule(&draft.rule).is_some())

@@ -20,12 +20,12 @@ pub async fn explain(
     State(api): State<Api>,
     body: Result<Json<ExplainRequest>, JsonRejection>,
 ) -> Reply<LineTrace> {
-    let (Json(ExplainRequest { text, target }), board) = (body?, api.board());
+    let Json(ExplainRequest { text, target }) = body?;
     let question =
         Question::new(&text).map_err(|it| Failure(StatusCode::BAD_REQUEST, it.to_string()))?;
-    let config = replay::stage(&board.config, target.as_deref())
+    let config = replay::stage(&api.config(), target.as_deref())
         .map_err(|it| Failure(StatusCode::NOT_FOUND, it.to_string()))?;
-    let packs = board.packs.ok_or_else(|| {
+    let packs = api.shared.packs().ok_or_else(|| {
         Failure(StatusCode::SERVICE_UNAVAILABLE, "the daemon is still loading its packs".into())
     })?;
     let (turn, (reply, answer)) = (TURN.acquire().await, oneshot::channel());

@@ -1,7 +1,7 @@
 //! Who may come in. A token is needed on loopback too: other users and web pages reach that.
 
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
@@ -17,13 +17,13 @@ use picket_platform::clock;
 use super::credentials::{Bearer, Credentials};
 use super::listener::Place;
 use super::{Failure, Reply};
-use crate::service::{DaemonStatus, StateDir};
+use crate::service::{Shared, StateDir};
 
 #[derive(Clone)]
 pub struct Authenticator {
     credentials: Arc<Credentials>,
     /// None while there is no config yet.
-    board: Option<Arc<Mutex<DaemonStatus>>>,
+    shared: Option<Shared>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,10 +56,10 @@ impl Access {
 }
 
 impl Authenticator {
-    pub fn new(home: &StateDir, board: Option<Arc<Mutex<DaemonStatus>>>) -> anyhow::Result<Self> {
+    pub fn new(home: &StateDir, shared: Option<Shared>) -> anyhow::Result<Self> {
         let (operator, agent) = (home.token(Role::Operator)?, home.token(Role::Agent)?);
         let credentials = Credentials::new(&operator, &agent, home.sessions());
-        Ok(Self { credentials: Arc::new(credentials), board })
+        Ok(Self { credentials: Arc::new(credentials), shared })
     }
 
     /// It signs one browser in, if that comes soon.
@@ -74,11 +74,11 @@ impl Authenticator {
     }
 
     pub(super) fn can_save(&self) -> bool {
-        self.board.as_ref().is_none_or(|board| board.lock().unwrap().write_error().is_none())
+        self.shared.as_ref().is_none_or(|shared| shared.status().write_error().is_none())
     }
 
     pub(super) fn config(&self) -> Option<Arc<Config>> {
-        self.board.as_ref().map(|board| board.lock().unwrap().config.clone())
+        self.shared.as_ref().map(Shared::config)
     }
 }
 

@@ -51,7 +51,7 @@ pub async fn resolve(
 }
 
 async fn handle(api: Api, bearer: Bearer, id: i64, handling: Handling) -> Reply<Incident> {
-    let config = api.board().config.clone();
+    let config = api.config();
     let write = move || api.writer.handle_incident(id, handling, bearer.principal(), clock::now());
     let written = tokio::task::spawn_blocking(write).await.map_err(anyhow::Error::from).flatten();
     match written {

@@ -27,7 +27,7 @@ type Id<T> = Result<Path<T>, PathRejection>;
 type Body<T> = Result<Json<T>, JsonRejection>;
 
 pub async fn watches(State(api): State<Api>) -> Reply<Watches> {
-    let (all, config) = (api.read(|store| store.watches()).await?, api.board().config);
+    let (all, config) = (api.read(|store| store.watches()).await?, api.config());
     Ok(Json(Watches {
         watches: all.into_iter().map(|it| Watch::new(it, &config.redactor)).collect(),
     }))
@@ -38,9 +38,9 @@ pub async fn watch(
     Extension(role): Extension<Role>,
     body: Body<WatchRequest>,
 ) -> Reply<Watch> {
-    let watch = new_watch(body?.0, role, &api.board().config)?;
+    let watch = new_watch(body?.0, role, &api.config())?;
     let first = watch.clone();
-    api.jobs.call(move |jobs| jobs.add_watch(watch, role)).await?;
+    api.jobs.add_watch(watch, role).await?;
     started(&api, first).await
 }
 
@@ -50,7 +50,7 @@ pub async fn restart(
     id: Id<String>,
 ) -> Reply<Watch> {
     let Path(id) = id?;
-    started(&api, api.jobs.call(move |jobs| jobs.end_watch(&id, role, false)).await?).await
+    started(&api, api.jobs.restart_watch(id, role).await?).await
 }
 
 pub async fn unwatch(
@@ -59,7 +59,7 @@ pub async fn unwatch(
     id: Id<String>,
 ) -> Reply<Watch> {
     let Path(id) = id?;
-    let mut watch = api.jobs.call(move |jobs| jobs.end_watch(&id, role, true)).await?;
+    let mut watch = api.jobs.unwatch(id, role).await?;
     match settled(&api, &watch.id, |it| !it.leaving).await?.filter(|it| it.leaving) {
         Some(_) => watch.note = "it is unwatched, but its processes have not gone yet".into(),
         None => {
@@ -67,7 +67,7 @@ pub async fn unwatch(
             watch.enter(WatchState::Exited, "was unwatched".into(), picket_platform::clock::now());
         }
     }
-    Ok(Json(Watch::new(watch, &api.board().config.redactor)))
+    Ok(Json(Watch::new(watch, &api.config().redactor)))
 }
 
 async fn started(api: &Api, before: job::Watch) -> Reply<Watch> {
@@ -78,7 +78,7 @@ async fn started(api: &Api, before: job::Watch) -> Reply<Watch> {
         WatchState::Exited => true,
     };
     let watch = settled(api, &before.id, is_settled).await?.unwrap_or(before);
-    Ok(Json(Watch::new(watch, &api.board().config.redactor)))
+    Ok(Json(Watch::new(watch, &api.config().redactor)))
 }
 
 /// None once it has gone.
@@ -104,7 +104,7 @@ pub async fn tasks(
     let Query(TasksQuery { before, limit }) = query?;
     let found =
         api.read(move |store| store.tasks(before, limit.unwrap_or(MAX_PAGE).min(MAX_PAGE))).await?;
-    let config = api.board().config;
+    let config = api.config();
     Ok(Json(Tasks { tasks: found.into_iter().map(|it| Task::new(it, &config.redactor)).collect() }))
 }
 
@@ -117,8 +117,8 @@ pub async fn run_task(
     Extension(role): Extension<Role>,
     body: Body<TaskRequest>,
 ) -> Reply<Task> {
-    let task = new_task(body?.0, role, &api.board().config)?;
-    shown(&api, api.jobs.call(move |jobs| jobs.add_task(task)).await?).await
+    let task = new_task(body?.0, role, &api.config())?;
+    shown(&api, api.jobs.add_task(task).await?).await
 }
 
 pub async fn take_report(
@@ -127,7 +127,7 @@ pub async fn take_report(
     body: Body<TaskReport>,
 ) -> Reply<Task> {
     let report = report(body?.0, role)?;
-    shown(&api, api.jobs.call(move |jobs| jobs.report_task(report, role)).await?).await
+    shown(&api, api.jobs.report_task(report, role).await?).await
 }
 
 pub async fn cancel(
@@ -136,7 +136,7 @@ pub async fn cancel(
     id: Id<i64>,
 ) -> Reply<Task> {
     let Path(id) = id?;
-    api.jobs.call(move |jobs| jobs.cancel_task(id, role)).await?;
+    api.jobs.cancel_task(id, role).await?;
     shown(&api, id).await
 }
 
@@ -146,14 +146,14 @@ pub async fn retry(
     id: Id<i64>,
 ) -> Reply<Task> {
     let Path(id) = id?;
-    api.jobs.call(move |jobs| jobs.retry_task(id, role)).await?;
+    api.jobs.retry_task(id, role).await?;
     shown(&api, id).await
 }
 
 async fn shown(api: &Api, id: i64) -> Reply<Task> {
     let task = api.read(move |store| store.task(id)).await?;
     let task = task.ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no task {id}")))?;
-    Ok(Json(Task::new(task, &api.board().config.redactor)))
+    Ok(Json(Task::new(task, &api.config().redactor)))
 }
 
 pub async fn lines(
@@ -161,8 +161,7 @@ pub async fn lines(
     Extension(role): Extension<Role>,
     query: Result<Query<LinesQuery>, QueryRejection>,
 ) -> Reply<Lines> {
-    let (Query(LinesQuery { target, source, contains, limit }), config) =
-        (query?, api.board().config);
+    let (Query(LinesQuery { target, source, contains, limit }), config) = (query?, api.config());
     if !target.starts_with("watch/") && !target.starts_with("task/") {
         let missing = |it| format!("{it}; a watch is named `watch/ID`, and a task `task/ID`");
         config.target(&target).map_err(|it| Failure(StatusCode::NOT_FOUND, missing(it)))?;

@@ -63,7 +63,7 @@ impl Library for Api {
             let mut status = status(self).await?;
             let details = status.split_off(1);
             let latest = self.read(|store| store.incidents(None, None, BRIEFED_INCIDENTS)).await?;
-            let config = self.board().config.clone();
+            let config = self.config();
             let incidents = latest.into_iter().map(|it| {
                 let incident = present::incident(it, &config.redactor);
                 let mut record = headline(&incident);
@@ -118,7 +118,7 @@ fn query<T: DeserializeOwned>(input: &Value) -> Result<Query<T>, Failure> {
 
 /// A summary, and then a record for each part.
 async fn status(api: &Api) -> Result<Vec<Value>, Failure> {
-    let (Json(status), config) = (reports::status(State(api.clone())).await?, api.board().config);
+    let (Json(status), config) = (reports::status(State(api.clone())).await?, api.config());
     let down = status.connectors.iter().filter(|it| it.state == "down");
     let mut records = vec![json!({
         "now": jiff::Timestamp::now(),

@@ -26,7 +26,7 @@ pub async fn follow(
     Extension(share): Extension<Arc<Share>>,
     query: Result<Query<TargetQuery>, QueryRejection>,
 ) -> Result<Streamed<LiveEvent>, Failure> {
-    let viewer = Viewer::new(api.board().live, query?.0.target);
+    let viewer = Viewer::new(api.shared.live.clone(), query?.0.target);
     let seat = share.open_stream()?;
     let batches = stream::unfold((api, viewer, seat), async |(api, mut viewer, seat)| {
         let (since, mut news) = (Instant::now(), Vec::new());
@@ -34,7 +34,8 @@ pub async fn follow(
             tokio::time::sleep(LOOK_EVERY).await;
             news = viewer.news();
         }
-        let (config, is_quiet) = (Arc::clone(&api.board.lock().unwrap().config), news.is_empty());
+        let config = api.config();
+        let is_quiet = news.is_empty();
         // One at a time, as the client takes them.
         let events = news.into_iter().map(move |it| present::live_event(&it, &config.redactor));
         let events = events.chain(is_quiet.then_some(LiveEvent::Waiting));

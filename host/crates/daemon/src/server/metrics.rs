@@ -37,7 +37,7 @@ pub async fn scrape(
     Extension(role): Extension<Role>,
 ) -> Result<Exposition, Failure> {
     let Json(status) = reports::status(State(api.clone())).await?;
-    let config = api.board().config;
+    let config = api.config();
     let redactor: Option<&Redactor> = (role == Role::Agent).then_some(&config.redactor);
     let mut metrics = Metrics { registry: Registry::with_prefix("picket"), redactor };
     metrics.of_daemon(&status);

@@ -27,25 +27,26 @@ mod streamed;
 mod table;
 mod trends;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use picket_api::wire::Refusal;
+use picket_config::Config;
 use picket_store::{Store, Writer};
 use tokio::net::TcpListener;
 
 pub use self::gate::Authenticator;
 pub use self::setup::serve_setup;
 use crate::model::Gateway;
-use crate::service::{DaemonStatus, ExecutorHandle, JobHandle, LearnerHandle};
+use crate::service::{Daemon, ExecutorHandle, JobHandle, LearnerHandle, Shared};
 
 #[derive(Clone)]
 pub struct Api {
-    board: Arc<Mutex<DaemonStatus>>,
-    desk: ExecutorHandle,
+    shared: Shared,
+    executor: ExecutorHandle,
     jobs: JobHandle,
     model: Gateway,
     learner: LearnerHandle,
@@ -59,22 +60,16 @@ struct Failure(StatusCode, String);
 type Reply<T> = Result<Json<T>, Failure>;
 
 impl Api {
-    pub fn new(
-        writer: Writer,
-        board: Arc<Mutex<DaemonStatus>>,
-        desk: ExecutorHandle,
-        jobs: JobHandle,
-        model: Gateway,
-        learner: LearnerHandle,
-    ) -> anyhow::Result<Self> {
+    pub fn new(daemon: &Daemon) -> anyhow::Result<Self> {
+        let reader = Store::open_reader(daemon.writer.path())?;
         Ok(Self {
-            board,
-            desk,
-            jobs,
-            model,
-            learner,
-            store: Arc::new(tokio::sync::Mutex::new(Store::open_reader(writer.path())?)),
-            writer,
+            shared: daemon.shared.clone(),
+            executor: daemon.executor.clone(),
+            jobs: daemon.jobs.clone(),
+            model: daemon.model.clone(),
+            learner: daemon.learner.clone(),
+            store: Arc::new(tokio::sync::Mutex::new(reader)),
+            writer: daemon.writer.clone(),
         })
     }
 
@@ -82,8 +77,8 @@ impl Api {
         site::serve(&mut socket, gate, table::routes(), self).await;
     }
 
-    fn board(&self) -> DaemonStatus {
-        self.board.lock().unwrap().clone()
+    fn config(&self) -> Arc<Config> {
+        self.shared.config()
     }
 
     async fn read<T: Send + 'static>(

@@ -25,7 +25,7 @@ pub async fn status(State(api): State<Api>) -> Reply<Status> {
         Some(Stopped { subject: stopped_by(&mark)?.to_owned(), target })
     };
     let mut status =
-        present::status(api.board(), pending, escalations.into_iter().map(Into::into).collect());
+        present::status(&api.shared, pending, escalations.into_iter().map(Into::into).collect());
     let gaps = api.read(Store::source_gaps).await?;
     for source in &mut status.sources {
         let id = SourceId { target: source.target.clone(), name: source.name.clone() };
@@ -58,7 +58,7 @@ pub async fn incidents(
         store.incidents_matching(&filter, limit, clock::now())
     };
     let found = api.read(read).await?;
-    let config = api.board().config.clone();
+    let config = api.config();
     let incidents = found.into_iter().map(|it| present::incident(it, &config.redactor)).collect();
     Ok(Json(Incidents { incidents }))
 }
@@ -70,6 +70,6 @@ pub async fn incident(
     let Path(id) = id?;
     let found = api.read(move |store| store.incident(id)).await?;
     found
-        .map(|it| Json(present::incident(it, &api.board().config.redactor)))
+        .map(|it| Json(present::incident(it, &api.config().redactor)))
         .ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no incident {id}")))
 }

@@ -14,7 +14,7 @@ pub async fn list(
 ) -> Reply<Shadow> {
     let Query(ShadowQuery { target }) = query?;
     let found = api.read(move |store| store.shadowed(target.as_deref())).await?;
-    let config = api.board().config.clone();
+    let config = api.config();
     let findings = found.into_iter().map(|it| present::shadowed(it, &config.redactor)).collect();
     Ok(Json(Shadow { findings }))
 }

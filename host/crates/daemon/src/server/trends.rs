@@ -19,7 +19,8 @@ pub async fn history(
     query: Result<Query<TargetQuery>, QueryRejection>,
 ) -> Reply<History> {
     let (Query(TargetQuery { target: wanted }), mut series) = (query?, Vec::new());
-    for (target, report) in api.board().targets {
+    let targets = api.shared.status().targets.clone();
+    for (target, report) in targets {
         if wanted.as_ref().is_none_or(|wanted| *wanted == target) {
             let history = report.history.lock().unwrap();
             series.extend(

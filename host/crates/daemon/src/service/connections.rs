@@ -1,34 +1,31 @@
 //! Keeps each target's connectors, and their monitor, in step with the config.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use picket_config::Config;
 use picket_connectors::Connectors;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
-use super::acting::{ExecutorHandle, Links};
-use super::board::{ConnectorState, DaemonStatus, TargetReport};
 use super::health::Monitor;
 use super::owned_task::OwnedTask;
 use super::pipeline::Message;
+use super::shared::Links;
+use super::status::{ConnectorState, TargetReport};
+use super::{ExecutorHandle, Shared};
 
 pub struct Connections {
     runtime: Handle,
     pipeline: mpsc::Sender<Message>,
-    desk: ExecutorHandle,
-    board: Arc<Mutex<DaemonStatus>>,
+    executor: ExecutorHandle,
+    shared: Shared,
     running: HashMap<String, (Arc<Connectors>, OwnedTask)>,
 }
 
 impl Connections {
-    pub fn new(
-        pipeline: mpsc::Sender<Message>,
-        desk: ExecutorHandle,
-        board: Arc<Mutex<DaemonStatus>>,
-    ) -> Self {
-        Self { runtime: Handle::current(), pipeline, desk, board, running: HashMap::new() }
+    pub fn new(pipeline: mpsc::Sender<Message>, executor: ExecutorHandle, shared: Shared) -> Self {
+        Self { runtime: Handle::current(), pipeline, executor, shared, running: HashMap::new() }
     }
 
     /// Connectors whose settings are the same are kept. The others end once the actions that
@@ -41,7 +38,7 @@ impl Connections {
         };
         for (name, (_, monitor)) in self.running.extract_if(|name, (it, _)| !is_current(name, it)) {
             monitor.stop();
-            self.board.lock().unwrap().targets.remove(&name);
+            self.shared.update_status(|status| status.targets.remove(&name));
         }
         let _inside = self.runtime.enter();
         for target in &config.targets {
@@ -58,13 +55,14 @@ impl Connections {
                     players: None,
                     history: Arc::default(),
                 };
-                self.board.lock().unwrap().targets.insert(target.name.clone(), report);
+                self.shared
+                    .update_status(|status| status.targets.insert(target.name.clone(), report));
                 let monitor = Monitor {
                     target: target.name.clone(),
                     connectors: connectors.clone(),
                     pipeline: self.pipeline.clone(),
-                    desk: self.desk.clone(),
-                    board: self.board.clone(),
+                    executor: self.executor.clone(),
+                    shared: self.shared.clone(),
                 };
                 (connectors, OwnedTask::spawn(&self.runtime, monitor.run()))
             });

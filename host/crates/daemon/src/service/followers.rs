@@ -12,10 +12,10 @@ use picket_sources::{Checkpoint, Follower, FsWatcher, SourceState, Subscription,
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::acting::Links;
 use super::health::console;
 use super::owned_task::OwnedTask;
 use super::pipeline::Message;
+use super::shared::Links;
 
 pub struct Followers {
     runtime: Handle,
@@ -58,7 +58,7 @@ impl Followers {
             }
         }
         let (reply, checkpoints) = oneshot::channel();
-        let sent = self.queue.blocking_send(Message::Configure(config.clone(), reply));
+        let sent = self.queue.blocking_send(Message::Checkpoints(reply));
         let mut checkpoints = sent
             .ok()
             .and_then(|()| checkpoints.blocking_recv().ok())

@@ -2,9 +2,10 @@
 
 pub mod console;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use picket_connectors::{ConnectorKind, Connectors, Failure, Reading, for_target};
 use picket_core::redact::{Level, Redactor};
 use picket_core::text::printable;
@@ -12,16 +13,15 @@ use picket_executor::Event;
 use picket_platform::clock;
 use tokio::sync::mpsc;
 
-use super::acting;
-use super::acting::ExecutorHandle;
-use super::board::{ConnectorState, DaemonStatus, TargetReport};
-use super::pipeline::Message;
+use super::pipeline::{Message, Signal};
+use super::status::{ConnectorState, TargetReport};
+use super::{ExecutorHandle, Shared};
 
 /// One lost datagram is not an outage.
 const FAILURES_TO_BE_DOWN: u32 = 3;
 /// After a failure the next probe comes this soon, and each later one takes twice as long, up
-/// to the usual interval.
-const FIRST_RETRY: Duration = Duration::from_secs(2);
+/// to the usual interval. Jitter adds up to as much again.
+const FIRST_RETRY: Duration = Duration::from_millis(1300);
 /// txAdmin gives its whole console each time, so it is read less often than the rest is probed.
 const PROBES_PER_CONSOLE_READ: u32 = 4;
 /// Of each metric, for the dashboard to draw.
@@ -31,8 +31,8 @@ pub struct Monitor {
     pub target: String,
     pub connectors: Arc<Connectors>,
     pub pipeline: mpsc::Sender<Message>,
-    pub desk: ExecutorHandle,
-    pub board: Arc<Mutex<DaemonStatus>>,
+    pub executor: ExecutorHandle,
+    pub shared: Shared,
 }
 
 impl Monitor {
@@ -55,14 +55,21 @@ impl Monitor {
 
     /// That of the config in force, which may know more secrets than when this started.
     fn redactor(&self) -> Redactor {
-        self.board.lock().unwrap().config.redactor.clone()
+        self.shared.config().redactor.clone()
     }
 
     async fn watch(&self, part: ConnectorKind) {
         let every = Duration::from_millis(self.connectors.health.every);
         // Endpoints that nobody configured, and that never answered, are not missed.
         let mut is_expected = !self.connectors.is_guessed(part);
-        let (mut failures, mut is_down) = (0, false);
+        let mut failures = 0;
+        let mut is_down = false;
+        let retries = ExponentialBuilder::new()
+            .with_min_delay(FIRST_RETRY.min(every))
+            .with_max_delay(every)
+            .without_max_times()
+            .with_jitter();
+        let mut waits = retries.build();
         loop {
             match self.connectors.probe(part).await {
                 Ok(reading) => {
@@ -70,7 +77,9 @@ impl Monitor {
                         tracing::info!("{}: {} is up again", self.target, part.name());
                         self.signal("connector-up", [("connector", part.name().to_owned())]).await;
                     }
-                    (failures, is_expected) = (0, true);
+                    failures = 0;
+                    is_expected = true;
+                    waits = retries.build();
                     self.report(part, reading).await;
                 }
                 Err(failure) => {
@@ -89,7 +98,7 @@ impl Monitor {
                     }
                 }
             }
-            let retry = failures.checked_sub(1).map(|n| FIRST_RETRY * 2u32.pow(n.min(10)));
+            let retry = if failures > 0 { waits.next() } else { None };
             tokio::time::sleep(retry.unwrap_or(every).min(every)).await;
         }
     }
@@ -108,11 +117,7 @@ impl Monitor {
             }
         });
         if let Some(running) = resources {
-            // If the executor is busy, the next probe tells it.
-            let _ = self
-                .desk
-                .0
-                .try_send(acting::Message::Event(Event::ServerUp(self.target.clone(), running)));
+            self.executor.tell_unless_busy(Event::ServerUp(self.target.clone(), running));
         }
         if !metrics.is_empty() {
             self.signal(
@@ -144,7 +149,7 @@ impl Monitor {
     }
 
     fn update(&self, change: impl FnOnce(&mut TargetReport)) {
-        self.board.lock().unwrap().targets.get_mut(&self.target).map(change);
+        self.shared.update_status(|status| status.targets.get_mut(&self.target).map(change));
     }
 
     async fn signal(
@@ -153,6 +158,6 @@ impl Monitor {
         fields: impl IntoIterator<Item = (&'static str, String)>,
     ) {
         // This fails only when the daemon is stopping.
-        let _ = self.pipeline.send(Message::signal(&self.target, kind, fields)).await;
+        let _ = self.pipeline.send(Message::Signal(Signal::new(&self.target, kind, fields))).await;
     }
 }

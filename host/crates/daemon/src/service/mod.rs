@@ -1,54 +1,61 @@
 //! The running service: it performs what the core decides.
 //!
-//! Followers read logs into a bounded queue. The `pipeline` thread diagnoses and saves. The
-//! `acting` thread runs the executor, `jobs` the watches and tasks, and `courier` sends notices.
-//! The `learner` clusters what no rule explains.
-//! The `supervisor` thread reloads packs and the config, and starts and stops followers and
-//! connections.
+//! Followers read logs into a bounded queue. The `pipeline` thread diagnoses and saves, the
+//! `executor` thread acts, `jobs` runs watches and tasks, `notifications` sends notices, and the
+//! `learner` clusters what no rule explains. The `supervisor` thread reloads packs and the config,
+//! and starts and stops followers and connections.
+//!
+//! One thread asks another for something by a plain message. What they all need is in [`Shared`].
 
-mod acting;
-mod board;
 mod connections;
-mod courier;
+mod executor;
 mod followers;
 mod health;
 mod jobs;
 mod learner;
 mod live;
+mod notifications;
 mod owned_task;
 mod pack_folder;
 mod pipeline;
 mod proofs;
+mod shared;
 mod state_dir;
+mod status;
 mod supervisor;
 mod write_check;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Result, anyhow};
 use picket_config::Config;
 use picket_connectors as connectors;
 use picket_executor::Executor;
+use picket_platform::clock;
 use picket_store::{Checkpointer, Durability, Writer};
 use tokio::runtime::Handle;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 
-use self::acting::ExecutorService;
-pub use self::acting::{ExecutorHandle, signal_of};
-pub use self::board::{ConnectorState, DaemonStatus, TargetReport};
-use self::courier::NotificationWorker;
+use self::executor::ExecutorService;
+pub use self::executor::{ExecutorHandle, signal_of};
 use self::jobs::Jobs;
 pub use self::jobs::{JobError, JobHandle, Report};
-pub use self::learner::{Learner, LearnerHandle};
+use self::learner::Learner;
+pub use self::learner::{LearnerHandle, Review};
 pub use self::live::{News, Viewer};
+use self::notifications::NotificationWorker;
 pub use self::pipeline::Intake;
 use self::pipeline::Pipeline;
 pub use self::proofs::Proofs;
+pub use self::shared::Shared;
+use self::shared::{InForce, Links};
 pub use self::state_dir::StateDir;
-use self::supervisor::{Controls, Supervisor};
+pub use self::status::{ConnectorState, DaemonStatus, TargetReport};
+use self::supervisor::{ConfigFile, Supervisor};
 use crate::model::Gateway;
 
 /// Reads that may wait for the pipeline. Beyond that, followers pause.
@@ -75,10 +82,11 @@ pub struct Daemon {
     pub model: Gateway,
     pub jobs: JobHandle,
     pub learner: LearnerHandle,
-    pub board: Arc<Mutex<DaemonStatus>>,
-    pub desk: ExecutorHandle,
-    pub controls: Controls,
-    /// Ends once everything is saved, after [`Controls::stop`] or a failure.
+    pub executor: ExecutorHandle,
+    pub shared: Shared,
+    /// Asks for a look at the config and the packs.
+    pub reload: Arc<Notify>,
+    /// Ends once everything is saved, after [`Shared::stop`] is cancelled or a thread fails.
     pub finished: JoinHandle<Result<()>>,
 }
 
@@ -87,118 +95,126 @@ impl Daemon {
     pub fn start(
         config_path: PathBuf,
         config: Config,
-        home: &StateDir,
+        state_dir: &StateDir,
         scope: Scope,
     ) -> Result<Self> {
-        let config = scope.narrow(config);
-        let (config, runtime, proofs) = (Arc::new(config), Handle::current(), Proofs::default());
-        let board = Arc::new(Mutex::new(DaemonStatus::new(config.clone())));
-        let (queue, messages) = mpsc::channel(QUEUE_LENGTH);
-        let (desk, requests) = mpsc::channel(acting::QUEUE_LENGTH);
-        let (desk, signals) = (ExecutorHandle(desk), queue.downgrade());
-        let writer = Writer::open(&home.database())?;
-        let store = writer.store(Durability::Bulk)?;
+        let config = Arc::new(scope.narrow(config));
+        let runtime = Handle::current();
+        let in_force = watch::Sender::new(InForce {
+            config: config.clone(),
+            packs: None,
+            links: Links::new(),
+        });
+        let shared = Shared::new(in_force.subscribe());
+
+        let (to_pipeline, pipeline_inbox) = mpsc::channel(QUEUE_LENGTH);
+        let (to_feedback, feedback) = mpsc::unbounded_channel();
+        let (to_executor, executor_inbox) = mpsc::channel(executor::QUEUE_LENGTH);
+        let (to_jobs, jobs_inbox) = mpsc::channel(jobs::QUEUE_LENGTH);
+        let (to_learner, learner_inbox) = mpsc::channel(learner::QUEUE_LENGTH);
+        let to_executor = ExecutorHandle(to_executor);
+        let to_jobs = JobHandle(to_jobs);
+        let to_learner = LearnerHandle(to_learner);
+
+        let writer = Writer::open(&state_dir.database())?;
         let model = Gateway::open(&writer)?;
-        let outbox = writer.store(Durability::Normal)?;
-        let checkpointer = Checkpointer::start(&writer)?;
         let pipeline = Pipeline::new(
-            store,
-            checkpointer,
-            &config,
-            desk.clone(),
-            proofs.clone(),
-            board.clone(),
+            writer.store(Durability::Bulk)?,
+            Checkpointer::start(&writer)?,
+            to_executor.clone(),
+            feedback,
+            shared.clone(),
         );
+        let supervisor = Supervisor::new(
+            ConfigFile { path: config_path, scope },
+            state_dir,
+            in_force,
+            to_pipeline,
+            to_executor.clone(),
+            shared.clone(),
+        )?;
+        let reload = supervisor.reload.clone();
         let mut executor =
-            Executor::new(writer.store(Durability::Full)?, config.clone(), connectors::CONNECTORS);
+            Executor::new(writer.store(Durability::Full)?, config, connectors::CONNECTORS);
         executor.only_jobs = scope == Scope::Tasks;
         executor.awaits_packs = true;
-        let (mut supervisor, controls) = Supervisor::new(
-            (config_path, scope),
-            config,
-            home,
-            queue,
-            desk.clone(),
-            board.clone(),
-        )?;
-        let (job_desk, job_messages) = mpsc::channel(jobs::QUEUE_LENGTH);
-        let job_desk = JobHandle(job_desk);
-        let jobs = Jobs::new(&writer, scope, desk.clone(), board.clone())?;
-        let (learner_desk, lessons) = mpsc::channel(learner::QUEUE_LENGTH);
-        let learner_desk = LearnerHandle(learner_desk);
-        let learner = Learner::new(
-            &writer,
-            model.clone(),
-            desk.clone(),
-            learner_desk.clone(),
-            board.clone(),
-        )?;
-        let acting = ExecutorService {
-            jobs: job_desk.clone(),
+        let executor = ExecutorService {
             executor,
-            links: supervisor.connect(),
-            proofs,
-            desk: desk.clone(),
-            pipeline: signals,
-            board: board.clone(),
+            links: shared.in_force.borrow().links.clone(),
+            own_handle: to_executor.clone(),
+            jobs: to_jobs.clone(),
+            pipeline: to_feedback,
+            shared: shared.clone(),
             runtime: runtime.clone(),
             in_flight: 0,
             stopping: None,
         };
+        let jobs = Jobs::new(&writer, scope, to_executor.clone(), shared.clone())?;
+        let learner = Learner::new(
+            &writer,
+            model.clone(),
+            to_executor.clone(),
+            to_learner.clone(),
+            shared.clone(),
+        )?;
+        let outbox = writer.store(Durability::Normal)?;
+        let (notifications, to_notifications) =
+            NotificationWorker::new(outbox, to_executor.clone(), shared.clone());
 
-        // Threads of their own: WASI's blocking calls must not run inside a runtime.
-        let pipeline = spawn("pipeline", &controls, move || pipeline.run(messages, &runtime))?;
-        let acting = spawn("acting", &controls, || acting.run(requests))?;
-        let supervisor = spawn("supervisor", &controls, || supervisor.run())?;
-        let jobs = spawn("jobs", &controls, || jobs.run(job_messages))?;
-        let learner = spawn("learner", &controls, || learner.run(lessons))?;
-        let (courier, to_courier) = NotificationWorker::new(outbox, desk.clone(), board.clone());
-        let courier = spawn("courier", &controls, || courier.run())?;
-        let (last_word, to_jobs, shared) = (desk.clone(), job_desk.clone(), board.clone());
+        // They have threads of their own, since WASI's blocking calls must not run in a runtime.
+        let stop = &shared.stop;
+        let workers = [
+            spawn("pipeline", stop, move || pipeline.run(pipeline_inbox, &runtime))?,
+            spawn("executor", stop, || executor.run(executor_inbox))?,
+            spawn("jobs", stop, || jobs.run(jobs_inbox))?,
+            spawn("supervisor", stop, || supervisor.run())?,
+            spawn("learner", stop, || learner.run(learner_inbox))?,
+        ];
+        let notifications = spawn("notifications", stop, || notifications.run())?;
         let database = writer.clone();
         let finished = tokio::task::spawn_blocking(move || {
-            let join = |thread: thread::JoinHandle<Result<()>>| {
-                thread.join().map_err(|_| anyhow!("Picket has a bug"))?
-            };
-            let supervised = join(supervisor);
-            shared.lock().unwrap().is_stopping = true;
-            // These fail only if the thread has stopped already.
-            let _ = to_jobs.0.blocking_send(jobs::Message::Stop);
-            let _ = last_word.0.blocking_send(acting::Message::Stop);
-            let worked = join(pipeline).and(join(acting)).and(join(jobs)).and(supervised);
-            let _ = to_courier.send(courier::Message::Stop);
-            let worked = worked.and(join(courier)).and(join(learner));
+            let mut results = Vec::from(workers.map(join));
+            // Notices go on until the others have written their last.
+            let _ = to_notifications.send(notifications::Message::Stop);
+            results.push(join(notifications));
             database.empty_log();
-            worked
+            results.into_iter().collect()
         });
         Ok(Self {
             writer,
             model,
-            learner: learner_desk,
-            jobs: job_desk,
-            board,
-            desk,
-            controls,
+            jobs: to_jobs,
+            learner: to_learner,
+            executor: to_executor,
+            shared,
+            reload,
             finished,
         })
+    }
+
+    /// Stops a sweep that has nothing left to do.
+    pub fn stop_if_swept(&self) {
+        // The status is held throughout, so that no task starts between the look and the stop.
+        let status = self.shared.status();
+        if status.is_swept(clock::now()) {
+            self.shared.stop.cancel();
+        }
     }
 }
 
 /// When one thread ends, however it does, the daemon stops.
 fn spawn(
     name: &str,
-    controls: &Controls,
+    stop: &CancellationToken,
     work: impl FnOnce() -> Result<()> + Send + 'static,
 ) -> Result<thread::JoinHandle<Result<()>>> {
-    struct StopOnDrop(Controls);
-    impl Drop for StopOnDrop {
-        fn drop(&mut self) {
-            self.0.stop();
-        }
-    }
-    let guard = StopOnDrop(controls.clone());
+    let guard = stop.clone().drop_guard();
     Ok(thread::Builder::new().name(name.into()).spawn(move || {
         let _guard = guard;
         work()
     })?)
+}
+
+fn join(thread: thread::JoinHandle<Result<()>>) -> Result<()> {
+    thread.join().map_err(|_| anyhow!("Picket has a bug"))?
 }

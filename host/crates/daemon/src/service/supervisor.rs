@@ -1,13 +1,10 @@
 //! Keeps the daemon in step with its config and its packs folder.
 
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use picket_config::{Config, Policy};
 use picket_connectors::{CONNECTORS, idle_grants};
 use picket_core::diagnostic::Diagnostic;
@@ -15,14 +12,15 @@ use picket_engine::loading;
 use picket_engine::loading::Loader;
 use picket_engine::packs::{Pack, PackSet};
 use picket_sources::{FsWatcher, Subscription};
-use tokio::sync::mpsc;
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, mpsc, watch};
 
-use super::acting::{ExecutorHandle, Links};
 use super::connections::Connections;
 use super::followers::Followers;
 use super::pack_folder::{PackFolder, REMOVAL_GRACE};
 use super::pipeline::Message;
-use super::{DaemonStatus, Scope, StateDir, acting};
+use super::shared::{InForce, Links};
+use super::{ExecutorHandle, Scope, Shared, StateDir};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// A save is often several writes. They are taken as over after this long without another,
@@ -34,87 +32,74 @@ const NEW_PACK_WAIT: Duration = Duration::from_secs(5);
 /// or this long for one that ran before and so expects every line. The rest join later.
 const KNOWN_PACK_WAIT: Duration = Duration::from_secs(60);
 
-#[derive(Clone)]
-pub struct Controls {
-    nudge: SyncSender<()>,
-    stopping: Arc<AtomicBool>,
-}
-
-impl Controls {
-    /// Asks for a look at the config and the packs.
-    pub fn nudge(&self) {
-        // If the channel is full, a look is already due.
-        let _ = self.nudge.try_send(());
-    }
-
-    pub fn stop(&self) {
-        self.stopping.store(true, SeqCst);
-        self.nudge();
-    }
+/// The config's file, and how much of it the daemon looks after.
+pub struct ConfigFile {
+    pub path: PathBuf,
+    pub scope: Scope,
 }
 
 pub struct Supervisor {
-    config_path: PathBuf,
-    scope: Scope,
+    file: ConfigFile,
     config: Arc<Config>,
-    config_mistake: Option<Diagnostic>,
+    config_error: Option<Diagnostic>,
     builtins: Vec<Arc<Pack>>,
     folder: PackFolder,
-    in_force: Option<InForce>,
+    assembled: Option<Assembled>,
     connections: Connections,
-    desk: ExecutorHandle,
     followers: Followers,
-    hints: FsWatcher,
+    watcher: FsWatcher,
     subscriptions: Vec<Subscription>,
-    controls: Controls,
-    nudges: Receiver<()>,
-    queue: mpsc::Sender<Message>,
-    board: Arc<Mutex<DaemonStatus>>,
+    /// Asks for a look at the config and the packs.
+    pub reload: Arc<Notify>,
+    in_force: watch::Sender<InForce>,
+    shared: Shared,
+    runtime: Handle,
 }
 
 /// The set of packs, and what it was made from.
-struct InForce {
+struct Assembled {
     loaded: Vec<Arc<Pack>>,
     policy: Policy,
     set: Arc<PackSet>,
-    mistakes: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl Supervisor {
     pub fn new(
-        (config_path, scope): (PathBuf, Scope),
-        config: Arc<Config>,
-        home: &StateDir,
-        queue: mpsc::Sender<Message>,
-        desk: ExecutorHandle,
-        board: Arc<Mutex<DaemonStatus>>,
-    ) -> Result<(Self, Controls)> {
-        let (nudge, nudges) = sync_channel(1);
-        let controls = Controls { nudge, stopping: Arc::default() };
-        let (loader, on_loaded) = (Loader::new()?, controls.clone());
-        let supervisor = Self {
-            config_path,
-            scope,
+        file: ConfigFile,
+        state_dir: &StateDir,
+        in_force: watch::Sender<InForce>,
+        pipeline: mpsc::Sender<Message>,
+        executor: ExecutorHandle,
+        shared: Shared,
+    ) -> Result<Self> {
+        let loader = Loader::new()?;
+        let reload = Arc::new(Notify::new());
+        let on_loaded = reload.clone();
+        let config = shared.config();
+        let builtins = loader.builtins()?;
+        let mut connections = Connections::new(pipeline.clone(), executor, shared.clone());
+        // The operator can act while the packs are still loading.
+        let links = connections.configure(&config);
+        in_force.send_modify(|in_force| in_force.links = links);
+        Ok(Self {
+            file,
             config,
-            config_mistake: None,
-            builtins: loader.builtins()?,
-            folder: PackFolder::new(loader, home.last_good_packs()?, move || on_loaded.nudge()),
-            in_force: None,
-            connections: Connections::new(queue.clone(), desk.clone(), board.clone()),
-            desk,
-            followers: Followers::new(queue.clone()),
-            hints: FsWatcher::new(),
+            config_error: None,
+            builtins,
+            folder: PackFolder::new(loader, state_dir.last_good_packs()?, move || {
+                on_loaded.notify_one()
+            }),
+            assembled: None,
+            connections,
+            followers: Followers::new(pipeline),
+            watcher: FsWatcher::new(),
             subscriptions: Vec::new(),
-            controls: controls.clone(),
-            nudges,
-            queue,
-            board,
-        };
-        Ok((supervisor, controls))
-    }
-
-    pub fn connect(&mut self) -> Links {
-        self.connections.configure(&self.config)
+            reload,
+            in_force,
+            shared,
+            runtime: Handle::current(),
+        })
     }
 
     /// Runs until told to stop. Dropping the queue then stops the pipeline.
@@ -126,7 +111,7 @@ impl Supervisor {
             let changed = self.reload_config();
             self.folder.look(&self.config.policy);
             self.apply(changed)?;
-            self.hints.refresh();
+            self.watcher.refresh();
             self.report();
         }
         Ok(())
@@ -143,72 +128,79 @@ impl Supervisor {
             let any_known = loading.iter().any(|path| self.folder.has_run_before(path));
             let patience = if any_known { KNOWN_PACK_WAIT } else { NEW_PACK_WAIT };
             let is_over = loading.is_empty() || progress.elapsed() >= patience;
-            self.board.lock().unwrap().loading = loading;
-            if is_over || self.controls.stopping.load(SeqCst) {
+            self.shared.update_status(|status| status.loading = loading);
+            if is_over || self.shared.stop.is_cancelled() {
                 return;
             }
-            let _nudged = self.nudges.recv_timeout(LOOK_EVERY);
+            self.is_asked_within(LOOK_EVERY);
         }
     }
 
     /// Waits until a look is due. False if the daemon is stopping.
     fn wait(&self) -> bool {
         let timer = if self.folder.is_awaiting_removal() { REMOVAL_GRACE / 3 } else { LOOK_EVERY };
-        if self.nudges.recv_timeout(timer).is_ok() {
+        if self.is_asked_within(timer) {
             let first = Instant::now();
-            while first.elapsed() < MAX_SETTLING && self.nudges.recv_timeout(QUIET).is_ok() {}
+            while first.elapsed() < MAX_SETTLING && self.is_asked_within(QUIET) {}
         }
-        !self.controls.stopping.load(SeqCst)
+        !self.shared.stop.is_cancelled()
+    }
+
+    /// Whether a look is asked for within this time. Stopping ends the wait.
+    fn is_asked_within(&self, time: Duration) -> bool {
+        self.runtime.block_on(async {
+            tokio::select! {
+                biased;
+                () = self.shared.stop.cancelled() => false,
+                () = self.reload.notified() => true,
+                () = tokio::time::sleep(time) => false,
+            }
+        })
     }
 
     /// True if a new config was taken up.
     fn reload_config(&mut self) -> bool {
         let loaded =
-            self.config.reload(&self.config_path, CONNECTORS).map(|it| self.scope.narrow(it));
-        self.config_mistake = loaded.as_ref().err().cloned();
-        let config = loaded.unwrap_or_else(|_| self.config.narrowed_by(&self.config_path));
+            self.config.reload(&self.file.path, CONNECTORS).map(|new| self.file.scope.narrow(new));
+        self.config_error = loaded.as_ref().err().cloned();
+        let config = loaded.unwrap_or_else(|_| self.config.narrowed_by(&self.file.path));
         if config == *self.config {
             return false;
         }
-        let what = if self.config_mistake.is_some() { "only the rights in " } else { "" };
-        tracing::info!("reloaded {what}{}", self.config_path.display());
+        let what = if self.config_error.is_some() { "only the rights in " } else { "" };
+        tracing::info!("reloaded {what}{}", self.file.path.display());
         self.config = Arc::new(config);
         true
     }
 
-    /// Hands what has changed to the other threads.
+    /// Publishes what has changed to the other threads.
     fn apply(&mut self, config_changed: bool) -> Result<()> {
         let packs_changed = self.assemble_packs();
         if !(config_changed || packs_changed) {
             return Ok(());
         }
-        let links = self.connect();
-        let InForce { policy, set, .. } = self.in_force.as_ref().expect("they were just assembled");
-        let config = Config { policy: policy.clone(), ..(*self.config).clone() };
-        // The executor comes first, so that rights end at once however busy the pipeline is.
-        let mut for_executor = config.clone();
-        for_executor.policy.running = Some(loading::running(&config, set));
-        let configure = acting::Message::Configure(Arc::new(for_executor), links.clone());
-        self.desk.0.blocking_send(configure).map_err(|_| anyhow!("the executor stopped"))?;
-        if packs_changed {
-            let packs = Message::Packs(set.clone());
-            self.queue.blocking_send(packs).map_err(|_| anyhow!("the pipeline stopped"))?;
-        }
+        let links = self.connections.configure(&self.config);
+        let Assembled { policy, set, .. } =
+            self.assembled.as_ref().expect("they were just assembled");
+        self.in_force.send_replace(InForce {
+            config: Arc::new(Config { policy: policy.clone(), ..(*self.config).clone() }),
+            packs: Some(set.clone()),
+            links: links.clone(),
+        });
         if config_changed {
             self.follow_config(&links)?;
         }
-        self.board.lock().unwrap().config = Arc::new(config);
         Ok(())
     }
 
     fn follow_config(&mut self, links: &Links) -> Result<()> {
         self.subscriptions.clear();
-        for path in [&self.config_path, &self.config.packs_dir, &self.config.policy.lock.path] {
-            let controls = self.controls.clone();
-            self.subscriptions.push(self.hints.subscribe(path, move || controls.nudge()));
+        for path in [&self.file.path, &self.config.packs_dir, &self.config.policy.lock.path] {
+            let reload = self.reload.clone();
+            self.subscriptions.push(self.watcher.subscribe(path, move || reload.notify_one()));
         }
-        self.followers.configure(&self.config, links, &mut self.hints)?;
-        self.hints.refresh();
+        self.followers.configure(&self.config, links, &mut self.watcher)?;
+        self.watcher.refresh();
         Ok(())
     }
 
@@ -218,35 +210,33 @@ impl Supervisor {
         self.folder.promote(&self.builtins, &self.config.policy);
         let policy = self.folder.policy_in_force(&self.config.policy);
         let loaded = self.folder.running();
-        let is_current = |in_force: &InForce| {
-            in_force.policy == policy
-                && in_force.loaded.iter().map(Arc::as_ptr).eq(loaded.iter().map(Arc::as_ptr))
+        let is_current = |assembled: &Assembled| {
+            assembled.policy == policy
+                && assembled.loaded.iter().map(Arc::as_ptr).eq(loaded.iter().map(Arc::as_ptr))
         };
-        if self.in_force.as_ref().is_some_and(is_current) {
+        if self.assembled.as_ref().is_some_and(is_current) {
             return false;
         }
-        let (set, mistakes) = loading::assemble(&self.builtins, &loaded, &policy);
-        self.in_force = Some(InForce { loaded, policy, set: Arc::new(set), mistakes });
+        let (set, diagnostics) = loading::assemble(&self.builtins, &loaded, &policy);
+        self.assembled = Some(Assembled { loaded, policy, set: Arc::new(set), diagnostics });
         true
     }
 
     fn report(&self) {
-        let mut mistakes: Vec<Diagnostic> = self.config_mistake.iter().cloned().collect();
-        mistakes.extend(self.folder.mistakes(&self.builtins, &self.config.policy));
-        mistakes.extend(idle_grants(&self.config));
-        if let Some(in_force) = &self.in_force {
-            mistakes.extend(
-                in_force
-                    .mistakes
-                    .iter()
-                    .cloned()
-                    .chain(loading::unknown_packs(&self.config, &in_force.set)),
-            );
+        let mut diagnostics: Vec<Diagnostic> = self.config_error.iter().cloned().collect();
+        diagnostics.extend(self.folder.mistakes(&self.builtins, &self.config.policy));
+        diagnostics.extend(idle_grants(&self.config));
+        if let Some(assembled) = &self.assembled {
+            diagnostics.extend_from_slice(&assembled.diagnostics);
+            diagnostics.extend(loading::unknown_packs(&self.config, &assembled.set));
         }
-        let mut board = self.board.lock().unwrap();
-        board.loading = self.folder.loading();
-        let known = std::mem::replace(&mut board.mistakes, mistakes.clone());
-        drop(board);
-        mistakes.iter().filter(|it| !known.contains(it)).for_each(|it| tracing::warn!("{it}"));
+        let loading = self.folder.loading();
+        let known = self.shared.update_status(|status| {
+            status.loading = loading;
+            std::mem::replace(&mut status.diagnostics, diagnostics.clone())
+        });
+        for new in diagnostics.iter().filter(|diagnostic| !known.contains(diagnostic)) {
+            tracing::warn!("{new}");
+        }
     }
 }

@@ -5,13 +5,11 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use picket_executor::Event;
 
-use super::DaemonStatus;
-use super::acting::{ExecutorHandle, Message};
+use super::{ExecutorHandle, Shared};
 
 const EVERY: Duration = Duration::from_secs(5);
 const EVERY_WHILE_FAILING: Duration = Duration::from_secs(1);
@@ -29,20 +27,19 @@ impl WriteCheck {
         Self { executor, tried_at: Instant::now() }
     }
 
-    pub fn run_if_due(&mut self, shared: &Mutex<DaemonStatus>) {
-        let board = shared.lock().unwrap();
-        let is_failing = board.write_error().is_some();
+    pub fn run_if_due(&mut self, shared: &Shared) {
+        let is_failing = shared.status().write_error().is_some();
         if self.tried_at.elapsed() < if is_failing { EVERY_WHILE_FAILING } else { EVERY } {
             return;
         }
-        let config = board.config.clone();
-        drop(board);
+        let config = shared.config();
         let bytes = if is_failing { TRIAL_BYTES_WHILE_FAILING } else { TRIAL_BYTES };
         let error = try_write(&config.state_dir, bytes).err().map(|error| error.to_string());
         self.tried_at = Instant::now();
 
-        let mut board = shared.lock().unwrap();
-        match (&board.folder_error, &error) {
+        let before = shared
+            .update_status(|status| std::mem::replace(&mut status.folder_error, error.clone()));
+        match (before, &error) {
             (None, Some(error)) => {
                 tracing::error!("cannot write to {}: {error}", config.state_dir.display());
             }
@@ -51,11 +48,9 @@ impl WriteCheck {
             }
             _ => {}
         }
-        if error.is_none() && board.audit_error.is_some() {
-            // If its queue is full, the executor is about to try anyway.
-            let _ = self.executor.0.try_send(Message::Event(Event::Tick));
+        if error.is_none() && shared.status().audit_error.is_some() {
+            self.executor.tell_unless_busy(Event::Tick);
         }
-        board.folder_error = error;
     }
 }
 

@@ -7,7 +7,7 @@ use picket_connectors::{Connectors, tells_of_restart};
 use picket_core::redact::{Level, Redactor};
 use tokio::sync::mpsc;
 
-use crate::service::pipeline::Message;
+use crate::service::pipeline::{Message, Signal};
 
 const SIGNAL: &str = "txadmin-console";
 const MAX_SIGNAL_BYTES: usize = 16 << 10;
@@ -24,9 +24,9 @@ pub async fn relay(
         let lines = redactor.redact(&lines, Level::Secrets);
         let newest =
             &lines[lines.ceil_char_boundary(lines.len().saturating_sub(MAX_SIGNAL_BYTES))..];
+        let signal = Signal::new(target, SIGNAL, [("lines", newest.to_owned())]);
         // This fails only when the daemon is stopping.
-        let _ =
-            pipeline.send(Message::signal(target, SIGNAL, [("lines", newest.to_owned())])).await;
+        let _ = pipeline.send(Message::Signal(signal)).await;
     };
     // The health probe tells of a panel that is down, and `doctor` of a missing permission.
     if let Err(failure) = connectors.read_console(tell).await {

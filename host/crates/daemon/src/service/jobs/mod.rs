@@ -3,6 +3,7 @@
 //! A job's start is asked of the executor, whose permit comes back here (`starts`). Its lines go
 //! through `output`. `tasks` and `watches` say what follows from each event.
 
+mod handle;
 mod notices;
 mod output;
 mod requests;
@@ -11,10 +12,10 @@ mod tasks;
 mod watches;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use picket_config::Config;
 use picket_connectors::Ended;
 use picket_core::action::Action;
@@ -32,24 +33,24 @@ use picket_store::{Changes, Durability, Store, Writer};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
+pub use self::handle::JobHandle;
+use self::handle::Request;
 use self::output::Output;
 pub use self::requests::{JobError, Report};
-use super::{DaemonStatus, ExecutorHandle, Scope};
+use super::{ExecutorHandle, Scope, Shared};
 
 pub const QUEUE_LENGTH: usize = 64;
 const BUSY_TICK: Duration = Duration::from_millis(50);
 const IDLE_TICK: Duration = Duration::from_millis(500);
 /// Lines and counts, which nobody waits for, are saved this often.
 const SAVE_EVERY: Duration = Duration::from_millis(250);
-const ANSWER_WITHIN: Duration = Duration::from_secs(12);
 /// Longer than a process group is given before it is killed.
 const STOP_WITHIN: Duration = Duration::from_secs(8);
 
 pub enum Message {
-    Call(Box<dyn FnOnce(&mut Jobs) + Send>),
+    Request(Request),
     Permit(i64, Permit),
     ActionEnded(Box<Action>),
-    Stop,
 }
 
 /// These have a queue of their own, so that a flood cannot hold up the request to stop it.
@@ -57,30 +58,6 @@ enum FromProcess {
     Output(JobId, usize, Block),
     /// Every process of the job has gone. None for those that an earlier daemon left.
     Gone(JobId, Option<Ended>),
-}
-
-/// Where requests about jobs are handed in.
-#[derive(Clone)]
-pub struct JobHandle(pub(super) mpsc::Sender<Message>);
-
-impl JobHandle {
-    /// Answers once what `work` did has been saved.
-    pub async fn call<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Jobs) -> Result<T, JobError> + Send + 'static,
-    ) -> Result<T, JobError> {
-        let (reply, answer) = oneshot::channel();
-        let call = move |jobs: &mut Jobs| {
-            // Whoever has been told that there was no answer must not be surprised later.
-            if !reply.is_closed() && jobs.stopping.is_none() {
-                let _ = reply.send(work(jobs).and_then(|it| Ok(jobs.save().map(|()| it)?)));
-            }
-        };
-        let asked =
-            async { self.0.send(Message::Call(Box::new(call))).await.ok().and(answer.await.ok()) };
-        let answer = tokio::time::timeout(ANSWER_WITHIN, asked).await.ok().flatten();
-        answer.context("the daemon did not answer; see `picket status`")?
-    }
 }
 
 pub struct Jobs {
@@ -102,7 +79,7 @@ pub struct Jobs {
     from_processes: (mpsc::Sender<FromProcess>, mpsc::Receiver<FromProcess>),
     /// The executor has had too many requests from agents, or from the operator, until then.
     overloaded_until: [Option<Instant>; 2],
-    board: Arc<Mutex<DaemonStatus>>,
+    shared: Shared,
     runtime: Handle,
     stopping: Option<Instant>,
 }
@@ -142,11 +119,10 @@ impl Jobs {
         writer: &Writer,
         scope: Scope,
         executor: ExecutorHandle,
-        board: Arc<Mutex<DaemonStatus>>,
+        shared: Shared,
     ) -> Result<Self> {
-        let config = board.lock().unwrap().config.clone();
         Ok(Self {
-            config,
+            config: shared.config(),
             packs: Arc::new(PackSet::new(Vec::new())),
             scope,
             watches: BTreeMap::new(),
@@ -159,7 +135,7 @@ impl Jobs {
             executor,
             from_processes: mpsc::channel(2),
             overloaded_until: [None; 2],
-            board,
+            shared,
             runtime: Handle::current(),
             stopping: None,
         })
@@ -167,11 +143,10 @@ impl Jobs {
 
     pub fn run(mut self, mut messages: mpsc::Receiver<Message>) -> Result<()> {
         // Until the packs are loaded, output could not be diagnosed.
-        while self.board.lock().unwrap().sources.is_none() {
-            if self.board.lock().unwrap().is_stopping {
-                return Ok(());
-            }
-            std::thread::sleep(Duration::from_millis(10));
+        let mut status = self.shared.status.subscribe();
+        let ready = async { status.wait_for(|status| status.sources.is_some()).await.is_ok() };
+        if self.runtime.block_on(self.shared.stop.run_until_cancelled(ready)).is_none() {
+            return Ok(());
         }
         self.restore_tasks()?;
         self.restore_watches()?;
@@ -197,26 +172,30 @@ impl Jobs {
                     biased;
                     message = messages.recv() => (message, None),
                     from_process = from_processes.recv() => (None, from_process),
+                    () = self.shared.stop.cancelled(), if self.stopping.is_none() => (None, None),
                     () = tokio::time::sleep(wait) => (None, None),
                 }
             });
             // A service manager signals the daemon and its children together. Their end is then
-            // an interruption, although it may come before the word to stop does.
-            if self.stopping.is_none() && self.board.lock().unwrap().is_stopping {
+            // an interruption, so stopping must be noticed before their end is.
+            if self.stopping.is_none() && self.shared.stop.is_cancelled() {
                 self.stop();
             }
-            message.into_iter().for_each(|message| self.take(message));
-            from_process.into_iter().for_each(|news| self.hear(news));
+            if let Some(message) = message {
+                self.take(message);
+            }
+            if let Some(news) = from_process {
+                self.hear(news);
+            }
         }
         self.save()
     }
 
     fn take(&mut self, message: Message) {
         match message {
-            Message::Call(work) => work(self),
+            Message::Request(request) => self.serve(request),
             Message::Permit(action, permit) => self.start(action, permit),
             Message::ActionEnded(action) => self.action_ended(&action),
-            Message::Stop => self.stop(),
         }
     }
 
@@ -257,19 +236,17 @@ impl Jobs {
             self.config.retention,
             now,
         );
-        let (live, before) = (self.board.lock().unwrap().live.clone(), output.lines_read(stream));
-        live.add_lines(&job.to_string(), output.name(stream), before, &block.text, now);
+        let before = output.lines_read(stream);
+        self.shared.live.add_lines(&job.to_string(), output.name(stream), before, &block.text, now);
         let found = output.feed(&self.packs, stream, block, now);
         self.take_findings(job, found);
     }
 
     fn tick(&mut self) {
-        let (config, packs) = {
-            let board = self.board.lock().unwrap();
-            (board.config.clone(), board.packs.clone())
-        };
-        self.packs = packs.unwrap_or_else(|| self.packs.clone());
-        let before = std::mem::replace(&mut self.config, config);
+        if let Some(packs) = self.shared.packs() {
+            self.packs = packs;
+        }
+        let before = std::mem::replace(&mut self.config, self.shared.config());
         if before.watches.configured != self.config.watches.configured {
             self.configure_watches(&before.watches.configured);
         }
@@ -291,7 +268,7 @@ impl Jobs {
     fn save_patiently(&mut self) -> Result<()> {
         let mut has_said = false;
         while let Err(error) = self.save() {
-            if self.board.lock().unwrap().is_stopping {
+            if self.shared.stop.is_cancelled() {
                 return Err(error);
             }
             if !std::mem::replace(&mut has_said, true) {
@@ -310,9 +287,8 @@ impl Jobs {
         if !(changes.lines.is_empty() && changes.findings.is_empty() && changes.shadowed.is_empty())
         {
             let committed = self.store.commit(changes, now)?;
-            let mut board = self.board.lock().unwrap();
-            board.unclustered += committed.unclustered;
-            board.live.add_matches(committed.matches);
+            self.shared.update_status(|status| status.unclustered += committed.unclustered);
+            self.shared.live.add_matches(committed.matches);
             *changes = Changes::default();
         }
         if !(jobs.is_empty() && notices.is_empty()) {
@@ -334,7 +310,9 @@ impl Jobs {
     /// Only between steps: in the middle of a start, a job is neither starting nor running.
     fn report_idleness(&self) {
         let is_idle = self.runs.is_empty() && self.starting.values().all(|(_, asks)| *asks);
-        let idle_since = &mut self.board.lock().unwrap().jobs_idle_since;
-        *idle_since = is_idle.then(|| idle_since.unwrap_or_else(clock::now));
+        self.shared.update_status(|status| {
+            let since = status.jobs_idle_since;
+            status.jobs_idle_since = is_idle.then(|| since.unwrap_or_else(clock::now));
+        });
     }
 }

@@ -43,7 +43,7 @@ pub struct Report {
     pub ended: Option<(AttemptOutcome, String)>,
 }
 
-type JobResult<T> = Result<T, JobError>;
+pub type JobResult<T> = Result<T, JobError>;
 
 impl Jobs {
     pub fn add_watch(&mut self, watch: Watch, role: Role) -> JobResult<()> {

@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 
 use super::output::Output;
 use super::{FromProcess, Jobs, Run};
-use crate::service::acting;
+use crate::service::executor;
 
 /// Well below what the executor queues for one proposer.
 const MAX_UNDER_WAY: usize = 8;
@@ -198,6 +198,6 @@ impl Jobs {
 
     fn tell_executor(&self, event: Event) {
         // This fails only when the daemon is stopping.
-        let _ = self.executor.0.blocking_send(acting::Message::Event(event));
+        let _ = self.executor.0.blocking_send(executor::Message::Event(event));
     }
 }

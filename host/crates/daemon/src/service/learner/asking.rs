@@ -121,7 +121,7 @@ impl Learner {
         self.save(cluster)?;
         self.is_asking = true;
         let (model, queue, asked) =
-            (self.model.clone(), self.own_desk.0.clone(), Box::new(cluster.clone()));
+            (self.model.clone(), self.own_handle.0.clone(), Box::new(cluster.clone()));
         let call = self.runtime.spawn(async move { model.answer(&config, question).await });
         self.runtime.spawn(async move {
             let answer = call

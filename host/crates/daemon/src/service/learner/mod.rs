@@ -8,7 +8,7 @@ mod review;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -21,7 +21,7 @@ use picket_store::{Durability, Store, Writer};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{DaemonStatus, ExecutorHandle, JobError};
+use super::{ExecutorHandle, JobError, Shared};
 use crate::model::{Gateway, ModelError, ModelReply};
 
 pub const QUEUE_LENGTH: usize = 16;
@@ -30,9 +30,22 @@ const MAX_CLUSTERS: usize = 2500;
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 pub enum Message {
-    Call(Box<dyn FnOnce(&mut Learner) + Send>),
+    Review {
+        cluster: u64,
+        review: Review,
+        reply: oneshot::Sender<Result<Cluster, JobError>>,
+    },
     /// With the cluster as it was asked about, and the lines that the model was shown.
     Answered(Box<Cluster>, Vec<String>, Result<ModelReply, ModelError>),
+}
+
+/// What the operator wants done with a cluster.
+#[derive(Clone, Copy)]
+pub enum Review {
+    Explain,
+    Draft,
+    Accept,
+    MarkAsNoise,
 }
 
 /// Where the operator's decisions on clusters are handed in.
@@ -40,18 +53,10 @@ pub enum Message {
 pub struct LearnerHandle(pub(super) mpsc::Sender<Message>);
 
 impl LearnerHandle {
-    pub async fn call(
-        &self,
-        work: impl FnOnce(&mut Learner) -> Result<Cluster, JobError> + Send + 'static,
-    ) -> Result<Cluster, JobError> {
+    pub async fn review(&self, cluster: u64, review: Review) -> Result<Cluster, JobError> {
         let (reply, answer) = oneshot::channel();
-        let call = move |learner: &mut Learner| drop(reply.send(work(learner)));
-        self.0
-            .send(Message::Call(Box::new(call)))
-            .await
-            .ok()
-            .and(answer.await.ok())
-            .context("the daemon is stopping")?
+        let sent = self.0.send(Message::Review { cluster, review, reply }).await;
+        sent.ok().and(answer.await.ok()).context("the daemon is stopping")?
     }
 }
 
@@ -66,8 +71,8 @@ pub struct Learner {
     /// No call is made by itself before then, unless the config is no longer this one.
     pause: Option<(Instant, Arc<Config>)>,
     executor: ExecutorHandle,
-    own_desk: LearnerHandle,
-    board: Arc<Mutex<DaemonStatus>>,
+    own_handle: LearnerHandle,
+    shared: Shared,
     runtime: Handle,
 }
 
@@ -82,8 +87,8 @@ impl Learner {
         writer: &Writer,
         model: Gateway,
         executor: ExecutorHandle,
-        own_desk: LearnerHandle,
-        board: Arc<Mutex<DaemonStatus>>,
+        own_handle: LearnerHandle,
+        shared: Shared,
     ) -> Result<Self> {
         let (store, runtime) = (writer.store(Durability::Bulk)?, Handle::current());
         Ok(Self {
@@ -94,15 +99,15 @@ impl Learner {
             pruned_at: None,
             pause: None,
             executor,
-            own_desk,
-            board,
+            own_handle,
+            shared,
             runtime,
         })
     }
 
     pub fn run(mut self, mut messages: mpsc::Receiver<Message>) -> Result<()> {
         let mut has_failed = false;
-        while !self.board.lock().unwrap().is_stopping {
+        while !self.shared.stop.is_cancelled() {
             let worked = self.work();
             if let (Err(error), false) =
                 (&worked, std::mem::replace(&mut has_failed, worked.is_err()))
@@ -114,7 +119,14 @@ impl Learner {
             let wait = if worked.unwrap_or(false) { Duration::ZERO } else { LOOK_EVERY };
             match self.runtime.block_on(async { tokio::time::timeout(wait, messages.recv()).await })
             {
-                Ok(Some(Message::Call(work))) => work(&mut self),
+                Ok(Some(Message::Review { cluster, review, reply })) => {
+                    let _ = reply.send(match review {
+                        Review::Explain => self.explain(cluster),
+                        Review::Draft => self.draft(cluster),
+                        Review::Accept => self.accept(cluster),
+                        Review::MarkAsNoise => self.mark_as_noise(cluster),
+                    });
+                }
                 Ok(Some(Message::Answered(cluster, shown, answer))) => {
                     if let Err(error) = self.take_answer(&cluster, &shown, answer) {
                         tracing::error!(
@@ -159,7 +171,7 @@ impl Learner {
     }
 
     fn config(&self) -> Arc<Config> {
-        self.board.lock().unwrap().config.clone()
+        self.shared.config()
     }
 
     /// True if there were any.

@@ -77,8 +77,7 @@ impl Learner {
     }
 
     fn backtested(&self, mut draft: Draft, cluster: &Cluster) -> Result<Draft, JobError> {
-        let packs =
-            self.board.lock().unwrap().packs.clone().context("the packs are still loading")?;
+        let packs = self.shared.packs().context("the packs are still loading")?;
         let installed = cluster.installed.iter().map(|earlier| &*earlier.draft.rule);
         let own_rules: Vec<&str> = installed.chain([&*draft.rule]).collect();
         let mut backtester = Backtester::new(&draft.pattern, &own_rules, &cluster.lines(), &packs)

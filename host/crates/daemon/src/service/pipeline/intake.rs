@@ -14,7 +14,7 @@ use picket_engine::packs::PackSet;
 use picket_executor::Event;
 use picket_store::Changes;
 
-use crate::service::acting::ESCALATED;
+use crate::service::executor::ESCALATED;
 use crate::service::proofs::Proofs;
 
 pub struct Intake {
@@ -25,8 +25,13 @@ pub struct Intake {
 }
 
 impl Intake {
-    pub fn new(packs: Arc<PackSet>, proofs: Proofs) -> Self {
-        Self { packs, targets: BTreeMap::new(), proofs, changes: Changes::default() }
+    pub fn new(packs: Arc<PackSet>) -> Self {
+        Self {
+            packs,
+            targets: BTreeMap::new(),
+            proofs: Proofs::default(),
+            changes: Changes::default(),
+        }
     }
 
     pub fn change_packs(&mut self, packs: Arc<PackSet>) {
@@ -37,7 +42,7 @@ impl Intake {
     /// What lines say of the executor's actions. It must hear this before any proposal that they
     /// lead to.
     pub fn events_in(
-        &self,
+        &mut self,
         target: &str,
         lines: &str,
         written: Written,

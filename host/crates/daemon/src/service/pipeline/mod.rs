@@ -5,12 +5,13 @@ mod saving;
 mod targets;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use picket_config::{Config, Retention, SourceId};
+use picket_config::{Retention, SourceId};
 use picket_connectors::ConnectorKind;
+use picket_core::finding::Proof;
 use picket_core::journal::JournalEvent;
 use picket_core::lines;
 use picket_core::lines::{Arrival, StreamName};
@@ -27,11 +28,9 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 pub use self::intake::Intake;
-use super::acting;
-use super::acting::ExecutorHandle;
-use super::board::{DaemonStatus, SourceReport};
-use super::live::Live;
-use super::proofs::Proofs;
+use super::executor::{ESCALATED, UNKNOWN};
+use super::status::SourceReport;
+use super::{ExecutorHandle, Shared};
 
 /// Under load, reads are gathered for this long into one commit.
 const GATHER: Duration = Duration::from_millis(20);
@@ -46,39 +45,52 @@ const LONG_STALL: Millis = 5000;
 
 pub enum Message {
     Source(Arc<SourceId>, Box<Update>),
-    Packs(Arc<PackSet>),
-    /// The followers of any sources that this removes must have stopped already.
-    /// The reply tells where each source should carry on.
-    Configure(Arc<Config>, oneshot::Sender<HashMap<SourceId, Checkpoint>>),
-    Signal {
-        target: String,
-        kind: &'static str,
-        fields: Pairs,
-    },
+    /// Asks the pipeline to take up the targets of the config in force, and to say where each
+    /// source should carry on. The followers of any sources that this removes have stopped.
+    Checkpoints(oneshot::Sender<HashMap<SourceId, Checkpoint>>),
+    Signal(Signal),
 }
 
-impl Message {
-    pub fn signal(
+/// From the executor.
+pub enum Feedback {
+    /// It is sent before its action is, so it is known before any line that the action causes.
+    AwaitLine {
+        action: i64,
+        target: String,
+        proof: Proof,
+    },
+    Signal(Signal),
+}
+
+/// Something other than a line, for the packs to judge.
+pub struct Signal {
+    pub target: String,
+    pub kind: &'static str,
+    pub fields: Pairs,
+}
+
+impl Signal {
+    pub fn new(
         target: &str,
         kind: &'static str,
         fields: impl IntoIterator<Item = (&'static str, String)>,
     ) -> Self {
         let fields = fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        Self::Signal { target: target.to_owned(), kind, fields }
+        Self { target: target.to_owned(), kind, fields }
     }
 }
 
 pub struct Pipeline {
     store: Store,
     checkpointer: Checkpointer,
-    board: Arc<Mutex<DaemonStatus>>,
-    live: Arc<Live>,
+    shared: Shared,
     intake: Intake,
     sources: BTreeMap<SourceId, Source>,
     retention: Retention,
-    desk: ExecutorHandle,
+    executor: ExecutorHandle,
+    feedback: mpsc::UnboundedReceiver<Feedback>,
     /// Those that came before the targets were first set up.
-    early_signals: Option<Vec<(String, &'static str, Pairs)>>,
+    early_signals: Option<Vec<Signal>>,
     /// Sources that have moved since the last commit.
     moved: BTreeSet<Arc<SourceId>>,
     /// There is something that someone may be waiting to see.
@@ -101,21 +113,19 @@ impl Pipeline {
     pub fn new(
         store: Store,
         checkpointer: Checkpointer,
-        config: &Config,
-        desk: ExecutorHandle,
-        proofs: Proofs,
-        board: Arc<Mutex<DaemonStatus>>,
+        executor: ExecutorHandle,
+        feedback: mpsc::UnboundedReceiver<Feedback>,
+        shared: Shared,
     ) -> Self {
-        let live = board.lock().unwrap().live.clone();
         Self {
-            live,
             store,
             checkpointer,
-            board,
-            intake: Intake::new(Arc::new(PackSet::new(Vec::new())), proofs),
+            intake: Intake::new(Arc::new(PackSet::new(Vec::new()))),
             sources: BTreeMap::new(),
-            retention: config.retention,
-            desk,
+            retention: shared.config().retention,
+            shared,
+            executor,
+            feedback,
             early_signals: Some(Vec::new()),
             moved: BTreeSet::new(),
             urgent: false,
@@ -131,12 +141,24 @@ impl Pipeline {
         let mut ticked = clock::now();
         loop {
             let wait = self.time_to_next_deadline();
-            let mut next = match runtime
-                .block_on(async { tokio::time::timeout(wait, messages.recv()).await })
-            {
-                Ok(None) => return self.commit(),
-                next => next.ok().flatten(),
-            };
+            let mut is_closed = false;
+            let mut feedback = None;
+            let mut next = runtime.block_on(async {
+                tokio::select! {
+                    message = messages.recv() => {
+                        is_closed = message.is_none();
+                        return message;
+                    }
+                    Some(first) = self.feedback.recv() => feedback = Some(first),
+                    () = self.shared.changed() => {}
+                    () = tokio::time::sleep(wait) => {}
+                }
+                None
+            });
+            self.catch_up(feedback);
+            if is_closed {
+                return self.commit();
+            }
             let started = Instant::now();
             while let Some(message) = next {
                 self.handle(message, &messages)?;
@@ -153,38 +175,54 @@ impl Pipeline {
         }
     }
 
-    fn handle(&mut self, message: Message, messages: &mpsc::Receiver<Message>) -> Result<()> {
+    /// Takes up new packs and all of the executor's feedback, which must precede later lines.
+    fn catch_up(&mut self, mut feedback: Option<Feedback>) {
         self.notice_clock_step();
+        if let Some(packs) = self.shared.take_change().and_then(|in_force| in_force.packs)
+            && !Arc::ptr_eq(&packs, &self.intake.packs)
+        {
+            self.intake.change_packs(packs);
+        }
+        while let Some(next) = feedback.take().or_else(|| self.feedback.try_recv().ok()) {
+            match next {
+                Feedback::AwaitLine { action, target, proof } => {
+                    self.intake.proofs.await_line(action, target, proof, clock::now());
+                }
+                Feedback::Signal(signal) => self.signal(signal),
+            }
+        }
+    }
+
+    fn handle(&mut self, message: Message, messages: &mpsc::Receiver<Message>) -> Result<()> {
+        self.catch_up(None);
         match message {
             Message::Source(id, update) => {
                 self.report_losses(&id, &update);
                 self.read(id, *update);
             }
-            Message::Signal { target, kind, fields } => self.signal(target, kind, fields),
-            Message::Packs(packs) => {
-                self.board.lock().unwrap().packs = Some(packs.clone());
-                self.intake.change_packs(packs);
-            }
-            Message::Configure(config, reply) => {
+            Message::Signal(signal) => self.signal(signal),
+            Message::Checkpoints(reply) => {
+                let config = self.shared.config();
                 self.flush_sources_not_in(&config);
                 self.commit_patiently(messages)?;
                 // The supervisor has gone only if the daemon is stopping.
                 let _ = reply.send(self.configure(&config)?);
-                for (target, kind, fields) in self.early_signals.take().into_iter().flatten() {
-                    self.signal(target, kind, fields);
+                for signal in self.early_signals.take().unwrap_or_default() {
+                    self.signal(signal);
                 }
             }
         }
         Ok(())
     }
 
-    fn signal(&mut self, target: String, kind: &'static str, fields: Pairs) {
+    fn signal(&mut self, signal: Signal) {
         if let Some(early) = &mut self.early_signals {
-            early.push((target, kind, fields));
-        } else if self.intake.targets.contains_key(&target) {
+            early.push(signal);
+        } else if self.intake.targets.contains_key(&signal.target) {
+            let Signal { target, kind, fields } = signal;
             let now = clock::now();
             // A replay has actions of its own to tell of.
-            if !matches!(kind, acting::ESCALATED | acting::UNKNOWN) {
+            if !matches!(kind, ESCALATED | UNKNOWN) {
                 let signal = JournalEvent::Signal { kind: kind.to_owned(), fields: fields.clone() };
                 self.journal(&target, signal, now);
             }
@@ -201,8 +239,7 @@ impl Pipeline {
     fn read(&mut self, id: Arc<SourceId>, update: Update) {
         let now = clock::now();
         for event in self.intake.events_in(&id.target, &update.block.text, update.written, now) {
-            // This fails only when the daemon is stopping.
-            let _ = self.desk.0.blocking_send(acting::Message::Event(event));
+            self.executor.tell(event);
         }
         let (Some(source), Some(diagnoser)) =
             (self.sources.get_mut(&id), self.intake.targets.get(&id.target))
@@ -233,7 +270,7 @@ impl Pipeline {
             cut_off,
             remote: source.remote,
         };
-        self.live.add_lines(
+        self.shared.live.add_lines(
             &id.target,
             &name,
             stream.map_or(0, Stream::lines_read),
@@ -252,17 +289,17 @@ impl Pipeline {
 
     /// These are committed with the update's checkpoint, so each gap is told exactly once.
     fn report_losses(&mut self, id: &SourceId, update: &Update) {
-        let source = ("source".to_owned(), id.name.clone());
+        let source = ("source", id.name.clone());
         for why in &update.gaps {
             tracing::warn!("{}: a gap in {}: {}", id.target, printable(&id.name), printable(why));
-            let fields = vec![source.clone(), ("why".to_owned(), why.clone())];
-            self.signal(id.target.clone(), "source-gap", fields);
+            let fields = [source.clone(), ("why", why.clone())];
+            self.signal(Signal::new(&id.target, "source-gap", fields));
             if let Some(diagnoser) = self.intake.targets.get_mut(&id.target) {
                 diagnoser.note_gap();
             }
         }
         if update.is_not_utf8 {
-            self.signal(id.target.clone(), "source-not-utf8", vec![source]);
+            self.signal(Signal::new(&id.target, "source-not-utf8", [source]));
         }
     }
 
@@ -276,19 +313,16 @@ impl Pipeline {
                 continue;
             };
             if since.elapsed() >= OUTAGE
-                && !self.board.lock().unwrap().is_down(&id.target, ConnectorKind::SSH)
+                && !self.shared.status().is_down(&id.target, ConnectorKind::SSH)
             {
                 *told = true;
-                signals.push((
-                    id.target.clone(),
-                    [("source", &id.name[..]), ("error", error)]
-                        .map(|(name, it)| (name.into(), it.into())),
-                ));
+                let fields = [("source", id.name.clone()), ("error", error.to_owned())];
+                signals.push(Signal::new(&id.target, "source-failing", fields));
             }
         }
-        signals
-            .into_iter()
-            .for_each(|(target, fields)| self.signal(target, "source-failing", fields.into()));
+        for signal in signals {
+            self.signal(signal);
+        }
     }
 
     fn notice_clock_step(&mut self) {

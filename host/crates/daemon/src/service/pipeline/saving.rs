@@ -14,8 +14,7 @@ use picket_store::{Changes, SourceProgress};
 use tokio::sync::mpsc;
 
 use super::{Message, Pipeline};
-use crate::service::acting;
-use crate::service::board::SourceReport;
+use crate::service::status::SourceReport;
 
 /// So that a flood cannot go far past the limit on incidents meanwhile.
 const PRUNE_EVERY_INCIDENTS: i64 = 2000;
@@ -31,7 +30,9 @@ impl Pipeline {
                 return Err(error);
             }
             let error = format!("{error:#}");
-            if self.board.lock().unwrap().storage_error.replace(error.clone()).is_none() {
+            let before =
+                self.shared.update_status(|status| status.storage_error.replace(error.clone()));
+            if before.is_none() {
                 tracing::error!("reading is paused until the database can be written: {error}");
             }
             std::thread::sleep(RETRY_EVERY);
@@ -60,10 +61,9 @@ impl Pipeline {
         let committed = self.store.commit(&self.intake.changes, clock::now())?;
         self.checkpointer.after_commit();
         if !self.intake.changes.proposals.is_empty() {
-            // If its queue is full, the executor is about to look anyway.
-            let _ = self.desk.0.try_send(acting::Message::Event(Event::Tick));
+            self.executor.tell_unless_busy(Event::Tick);
         }
-        self.live.add_matches(committed.matches);
+        self.shared.live.add_matches(committed.matches);
         for incident in committed.opened {
             self.must_prune |= incident.id % PRUNE_EVERY_INCIDENTS == 0;
             let (id, target, finding) = (incident.id, &incident.target, &incident.latest);
@@ -72,12 +72,14 @@ impl Pipeline {
         (self.intake.changes, self.urgent, self.saved_at) =
             (Changes::default(), false, Instant::now());
         // Only now, so that a source is never shown as read further than a crash would keep.
-        let mut board = self.board.lock().unwrap();
-        board.storage_error = None;
-        board.shed_proposals += committed.shed;
-        board.unclustered += committed.unclustered;
-        board.sources.iter_mut().for_each(|reports| *reports = self.source_reports());
-        drop(board);
+        self.shared.update_status(|status| {
+            status.storage_error = None;
+            status.shed_proposals += committed.shed;
+            status.unclustered += committed.unclustered;
+            if let Some(reports) = &mut status.sources {
+                *reports = self.source_reports();
+            }
+        });
         if self.must_prune || self.pruned_at.elapsed() >= self.retention.prune_every() {
             self.prune()?;
         }

@@ -12,7 +12,7 @@ use picket_platform::clock;
 use picket_sources::{Checkpoint, SourceState};
 
 use super::{Pipeline, Source};
-use crate::service::board::SourceReport;
+use crate::service::status::SourceReport;
 
 impl Pipeline {
     pub(super) fn flush_sources_not_in(&mut self, config: &Config) {
@@ -72,7 +72,7 @@ impl Pipeline {
             let afresh = self.early_signals.is_some();
             self.journal(&target.name, JournalEvent::Following { sources, afresh }, clock::now());
         }
-        self.board.lock().unwrap().sources = Some(self.source_reports());
+        self.shared.update_status(|status| status.sources = Some(self.source_reports()));
         let checkpoint =
             |(id, it): (&SourceId, &Source)| Some((id.clone(), it.checkpoint.clone()?));
         Ok(self.sources.iter().filter_map(checkpoint).collect())

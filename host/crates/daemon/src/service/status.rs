@@ -1,28 +1,23 @@
 //! What the daemon is doing now, for whoever asks.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use picket_config::{Config, SourceId};
+use picket_config::SourceId;
 use picket_connectors::{ConnectorKind, Metrics, Player};
 use picket_core::diagnostic::Diagnostic;
 use picket_core::time::{MINUTE, Millis};
-use picket_engine::packs::PackSet;
 use picket_sources::SourceState;
 
-use super::live::Live;
 use crate::notify::ChannelReport;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct DaemonStatus {
-    pub config: Arc<Config>,
-    /// Those that the pipeline is using.
-    pub packs: Option<Arc<PackSet>>,
     /// Pack files that are being compiled or tested.
     pub loading: Vec<PathBuf>,
     /// Edits that were not taken up, and parts of the config that have no effect.
-    pub mistakes: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
     /// None until the targets are first set up.
     pub sources: Option<BTreeMap<SourceId, SourceReport>>,
     /// Why the database cannot be written. Reading pauses until it can.
@@ -37,13 +32,11 @@ pub struct DaemonStatus {
     pub targets: BTreeMap<String, TargetReport>,
     /// Since when no job has been running or about to start.
     pub jobs_idle_since: Option<Millis>,
-    pub is_stopping: bool,
     pub channels: Vec<ChannelReport>,
     /// Why the outbox cannot be used. No notice goes out until it can.
     pub outbox_error: Option<String>,
-    /// When the courier's latest look began, if it found nothing due or in flight.
+    /// When the latest look at the outbox began, if it found nothing due or in flight.
     pub outbox_settled_at: Option<Millis>,
-    pub live: Arc<Live>,
 }
 
 #[derive(Clone)]
@@ -51,7 +44,7 @@ pub struct TargetReport {
     pub connectors: BTreeMap<ConnectorKind, ConnectorState>,
     /// As last seen, with when that was.
     pub players: Option<(Millis, Arc<[Player]>)>,
-    /// By metric. Shared, since the board is copied for each request.
+    /// By metric. Shared, since the status is copied for each request.
     pub history: Arc<Mutex<BTreeMap<&'static str, Samples>>>,
 }
 
@@ -75,28 +68,6 @@ pub struct SourceReport {
 }
 
 impl DaemonStatus {
-    pub fn new(config: Arc<Config>) -> Self {
-        Self {
-            config,
-            packs: None,
-            loading: Vec::new(),
-            mistakes: Vec::new(),
-            sources: None,
-            storage_error: None,
-            audit_error: None,
-            folder_error: None,
-            shed_proposals: 0,
-            unclustered: 0,
-            targets: BTreeMap::new(),
-            jobs_idle_since: None,
-            is_stopping: false,
-            channels: Vec::new(),
-            outbox_error: None,
-            outbox_settled_at: None,
-            live: Arc::default(),
-        }
-    }
-
     pub fn is_down(&self, target: &str, part: ConnectorKind) -> bool {
         let state = self.targets.get(target).and_then(|it| it.connectors.get(&part));
         matches!(state, Some(ConnectorState::Down(_)))
@@ -117,10 +88,10 @@ impl DaemonStatus {
         errors.into_iter().find_map(Option::as_deref)
     }
 
-    pub fn folder_mistake(&self) -> Option<Diagnostic> {
+    pub fn folder_diagnostic(&self, state_dir: &Path) -> Option<Diagnostic> {
         let error = self.folder_error.as_ref()?;
         Some(Diagnostic::new(
-            format!("nothing can be saved in {}: {error}", self.config.state_dir.display()),
+            format!("nothing can be saved in {}: {error}", state_dir.display()),
             "free some space on that disk, and check that Picket may write there",
         ))
     }

@@ -1,16 +1,14 @@
 //! Runs the executor, and performs its effects through the connectors.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use picket_config::Config;
-use picket_connectors::Connectors;
 use picket_core::action::{Action, Observation, Request, State};
 use picket_core::principal::Principal;
 use picket_core::text::printable;
 use picket_engine::contract::types::Pairs;
+use picket_engine::loading;
 use picket_executor::{Effect, Event, Executor, LOCAL, NotPending, Outcome, Subject, Task};
 use picket_platform::clock;
 use picket_platform::clock::StepWatch;
@@ -19,8 +17,9 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use super::jobs::JobHandle;
-use super::proofs::Proofs;
-use super::{DaemonStatus, jobs, pipeline};
+use super::pipeline::{Feedback, Signal};
+use super::shared::{InForce, Links};
+use super::{Shared, jobs};
 
 pub const QUEUE_LENGTH: usize = 256;
 pub const ESCALATED: &str = "action-escalated";
@@ -33,15 +32,10 @@ const NAME_WITHIN: Duration = Duration::from_secs(7);
 /// On stopping, for actions in flight. One that takes longer ends as unknown.
 const DRAIN_WITHIN: Duration = Duration::from_secs(6);
 
-pub type Links = HashMap<String, Arc<Connectors>>;
-
 pub enum Message {
     Event(Event),
-    /// Together, so that a plan is always sent through the connectors that it names.
-    Configure(Arc<Config>, Links),
     Submit(Box<Request>, oneshot::Sender<Result<i64>>),
     Decide(i64, bool, Principal, oneshot::Sender<Result<Result<i64, NotPending>>>),
-    Stop,
 }
 
 /// Where requests and decisions are handed to the executor.
@@ -63,6 +57,17 @@ impl ExecutorHandle {
         self.ask(|reply| Message::Decide(id, approved, by, reply)).await
     }
 
+    /// Call this outside the runtime. It waits for room in the executor's queue.
+    pub(super) fn tell(&self, event: Event) {
+        // This fails only when the daemon is stopping.
+        let _ = self.0.blocking_send(Message::Event(event));
+    }
+
+    /// For news that will come again, or that a busy executor is about to find by itself.
+    pub(super) fn tell_unless_busy(&self, event: Event) {
+        let _ = self.0.try_send(Message::Event(event));
+    }
+
     async fn ask<T>(
         &self,
         message: impl FnOnce(oneshot::Sender<Result<T>>) -> Message,
@@ -77,12 +82,13 @@ impl ExecutorHandle {
 pub struct ExecutorService {
     pub executor: Executor<Store>,
     pub links: Links,
-    pub proofs: Proofs,
-    pub desk: ExecutorHandle,
+    /// Connectors answer through it.
+    pub own_handle: ExecutorHandle,
     pub jobs: JobHandle,
-    /// Weak, since the pipeline runs until its senders have gone.
-    pub pipeline: mpsc::WeakSender<pipeline::Message>,
-    pub board: Arc<Mutex<DaemonStatus>>,
+    /// Unbounded, since the pipeline may itself be waiting for this thread. The executor's
+    /// budgets limit how much there can be.
+    pub pipeline: mpsc::UnboundedSender<Feedback>,
+    pub shared: Shared,
     pub runtime: Handle,
     pub in_flight: usize,
     pub stopping: Option<Instant>,
@@ -103,15 +109,40 @@ impl ExecutorService {
         while self.stopping.is_none_or(|since| self.in_flight > 0 && since.elapsed() < DRAIN_WITHIN)
         {
             let wait = if self.executor.is_busy() { TICK_EVERY } else { Duration::from_secs(3600) };
-            let next =
-                self.runtime.block_on(async { tokio::time::timeout(wait, messages.recv()).await });
+            let stop = self.shared.stop.clone();
+            let next = self.runtime.block_on(async {
+                tokio::select! {
+                    message = messages.recv() => message,
+                    () = self.shared.changed() => None,
+                    () = stop.cancelled(), if self.stopping.is_none() => None,
+                    () = tokio::time::sleep(wait) => None,
+                }
+            });
+            // These come before the message, so that nothing runs on a right that has ended.
             if let Some(step) = clock_watch.check() {
                 self.handle_patiently(&Event::ClockStepped(step))?;
             }
-            let message = next.ok().flatten().unwrap_or(Message::Event(Event::Tick));
+            if stop.is_cancelled() {
+                self.stopping.get_or_insert_with(Instant::now);
+                self.executor.is_stopping = true;
+            }
+            if let Some(in_force) = self.shared.take_change() {
+                self.configure(in_force);
+                self.handle_patiently(&Event::Tick)?;
+            }
+            let message = next.unwrap_or(Message::Event(Event::Tick));
             self.take(message, &mut held_replies)?;
         }
         Ok(())
+    }
+
+    fn configure(&mut self, InForce { config, packs, links }: InForce) {
+        self.links = links;
+        let Some(packs) = packs else { return };
+        let mut config = Arc::unwrap_or_clone(config);
+        config.policy.running = Some(loading::running(&config, &packs));
+        self.executor.config = Arc::new(config);
+        self.executor.awaits_packs = false;
     }
 
     fn take(&mut self, message: Message, held_replies: &mut Vec<HeldReply>) -> Result<()> {
@@ -127,12 +158,6 @@ impl ExecutorService {
                 for held in held_replies.extract_if(.., is_ready) {
                     let _ = held.reply.send(Ok(held.action));
                 }
-            }
-            Message::Configure(config, links) => {
-                self.executor.config = config;
-                self.executor.awaits_packs = false;
-                self.links = links;
-                self.handle_patiently(&Event::Tick)?;
             }
             // Whoever has been told that there was no answer must not be surprised later.
             Message::Submit(request, reply) if !reply.is_closed() && self.stopping.is_none() => {
@@ -157,9 +182,6 @@ impl ExecutorService {
                 let _ = reply.send(self.follow(step));
             }
             Message::Submit(..) | Message::Decide(..) => {}
-            Message::Stop => {
-                (self.stopping, self.executor.is_stopping) = (Some(Instant::now()), true)
-            }
         }
         Ok(())
     }
@@ -169,7 +191,7 @@ impl ExecutorService {
         loop {
             let step = self.executor.handle(event.clone(), clock::now());
             match self.follow(step.map(|effects| ((), effects))) {
-                Err(_) if self.pipeline.strong_count() > 0 => std::thread::sleep(RETRY_EVERY),
+                Err(_) if !self.shared.stop.is_cancelled() => std::thread::sleep(RETRY_EVERY),
                 result => return result,
             }
         }
@@ -177,7 +199,9 @@ impl ExecutorService {
 
     fn follow<T>(&mut self, step: Result<(T, Vec<Effect>)>) -> Result<T> {
         let error = step.as_ref().err().map(|error| format!("{error:#}"));
-        let before = std::mem::replace(&mut self.board.lock().unwrap().audit_error, error.clone());
+        let before = self
+            .shared
+            .update_status(|status| std::mem::replace(&mut status.audit_error, error.clone()));
         if let (None, Some(error)) = (before, error) {
             tracing::error!("nothing will run until the audit can be written: {error}");
         }
@@ -189,7 +213,7 @@ impl ExecutorService {
     fn perform(&mut self, Effect { action, target, task }: Effect) {
         let link = self.links.get(&target).cloned();
         match task {
-            Task::AwaitLine(proof) => self.proofs.await_line(action, target, proof, clock::now()),
+            Task::AwaitLine(proof) => self.feed_back(Feedback::AwaitLine { action, target, proof }),
             Task::Tell(action) => {
                 self.tell(&action);
                 if target == LOCAL && !action.state.is_open() {
@@ -238,11 +262,17 @@ impl ExecutorService {
 
     /// The executor gets an answer even if the work panics.
     fn answer(&self, work: impl Future<Output = Option<Event>> + Send + 'static, otherwise: Event) {
-        let (work, desk) = (self.runtime.spawn(work), self.desk.clone());
+        let work = self.runtime.spawn(work);
+        let executor = self.own_handle.clone();
         self.runtime.spawn(async move {
             let event = work.await.ok().flatten().unwrap_or(otherwise);
-            desk.0.send(Message::Event(event)).await.is_ok()
+            executor.0.send(Message::Event(event)).await.is_ok()
         });
+    }
+
+    fn feed_back(&self, feedback: Feedback) {
+        // This fails only when the daemon is stopping.
+        let _ = self.pipeline.send(feedback);
     }
 
     fn tell(&self, action: &Action) {
@@ -250,9 +280,12 @@ impl ExecutorService {
         let told =
             format!("{}: action {id}, {}: {} ({note})", request.target, request.kind, state.name());
         tracing::info!("{}", printable(told.trim_end_matches(" ()")));
-        if let Some(((kind, fields), pipeline)) = signal_of(action).zip(self.pipeline.upgrade()) {
-            let signal = pipeline::Message::Signal { target: request.target.clone(), kind, fields };
-            self.runtime.spawn(async move { pipeline.send(signal).await.is_ok() });
+        if let Some((kind, fields)) = signal_of(action) {
+            self.feed_back(Feedback::Signal(Signal {
+                target: request.target.clone(),
+                kind,
+                fields,
+            }));
         }
     }
 }

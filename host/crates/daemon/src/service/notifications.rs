@@ -3,8 +3,8 @@
 //! It also raises the alarm when the state cannot be written, since no other thread can send then.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -15,9 +15,8 @@ use picket_platform::clock;
 use picket_store::Store;
 use tokio::runtime::Handle;
 
-use super::DaemonStatus;
-use super::acting::ExecutorHandle;
 use super::write_check::WriteCheck;
+use super::{ExecutorHandle, Shared};
 use crate::notify::{Delivery, DeliveryOutcome, Outbox, Sender, StorageAlarm};
 
 /// Notices come from several connections, and a look costs less than having each of them call.
@@ -39,7 +38,7 @@ pub struct NotificationWorker {
     alarm: StorageAlarm,
     write_check: WriteCheck,
     started: Instant,
-    board: Arc<Mutex<DaemonStatus>>,
+    shared: Shared,
     runtime: Handle,
     senders: HashMap<String, Arc<Sender>>,
     in_flight: usize,
@@ -54,15 +53,15 @@ impl NotificationWorker {
     pub fn new(
         store: Store,
         executor: ExecutorHandle,
-        board: Arc<Mutex<DaemonStatus>>,
+        shared: Shared,
     ) -> (Self, mpsc::Sender<Message>) {
         let (replies, messages) = mpsc::channel();
-        let courier = Self {
+        let worker = Self {
             outbox: Outbox::new(store),
             alarm: StorageAlarm::default(),
             write_check: WriteCheck::new(executor),
             started: Instant::now(),
-            board,
+            shared,
             runtime: Handle::current(),
             senders: HashMap::new(),
             in_flight: 0,
@@ -70,13 +69,13 @@ impl NotificationWorker {
             replies: replies.clone(),
             messages,
         };
-        (courier, replies)
+        (worker, replies)
     }
 
     pub fn run(mut self) -> Result<()> {
         loop {
             let wait = self.look().unwrap_or_else(|error| self.complain(&error));
-            self.write_check.run_if_due(&self.board);
+            self.write_check.run_if_due(&self.shared);
             self.sound_alarm();
             match self.messages.recv_timeout(wait) {
                 Ok(Message::Stop) => return self.drain(),
@@ -102,15 +101,15 @@ impl NotificationWorker {
 
     fn sound_alarm(&mut self) {
         let now = clock::now();
-        let board = self.board.lock().unwrap();
-        let config = board.config.clone();
+        let config = self.shared.config();
+        let status = self.shared.status();
         if let Some(notice) =
-            self.alarm.observe(board.write_error(), &config, self.started.elapsed())
-            && let Err(error) = self.alarm.enqueue(&notice, &config, &board.channels, now)
+            self.alarm.observe(status.write_error(), &config, self.started.elapsed())
+            && let Err(error) = self.alarm.enqueue(&notice, &config, &status.channels, now)
         {
             tracing::error!("cannot send \"{}\": {error:#}", notice.title);
         }
-        drop(board);
+        drop(status);
         for (channel, letter) in self.alarm.take_due(&config, now) {
             let name = channel.name.clone();
             self.post(channel, letter.clone(), config.clone(), |verdict| Message::AlarmAnswered {
@@ -124,9 +123,9 @@ impl NotificationWorker {
     /// Gives how long the next look can wait.
     fn look(&mut self) -> Result<Duration> {
         self.save_answers()?;
-        let (now, config) = (clock::now(), self.board.lock().unwrap().config.clone());
+        let (now, config) = (clock::now(), self.shared.config());
         let players = |target: &str| {
-            let (as_of, all) = self.board.lock().unwrap().targets.get(target)?.players.clone()?;
+            let (as_of, all) = self.shared.status().targets.get(target)?.players.clone()?;
             (as_of.abs_diff(now) < PLAYERS_FRESH_FOR).then_some(all.len())
         };
         let round = self.outbox.round(&config, players, now)?;
@@ -137,9 +136,11 @@ impl NotificationWorker {
                 Message::Answered(Box::new(parcel), verdict)
             });
         }
-        let mut board = self.board.lock().unwrap();
-        (board.channels, board.outbox_error) = (round.channels, None);
-        board.outbox_settled_at = round.is_settled.then_some(now);
+        self.shared.update_status(|status| {
+            status.channels = round.channels;
+            status.outbox_error = None;
+            status.outbox_settled_at = round.is_settled.then_some(now);
+        });
         // Even then with a pause, so that other writers get their turn at the database.
         Ok(if round.has_more { LOOK_EVERY / 10 } else { LOOK_EVERY })
     }
@@ -180,9 +181,12 @@ impl NotificationWorker {
     }
 
     fn complain(&self, error: &anyhow::Error) -> Duration {
-        let (error, mut board) = (format!("{error:#}"), self.board.lock().unwrap());
-        board.outbox_settled_at = None;
-        if board.outbox_error.replace(error.clone()).is_none() {
+        let error = format!("{error:#}");
+        let before = self.shared.update_status(|status| {
+            status.outbox_settled_at = None;
+            status.outbox_error.replace(error.clone())
+        });
+        if before.is_none() {
             tracing::error!("notices wait until the outbox can be used: {error}");
         }
         LOOK_EVERY * 5
