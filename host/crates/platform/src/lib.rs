@@ -5,6 +5,7 @@
 
 pub mod clock;
 pub mod disk;
+pub mod open_files;
 pub mod own_process;
 pub mod private_files;
 pub mod processes;

@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use picket_core::time::Millis;
+use picket_platform::open_files;
 
 /// Stays the same when a file is renamed.
 pub type FileId = u64;
@@ -116,7 +116,7 @@ impl Files for LocalFiles {
                 return Err(io::Error::other("it is not a plain file"));
             }
             let file = File::open(path)?;
-            Ok(LocalFile { id: file.metadata()?.ino(), file: Arc::new(file) })
+            Ok(LocalFile { id: open_files::id(&file.metadata()?), file: Arc::new(file) })
         })
         .await
     }
@@ -129,7 +129,7 @@ impl Files for LocalFiles {
             let stamp = Stamp::of(&metadata).ok()?;
             metadata.is_file().then_some(Listed {
                 path: entry.path(),
-                id: Some(metadata.ino()),
+                id: Some(open_files::id(&metadata)),
                 stamp,
             })
         };
@@ -157,7 +157,7 @@ impl OpenFile for LocalFile {
         blocking(move || {
             let available = file.metadata()?.len().saturating_sub(offset);
             let mut bytes = vec![0; available.min(length as u64) as usize];
-            match file.read_exact_at(&mut bytes, offset) {
+            match open_files::read_exact_at(&file, &mut bytes, offset) {
                 // It was truncated just now.
                 Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(Vec::new()),
                 read => read.map(|()| bytes),

@@ -3,12 +3,12 @@
 //! It only makes a look come sooner: every subscriber also looks on a timer.
 
 use std::collections::{HashMap, HashSet};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use picket_platform::open_files;
 
 type Callback = dyn Fn() + Send + Sync;
 type Subscribers = HashMap<PathBuf, Vec<Weak<Callback>>>;
@@ -82,7 +82,8 @@ impl FsWatcher {
             paths.iter().flat_map(|path| path.ancestors().take(2)).collect();
         let identify = |path: &Path| {
             let folder = path.metadata().ok().filter(|metadata| metadata.is_dir())?;
-            let identity = FolderIdentity { id: folder.ino(), created: folder.created().ok() };
+            let identity =
+                FolderIdentity { id: open_files::id(&folder), created: folder.created().ok() };
             Some((path.to_owned(), identity))
         };
         let wanted: HashMap<_, _> = wanted.into_iter().filter_map(identify).collect();
