@@ -63,7 +63,7 @@ impl Scaffold {
 
     fn outcome(self, written: io::Result<()>) -> Result<Self, Diagnostic> {
         let Err(error) = written else { return Ok(self) };
-        let mistake = if error.kind() == ErrorKind::AlreadyExists && self.path.exists() {
+        let diagnostic = if error.kind() == ErrorKind::AlreadyExists && self.path.exists() {
             Diagnostic::new("it already exists", "choose another name, or move it away")
         } else {
             Diagnostic::new(
@@ -71,7 +71,7 @@ impl Scaffold {
                 "choose a folder that you can write",
             )
         };
-        Err(mistake.in_file(&self.path))
+        Err(diagnostic.in_file(&self.path))
     }
 }
 

@@ -65,7 +65,7 @@ impl Source {
     /// Starts the pack from its component, so that what is tested is what `pack build` writes.
     pub fn start(&self, loader: &Loader) -> Result<PackSource, Diagnostic> {
         let (Self::File(path) | Self::Crate(path)) = self;
-        let in_file = |mistake: Diagnostic| mistake.in_file(path);
+        let in_file = |diagnostic: Diagnostic| diagnostic.in_file(path);
         let (bytes, code) = match self {
             Self::Crate(folder) => (cargo::build(folder).map_err(in_file)?, code_in(folder)),
             Self::File(_) if PackFile::is_component(path) => (PackFile::read(path)?.bytes, vec![]),
@@ -87,14 +87,14 @@ impl Source {
 impl PackSource {
     /// Gives the mistake its file. A component knows nothing of a crate's files, so there the
     /// place is where `quoted` stands as a string.
-    pub fn place(&self, mistake: Diagnostic, quoted: &str) -> Diagnostic {
+    pub fn place(&self, diagnostic: Diagnostic, quoted: &str) -> Diagnostic {
         let quoted = format!("\"{quoted}\"");
         let found = self.code.iter().find_map(|(path, text)| {
             Some((path, text.lines().position(|line| line.contains(&quoted))?))
         });
         match found {
-            Some((path, index)) => mistake.in_file(path).at(Some(index as u32 + 1)),
-            None => mistake.in_file(&self.path),
+            Some((path, index)) => diagnostic.in_file(path).at(Some(index as u32 + 1)),
+            None => diagnostic.in_file(&self.path),
         }
     }
 }

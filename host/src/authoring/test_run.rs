@@ -32,7 +32,7 @@ pub struct TestRun {
 pub struct FailedTest {
     pub test: String,
     #[serde(flatten)]
-    pub mistake: Diagnostic,
+    pub diagnostic: Diagnostic,
     /// The first lines of its log.
     pub input: Vec<String>,
     pub fired: Vec<Fired>,
@@ -82,7 +82,7 @@ impl FailedTest {
         let fired = |Finding { rule, summary, fields, .. }| Fired { rule, summary, fields };
         Self {
             test: clipped(&test.name, LINE_BYTES),
-            mistake: subject.place(failure.mistake, &test.name),
+            diagnostic: subject.place(failure.diagnostic, &test.name),
             input: lines.take(LINES_SHOWN).collect(),
             fired: failure.fired.into_iter().map(fired).collect(),
         }

@@ -124,7 +124,7 @@ fn explain_here(
     let config = config.unwrap_or_else(replay::stand_in_config);
     let config = replay::stage(&config, setting.target.as_deref())?;
     let explanation = question.answer(&packs, &config, live.transpose()?.as_ref(), clock::now())?;
-    let names = packs.members.iter().map(|it| it.pack.name().to_owned()).collect();
+    let names = packs.active.iter().map(|it| it.pack.name().to_owned()).collect();
     Ok((explanation.into(), names, all_loaded))
 }
 

@@ -24,10 +24,10 @@ pub fn load(choice: &PackChoice) -> Result<(PackSet, bool)> {
 }
 
 pub fn load_with(choice: &PackChoice, config: Option<&Config>) -> Result<(PackSet, bool)> {
-    let (packs, mistakes) = assemble(choice.folder.as_deref(), !choice.no_builtin, config)?;
-    mistakes.iter().for_each(warn);
-    ensure!(!packs.members.is_empty(), "there is no pack to diagnose with");
-    Ok((packs, mistakes.is_empty()))
+    let (packs, diagnostics) = assemble(choice.folder.as_deref(), !choice.no_builtin, config)?;
+    diagnostics.iter().for_each(warn);
+    ensure!(!packs.active.is_empty(), "there is no pack to diagnose with");
+    Ok((packs, diagnostics.is_empty()))
 }
 
 pub fn assemble(
@@ -38,22 +38,22 @@ pub fn assemble(
     let paths = pack_files(folder, config)?;
     let loader = Loader::new()?;
     let builtins = if builtin { loader.builtins()? } else { Vec::new() };
-    let (mut loaded, mut mistakes) = (Vec::new(), Vec::new());
+    let (mut loaded, mut diagnostics) = (Vec::new(), Vec::new());
     let policy = config.map(|config| config.policy.clone()).unwrap_or_default();
     for path in paths {
-        let terms = IntegrityPolicy::of(&path, &policy);
-        let load = |file: PackFile| terms.check(&file).and_then(|_| loader.load(&file, None));
+        let integrity = IntegrityPolicy::of(&path, &policy);
+        let load = |file: PackFile| integrity.check(&file).and_then(|_| loader.load(&file, None));
         match PackFile::read(&path).and_then(load) {
             Ok(pack) => loaded.push(pack),
-            Err(mistake) => {
-                mistakes.push(mistake);
-                loaded.extend(terms.pinned_copy(&path).and_then(|copy| load(copy).ok()));
+            Err(diagnostic) => {
+                diagnostics.push(diagnostic);
+                loaded.extend(integrity.pinned_copy(&path).and_then(|copy| load(copy).ok()));
             }
         }
     }
     let (packs, unheeded) = loading::assemble(&builtins, &loaded, &policy);
-    mistakes.extend(unheeded);
-    Ok((packs, mistakes))
+    diagnostics.extend(unheeded);
+    Ok((packs, diagnostics))
 }
 
 fn pack_files(folder: Option<&Path>, config: Option<&Config>) -> Result<Vec<PathBuf>> {

@@ -58,27 +58,27 @@ pub fn run(args: &Run) -> Result<ExitCode> {
     } else {
         Config::load(&path, CONNECTORS)?
     };
-    let mut home = StateDir::claim(&config.state_dir)?;
+    let mut state_dir = StateDir::claim(&config.state_dir)?;
     let result = runtime.block_on(async {
         let mut signals = Signals::new()?;
         let address = args.listen.unwrap_or(config.listen);
         let mut listener = listen(address).await?;
         if !is_first_run {
-            return serve(path, config, &home, listener, true, signals.stop().map(Ok)).await;
+            return serve(path, config, &state_dir, listener, true, signals.stop().map(Ok)).await;
         }
         let written = tokio::select! {
-            written = set_up(args, &path, &home, &mut listener) => written?,
+            written = set_up(args, &path, &state_dir, &mut listener) => written?,
             () = signals.stop() => return Ok(()),
         };
         // Only a config that was written by hand can differ in these.
         if written.state_dir.canonicalize().ok() != config.state_dir.canonicalize().ok() {
-            home = StateDir::claim(&written.state_dir)?;
+            state_dir = StateDir::claim(&written.state_dir)?;
         }
         if args.listen.unwrap_or(written.listen) != address {
             drop(listener);
             listener = listen(written.listen).await?;
         }
-        serve(path, written, &home, listener, true, signals.stop().map(Ok)).await
+        serve(path, written, &state_dir, listener, true, signals.stop().map(Ok)).await
     });
     super::shut_down(runtime);
     result.map(|()| ExitCode::SUCCESS)
@@ -105,11 +105,11 @@ pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
 async fn set_up(
     args: &Run,
     path: &Path,
-    home: &StateDir,
+    state_dir: &StateDir,
     listener: &mut TcpListener,
 ) -> Result<Config> {
-    let gate = Authenticator::new(home, None)?;
-    let address = home.announce(listener.local_addr()?, path)?;
+    let gate = Authenticator::new(state_dir, None)?;
+    let address = state_dir.announce(listener.local_addr()?, path)?;
     tracing::warn!("there is no config at {}, so nothing is watched yet", path.display());
     let link = invite("the setup screen", &gate, address, path)?;
     tracing::info!("or run `picket init` as this user; watching starts once there is a config");
@@ -133,8 +133,8 @@ async fn first_config(path: &Path) -> Config {
         }
         match Config::load(path, CONNECTORS) {
             Ok(config) => return config,
-            Err(mistake) if reported.as_ref() == Some(&mistake) => {}
-            Err(mistake) => tracing::warn!("{}", reported.insert(mistake)),
+            Err(diagnostic) if reported.as_ref() == Some(&diagnostic) => {}
+            Err(diagnostic) => tracing::warn!("{}", reported.insert(diagnostic)),
         }
     }
 }
@@ -143,18 +143,18 @@ async fn first_config(path: &Path) -> Config {
 pub async fn serve(
     path: PathBuf,
     config: Config,
-    home: &StateDir,
+    state_dir: &StateDir,
     listener: TcpListener,
     invites: bool,
     stop: impl Future<Output = Result<()>>,
 ) -> Result<()> {
     let mut hang_up = signal(SignalKind::hangup())?;
     let address = listener.local_addr()?;
-    let mut daemon = Daemon::start(path.clone(), config, home, Scope::Everything)?;
-    let gate = Authenticator::new(home, Some(daemon.shared.clone()))?;
+    let mut daemon = Daemon::start(path.clone(), config, state_dir, Scope::Everything)?;
+    let gate = Authenticator::new(state_dir, Some(daemon.shared.clone()))?;
     let api = Api::new(&daemon)?;
     tokio::spawn(api.serve(listener, gate.clone()));
-    let reachable = home.announce(address, &path)?;
+    let reachable = state_dir.announce(address, &path)?;
     tracing::info!("listening on {address}");
     if invites {
         invite("the dashboard", &gate, reachable, &path)?;

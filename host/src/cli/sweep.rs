@@ -18,7 +18,7 @@ const YIELD_WITHIN: Duration = Duration::from_secs(10);
 pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
     let path = args.path()?;
     // Beside a live daemon, cron needs none of the variables that the rest of the config uses.
-    let Some(home) = StateDir::claim_if_free(&config::state_dir(&path)?, Scope::Tasks)? else {
+    let Some(state_dir) = StateDir::claim_if_free(&config::state_dir(&path)?, Scope::Tasks)? else {
         tracing::debug!("Picket is running, so there is nothing to sweep");
         return Ok(ExitCode::SUCCESS);
     };
@@ -26,10 +26,10 @@ pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
     let result = runtime.block_on(async {
         let (mut terminate, mut interrupt) =
             (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let mut daemon = Daemon::start(path, config, &home, Scope::Tasks)?;
+        let mut daemon = Daemon::start(path, config, &state_dir, Scope::Tasks)?;
         let mut wanted_since = None;
         while !daemon.shared.stop.is_cancelled() {
-            if home.is_wanted()
+            if state_dir.is_wanted()
                 && wanted_since.get_or_insert_with(Instant::now).elapsed() > YIELD_WITHIN
             {
                 break;

@@ -26,7 +26,7 @@ impl Candidate {
         let path = Path::new("pack").with_extension(extension(&offer.bytes));
         let pack = PackFile::new(&path, offer.bytes.clone())
             .and_then(|file| loader.load(&file, None))
-            .map_err(|mistake| mistake.in_file(Path::new(&offer.source.to_string())))?;
+            .map_err(|diagnostic| diagnostic.in_file(Path::new(&offer.source.to_string())))?;
         Ok(Self { offer, pack, signed })
     }
 

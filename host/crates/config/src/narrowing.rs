@@ -186,16 +186,16 @@ mod tests {
     #[test]
     fn a_mistake_beside_a_right_that_is_taken_away_does_not_keep_it() {
         let two_targets = format!("{GENEROUS}[[target]]\nname = 'dev'\n[target.safety]\n");
-        for mistake in ["tires = 2", "tries = 'two'", "window = 'soon'"] {
+        for diagnostic in ["tires = 2", "tries = 'two'", "window = 'soon'"] {
             let edited = two_targets
-                .replacen("[target.safety]", &format!("[target.safety]\n{mistake}"), 1)
+                .replacen("[target.safety]", &format!("[target.safety]\n{diagnostic}"), 1)
                 .replace("[[target]]\nname = 'dev'", "dry_run = true\n[[target]]\nname = 'dev'")
                 .replace("[[grant]]", "[[grant]]\npth = '/packs/b.toml'\n[[grant]]")
                 .replace("'resource.restart'", "")
                 + "approvals = false\n[packs.fivem]\nenabled = false\nshadwo = true";
             let config = narrowed(&two_targets, &edited);
-            assert!(config.targets[0].safety.dry_run, "{mistake}");
-            assert!(!config.targets[1].safety.approvals, "{mistake}");
+            assert!(config.targets[0].safety.dry_run, "{diagnostic}");
+            assert!(!config.targets[1].safety.approvals, "{diagnostic}");
             assert!(config.policy.grants[0].actions.is_empty() && config.policy.grants[0].trust);
             assert!(!config.policy.packs["fivem"].enabled);
         }

@@ -220,13 +220,13 @@ impl Step<'_> {
                 evidence: request.evidence.iter().map(line).collect(),
                 ..request.clone()
             },
-            exact: plan.map(|plan| UnredactedRequest {
+            unredacted: plan.map(|plan| UnredactedRequest {
                 arguments: request.arguments.clone(),
                 command: shown,
                 dry_run: plan.dry_run,
             }),
             fingerprint: request.fingerprint(),
-            binding: plan.map(Plan::digest).unwrap_or_default(),
+            plan_digest: plan.map(Plan::digest).unwrap_or_default(),
             class: plan.map(|plan| plan.class),
             subject: plan.map(|plan| line(&plan.subject)).unwrap_or_default(),
             command: plan.map(|plan| plan.command_for_audit(redactor)).unwrap_or_default(),
@@ -242,7 +242,7 @@ impl Step<'_> {
             approved: false,
             decided_by: None,
             seen: Observation::default(),
-            marks_before: Vec::new(),
+            stop_markers_before: Vec::new(),
             proved: false,
             repeats: 0,
         }

@@ -36,11 +36,11 @@ impl Plan {
 
     /// Whether this would do just what the action was recorded as doing.
     pub(super) fn is_as_recorded(&self, action: &Action, redactor: &Redactor) -> bool {
-        if action.binding.starts_with(FORM) {
-            return action.binding == self.digest();
+        if action.plan_digest.starts_with(FORM) {
+            return action.plan_digest == self.digest();
         }
         // Its digest cannot be worked out again, but what the person was shown is in the record.
-        let is_same_command = match &action.exact {
+        let is_same_command = match &action.unredacted {
             Some(shown) => {
                 shown.command == self.command_for_approver(redactor)
                     && shown.dry_run == self.dry_run

@@ -125,7 +125,7 @@ impl Step<'_> {
             Outcome::Done { output } => action.output = self.redacted(&output, OUTPUT_BYTES),
             Outcome::Unverified { why } => return self.end(&mut action, State::Unverified, &why),
             Outcome::Failed { why } => {
-                for (name, before) in &action.marks_before {
+                for (name, before) in &action.stop_markers_before {
                     self.ledger.set_mark(&action.request.target, name, *before)?;
                 }
                 return self.fail(action, &why);
@@ -220,7 +220,7 @@ impl Step<'_> {
         }
         action.spent = (!action.approved && plan.intent == Intent::Change).then_some(self.now);
         action.seen = seen;
-        action.marks_before =
+        action.stop_markers_before =
             stop_markers::sending(self.ledger, &target, plan.route.lifecycle.as_ref(), self.now)?;
         self.enter(
             &mut action,
@@ -261,10 +261,11 @@ impl Step<'_> {
     fn fail(&mut self, mut action: Action, why: &str) -> Result<()> {
         // What a person typed or approved runs once.
         let again =
-            action.exact.clone().filter(|_| action.is_automatic() && action.spent.is_some());
+            action.unredacted.clone().filter(|_| action.is_automatic() && action.spent.is_some());
         self.end(&mut action, State::Failed, why)?;
-        if let Some(exact) = again {
-            let request = Request { arguments: exact.arguments, time: self.now, ..action.request };
+        if let Some(unredacted) = again {
+            let request =
+                Request { arguments: unredacted.arguments, time: self.now, ..action.request };
             self.admit(request, 0, self.now + RETRY_AFTER)?;
         }
         Ok(())

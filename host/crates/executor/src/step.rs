@@ -78,9 +78,11 @@ impl Step<'_> {
 
     /// Plans an open action afresh, under the config as it is now.
     pub fn replan(&self, action: &Action) -> Result<Plan, Diagnostic> {
-        let exact =
-            action.exact.as_ref().ok_or_else(|| Diagnostic::new("it has ended", "ask again"))?;
-        self.plan(&action.request, &exact.arguments)
+        let unredacted = action
+            .unredacted
+            .as_ref()
+            .ok_or_else(|| Diagnostic::new("it has ended", "ask again"))?;
+        self.plan(&action.request, &unredacted.arguments)
     }
 
     pub fn safety(&self, action: &Action) -> Safety {
@@ -151,7 +153,7 @@ impl Step<'_> {
         action.updated = self.now;
         action.note = self.redacted(note, NOTE_BYTES);
         action.deadline = lasts.map(|lasts| self.now + lasts);
-        action.exact.take_if(|_| !state.is_open());
+        action.unredacted.take_if(|_| !state.is_open());
         self.ledger.save(action)?;
         let event = match state {
             State::Queued if action.approved => "approved",

@@ -87,7 +87,7 @@ fn approve(executor: &mut Executor<Store>, id: i64) -> Vec<Effect> {
 /// Leaves the action as Picket 0.1.0 stored it, with a digest that nothing can work out again.
 fn give_old_digest(executor: &mut Executor<Store>, id: i64) {
     let saved = executor.store.with_ledger(|ledger| {
-        ledger.save(&mut Action { binding: "5d".repeat(32), ..ledger.get(id)?.unwrap() })
+        ledger.save(&mut Action { plan_digest: "5d".repeat(32), ..ledger.get(id)?.unwrap() })
     });
     saved.unwrap();
 }

@@ -18,9 +18,9 @@ const TOO_MANY_PERCENT: usize = 25;
 pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Diagnostic> {
     let (pack, lines) = (&*subject.pack, ORDINARY.lines().collect::<Vec<_>>());
     let (mut warnings, mut blamed) = (Vec::new(), HashSet::new());
-    let mut warn = |culprit, mistake, example| {
+    let mut warn = |culprit, diagnostic, example| {
         if blamed.insert(culprit) {
-            warnings.push(Culprit::warn(culprit, subject, "broad", mistake, example));
+            warnings.push(Culprit::warn(culprit, subject, "broad", diagnostic, example));
         }
     };
     let narrow = "add words that only the failure has, or leave such lines out with an exclusion";
@@ -30,8 +30,8 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
             lines.iter().copied().filter(|line| is_hit(pack, trigger, id, line)).collect();
         if is_hit(pack, trigger, id, "") {
             let hint = "look for a `|` with nothing beside it, or a `*` or `?` on all of it";
-            let mistake = Diagnostic::new("this pattern matches an empty line", hint);
-            warn(Culprit::of(trigger, id), mistake, None);
+            let diagnostic = Diagnostic::new("this pattern matches an empty line", hint);
+            warn(Culprit::of(trigger, id), diagnostic, None);
         } else if hits.len() * 100 >= lines.len() * TOO_MANY_PERCENT {
             let message = format!(
                 "this pattern matches {} of {} lines from healthy programs",

@@ -44,8 +44,8 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
             let culprit = Culprit::behind(pack, &rule, &line);
             if blamed.insert(culprit) {
                 let message = format!("a stranger's text makes `{rule}` propose `{kind}` unasked");
-                let mistake = Diagnostic::new(message, FIX);
-                warnings.push(culprit.warn(subject, "forgeable", mistake, Some(&line)));
+                let diagnostic = Diagnostic::new(message, FIX);
+                warnings.push(culprit.warn(subject, "forgeable", diagnostic, Some(&line)));
             }
         }
     }
@@ -69,9 +69,9 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
     } else {
         for rule in acting.into_iter().filter(|&rule| !proposing.contains(rule)) {
             let message = format!("no test makes `{rule}` propose, so forgeries were not tried");
-            let mistake = Diagnostic::new(message, "add an inline test in which it does");
+            let diagnostic = Diagnostic::new(message, "add an inline test in which it does");
             let culprit = Culprit { rule: Some(rule), pattern: None };
-            warnings.push(culprit.warn(subject, "untested-action", mistake, None));
+            warnings.push(culprit.warn(subject, "untested-action", diagnostic, None));
         }
     }
     Ok(warnings)

@@ -23,7 +23,7 @@ pub struct Warning {
     pub pack: String,
     pub rule: Option<String>,
     #[serde(flatten)]
-    pub mistake: Diagnostic,
+    pub diagnostic: Diagnostic,
     pub pattern: Option<String>,
     /// A log line that shows it.
     pub example: Option<String>,
@@ -37,12 +37,12 @@ struct Culprit<'a> {
 }
 
 pub fn check(subject: &PackSource) -> Result<Vec<Warning>, Diagnostic> {
-    let in_file = |mistake: Diagnostic| mistake.in_file(&subject.path);
+    let in_file = |diagnostic: Diagnostic| diagnostic.in_file(&subject.path);
     let mut bench = Bench::new(&subject.pack);
     let mut warnings = slow(subject);
     warnings.extend(breadth::check(subject, &mut bench).map_err(in_file)?);
     warnings.extend(forgery::check(subject, &mut bench).map_err(in_file)?);
-    warnings.sort_by_key(|it| (it.mistake.file.clone(), it.mistake.line));
+    warnings.sort_by_key(|it| (it.diagnostic.file.clone(), it.diagnostic.line));
     Ok(warnings)
 }
 
@@ -89,17 +89,17 @@ impl<'a> Culprit<'a> {
         self,
         subject: &PackSource,
         kind: &'static str,
-        mistake: Diagnostic,
+        diagnostic: Diagnostic,
         example: Option<&str>,
     ) -> Warning {
         let pattern = self.pattern.map(|id| &subject.pack.manifest.patterns[id as usize]);
         let regex = pattern.map(|it| it.regex.as_str());
-        let mistake = mistake.at(pattern.and_then(|it| it.defined_at));
+        let diagnostic = diagnostic.at(pattern.and_then(|it| it.defined_at));
         Warning {
             kind,
             pack: subject.pack.name().to_owned(),
             rule: self.rule.map(str::to_owned),
-            mistake: subject.place(mistake, regex.or(self.rule).unwrap_or_default()),
+            diagnostic: subject.place(diagnostic, regex.or(self.rule).unwrap_or_default()),
             pattern: regex.map(str::to_owned),
             example: example.map(str::to_owned),
         }

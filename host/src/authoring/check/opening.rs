@@ -71,8 +71,8 @@ fn class(hir: &Hir) -> Option<ClassUnicode> {
 
 fn letter(hir: &Hir) -> Option<char> {
     let class = class(hir)?;
-    let members = || class.iter().flat_map(|range| range.start()..=range.end());
-    members().next().filter(|_| members().nth(CASES_OF_A_LETTER).is_none())
+    let active = || class.iter().flat_map(|range| range.start()..=range.end());
+    active().next().filter(|_| active().nth(CASES_OF_A_LETTER).is_none())
 }
 
 fn has(class: &ClassUnicode, wanted: char) -> bool {

@@ -47,10 +47,10 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
         let ports = Ports::open(&world).await?;
         private_files::write(&path, &[demo::config(&ports, args.listen).as_bytes()])?;
         let config = Config::load(&path, CONNECTORS)?;
-        let home = StateDir::claim(&config.state_dir)?;
+        let state_dir = StateDir::claim(&config.state_dir)?;
         let listener = super::run::listen(args.listen).await?;
         // Before the story looks for it. Its first request then waits to be served.
-        home.announce(listener.local_addr()?, &path)?;
+        state_dir.announce(listener.local_addr()?, &path)?;
 
         let (file, stage, opens, stays) = (path.clone(), world.clone(), !args.no_open, !args.once);
         let tell = move || Story::new(&file, stage)?.tell(opens, stays);
@@ -62,7 +62,7 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
                 _ = hang_up.recv() => Ok(()),
             }
         };
-        super::run::serve(path, config, &home, listener, false, end).await
+        super::run::serve(path, config, &state_dir, listener, false, end).await
     });
     super::shut_down(runtime);
     result.map(|()| ExitCode::SUCCESS)

@@ -40,13 +40,13 @@ pub fn check(path: &Path, config: &Config) -> Result<Checks> {
             Check::warning(message, "remove `state_dir`, to use your own data folder"),
         ));
     }
-    let (packs, mut mistakes) = local_packs::assemble(None, true, Some(config))?;
-    mistakes.extend(loading::unknown_packs(config, &packs));
+    let (packs, mut diagnostics) = local_packs::assemble(None, true, Some(config))?;
+    diagnostics.extend(loading::unknown_packs(config, &packs));
     checks.push((
         "packs",
-        Check::ok(format!("{} loaded", counted(packs.members.len() as u64, "pack"))),
+        Check::ok(format!("{} loaded", counted(packs.active.len() as u64, "pack"))),
     ));
-    checks.extend(mistakes.into_iter().map(|it| ("packs", graded(Grade::Failed, it))));
+    checks.extend(diagnostics.into_iter().map(|it| ("packs", graded(Grade::Failed, it))));
     Ok(checks)
 }
 
@@ -63,7 +63,7 @@ fn shared_user(config: &Config) -> Option<Check> {
     })
 }
 
-fn graded(grade: Grade, mut mistake: Diagnostic) -> Check {
-    let hint = mistake.hint.take();
-    Check { grade, message: mistake.to_string(), hint }
+fn graded(grade: Grade, mut diagnostic: Diagnostic) -> Check {
+    let hint = diagnostic.hint.take();
+    Check { grade, message: diagnostic.to_string(), hint }
 }

@@ -79,7 +79,8 @@ impl Interview {
             }
             let path = prompts::text("Save it as", &self.setup.path.to_string_lossy())?;
             let at_home = path.strip_prefix("~/").zip(std::env::home_dir());
-            let path = at_home.map_or(path.as_str().into(), |(rest, home)| home.join(rest));
+            let path =
+                at_home.map_or(path.as_str().into(), |(rest, state_dir)| state_dir.join(rest));
             self.setup.path = config::locate(Some(&path))?;
         }
     }

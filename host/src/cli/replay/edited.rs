@@ -49,7 +49,7 @@ impl Edited {
         let (loader, policy) = (Loader::new()?, &config.policy);
         let folder = choice.folder.as_deref().or(given.then_some(&config.packs_dir));
         let mut old = if choice.no_builtin { Vec::new() } else { loader.builtins()? };
-        let packs = current.members.iter().map(|member| member.pack.clone());
+        let packs = current.active.iter().map(|member| member.pack.clone());
         old.extend(packs.filter(|pack| pack.origin != Origin::Builtin));
 
         let mut copies = Vec::new();
@@ -97,10 +97,10 @@ impl Edited {
                 )
             }));
         }
-        let ((before, _), (after, mistakes)) = (set(&old, old_policy), set(&new, new_policy));
-        mistakes.iter().for_each(warn);
+        let ((before, _), (after, diagnostics)) = (set(&old, old_policy), set(&new, new_policy));
+        diagnostics.iter().for_each(warn);
         copies.iter().try_for_each(|it| ensure_it_runs(&it.pack, &after, config))?;
-        Ok(Self { before, after, all_heeded: mistakes.is_empty(), notes })
+        Ok(Self { before, after, all_heeded: diagnostics.is_empty(), notes })
     }
 }
 
@@ -166,7 +166,7 @@ fn set(packs: &[Arc<Pack>], mut policy: Policy) -> (PackSet, Vec<Diagnostic>) {
 fn ensure_it_runs(pack: &Pack, packs: &PackSet, config: &Config) -> Result<()> {
     let name = pack.name();
     let is_it = |it: &Pack| it.origin == pack.origin && it.name() == name;
-    let Some(member) = packs.members.iter().find(|it| is_it(&it.pack)) else {
+    let Some(member) = packs.active.iter().find(|it| is_it(&it.pack)) else {
         bail!(
             "`{name}` would not run, so nothing can be compared: the config has `enabled = false` \
              for it, or another pack has its name or its place"

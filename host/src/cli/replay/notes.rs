@@ -54,12 +54,12 @@ pub fn on(
         });
     }
     // A pack that leaves shadow in a comparison is not left out.
-    let last = simulations.last().into_iter().flat_map(|it| &it.packs().members);
+    let last = simulations.last().into_iter().flat_map(|it| &it.packs().active);
     notes.extend(last.filter(|it| it.shadow).map(|it| {
         let name = it.pack.name();
         format!("`{name}` is in shadow, so it is left out; --against its file shows what it does.")
     }));
-    for member in simulations.iter().flat_map(|it| &it.packs().members) {
+    for member in simulations.iter().flat_map(|it| &it.packs().active) {
         let (name, health) = (member.pack.name(), member.pack.health());
         let note = format!("`{name}` had a fault or met a limit, so it may have missed something.");
         if !member.shadow && health.faults + health.shed > 0 && !notes.contains(&note) {

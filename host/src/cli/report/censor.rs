@@ -23,17 +23,20 @@ impl Censor {
             Some(target.connections.get::<SshConfig>()?.address.host.as_str())
         });
         let hosts = paths.iter().filter_map(|path| host_of(path)).chain(configured);
-        let own_home = std::env::var("HOME").ok().filter(|home| home.len() > 1);
+        let own_home = std::env::var("HOME").ok().filter(|state_dir| state_dir.len() > 1);
 
-        let masks = (paths.iter())
-            .map(|path| (regex::escape(path), file_name(path).replace('$', "$$")))
-            .chain(hosts.map(|host| {
-                (format!(r"(?i)(?:[\w.-]+@)?\b{}\b", regex::escape(host)), "[host]".to_owned())
-            }))
-            .chain([(HOME.to_owned(), "~${more}".to_owned())])
-            .chain(own_home.map(|home| (format!(r"\B{}\b", regex::escape(&home)), "~".to_owned())))
-            .map(|(shape, mask)| (Regex::new(&shape).expect("a valid regex"), mask))
-            .collect();
+        let masks =
+            (paths.iter())
+                .map(|path| (regex::escape(path), file_name(path).replace('$', "$$")))
+                .chain(hosts.map(|host| {
+                    (format!(r"(?i)(?:[\w.-]+@)?\b{}\b", regex::escape(host)), "[host]".to_owned())
+                }))
+                .chain([(HOME.to_owned(), "~${more}".to_owned())])
+                .chain(own_home.map(|state_dir| {
+                    (format!(r"\B{}\b", regex::escape(&state_dir)), "~".to_owned())
+                }))
+                .map(|(shape, mask)| (Regex::new(&shape).expect("a valid regex"), mask))
+                .collect();
         Self { redactor: config.map(|it| it.redactor.clone()).unwrap_or_default(), masks }
     }
 

@@ -102,7 +102,7 @@ impl<'a> Scanner<'a> {
         if let Some(report) = self.report.take().filter(|report| complete || !report.is_empty()) {
             self.unless_unread(report.write(&mut anstream::stdout().lock(), self.args.all))?;
         }
-        for member in &self.packs.members {
+        for member in &self.packs.active {
             let (name, shed) = (member.pack.name(), member.pack.health().shed);
             if shed > 0 {
                 warn(format_args!(

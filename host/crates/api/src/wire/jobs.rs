@@ -196,11 +196,11 @@ impl Watch {
             diagnosis: watch.diagnosis,
             command: redactor.redact(&watch.launch.line(), Level::Secrets),
             cwd: watch.launch.cwd,
-            origin: watch.custody.origin.to_string(),
-            session_key: watch.custody.owner.session_key,
-            pid: watch.custody.footprint.and_then(|it| it.pid),
+            origin: watch.ownership.origin.to_string(),
+            session_key: watch.ownership.owner.session_key,
+            pid: watch.ownership.process_identity.and_then(|it| it.pid),
             started: watch.started.map(timestamp),
-            action: watch.custody.action,
+            action: watch.ownership.action,
             matches: watch.matches,
         }
     }
@@ -232,13 +232,13 @@ impl Task {
             origin: if task.outside.is_some() {
                 "outside".into()
             } else {
-                task.custody.origin.to_string()
+                task.ownership.origin.to_string()
             },
             run: task.outside.map(|it| it.run),
             attempts: task.history.len(),
             retries: task.retrying.retries,
             next_attempt: task.due.map(timestamp),
-            action: task.custody.action,
+            action: task.ownership.action,
             created: timestamp(task.created),
             updated: timestamp(task.updated),
             history: (1..).zip(task.history).map(attempt).collect(),

@@ -185,7 +185,7 @@ fn secrets_are_shown_for_approval_but_never_kept() {
     request.arguments.insert("command".into(), "set api_token abc123; say hunter2".into());
     request.evidence.push("mysql://fx:swordfish@db".into());
     let id = bench.submit(request);
-    assert_eq!(bench.action(id).exact.unwrap().command, "set api_token abc123; say [secret]");
+    assert_eq!(bench.action(id).unredacted.unwrap().command, "set api_token abc123; say [secret]");
     bench.outcome = Outcome::Done { output: "rcon_password \"hunter2\"".into() };
     bench.approve(id);
     assert_eq!(bench.sent, ["set api_token abc123; say hunter2"]);

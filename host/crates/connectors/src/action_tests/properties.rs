@@ -124,7 +124,7 @@ proptest! {
                     let shown = bench.executor.store.pending().unwrap().into_iter().find(|action| action.id == id);
                     bench.decide(id, yes);
                     if let Some(shown) = shown.filter(|shown| yes && bench.now < shown.updated + 10 * MINUTE) {
-                        approved.insert(id, shown.exact.unwrap().command);
+                        approved.insert(id, shown.unredacted.unwrap().command);
                     }
                 }
                 Move::Answer(which, running, outcome) if !bench.effects.is_empty() => {

@@ -35,13 +35,13 @@ pub enum State {
 pub struct Action {
     /// 0 until it is saved.
     pub id: i64,
-    /// With secrets taken out, like all here but `exact`.
+    /// With secrets taken out, like all here but `unredacted`.
     pub request: Request,
     /// Dropped once the action has ended.
-    pub exact: Option<UnredactedRequest>,
+    pub unredacted: Option<UnredactedRequest>,
     pub fingerprint: String,
     /// A digest of the operation, where it goes and if it is a dry run. An approval holds for this alone.
-    pub binding: String,
+    pub plan_digest: String,
     /// None if the request was not understood.
     pub class: Option<Class>,
     /// What it acts on. Tries are counted for each subject.
@@ -66,7 +66,7 @@ pub struct Action {
     /// How things stood when it was asked about, or later when it started.
     pub seen: Observation,
     /// How the marks that it set stood before, in case it fails.
-    pub marks_before: Vec<(String, Option<Millis>)>,
+    pub stop_markers_before: Vec<(String, Option<Millis>)>,
     /// The log has shown the line that proves that it worked.
     pub proved: bool,
     /// Further requests that were folded into this one.

@@ -35,12 +35,12 @@ pub struct JobOwnership {
     /// The start that a person approved, which covers later ones of the same command.
     pub approval: Option<i64>,
     /// Set for as long as any of its processes may be alive.
-    pub footprint: Option<ProcessIdentity>,
+    pub process_identity: Option<ProcessIdentity>,
 }
 
 impl JobOwnership {
     pub fn new(origin: Origin, owner: Owner) -> Self {
-        Self { origin, owner, action: None, approval: None, footprint: None }
+        Self { origin, owner, action: None, approval: None, process_identity: None }
     }
 }
 

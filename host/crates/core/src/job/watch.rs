@@ -28,7 +28,7 @@ pub enum WatchState {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Watch {
     pub id: String,
-    pub custody: JobOwnership,
+    pub ownership: JobOwnership,
     pub launch: Launch,
     /// Its own. With none, the config's defaults apply, or else the packs.
     pub patterns: Vec<Pattern>,
@@ -82,14 +82,14 @@ pub struct BurstWindow {
 impl Watch {
     pub fn new(
         id: String,
-        custody: JobOwnership,
+        ownership: JobOwnership,
         launch: Launch,
         patterns: Vec<Pattern>,
         now: Millis,
     ) -> Self {
         Self {
             id,
-            custody,
+            ownership,
             launch,
             patterns,
             state: WatchState::Pending,
@@ -104,7 +104,7 @@ impl Watch {
     }
 
     pub fn enter(&mut self, state: WatchState, note: String, now: Millis) {
-        self.custody.action.take_if(|_| state == WatchState::Pending);
+        self.ownership.action.take_if(|_| state == WatchState::Pending);
         self.started = (state == WatchState::Running).then_some(now);
         (self.state, self.note, self.diagnosis, self.updated) = (state, note, None, now);
     }
@@ -213,8 +213,8 @@ mod tests {
             matches in prop::collection::vec(("[abc]", 0..40u64), 0..100),
         ) {
             let launch = Launch { argv: Vec::new(), cwd: String::new(), env: BTreeMap::new(), shell: false };
-            let custody = JobOwnership::new(Origin::Operator, Default::default());
-            let (mut watch, mut now) = (Watch::new(String::new(), custody, launch, Vec::new(), 0), 0);
+            let ownership = JobOwnership::new(Origin::Operator, Default::default());
+            let (mut watch, mut now) = (Watch::new(String::new(), ownership, launch, Vec::new(), 0), 0);
             let (mut last_told, mut told) = (BTreeMap::new(), 0);
             for (label, pause) in matches.clone() {
                 now += pause;

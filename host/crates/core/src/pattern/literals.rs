@@ -51,7 +51,7 @@ fn analyse(hir: &Hir, odd_folds: &mut Literals) -> Known {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => exactly(vec![Vec::new()]),
         HirKind::Literal(literal) => exactly(vec![literal.0.to_ascii_lowercase()]),
-        HirKind::Class(class) => members(class, odd_folds).map(exactly).unwrap_or_default(),
+        HirKind::Class(class) => active(class, odd_folds).map(exactly).unwrap_or_default(),
         HirKind::Capture(capture) => analyse(&capture.sub, odd_folds),
         HirKind::Repetition(repeat) => {
             let inner = analyse(&repeat.sub, odd_folds);
@@ -100,23 +100,23 @@ fn quality(literals: &Literals) -> impl Ord + use<> {
     (shortest(literals).min(RARE_LENGTH), Reverse(literals.len()), shortest(literals))
 }
 
-fn members(class: &Class, odd_folds: &mut Literals) -> Option<Literals> {
+fn active(class: &Class, odd_folds: &mut Literals) -> Option<Literals> {
     let class = match class {
         Class::Unicode(class) => class.clone(),
         Class::Bytes(class) => class.to_unicode_class()?,
     };
     let all = class.iter().flat_map(|range| range.start()..=range.end());
-    let mut members: Vec<char> = all.take(MAX_CLASS_SIZE + 1).collect();
-    if members.is_empty() || members.len() > MAX_CLASS_SIZE {
+    let mut active: Vec<char> = all.take(MAX_CLASS_SIZE + 1).collect();
+    if active.is_empty() || active.len() > MAX_CLASS_SIZE {
         return None;
     }
     for (odd, plain) in ODD_FOLDS {
-        if members.contains(&odd) && members.contains(&plain) {
-            members.retain(|&member| member != odd);
+        if active.contains(&odd) && active.contains(&plain) {
+            active.retain(|&member| member != odd);
             odd_folds.push(odd.to_string().into());
         }
     }
-    Some(tidy(members.iter().map(|it| it.to_ascii_lowercase().to_string().into()).collect()))
+    Some(tidy(active.iter().map(|it| it.to_ascii_lowercase().to_string().into()).collect()))
 }
 
 fn exactly(texts: Literals) -> Known {

@@ -8,8 +8,8 @@ use crate::service::TargetReport;
 
 /// None unless the action is pending.
 pub fn approval(mut action: action::Action, target: Option<&TargetReport>) -> Option<Approval> {
-    let exact = action.exact.take().filter(|_| action.state == State::Pending)?;
-    action.command = exact.command;
+    let unredacted = action.unredacted.take().filter(|_| action.state == State::Pending)?;
+    action.command = unredacted.command;
     let players = target.and_then(|it| it.players.as_ref()).map(|(as_of, all)| Players {
         count: all.len(),
         names: all
@@ -20,5 +20,5 @@ pub fn approval(mut action: action::Action, target: Option<&TargetReport>) -> Op
         as_of: timestamp(*as_of),
     });
     let (expires, player) = (timestamp(action.deadline?), action.seen.player_name.clone());
-    Some(Approval { action: action.into(), expires, dry_run: exact.dry_run, player, players })
+    Some(Approval { action: action.into(), expires, dry_run: unredacted.dry_run, player, players })
 }

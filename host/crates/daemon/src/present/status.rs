@@ -51,7 +51,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
             "free some disk space",
         )
     });
-    let members = packs.iter().flat_map(|set| &set.members);
+    let active = packs.iter().flat_map(|set| &set.active);
     Status {
         connectors,
         channels: status.channels.into_iter().map(Channel::from).collect(),
@@ -69,7 +69,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
         banner: config.banner.clone(),
         public_url: config.public_url.as_ref().map(ToString::to_string),
         targets: config.targets.iter().map(|target| target.name.clone()).collect(),
-        packs: members.map(|member| pack(member, config)).collect(),
+        packs: active.map(|member| pack(member, config)).collect(),
         loading: status.loading.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         errors: [unwritable, paused, halted, unsent]
             .into_iter()

@@ -20,7 +20,7 @@ pub struct Triggered {
 
 /// One for each finding that a hit gave, or one if it gave none.
 pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) -> Vec<Triggered> {
-    let pack = &packs.members[traced.member].pack;
+    let pack = &packs.active[traced.member].pack;
     let hit = &traced.hit;
     let trigger = &pack.manifest.triggers[hit.trigger as usize];
     let triggered = |rule, (fate, note)| Triggered {
@@ -83,7 +83,7 @@ fn stopped(
     target: &Target,
     now: Millis,
 ) -> Option<Triggered> {
-    let active = &packs.members[choices[0].member];
+    let active = &packs.active[choices[0].member];
     let pack = &active.pack;
     let trigger = &pack.manifest.triggers[choices[0].trigger];
     let matching = |id: u32| Some(pack.pattern(id)).filter(|pattern| pattern.is_match(text));

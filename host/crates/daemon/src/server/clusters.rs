@@ -63,7 +63,7 @@ async fn once_live(api: &Api, cluster: learning::Cluster) -> Reply<Cluster> {
             api.shared
                 .packs()
                 .iter()
-                .flat_map(|set| &set.members)
+                .flat_map(|set| &set.active)
                 .any(|it| it.pack.rule(&draft.rule).is_some())
         };
         let becomes_live = async {

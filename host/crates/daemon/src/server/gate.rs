@@ -56,9 +56,9 @@ impl Access {
 }
 
 impl Authenticator {
-    pub fn new(home: &StateDir, shared: Option<Shared>) -> anyhow::Result<Self> {
-        let (operator, agent) = (home.token(Role::Operator)?, home.token(Role::Agent)?);
-        let credentials = Credentials::new(&operator, &agent, home.sessions());
+    pub fn new(state_dir: &StateDir, shared: Option<Shared>) -> anyhow::Result<Self> {
+        let (operator, agent) = (state_dir.token(Role::Operator)?, state_dir.token(Role::Agent)?);
+        let credentials = Credentials::new(&operator, &agent, state_dir.sessions());
         Ok(Self { credentials: Arc::new(credentials), shared })
     }
 

@@ -44,7 +44,13 @@ pub fn new_watch(request: WatchRequest, role: Role, config: &Config) -> Result<W
     let patterns: Vec<Pattern> = patterns.into_iter().map(pattern).collect();
     Pattern::check_all(&patterns)?;
     let launch = Launch::new(argv, command.as_deref(), &cwd, variables(env, role)?)?;
-    Ok(Watch::new(id, custody(role, session_key, notify, config)?, launch, patterns, clock::now()))
+    Ok(Watch::new(
+        id,
+        ownership(role, session_key, notify, config)?,
+        launch,
+        patterns,
+        clock::now(),
+    ))
 }
 
 pub fn new_task(request: TaskRequest, role: Role, config: &Config) -> Result<Task, JobError> {
@@ -77,7 +83,7 @@ pub fn new_task(request: TaskRequest, role: Role, config: &Config) -> Result<Tas
     );
     let task = Task::new(
         label,
-        custody(role, request.session_key, request.notify, config)?,
+        ownership(role, request.session_key, request.notify, config)?,
         retrying,
         clock::now(),
     );
@@ -124,7 +130,7 @@ pub fn report(report: TaskReport, role: Role) -> Result<Report, JobError> {
     })
 }
 
-fn custody(
+fn ownership(
     role: Role,
     session_key: Option<String>,
     channels: Vec<String>,

@@ -63,7 +63,7 @@ pub async fn unwatch(
     match settled(&api, &watch.id, |it| !it.leaving).await?.filter(|it| it.leaving) {
         Some(_) => watch.note = "it is unwatched, but its processes have not gone yet".into(),
         None => {
-            watch.custody.footprint = None;
+            watch.ownership.process_identity = None;
             watch.enter(WatchState::Exited, "was unwatched".into(), picket_platform::clock::now());
         }
     }
@@ -74,7 +74,9 @@ async fn started(api: &Api, before: job::Watch) -> Reply<Watch> {
     let is_settled = |it: &job::Watch| match it.state {
         // It has a note once it waits for a person.
         WatchState::Pending => !it.note.is_empty(),
-        WatchState::Running => it.custody.footprint.as_ref().is_some_and(|it| it.pid.is_some()),
+        WatchState::Running => {
+            it.ownership.process_identity.as_ref().is_some_and(|it| it.pid.is_some())
+        }
         WatchState::Exited => true,
     };
     let watch = settled(api, &before.id, is_settled).await?.unwrap_or(before);

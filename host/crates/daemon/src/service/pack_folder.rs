@@ -50,7 +50,7 @@ pub struct PackFolder {
 struct Slot {
     /// The file's identity, size and times, once they can be relied on to show a change.
     stamp: Option<(u64, u64, i64, i64)>,
-    terms: IntegrityPolicy,
+    integrity: IntegrityPolicy,
     /// Of the content that was last tried, and its terms.
     digest: Option<blake3::Hash>,
     /// Of the content that was last read, by which a renamed file is known.
@@ -64,21 +64,21 @@ struct Slot {
     running: Option<Version>,
     /// None until the running version is first asked about.
     held: Option<HeldGrant>,
-    mistake: Option<Diagnostic>,
+    diagnostic: Option<Diagnostic>,
     missing_since: Option<Instant>,
 }
 
 impl Slot {
     /// What was tried under other terms is tried again.
-    fn hold_to(&mut self, terms: IntegrityPolicy) {
-        if terms == self.terms {
+    fn hold_to(&mut self, integrity: IntegrityPolicy) {
+        if integrity == self.integrity {
             return;
         }
         (self.stamp, self.digest, self.waiting, self.renamed_from) = (None, None, None, None);
-        if let Some(stopped) = self.running.take_if(|it| !terms.may_go_on(&it.seal)) {
+        if let Some(stopped) = self.running.take_if(|it| !integrity.may_go_on(&it.verified)) {
             tracing::info!("unloaded pack {}, as no trusted key signed it", stopped.pack.name());
         }
-        self.terms = terms;
+        self.integrity = integrity;
     }
 }
 
@@ -104,8 +104,8 @@ impl PackFolder {
 
     /// The policy, with each grant cut down to what the version that runs under its path may have.
     pub fn policy_in_force(&mut self, policy: &Policy) -> Policy {
-        let mut in_force =
-            policy.for_running(|path| Some(&self.slots.get(path)?.running.as_ref()?.seal.sha256));
+        let mut in_force = policy
+            .for_running(|path| Some(&self.slots.get(path)?.running.as_ref()?.verified.sha256));
         for (path, slot) in &mut self.slots {
             let Some(running) = &slot.running else { continue };
             let copy = self.last_good.join(path.file_name().unwrap_or_default());
@@ -117,9 +117,9 @@ impl PackFolder {
                     && self.unreadable.is_none());
             let held = slot.held.get_or_insert_with(|| {
                 if is_the_file {
-                    HeldGrant::new(&running.seal.sha256, granted, &copy)
+                    HeldGrant::new(&running.verified.sha256, granted, &copy)
                 } else {
-                    HeldGrant::restored(&running.seal.sha256, &copy)
+                    HeldGrant::restored(&running.verified.sha256, &copy)
                 }
             });
             let rights = held.update(granted, is_the_file, &copy);
@@ -144,7 +144,7 @@ impl PackFolder {
         self.slots.values().any(|slot| slot.missing_since.is_some())
     }
 
-    pub fn mistakes(&self, builtins: &[Arc<Pack>], policy: &Policy) -> Vec<Diagnostic> {
+    pub fn diagnostics(&self, builtins: &[Arc<Pack>], policy: &Policy) -> Vec<Diagnostic> {
         let present = self.slots.values().filter(|slot| slot.missing_since.is_none());
         // One whose file has gone is about to give up its name.
         let running = present.clone().filter_map(|slot| Some(&slot.running.as_ref()?.pack));
@@ -153,7 +153,7 @@ impl PackFolder {
                 let waiting = &slot.waiting.as_ref()?.version;
                 loading::clash(&waiting.pack, builtins.iter().chain(running.clone()), policy)
             };
-            slot.mistake.clone().or_else(clash)
+            slot.diagnostic.clone().or_else(clash)
         };
         match &self.unreadable {
             // Each of its files would only say the same.
@@ -252,11 +252,11 @@ impl PackFolder {
                 Err(TryRecvError::Disconnected) => {
                     let bug =
                         Diagnostic::new("loading it hit a bug in Picket", "please report this");
-                    Attempt { mistake: Some(bug.in_file(path)), ..Attempt::default() }
+                    Attempt { diagnostic: Some(bug.in_file(path)), ..Attempt::default() }
                 }
             };
             if let Some(slot) = self.slots.get_mut(path).filter(|it| it.digest == Some(*digest)) {
-                (slot.waiting, slot.mistake) = (attempt.good, attempt.mistake);
+                (slot.waiting, slot.diagnostic) = (attempt.good, attempt.diagnostic);
                 slot.renamed_from = attempt.renamed_from;
             }
             false
@@ -266,7 +266,7 @@ impl PackFolder {
     fn look_at(&mut self, path: PathBuf, policy: &Policy) {
         let copy = self.copy_of(&path);
         let slot = self.slots.entry(path.clone()).or_insert_with(|| Slot {
-            terms: IntegrityPolicy::of(&path, policy),
+            integrity: IntegrityPolicy::of(&path, policy),
             ..Slot::default()
         });
         let stamp = settled_stamp(&path);
@@ -283,10 +283,10 @@ impl PackFolder {
         let file = PackFile::read(&path);
         let content = blake3::hash(match &file {
             Ok(file) => &file.bytes,
-            Err(mistake) => mistake.message.as_bytes(),
+            Err(diagnostic) => diagnostic.message.as_bytes(),
         });
         slot.content = Some(content);
-        let digest = blake3::hash(format!("{content}{:?}", slot.terms).as_bytes());
+        let digest = blake3::hash(format!("{content}{:?}", slot.integrity).as_bytes());
         slot.queued = slot.digest != Some(digest) && no_room;
         if slot.queued {
             // Or it would stay queued for good if the old file came back.
@@ -298,11 +298,11 @@ impl PackFolder {
         if slot.digest.replace(digest) != Some(digest) {
             let (loader, previous, on_loaded) =
                 (self.loader.clone(), slot.running.clone(), self.on_loaded.clone());
-            let terms = slot.terms.clone();
+            let integrity = slot.integrity.clone();
             let (sender, result) = mpsc::channel();
             self.loading.push(Loading { path: path.clone(), digest, result });
             thread::spawn(move || {
-                let attempt = attempt(&loader, (path, file), &terms, previous.as_ref(), &copy);
+                let attempt = attempt(&loader, (path, file), &integrity, previous.as_ref(), &copy);
                 if sender.send(attempt).is_ok() {
                     on_loaded();
                 }

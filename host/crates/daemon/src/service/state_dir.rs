@@ -37,8 +37,8 @@ impl StateDir {
         let mut has_said = false;
         loop {
             let was_swept = is_being_swept(folder);
-            if let Some(home) = Self::claim_if_free(folder, Scope::Everything)? {
-                return Ok(home);
+            if let Some(state_dir) = Self::claim_if_free(folder, Scope::Everything)? {
+                return Ok(state_dir);
             }
             if !was_swept && !is_being_swept(folder) {
                 bail!(

@@ -224,7 +224,7 @@ impl Supervisor {
 
     fn report(&self) {
         let mut diagnostics: Vec<Diagnostic> = self.config_error.iter().cloned().collect();
-        diagnostics.extend(self.folder.mistakes(&self.builtins, &self.config.policy));
+        diagnostics.extend(self.folder.diagnostics(&self.builtins, &self.config.policy));
         diagnostics.extend(idle_grants(&self.config));
         if let Some(assembled) = &self.assembled {
             diagnostics.extend_from_slice(&assembled.diagnostics);

@@ -111,7 +111,7 @@ impl Diagnoser {
             })
         };
         let unbroken: HashSet<_> =
-            new.members.iter().filter(has_seen_all).map(|it| it.pack.name()).collect();
+            new.active.iter().filter(has_seen_all).map(|it| it.pack.name()).collect();
         self.dispatcher.note_gap(|pack| !unbroken.contains(pack));
     }
 
@@ -264,7 +264,7 @@ impl Diagnoser {
     }
 
     fn serving<'a>(&self, packs: &'a PackSet) -> impl Iterator<Item = &'a ActivePack> {
-        packs.members.iter().filter(|member| member.serves(self.wanted_packs.as_deref()))
+        packs.active.iter().filter(|member| member.serves(self.wanted_packs.as_deref()))
     }
 
     fn wake_ups(
@@ -296,7 +296,7 @@ impl Diagnoser {
             member.serves(self.wanted_packs.as_deref())
                 && !self.dispatcher.is_quarantined(member, now)
         };
-        let serving: Vec<bool> = packs.members.iter().map(serves).collect();
+        let serving: Vec<bool> = packs.active.iter().map(serves).collect();
         let mut finder = HitFinder::new(packs, &serving);
         let mut merger = std::mem::take(&mut stream.merger);
         let mut timeline = std::mem::take(&mut stream.timeline);
@@ -345,7 +345,7 @@ impl Diagnoser {
         }
         self.dispatch(packs, name, pending, &mut merger, now, out);
         for (member, is_due_to_long_line) in finder.too_slow() {
-            let member = &packs.members[member];
+            let member = &packs.active[member];
             let fault = Fault::SlowPatterns;
             out.faults.push(self.dispatcher.record_fault(member, fault, is_due_to_long_line, now));
         }
@@ -384,7 +384,7 @@ impl Diagnoser {
         }
         let mut findings = Vec::new();
         for (position, hits) in by_member {
-            let (member, on_log_clock) = (&packs.members[position], self.log_clock.is_some());
+            let (member, on_log_clock) = (&packs.active[position], self.log_clock.is_some());
             let dispatcher = &mut self.dispatcher;
             let found = match &mut self.traced {
                 None => dispatcher.hits(member, name, hits, on_log_clock, now, out),

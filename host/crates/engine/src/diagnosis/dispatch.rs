@@ -93,13 +93,13 @@ impl Dispatcher {
         let mut findings = Vec::new();
         let mut hits = hits.into_iter().peekable();
         while let Some(first) = hits.peek() {
-            let occasion = CallContext { time: first.hit.time, written: first.written };
+            let call_context = CallContext { time: first.hit.time, written: first.written };
             if interleave {
-                self.wake_ups(member, occasion.time, false, now, out);
+                self.wake_ups(member, call_context.time, false, now, out);
             }
             let belongs = |next: &TimedHit| {
-                (!interleave || next.hit.time == occasion.time)
-                    && next.written.is_like(occasion.written)
+                (!interleave || next.hit.time == call_context.time)
+                    && next.written.is_like(call_context.written)
             };
             let together = std::iter::from_fn(|| hits.next_if(belongs));
             // A batch that runs out of time is tried again hit by hit, so it only adds to the stall.
@@ -109,20 +109,21 @@ impl Dispatcher {
             // A stamp from the future must not end what still matters to live lines.
             self.drop_expired(
                 member,
-                if on_log_clock { occasion.time } else { occasion.time.min(now) },
+                if on_log_clock { call_context.time } else { call_context.time.min(now) },
             );
-            findings.extend(self.send(member, stream, events, occasion, now, &mut out.faults));
+            findings.extend(self.send(member, stream, events, call_context, now, &mut out.faults));
         }
         findings
     }
 
     pub fn signal(&mut self, member: &ActivePack, signal: &Signal, now: Millis, out: &mut Outcome) {
         if member.pack.manifest.signals.contains(&signal.kind) {
-            let occasion = CallContext { time: signal.time, written: Written::Live(signal.time) };
+            let call_context =
+                CallContext { time: signal.time, written: Written::Live(signal.time) };
             self.send_without_lines(
                 member,
                 vec![Event::Signal(signal.clone())],
-                occasion,
+                call_context,
                 now,
                 out,
             );
@@ -148,8 +149,14 @@ impl Dispatcher {
             let event = |DueWake { key, time: due, .. }: &DueWake| {
                 Event::WakeUp(WakeUp { key: key.clone(), time: *due, input_ended: *due > time })
             };
-            let occasion = CallContext { time: due[0].time, written: due[0].written };
-            self.send_without_lines(member, due.iter().map(event).collect(), occasion, now, out);
+            let call_context = CallContext { time: due[0].time, written: due[0].written };
+            self.send_without_lines(
+                member,
+                due.iter().map(event).collect(),
+                call_context,
+                now,
+                out,
+            );
         }
     }
 
@@ -214,12 +221,12 @@ impl Dispatcher {
         &mut self,
         member: &ActivePack,
         events: Vec<Event>,
-        occasion: CallContext,
+        call_context: CallContext,
         now: Millis,
         out: &mut Outcome,
     ) {
         let findings =
-            self.send(member, &StreamName::default(), events, occasion, now, &mut out.faults);
+            self.send(member, &StreamName::default(), events, call_context, now, &mut out.faults);
         let enabled = findings.into_iter().filter(|it| !member.disabled_rules.contains(&it.rule));
         for finding in enabled {
             out.report(finding, member.shadow);
@@ -231,7 +238,7 @@ impl Dispatcher {
         member: &ActivePack,
         stream: &StreamName,
         events: Vec<Event>,
-        occasion: CallContext,
+        call_context: CallContext,
         now: Millis,
         faults: &mut Vec<FaultReport>,
     ) -> Vec<Finding> {
@@ -246,13 +253,13 @@ impl Dispatcher {
             events,
         };
         let state = self.state(member);
-        state.begin(occasion);
+        state.begin(call_context);
         let fault = match findings_of(member, &batch, state) {
             Ok(mut findings) => {
-                if occasion.written.is_live()
+                if call_context.written.is_live()
                     && state.has_read_unseen()
                     && let Err(fault) =
-                        ask_where_unseen_counted(&mut findings, member, &batch, occasion)
+                        ask_where_unseen_counted(&mut findings, member, &batch, call_context)
                 {
                     faults.push(self.record_fault(member, fault, has_long_line(&batch), now));
                 }
@@ -268,7 +275,14 @@ impl Dispatcher {
             // One bad line must not cost the others their diagnosis.
             _ => {
                 for event in batch.events {
-                    findings.extend(self.send(member, stream, vec![event], occasion, now, faults));
+                    findings.extend(self.send(
+                        member,
+                        stream,
+                        vec![event],
+                        call_context,
+                        now,
+                        faults,
+                    ));
                 }
             }
         }
@@ -309,7 +323,7 @@ fn ask_where_unseen_counted(
     findings: &mut [Finding],
     member: &ActivePack,
     batch: &Batch,
-    occasion: CallContext,
+    call_context: CallContext,
 ) -> Result<(), Fault> {
     let proposals = findings.iter_mut().flat_map(|it| &mut it.proposals);
     let unasked: Vec<&mut Proposal> = proposals.filter(|it| !it.ask_first).collect();
@@ -317,7 +331,7 @@ fn ask_where_unseen_counted(
         return Ok(());
     }
     let mut no_memory = PackState::default();
-    no_memory.begin(occasion);
+    no_memory.begin(call_context);
     let afresh = findings_of(member, batch, &mut no_memory);
     let sure = afresh.iter().flatten().flat_map(|it| &it.proposals).filter(|it| !it.ask_first);
     let sure: HashSet<_> = sure.map(|it| (&it.kind, &it.arguments)).collect();

@@ -62,7 +62,7 @@ impl<'a> HitFinder<'a> {
             if !self.serving[member] {
                 continue;
             }
-            let pack = &*self.packs.members[member].pack;
+            let pack = &*self.packs.active[member].pack;
             let _spent_elsewhere = self.stopwatch.lap();
             let spent = &mut self.spent[member];
             let mut matching =

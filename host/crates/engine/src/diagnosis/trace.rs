@@ -76,7 +76,7 @@ pub(super) fn count_down(
         for repeats in 1..=MAX_REPEATS {
             let again = vec![TimedHit { hit: hit.clone(), written: Written::Live(now) }];
             let out = &mut Outcome::default();
-            if !dispatcher.hits(&packs.members[*member], name, again, false, now, out).is_empty() {
+            if !dispatcher.hits(&packs.active[*member], name, again, false, now, out).is_empty() {
                 *repeats_needed = Some(repeats);
                 break;
             }

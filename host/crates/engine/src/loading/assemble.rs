@@ -25,7 +25,7 @@ pub fn clash<'a>(
     let rivals =
         others.into_iter().filter(|other| other.name() == name && other.origin != pack.origin);
     let mut rivals = rivals.filter(|other| reserved_for(other, policy).is_none());
-    let mistake = rivals.find_map(|rival| match &rival.origin {
+    let diagnostic = rivals.find_map(|rival| match &rival.origin {
         Origin::Builtin if replaces == Some(name) => None,
         Origin::Builtin => Some(Diagnostic::new(
             format!("`{name}` is the name of a built-in pack"),
@@ -36,7 +36,7 @@ pub fn clash<'a>(
             "rename one",
         )),
     });
-    mistake.map(|it| it.in_file(path))
+    diagnostic.map(|it| it.in_file(path))
 }
 
 /// The pin that keeps this pack's name for another file of the same folder.
@@ -52,33 +52,34 @@ pub fn assemble(
     loaded: &[Arc<Pack>],
     policy: &Policy,
 ) -> (PackSet, Vec<Diagnostic>) {
-    let mut members: Vec<ActivePack> = builtins.iter().cloned().map(ActivePack::new).collect();
-    let mut mistakes = Vec::new();
+    let mut active: Vec<ActivePack> = builtins.iter().cloned().map(ActivePack::new).collect();
+    let mut diagnostics = Vec::new();
     for (position, pack) in loaded.iter().enumerate() {
         if let Some(clash) = clash(pack, builtins.iter().chain(&loaded[..position]), policy) {
-            mistakes.push(clash);
+            diagnostics.push(clash);
         } else if let Origin::File(path) = &pack.origin
-            && let Some(mut member) = trial::member(pack, (builtins, loaded), policy, &mut mistakes)
+            && let Some(mut member) =
+                trial::member(pack, (builtins, loaded), policy, &mut diagnostics)
         {
             member.trusted = policy.trusts(path);
             member.is_learned = path.ends_with(LEARNED_FILE) && policy.pin(path).is_none();
-            mistakes.extend(admit(&mut members, member, policy.grant(path)).err());
+            diagnostics.extend(admit(&mut active, member, policy.grant(path)).err());
         }
     }
     for (name, choices) in &policy.packs {
-        let by_file = || members.iter().position(|it| trial::is_about(name, choices, &it.pack));
-        match members.iter().position(|member| member.answers_to(name)).or_else(by_file) {
+        let by_file = || active.iter().position(|it| trial::is_about(name, choices, &it.pack));
+        match active.iter().position(|member| member.answers_to(name)).or_else(by_file) {
             Some(position) if choices.enabled => {
-                mistakes.extend(apply(choices, &mut members[position]))
+                diagnostics.extend(apply(choices, &mut active[position]))
             }
-            Some(position) => drop(members.remove(position)),
-            None => mistakes.push(Diagnostic::new(
+            Some(position) => drop(active.remove(position)),
+            None => diagnostics.push(Diagnostic::new(
                 format!("the config has [packs.{name}], but no such pack is loaded"),
-                suggest(name, members.iter().map(|member| member.pack.name())),
+                suggest(name, active.iter().map(|member| member.pack.name())),
             )),
         }
     }
-    (PackSet::new(members), mistakes)
+    (PackSet::new(active), diagnostics)
 }
 
 /// Those whose proposals may run.
@@ -93,63 +94,63 @@ pub fn running(config: &Config, set: &PackSet) -> Vec<RunningPack> {
             disabled_rules: member.disabled_rules.clone(),
         }
     };
-    set.members.iter().filter(|member| !member.shadow).map(describe).collect()
+    set.active.iter().filter(|member| !member.shadow).map(describe).collect()
 }
 
 /// Packs that the config names, but that are not there.
 pub fn unknown_packs(config: &Config, set: &PackSet) -> Vec<Diagnostic> {
-    let mut mistakes = Vec::new();
+    let mut diagnostics = Vec::new();
     for target in &config.targets {
         for name in target
             .packs
             .iter()
             .flatten()
-            .filter(|name| !set.members.iter().any(|it| it.answers_to(name)))
+            .filter(|name| !set.active.iter().any(|it| it.answers_to(name)))
         {
             let message = format!(
                 "target `{}` asks for the pack `{name}`, which is not running",
                 target.name
             );
-            mistakes.push(Diagnostic::new(
+            diagnostics.push(Diagnostic::new(
                 message,
-                suggest(name, set.members.iter().map(|it| it.pack.name())),
+                suggest(name, set.active.iter().map(|it| it.pack.name())),
             ));
         }
     }
     let policy = &config.policy;
     let missing = policy.lock.pins.iter().filter(|pin| !policy.folder.join(&pin.file).is_file());
-    mistakes.extend(missing.map(|pin| pin.missing().in_file(&policy.folder.join(&pin.file))));
+    diagnostics.extend(missing.map(|pin| pin.missing().in_file(&policy.folder.join(&pin.file))));
     for grant in policy.written_grants.iter().filter(|grant| !grant.path.exists()) {
         let message = "it has a grant, but there is no such file";
-        mistakes.push(
+        diagnostics.push(
             Diagnostic::new(message, "correct the grant's `path`, or remove it")
                 .in_file(&grant.path),
         );
     }
-    mistakes
+    diagnostics
 }
 
 fn admit(
-    members: &mut Vec<ActivePack>,
+    active: &mut Vec<ActivePack>,
     mut member: ActivePack,
     grant: Option<&Grant>,
 ) -> Result<(), Diagnostic> {
     let Some(name) = grant.and_then(|grant| grant.replaces.as_deref()) else {
-        members.push(member);
+        active.push(member);
         return Ok(());
     };
     let is_builtin = |it: &ActivePack| it.pack.origin == Origin::Builtin;
-    if let Some(builtin) = members.iter_mut().find(|it| is_builtin(it) && it.pack.name() == name) {
+    if let Some(builtin) = active.iter_mut().find(|it| is_builtin(it) && it.pack.name() == name) {
         member.take_place_of(builtin);
         // While it is on trial under a name of its own, the built-in carries on.
         match member.shadow && member.pack.name() != name {
-            true => members.push(member),
+            true => active.push(member),
             false => *builtin = member,
         }
         return Ok(());
     }
-    members.push(member);
-    let names = members.iter().filter(|it| is_builtin(it)).map(|it| it.pack.name());
+    active.push(member);
+    let names = active.iter().filter(|it| is_builtin(it)).map(|it| it.pack.name());
     Err(Diagnostic::new(
         format!("there is no built-in pack `{name}` to replace"),
         suggest(name, names),
@@ -157,11 +158,11 @@ fn admit(
 }
 
 fn apply(choices: &PackChoices, member: &mut ActivePack) -> Vec<Diagnostic> {
-    let (pack, mut mistakes) = (member.pack.clone(), Vec::new());
+    let (pack, mut diagnostics) = (member.pack.clone(), Vec::new());
     let mut unknown = |what: &str, name: &str, known: Vec<&str>| {
         let message =
             format!("the config names the {what} `{name}`, which `{}` lacks", pack.name());
-        mistakes.push(Diagnostic::new(message, suggest(name, known)));
+        diagnostics.push(Diagnostic::new(message, suggest(name, known)));
     };
     member.shadow |= choices.shadow;
     for id in &choices.disabled_rules {
@@ -179,5 +180,5 @@ fn apply(choices: &PackChoices, member: &mut ActivePack) -> Vec<Diagnostic> {
             );
         }
     }
-    mistakes
+    diagnostics
 }

@@ -28,10 +28,10 @@ pub fn run(pack: &Arc<Pack>) -> Result<(), Diagnostic> {
     }
     let mut bench = Bench::new(pack);
     for test in &pack.manifest.tests {
-        if let Some(Failure { mistake, .. }) = bench.run(test).into_iter().next() {
+        if let Some(Failure { diagnostic, .. }) = bench.run(test).into_iter().next() {
             let message =
-                format!("test `{}` failed: {}", clipped(&test.name, 100), mistake.message);
-            return Err(Diagnostic { message, ..mistake });
+                format!("test `{}` failed: {}", clipped(&test.name, 100), diagnostic.message);
+            return Err(Diagnostic { message, ..diagnostic });
         }
     }
     Ok(())
@@ -45,7 +45,7 @@ pub struct Bench {
 
 /// One demand of a test that was not met.
 pub struct Failure {
-    pub mistake: Diagnostic,
+    pub diagnostic: Diagnostic,
     /// The first findings of the test.
     pub fired: Vec<Finding>,
 }
@@ -63,13 +63,13 @@ impl Bench {
     pub fn run(&mut self, test: &Test) -> Vec<Failure> {
         let played = self.play(test);
         let findings = played.as_deref().unwrap_or_default();
-        let failure = |mistake: Diagnostic| Failure {
-            mistake: Diagnostic { message: clipped(mistake.message, 1000), ..mistake }
+        let failure = |diagnostic: Diagnostic| Failure {
+            diagnostic: Diagnostic { message: clipped(diagnostic.message, 1000), ..diagnostic }
                 .at(test.defined_at),
             fired: findings.iter().take(MAX_SHOWN).cloned().collect(),
         };
-        if let Err(mistake) = &played {
-            return vec![failure(mistake.clone())];
+        if let Err(diagnostic) = &played {
+            return vec![failure(diagnostic.clone())];
         }
         let missing = test.must_fire.iter().filter_map(|it| expect(it, findings).err());
         let unwanted = test.must_not_fire.iter().filter_map(|it| forbid(it, findings).err());
@@ -78,7 +78,7 @@ impl Bench {
 
     /// What the test's steps give, from empty state.
     pub fn play(&mut self, test: &Test) -> Result<Vec<Finding>, Diagnostic> {
-        let member = &mut self.packs.members[0];
+        let member = &mut self.packs.active[0];
         *member = ActivePack::new(member.pack.clone());
         // Or the faults of earlier tests would put it in quarantine.
         member.pack.forget_health();

@@ -51,7 +51,7 @@ impl Loader {
     /// Compiles, checks and tests a pack. This may take long, and blocks nothing else.
     pub fn load(&self, file: &PackFile, previous: Option<&Pack>) -> Result<Arc<Pack>, Diagnostic> {
         let pack = self.start_untested(file, previous)?;
-        inline_tests::run(&pack).map_err(|mistake| mistake.in_file(&file.path))?;
+        inline_tests::run(&pack).map_err(|diagnostic| diagnostic.in_file(&file.path))?;
         pack.forget_health();
         Ok(pack)
     }
@@ -62,7 +62,7 @@ impl Loader {
         file: &PackFile,
         previous: Option<&Pack>,
     ) -> Result<Arc<Pack>, Diagnostic> {
-        let in_file = |mistake: Diagnostic| mistake.in_file(&file.path);
+        let in_file = |diagnostic: Diagnostic| diagnostic.in_file(&file.path);
         let (template, source) = if PackFile::is_component(&file.path) {
             self.prepare(&file.bytes).map_err(in_file)?
         } else {

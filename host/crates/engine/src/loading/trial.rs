@@ -18,7 +18,7 @@ pub fn member(
     pack: &Arc<Pack>,
     (builtins, loaded): (&[Arc<Pack>], &[Arc<Pack>]),
     policy: &Policy,
-    mistakes: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<ActivePack> {
     let (name, mut member) = (pack.name(), ActivePack::new(pack.clone()));
     let mut trials = policy.packs.iter().filter(|(_, choices)| choices.shadow);
@@ -33,7 +33,7 @@ pub fn member(
     };
     if !has_table && let Some((table, _)) = trials.find(is_astray) {
         member.shadow = true;
-        mistakes.push(Diagnostic::new(
+        diagnostics.push(Diagnostic::new(
             format!(
                 "`{name}` is kept in shadow: [packs.{table}] has `shadow = true` and matches no \
                  pack, so it may be this one, renamed"
@@ -43,7 +43,7 @@ pub fn member(
     }
     let is_asked_for = policy.packs.get(name).is_some_and(|it| it.shadow);
     if member.shadow && !is_asked_for && builtins.iter().any(|it| it.name() == name) {
-        mistakes.push(Diagnostic::new(
+        diagnostics.push(Diagnostic::new(
             format!("a pack in shadow has the name of the built-in `{name}`, so it is left out"),
             "rename it, or take it out of shadow",
         ));

@@ -74,26 +74,26 @@ pub struct Candidate {
 
 pub struct PackSet {
     /// Where two packs tie for a line, the earlier wins.
-    pub members: Vec<ActivePack>,
+    pub active: Vec<ActivePack>,
     pub matcher: Arc<Matcher<Candidate>>,
 }
 
 impl PackSet {
-    pub fn new(members: Vec<ActivePack>) -> Self {
+    pub fn new(active: Vec<ActivePack>) -> Self {
         let mut patterns = Vec::new();
-        for (member, ActivePack { pack, .. }) in members.iter().enumerate() {
+        for (member, ActivePack { pack, .. }) in active.iter().enumerate() {
             for (trigger, declared) in pack.manifest.triggers.iter().enumerate() {
                 for (choice, &id) in declared.any_of.iter().enumerate() {
                     patterns.push((Candidate { member, trigger, choice }, pack.pattern(id)));
                 }
             }
         }
-        Self { matcher: Arc::new(Matcher::new(patterns)), members }
+        Self { matcher: Arc::new(Matcher::new(patterns)), active }
     }
 
     /// See [`Pack::twin`].
     pub fn twin(&self) -> Self {
         let twin = |it: &ActivePack| ActivePack { pack: Arc::new(it.pack.twin()), ..it.clone() };
-        Self::new(self.members.iter().map(twin).collect())
+        Self::new(self.active.iter().map(twin).collect())
     }
 }

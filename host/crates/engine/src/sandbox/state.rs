@@ -57,7 +57,7 @@ pub struct PackState {
     /// Keys changed since they were last saved. None if this state is never saved.
     unsaved: Option<HashSet<String>>,
     shed: u64,
-    occasion: CallContext,
+    call_context: CallContext,
     /// The values that the current call has read, of those that rest on what was not live.
     unseen_read: HashSet<String>,
 }
@@ -78,21 +78,21 @@ impl PackState {
         state
     }
 
-    pub fn begin(&mut self, occasion: CallContext) {
-        self.occasion = occasion;
+    pub fn begin(&mut self, call_context: CallContext) {
+        self.call_context = call_context;
         self.unseen_read.clear();
     }
 
     pub fn value(&mut self, key: &str) -> Option<&[u8]> {
         let entry = self.entries.get(key)?;
-        if entry.unseen_until >= Some(self.occasion.time) {
+        if entry.unseen_until >= Some(self.call_context.time) {
             self.unseen_read.insert(key.to_owned());
         }
         entry.value.as_deref()
     }
 
     pub fn written(&self) -> Written {
-        self.occasion.written
+        self.call_context.written
     }
 
     /// Whether something that was not live may have had a part in what the last call decided.
@@ -104,7 +104,7 @@ impl PackState {
         if value.len() > MAX_VALUE_BYTES {
             return Err(Fault::State("a value is over 256 KiB"));
         }
-        let CallContext { time, written } = self.occasion;
+        let CallContext { time, written } = self.call_context;
         let builds_on_it = self.unseen_read.contains(key);
         self.change(key, |entry| {
             entry.value = Some(value);
@@ -126,7 +126,7 @@ impl PackState {
 
     pub fn wake_at(&mut self, key: &str, time: Millis) -> Result<bool, Fault> {
         let renews_a_doubtful_one = |entry: &Entry| entry.wake == Some(time) && !entry.wake_is_live;
-        let is_live = self.occasion.written.is_live()
+        let is_live = self.call_context.written.is_live()
             && !self.entries.get(key).is_some_and(renews_a_doubtful_one);
         self.cancel_wake(key);
         if self.waking.len() >= MAX_WAKE_UPS {

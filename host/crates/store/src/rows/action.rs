@@ -80,9 +80,9 @@ row_enum! {
 row_struct! {
     ActionRow for Action {
         "request" => request: RequestRow,
-        "exact" => exact: Option<UnredactedRequestRow>,
+        "exact" => unredacted: Option<UnredactedRequestRow>,
         "fingerprint" => fingerprint: String,
-        "binding" => binding: String,
+        "binding" => plan_digest: String,
         "class" => class: Option<ClassRow>,
         "subject" => subject: String,
         "command" => command: String,
@@ -98,7 +98,7 @@ row_struct! {
         "approved" => approved: bool,
         "decided_by" => decided_by: Option<PrincipalRow>,
         "seen" => seen: ObservationRow,
-        "marks_before" => marks_before: Vec<(String, Option<u64>)>,
+        "marks_before" => stop_markers_before: Vec<(String, Option<u64>)>,
         "proved" => proved: bool,
         "repeats" => repeats: u64,
     }

@@ -17,7 +17,7 @@ row_struct! {
         "owner" => owner: OwnerRow,
         "action" => action: Option<i64>,
         "approval" => approval: Option<i64>,
-        "footprint" => footprint: Option<ProcessIdentityRow>,
+        "footprint" => process_identity: Option<ProcessIdentityRow>,
     }
 }
 
@@ -43,7 +43,7 @@ row_struct! {
 row_struct! {
     WatchRow for Watch {
         "id" => id: String,
-        "custody" => custody: JobOwnershipRow,
+        "custody" => ownership: JobOwnershipRow,
         "launch" => launch: LaunchRow,
         "patterns" => patterns: Vec<PatternRow>,
         "state" => state: WatchStateRow,
@@ -94,7 +94,7 @@ row_struct! {
 row_struct! {
     TaskRow for Task {
         "label" => label: String,
-        "custody" => custody: JobOwnershipRow,
+        "custody" => ownership: JobOwnershipRow,
         "launch" => launch: Option<LaunchRow>,
         "outside" => outside: Option<OutsideRow>,
         "retrying" => retrying: RetryingRow,

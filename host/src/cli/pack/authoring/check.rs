@@ -39,11 +39,11 @@ pub fn run(args: &Check) -> Result<ExitCode> {
 }
 
 fn write(out: &mut impl Write, pack: &str, warnings: &[Warning]) -> io::Result<()> {
-    for Warning { kind, rule, mistake, pattern, example, .. } in warnings {
+    for Warning { kind, rule, diagnostic, pattern, example, .. } in warnings {
         let details = [("Rule", rule), ("Pattern", pattern), ("Example", example)].into_iter();
         let details =
             details.filter_map(|(label, it)| Some((label, clipped(it.as_ref()?, SHOWN_BYTES))));
-        write_mistake(out, (Severity::Warning, kind), mistake, details)?;
+        write_mistake(out, (Severity::Warning, kind), diagnostic, details)?;
     }
     let (style, verdict) = match warnings.len() {
         0 => (GOOD, "no warnings".to_owned()),

@@ -70,15 +70,16 @@ impl Sources {
 fn write_mistake(
     out: &mut impl Write,
     (severity, label): (Severity, &str),
-    mistake: &Diagnostic,
+    diagnostic: &Diagnostic,
     details: impl IntoIterator<Item = (&'static str, String)>,
 ) -> io::Result<()> {
-    let file = mistake.file.as_ref().map(|it| it.to_string_lossy()).unwrap_or_default();
-    let line = mistake.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let (file, label, message) = (printable(&file), printable(label), printable(&mistake.message));
+    let file = diagnostic.file.as_ref().map(|it| it.to_string_lossy()).unwrap_or_default();
+    let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let (file, label, message) =
+        (printable(&file), printable(label), printable(&diagnostic.message));
     let style = of(severity);
     writeln!(out, "{BOLD}{file}{line}:{BOLD:#} {style}{label}:{style:#} {message}")?;
-    for (label, text) in details.into_iter().chain(mistake.hint.clone().map(|it| ("Fix", it))) {
+    for (label, text) in details.into_iter().chain(diagnostic.hint.clone().map(|it| ("Fix", it))) {
         labelled(out, label, &text)?;
     }
     writeln!(out)

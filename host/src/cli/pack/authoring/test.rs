@@ -39,7 +39,7 @@ pub fn write(out: &mut impl Write, run: &TestRun) -> io::Result<()> {
         let details =
             [("Lines", failure.input.join("\n")), ("Fired", fired.unwrap_or("nothing".to_owned()))];
         let label = format!("test `{}` failed", failure.test);
-        write_mistake(out, (Severity::Error, &label), &failure.mistake, details)?;
+        write_mistake(out, (Severity::Error, &label), &failure.diagnostic, details)?;
     }
     let tests = counted(run.tests as u64, "test");
     let (style, verdict) = match run.tests - run.passed {

@@ -120,9 +120,10 @@ fn at(source: &Source, policy: &Policy, loader: &Loader) -> Result<InspectedPack
     let offer = source.fetch(None, TIMEOUT)?;
     let signed = match source {
         Source::File(path) if policy.pin(path).is_some() => {
-            let terms = IntegrityPolicy::of(path, policy);
-            let _ = terms.check(&PackFile::read(path)?).inspect_err(|mistake| warn(mistake));
-            terms.signed(&offer.bytes)
+            let integrity = IntegrityPolicy::of(path, policy);
+            let _ =
+                integrity.check(&PackFile::read(path)?).inspect_err(|diagnostic| warn(diagnostic));
+            integrity.signed(&offer.bytes)
         }
         _ => Signed::check(&offer.bytes, offer.signature.as_deref(), &policy.signatures.keys),
     };

@@ -82,15 +82,16 @@ fn of_file(
     classes: &Classes,
     loader: &Loader,
 ) -> (Entry, Option<Arc<Pack>>) {
-    let (terms, pin) = (IntegrityPolicy::of(path, policy), policy.pin(path));
+    let (integrity, pin) = (IntegrityPolicy::of(path, policy), policy.pin(path));
     let file = match pin {
         Some(pin) if !path.is_file() => Err(pin.missing().in_file(path)),
         _ => PackFile::read(path),
     };
-    let copy = terms.pinned_copy(path);
+    let copy = integrity.pinned_copy(path);
     let bytes = copy.as_ref().or(file.as_ref().ok()).map(|it| &it.bytes);
-    let (digest, signed) = bytes.map(|it| (sha256(it), terms.signed(it))).unzip();
-    let loaded = file.and_then(|file| terms.check(&file).and_then(|_| loader.load(&file, None)));
+    let (digest, signed) = bytes.map(|it| (sha256(it), integrity.signed(it))).unzip();
+    let loaded =
+        file.and_then(|file| integrity.check(&file).and_then(|_| loader.load(&file, None)));
     let (error, pack) = (loaded.as_ref().err().cloned(), loaded.ok());
     let described = match pin {
         Some(pin) => Some((pin.name.clone(), (pin.version.clone(), pin.asks.clone()))),

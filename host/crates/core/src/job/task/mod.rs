@@ -49,7 +49,7 @@ pub struct Task {
     /// 0 until it is saved.
     pub id: i64,
     pub label: String,
-    pub custody: JobOwnership,
+    pub ownership: JobOwnership,
     /// For an outside task, that of its latest retry.
     pub launch: Option<Launch>,
     pub outside: Option<Outside>,
@@ -138,11 +138,11 @@ impl Retrying {
 }
 
 impl Task {
-    pub fn new(label: String, custody: JobOwnership, retrying: Retrying, now: Millis) -> Self {
+    pub fn new(label: String, ownership: JobOwnership, retrying: Retrying, now: Millis) -> Self {
         Self {
             id: 0,
             label,
-            custody,
+            ownership,
             launch: None,
             outside: None,
             retrying,
@@ -158,20 +158,21 @@ impl Task {
 
     pub fn is_open(&self) -> bool {
         use TaskState::{Abandoned, Completed, Killed};
-        self.custody.footprint.is_some() || !matches!(self.state, Completed | Killed | Abandoned)
+        self.ownership.process_identity.is_some()
+            || !matches!(self.state, Completed | Killed | Abandoned)
     }
 
     pub fn runs_elsewhere(&self) -> bool {
-        self.state == TaskState::Running && self.custody.footprint.is_none()
+        self.state == TaskState::Running && self.ownership.process_identity.is_none()
     }
 
     /// An event that does not fit the state changes nothing.
     pub fn apply(&mut self, event: TaskEvent, now: Millis) -> Option<TaskEffect> {
         use TaskState::{Abandoned, Failed, Killed, Pending, Running, Scheduled};
-        let has_processes = self.custody.footprint.is_some();
+        let has_processes = self.ownership.process_identity.is_some();
         match (self.state, event) {
-            (Pending, TaskEvent::Started(footprint)) => {
-                self.custody.footprint = footprint;
+            (Pending, TaskEvent::Started(process_identity)) => {
+                self.ownership.process_identity = process_identity;
                 let (reason, last_lines) = Default::default();
                 self.history.push(Attempt {
                     started: now,
@@ -245,7 +246,7 @@ impl Task {
         let attempt = self.history.last_mut()?;
         (attempt.verdict, attempt.reason) = (Some(verdict), reason.clone());
         self.enter(state, reason.clone(), now);
-        if self.custody.footprint.is_some() {
+        if self.ownership.process_identity.is_some() {
             return Some(TaskEffect::StopProcesses);
         }
         let hopeless = Some("Picket cannot stop it, so it may still be running");
@@ -263,7 +264,7 @@ impl Task {
     }
 
     fn settle(&mut self, exit: Exit, now: Millis) -> Option<TaskEffect> {
-        let ran_here = self.custody.footprint.take().is_some();
+        let ran_here = self.ownership.process_identity.take().is_some();
         let (tried, attempt) = (self.history.len() - self.forgiven, self.history.last_mut()?);
         // If Picket ended it, how it then exited says nothing. But it may have finished first.
         let was_late =
@@ -302,7 +303,7 @@ impl Task {
     }
 
     fn enter(&mut self, state: TaskState, note: String, now: Millis) {
-        self.custody.action.take_if(|_| state == TaskState::Pending);
+        self.ownership.action.take_if(|_| state == TaskState::Pending);
         (self.state, self.note, self.due, self.updated) = (state, note, None, now);
     }
 }

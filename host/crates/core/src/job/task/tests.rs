@@ -127,9 +127,9 @@ proptest! {
             let (was_open, attempts) = (task.is_open(), task.history.len());
             let effect = task.apply(event.clone(), now);
             match event {
-                TaskEvent::Started(footprint) if task.history.len() > attempts => {
+                TaskEvent::Started(process_identity) if task.history.len() > attempts => {
                     prop_assert!(!alive && !cancelled);
-                    (alive, starts) = (footprint.is_some(), starts + 1);
+                    (alive, starts) = (process_identity.is_some(), starts + 1);
                 }
                 TaskEvent::Exited(_) => alive = false,
                 TaskEvent::Cancel => cancelled = true,

@@ -79,7 +79,7 @@ pub fn of_task(task: &Task, event: Topic) -> Notice {
             .flatten()
             .collect(),
         lines: attempt.filter(|_| has_failed).map(|it| it.last_lines.clone()).unwrap_or_default(),
-        owner: Some(task.custody.owner.clone()),
+        owner: Some(task.ownership.owner.clone()),
     }
 }
 
@@ -109,6 +109,6 @@ fn of_watch(
         title,
         details,
         lines,
-        owner: Some(watch.custody.owner.clone()),
+        owner: Some(watch.ownership.owner.clone()),
     }
 }

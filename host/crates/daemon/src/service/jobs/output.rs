@@ -200,7 +200,7 @@ impl Output {
         let before = match &self.patterns {
             Some((set, _)) => {
                 let mut triggers =
-                    set.members.iter().flat_map(|member| &member.pack.manifest.triggers);
+                    set.active.iter().flat_map(|member| &member.pack.manifest.triggers);
                 triggers
                     .find(|it| it.rule.as_ref() == Some(&finding.rule))
                     .map_or(0, |it| it.before.into())

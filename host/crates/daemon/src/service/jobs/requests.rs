@@ -49,17 +49,17 @@ impl Jobs {
     pub fn add_watch(&mut self, watch: Watch, role: Role) -> JobResult<()> {
         let id = watch.id.clone();
         if let Some(old) = self.watches.get(&id) {
-            if old.state != WatchState::Exited || old.custody.origin == Origin::Config {
+            if old.state != WatchState::Exited || old.ownership.origin == Origin::Config {
                 return Err(JobError::Conflict(format!(
                     "`{id}` is already watched; unwatch it, or use another id"
                 )));
             }
-            may_change(&old.custody, role)?;
+            may_change(&old.ownership, role)?;
         }
         let others = self
             .watches
             .values()
-            .filter(|it| it.custody.owner.agent == watch.custody.owner.agent && it.id != id);
+            .filter(|it| it.ownership.owner.agent == watch.ownership.owner.agent && it.id != id);
         let (ended, live): (Vec<&Watch>, Vec<&Watch>) =
             others.partition(|it| it.state == WatchState::Exited);
         if live.len() >= MAX_WATCHES {
@@ -85,7 +85,7 @@ impl Jobs {
         let watch = self.watches.get(id).cloned();
         let watch = watch
             .ok_or_else(|| JobError::Missing(format!("there is no watch `{}`", clipped(id, 64))))?;
-        may_change(&watch.custody, role)?;
+        may_change(&watch.ownership, role)?;
         if watch.leaving && !for_good {
             return Err(JobError::Conflict(format!("`{id}` has been unwatched")));
         }
@@ -96,7 +96,7 @@ impl Jobs {
 
     pub fn add_task(&mut self, mut task: Task) -> JobResult<i64> {
         let open =
-            self.tasks.values().filter(|it| it.custody.owner.agent == task.custody.owner.agent);
+            self.tasks.values().filter(|it| it.ownership.owner.agent == task.ownership.owner.agent);
         if open.count() >= MAX_OPEN_TASKS {
             return Err(JobError::Conflict(format!(
                 "{MAX_OPEN_TASKS} tasks are open already; wait, or cancel some"
@@ -128,7 +128,7 @@ impl Jobs {
                 return conflict("its history is full, so run it as a new task");
             }
             // A person's approval was for one round.
-            _ => task.custody.approval = None,
+            _ => task.ownership.approval = None,
         }
         if role == Role::Agent && task.outside.is_some() {
             return Err(JobError::Forbidden("only the operator can retry an outside task"));
@@ -147,11 +147,11 @@ impl Jobs {
             Some(task) => task.id,
             None => {
                 // Its retries are authorised by the runner in the config.
-                let (custody, now) =
+                let (ownership, now) =
                     (JobOwnership::new(Origin::Runner, report.owner.clone()), clock::now());
                 // It can be read as soon as it is added, so it must have its label by then.
                 let label = report.label.as_ref().unwrap_or(&report.outside.run).clone();
-                let mut task = Task::new(label, custody, self.config.tasks.retrying, now);
+                let mut task = Task::new(label, ownership, self.config.tasks.retrying, now);
                 task.outside = Some(report.outside.clone());
                 task.apply(TaskEvent::Started(None), now);
                 self.add_task(task)?
@@ -165,7 +165,7 @@ impl Jobs {
             (&mut known.agent, new.agent),
             (&mut known.session, new.session),
             (&mut known.text, new.text),
-            (&mut task.custody.owner.session_key, report.owner.session_key),
+            (&mut task.ownership.owner.session_key, report.owner.session_key),
         ] {
             *known = known.take().or(new);
         }
@@ -200,13 +200,13 @@ impl Jobs {
             .store
             .task(id)?
             .ok_or_else(|| JobError::Missing(format!("there is no task {id}")))?;
-        may_change(&saved.custody, role)?;
+        may_change(&saved.ownership, role)?;
         Ok(self.tasks.entry(id).or_insert(saved))
     }
 }
 
-fn may_change(custody: &JobOwnership, role: Role) -> JobResult<()> {
-    match role == Role::Operator || custody.owner.agent {
+fn may_change(ownership: &JobOwnership, role: Role) -> JobResult<()> {
+    match role == Role::Operator || ownership.owner.agent {
         true => Ok(()),
         false => Err(JobError::Forbidden(
             "that is the operator's, and an agent can change only agents' own",

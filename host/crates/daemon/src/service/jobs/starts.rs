@@ -26,11 +26,13 @@ impl Jobs {
     pub(super) fn ask_to_start(&mut self, job: &JobId, launch: &Launch, reason: String) {
         let (under_way, overloaded_until) =
             (self.starting.values().filter(|(_, asks)| !asks).count(), self.overloaded_until);
-        let Some(custody) = self.custody(job).filter(|_| under_way < MAX_UNDER_WAY) else { return };
-        if overloaded_until[usize::from(custody.owner.agent)] > Some(Instant::now()) {
+        let Some(ownership) = self.ownership(job).filter(|_| under_way < MAX_UNDER_WAY) else {
+            return;
+        };
+        if overloaded_until[usize::from(ownership.owner.agent)] > Some(Instant::now()) {
             return self.note(job, OVERLOADED.to_owned());
         }
-        let request = Request { reason, ..start_request(job, launch, custody, clock::now()) };
+        let request = Request { reason, ..start_request(job, launch, ownership, clock::now()) };
         if let Ok(action) = self.runtime.block_on(self.executor.submit(request)) {
             self.follow_start(job, action, true);
         }
@@ -41,9 +43,9 @@ impl Jobs {
     pub(super) fn follow_start(&mut self, job: &JobId, id: i64, is_new: bool) {
         let action = self.store.action(id).ok().flatten();
         let action = action.filter(|it| is_new || it.state.is_open() || it.state == State::Refused);
-        self.custody(job)
+        self.ownership(job)
             .into_iter()
-            .for_each(|custody| custody.action = action.as_ref().map(|it| it.id));
+            .for_each(|ownership| ownership.action = action.as_ref().map(|it| it.id));
         self.changed(job.clone());
         let Some(action) = action else { return };
         self.starting.insert(id, (job.clone(), action.state == State::Pending));
@@ -65,9 +67,9 @@ impl Jobs {
 
     pub(super) fn action_ended(&mut self, action: &Action) {
         let Some((job, _)) = self.starting.remove(&action.id) else { return };
-        if let Some(custody) = self.custody(&job).filter(|_| is_overload(action)) {
-            custody.action = None;
-            let whose = usize::from(custody.owner.agent);
+        if let Some(ownership) = self.ownership(&job).filter(|_| is_overload(action)) {
+            ownership.action = None;
+            let whose = usize::from(ownership.owner.agent);
             self.overloaded_until[whose] = Some(Instant::now() + OVERLOAD_PAUSE);
             return self.note(&job, OVERLOADED.to_owned());
         }
@@ -97,11 +99,11 @@ impl Jobs {
     }
 
     /// Ends what an earlier daemon left running. [`FromProcess::Gone`] follows.
-    pub(super) fn clear_leftovers(&mut self, job: JobId, footprint: ProcessIdentity) {
+    pub(super) fn clear_leftovers(&mut self, job: JobId, process_identity: ProcessIdentity) {
         self.runs.insert(job.clone(), Run::new(None, None));
         let queue = self.from_processes.0.clone();
         self.runtime.spawn(async move {
-            end_leftovers(&footprint).await;
+            end_leftovers(&process_identity).await;
             queue.send(FromProcess::Gone(job, None)).await.is_ok()
         });
     }
@@ -110,29 +112,29 @@ impl Jobs {
         let was_approved = self.store.action(action)?.is_some_and(|it| it.approved);
         let (launch, output) = self.prepare(job)?;
         let marker = format!("{job}/{:016x}", getrandom::u64()?);
-        let is_for_agent = self.custody(job).is_some_and(|it| it.owner.agent);
+        let is_for_agent = self.ownership(job).is_some_and(|it| it.owner.agent);
         let launcher = if is_for_agent { self.config.agent.run_with.clone() } else { Vec::new() };
-        let mut footprint = ProcessIdentity {
+        let mut process_identity = ProcessIdentity {
             marker,
             launcher,
             session: Some(picket_platform::own_process::session()),
             ..ProcessIdentity::default()
         };
         match job {
-            JobId::Task(id) => self.apply(*id, TaskEvent::Started(Some(footprint.clone()))),
+            JobId::Task(id) => self.apply(*id, TaskEvent::Started(Some(process_identity.clone()))),
             JobId::Watch(id) => self.watches.get_mut(id).into_iter().for_each(|watch| {
                 watch.enter(WatchState::Running, String::new(), clock::now());
             }),
         }
-        self.keep_footprint(job, &footprint, was_approved.then_some(action));
+        self.keep_footprint(job, &process_identity, was_approved.then_some(action));
         // First, so that a crash can never leave a process that nothing knows of.
         self.save()?;
 
         let runtime = self.runtime.clone();
         let _inside = runtime.enter();
-        let process =
-            JobProcess::start(permit, &launch.env, &mut footprint).map_err(|why| anyhow!(why))?;
-        self.keep_footprint(job, &footprint, None);
+        let process = JobProcess::start(permit, &launch.env, &mut process_identity)
+            .map_err(|why| anyhow!(why))?;
+        self.keep_footprint(job, &process_identity, None);
         let ((lifeline, stop), queue, job) =
             (oneshot::channel(), self.from_processes.0.clone(), job.clone());
         self.runs.insert(job.clone(), Run::new(Some(lifeline), Some(output)));
@@ -142,7 +144,7 @@ impl Jobs {
                 .await;
             queue.send(FromProcess::Gone(job, Some(ended))).await.is_ok()
         });
-        Ok(footprint.pid.unwrap_or_default())
+        Ok(process_identity.pid.unwrap_or_default())
     }
 
     fn prepare(&mut self, job: &JobId) -> Result<(Launch, Output)> {
@@ -170,10 +172,15 @@ impl Jobs {
         Ok((launch, output))
     }
 
-    fn keep_footprint(&mut self, job: &JobId, footprint: &ProcessIdentity, approval: Option<i64>) {
-        if let Some(custody) = self.custody(job) {
-            (custody.footprint, custody.approval) =
-                (Some(footprint.clone()), approval.or(custody.approval));
+    fn keep_footprint(
+        &mut self,
+        job: &JobId,
+        process_identity: &ProcessIdentity,
+        approval: Option<i64>,
+    ) {
+        if let Some(ownership) = self.ownership(job) {
+            (ownership.process_identity, ownership.approval) =
+                (Some(process_identity.clone()), approval.or(ownership.approval));
         }
         self.changed(job.clone());
     }
@@ -189,10 +196,10 @@ impl Jobs {
         }
     }
 
-    fn custody(&mut self, job: &JobId) -> Option<&mut JobOwnership> {
+    fn ownership(&mut self, job: &JobId) -> Option<&mut JobOwnership> {
         match job {
-            JobId::Task(id) => self.tasks.get_mut(id).map(|task| &mut task.custody),
-            JobId::Watch(id) => self.watches.get_mut(id).map(|watch| &mut watch.custody),
+            JobId::Task(id) => self.tasks.get_mut(id).map(|task| &mut task.ownership),
+            JobId::Watch(id) => self.watches.get_mut(id).map(|watch| &mut watch.ownership),
         }
     }
 

@@ -18,7 +18,7 @@ impl Jobs {
     pub(super) fn restore_tasks(&mut self) -> Result<()> {
         for task in self.store.open_tasks()? {
             let (id, action) =
-                (task.id, task.custody.action.filter(|_| task.state == TaskState::Pending));
+                (task.id, task.ownership.action.filter(|_| task.state == TaskState::Pending));
             self.tasks.insert(id, task);
             action
                 .into_iter()
@@ -38,7 +38,7 @@ impl Jobs {
             let task = self
                 .tasks
                 .get(&id)
-                .filter(|it| it.state == TaskState::Pending && it.custody.action.is_none());
+                .filter(|it| it.state == TaskState::Pending && it.ownership.action.is_none());
             let Some(task) = task.filter(|_| self.stopping.is_none() && self.has_room_for_a_task())
             else {
                 continue;
@@ -72,7 +72,7 @@ impl Jobs {
         if effect.is_none() && task.state == before {
             return;
         }
-        match (effect, self.runs.get_mut(&job), task.custody.footprint.clone()) {
+        match (effect, self.runs.get_mut(&job), task.ownership.process_identity.clone()) {
             (Some(TaskEffect::Tell(topic)), ..) => {
                 let notice = notices::of_task(task, topic);
                 tracing::info!(
@@ -83,8 +83,8 @@ impl Jobs {
                 self.withdraw_start(&job);
             }
             (Some(TaskEffect::StopProcesses), Some(run), _) => run.lifeline = None,
-            (Some(TaskEffect::StopProcesses), None, Some(footprint)) => {
-                self.clear_leftovers(job.clone(), footprint)
+            (Some(TaskEffect::StopProcesses), None, Some(process_identity)) => {
+                self.clear_leftovers(job.clone(), process_identity)
             }
             _ => {}
         }

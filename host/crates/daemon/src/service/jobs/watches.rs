@@ -28,18 +28,19 @@ impl Jobs {
         }
         for mut watch in self.store.watches()? {
             let job = JobId::Watch(watch.id.clone());
-            let (footprint, action) = (watch.custody.footprint.clone(), watch.custody.action);
+            let (process_identity, action) =
+                (watch.ownership.process_identity.clone(), watch.ownership.action);
             let was_pending = watch.state == WatchState::Pending;
             if watch.state == WatchState::Running
-                || watch.custody.origin == Origin::Config && !was_pending
+                || watch.ownership.origin == Origin::Config && !was_pending
             {
                 watch.enter(WatchState::Pending, String::new(), clock::now());
             }
             self.watches.insert(watch.id.clone(), watch);
             self.changed(job.clone());
-            footprint
+            process_identity
                 .into_iter()
-                .for_each(|footprint| self.clear_leftovers(job.clone(), footprint));
+                .for_each(|process_identity| self.clear_leftovers(job.clone(), process_identity));
             action
                 .filter(|_| was_pending)
                 .into_iter()
@@ -54,7 +55,7 @@ impl Jobs {
         let config = self.config.clone();
         let wanted = if self.scope == Scope::Tasks { &[] } else { &config.watches.configured[..] };
         let is_dropped = |it: &&Watch| {
-            it.custody.origin == Origin::Config && wanted.iter().all(|new| new.id != it.id)
+            it.ownership.origin == Origin::Config && wanted.iter().all(|new| new.id != it.id)
         };
         let dropped: Vec<String> =
             self.watches.values().filter(is_dropped).map(|it| it.id.clone()).collect();
@@ -62,16 +63,16 @@ impl Jobs {
         for ConfiguredWatch { id, launch, patterns, notify } in
             wanted.iter().filter(|it| !before.contains(it)).cloned()
         {
-            let custody =
+            let ownership =
                 JobOwnership::new(Origin::Config, Owner { channels: notify, ..Owner::default() });
-            let new = Watch::new(id.clone(), custody, launch, patterns, clock::now());
+            let new = Watch::new(id.clone(), ownership, launch, patterns, clock::now());
             let watch = self.watches.entry(id.clone()).or_insert_with(|| new.clone());
-            let is_same = (&watch.launch, &watch.patterns, &watch.custody.owner)
-                == (&new.launch, &new.patterns, &new.custody.owner);
-            if !is_same || watch.leaving || watch.custody.origin != Origin::Config {
-                let footprint = watch.custody.footprint.take();
+            let is_same = (&watch.launch, &watch.patterns, &watch.ownership.owner)
+                == (&new.launch, &new.patterns, &new.ownership.owner);
+            if !is_same || watch.leaving || watch.ownership.origin != Origin::Config {
+                let process_identity = watch.ownership.process_identity.take();
                 *watch = new;
-                watch.custody.footprint = footprint;
+                watch.ownership.process_identity = process_identity;
                 self.stop_watch(&id, false);
             }
             self.changed(JobId::Watch(id));
@@ -100,11 +101,11 @@ impl Jobs {
                 watch.state == WatchState::Exited && now.saturating_sub(watch.updated) > DAY;
             if self.runs.contains_key(&job) {
                 continue;
-            } else if watch.leaving || is_stale && watch.custody.origin != Origin::Config {
+            } else if watch.leaving || is_stale && watch.ownership.origin != Origin::Config {
                 self.watches.remove(&id);
                 self.changed(job);
             } else if watch.state == WatchState::Pending
-                && watch.custody.action.is_none()
+                && watch.ownership.action.is_none()
                 && self.stopping.is_none()
             {
                 self.ask_to_start(&job, &watch.launch.clone(), format!("to watch it as `{id}`"));
@@ -152,7 +153,7 @@ impl Jobs {
         self.release_matches(id, 0);
         self.changed(job);
         let Some(watch) = self.watches.get_mut(id) else { return };
-        watch.custody.footprint = None;
+        watch.ownership.process_identity = None;
         // One that stops with the daemon stays as it is, and so comes back with it.
         let Some((ending, output)) = seen.filter(|_| self.stopping.is_none() || watch.leaving)
         else {
@@ -188,7 +189,7 @@ impl Jobs {
 
     pub(super) fn watch_not_started(&mut self, id: &str, why: &str) {
         let Some(watch) = self.watches.get_mut(id) else { return };
-        watch.custody.footprint = None;
+        watch.ownership.process_identity = None;
         watch.enter(
             WatchState::Exited,
             format!("was not started: {}", self.config.redactor.redact(why, Level::Secrets)),
@@ -211,7 +212,8 @@ impl Jobs {
         };
         let pack = self.loader.insert(loader).load(&file, None);
         // Nobody wrote that file, so its name and lines would only confuse.
-        let pack = pack.map_err(|mistake| Diagnostic { file: None, line: None, ..mistake })?;
+        let pack =
+            pack.map_err(|diagnostic| Diagnostic { file: None, line: None, ..diagnostic })?;
         Ok(Some(PackSet::new(vec![ActivePack::new(pack)])))
     }
 

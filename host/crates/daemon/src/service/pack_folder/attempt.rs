@@ -14,7 +14,7 @@ use super::held_grant;
 #[derive(Clone)]
 pub struct Version {
     pub pack: Arc<Pack>,
-    pub seal: VerifiedDigest,
+    pub verified: VerifiedDigest,
     /// To compare with what its file holds now.
     pub content: blake3::Hash,
 }
@@ -28,12 +28,12 @@ pub struct Tested {
 pub struct Attempt {
     pub good: Option<Tested>,
     pub renamed_from: Option<Version>,
-    pub mistake: Option<Diagnostic>,
+    pub diagnostic: Option<Diagnostic>,
 }
 
 impl Tested {
     pub fn keep_copy(&self, copy: &Path) -> io::Result<()> {
-        match &self.version.seal.signature {
+        match &self.version.verified.signature {
             Some(signature) => private_files::write(&signature_path(copy), &[signature])?,
             None => drop(fs::remove_file(signature_path(copy))),
         }
@@ -53,35 +53,36 @@ pub fn forget_copy(copy: &Path) {
 pub fn attempt(
     loader: &Loader,
     (path, file): (PathBuf, Result<PackFile, Diagnostic>),
-    terms: &IntegrityPolicy,
+    integrity: &IntegrityPolicy,
     previous: Option<&Version>,
     copy: &Path,
 ) -> Attempt {
-    let load = |file: PackFile, terms: &IntegrityPolicy| {
-        let seal = terms.check(&file)?;
+    let load = |file: PackFile, integrity: &IntegrityPolicy| {
+        let verified = integrity.check(&file)?;
         let pack = loader.load(&file, previous.map(|it| &*it.pack))?;
         // Here rather than on first use, where it would hold up every target.
         pack.patterns.iter().for_each(|pattern| _ = pattern.compiled());
         let content = blake3::hash(&file.bytes);
-        Ok(Tested { version: Version { pack, seal, content }, bytes: file.bytes })
+        Ok(Tested { version: Version { pack, verified, content }, bytes: file.bytes })
     };
-    let (good, mistake) = match file.and_then(|file| load(file, terms)) {
+    let (good, diagnostic) = match file.and_then(|file| load(file, integrity)) {
         Ok(good) => (Some(good), None),
-        Err(mistake) => (None, Some(mistake)),
+        Err(diagnostic) => (None, Some(diagnostic)),
     };
     let good = good.or_else(|| {
-        let is_running = previous.is_some_and(|it| terms.pins(&it.seal));
-        load(terms.pinned_copy(&path).filter(|_| !is_running)?, terms).ok()
+        let is_running = previous.is_some_and(|it| integrity.pins(&it.verified));
+        load(integrity.pinned_copy(&path).filter(|_| !is_running)?, integrity).ok()
     });
     let kept = previous.is_none().then(|| PackFile::read(copy).ok()).flatten();
     let kept = kept.filter(|kept| good.as_ref().is_none_or(|good| good.bytes != kept.bytes));
-    let before = kept.and_then(|kept| load(PackFile { path, ..kept }, &terms.for_copy(copy)).ok());
+    let before =
+        kept.and_then(|kept| load(PackFile { path, ..kept }, &integrity.for_copy(copy)).ok());
     match good {
         Some(good) => {
             let is_renamed = |it: &Version| it.pack.name() != good.version.pack.name();
             let renamed_from = before.map(|it| it.version).filter(is_renamed);
-            Attempt { good: Some(good), renamed_from, mistake }
+            Attempt { good: Some(good), renamed_from, diagnostic }
         }
-        None => Attempt { good: before, renamed_from: None, mistake },
+        None => Attempt { good: before, renamed_from: None, diagnostic },
     }
 }

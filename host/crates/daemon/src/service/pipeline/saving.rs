@@ -100,7 +100,7 @@ impl Pipeline {
         if !self.intake.targets.is_empty() {
             let sources: Vec<_> =
                 self.sources.keys().map(|id| [&id.target[..], &id.name]).collect();
-            let names = || self.intake.packs.members.iter().map(|member| member.pack.name());
+            let names = || self.intake.packs.active.iter().map(|member| member.pack.name());
             let packs: Vec<_> = self
                 .intake
                 .targets

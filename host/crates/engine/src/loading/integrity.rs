@@ -98,13 +98,13 @@ impl IntegrityPolicy {
     }
 
     /// Whether a version that met earlier terms is still signed well enough to keep running.
-    pub fn may_go_on(&self, seal: &VerifiedDigest) -> bool {
+    pub fn may_go_on(&self, verified: &VerifiedDigest) -> bool {
         let is_trusted = |signer: &TrustedKey| self.keys.iter().any(|it| it.key == signer.key);
-        !self.must_be_signed || seal.signed.signer().is_some_and(is_trusted)
+        !self.must_be_signed || verified.signed.signer().is_some_and(is_trusted)
     }
 
-    pub fn pins(&self, seal: &VerifiedDigest) -> bool {
-        self.pinned.as_ref().is_some_and(|it| it.sha256 == seal.sha256)
+    pub fn pins(&self, verified: &VerifiedDigest) -> bool {
+        self.pinned.as_ref().is_some_and(|it| it.sha256 == verified.sha256)
     }
 
     /// What was installed at this path. It has yet to be checked.
