@@ -28,16 +28,6 @@ fn a_traceback_with_a_pause_after_every_line_is_one_finding() {
 }
 
 #[test]
-fn a_pause_between_an_error_and_its_first_frame_does_not_split_them() {
-    let script = r#"for line; do printf '%s\n' "$line"; sleep 0.4; done"#;
-    let thrown = ["TypeError: cart is not iterable", "    at pay (/app/shop.js:2:7)"];
-    let watch = ["watch", "--json", "--", "sh", "-c", script, "sh"];
-    let findings = Scratch::new().run(&[&watch[..], &thrown].concat()).json();
-    assert_eq!(findings.len(), 1, "{findings:#?}");
-    assert_eq!(findings[0]["fields"]["file"], "/app/shop.js");
-}
-
-#[test]
 fn traces_that_trickle_in_over_ssh_stay_whole() {
     const TRACES: u64 = 25;
     let (sshd, scratch) = (Sshd::start(), Scratch::new());

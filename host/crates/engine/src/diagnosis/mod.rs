@@ -12,6 +12,8 @@ mod merge;
 mod reported;
 mod stream;
 mod timeline;
+#[cfg(test)]
+mod timing_tests;
 mod trace;
 mod window;
 
