@@ -36,7 +36,7 @@ impl DaemonEndpoint {
 
     pub fn find(config: &Path, role: Role) -> Result<Self> {
         let pointed_to =
-            pointer_file(config).and_then(fs::read).map(|it| OsString::from_vec(it).into());
+            pointer_file(config).and_then(fs::read).map(|bytes| OsString::from_vec(bytes).into());
         let folder =
             match pointed_to.ok().filter(|folder: &PathBuf| is_claimed(folder).unwrap_or(false)) {
                 Some(folder) => folder,
@@ -44,14 +44,14 @@ impl DaemonEndpoint {
             };
         let unreadable =
             || format!("cannot read {}; run this as the daemon's user", folder.display());
-        // Otherwise the token could go to whatever has taken the port since.
+        // With no daemon holding the lock, the token could go to whatever has taken the port since.
         if !is_claimed(&folder).with_context(unreadable)? || is_being_swept(&folder) {
             bail!("no daemon is running for {}; start one with `picket run`", config.display());
         }
         let read = |name| fs::read_to_string(folder.join(name)).with_context(unreadable);
         let address = read(ADDRESS)
             .ok()
-            .and_then(|it| it.parse().ok())
+            .and_then(|text| text.parse().ok())
             .context("the daemon is still starting")?;
         // Two configs can share a state folder, and their targets a name.
         let running = PathBuf::from(OsString::from_vec(fs::read(folder.join(CONFIG))?));

@@ -8,7 +8,7 @@ use picket_platform::private_files;
 
 pub const LOCK: &str = "lock";
 pub const ADDRESS: &str = "address";
-/// In place of the address, while a sweep holds the lock.
+/// The address file holds this in place of an address while a sweep holds the lock.
 pub const SWEEPING: &str = "sweeping";
 pub const CONFIG: &str = "config-path";
 

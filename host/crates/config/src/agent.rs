@@ -66,7 +66,7 @@ impl Agent {
 
 impl Allowed {
     fn covers_words(&self, argv: &[String]) -> bool {
-        // No option, assignment, address or way out of the folder.
+        // A plain word is not an option, an assignment, an address or a way out of the folder.
         let is_plain = |word: &str| {
             word.starts_with(|first: char| first.is_ascii_alphanumeric())
                 && word.chars().all(|character| {
@@ -95,7 +95,9 @@ impl Allowed {
 
 impl WrittenAgent {
     pub fn check(self, document: &Document) -> Result<Agent, Diagnostic> {
-        self.run_with.iter().try_for_each(|argv| document.check_argv(argv))?;
+        if let Some(argv) = &self.run_with {
+            document.check_argv(argv)?;
+        }
         let allowed = self.allow.into_iter().map(|WrittenAllowed { argv, cwd }| {
             document.check_argv(&argv)?;
             if argv.get_ref()[0] == ANY {

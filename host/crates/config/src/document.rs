@@ -1,6 +1,6 @@
-//! The config's text: variables, paths, and mistakes with their lines.
+//! The config's text: variables, paths, and errors with their lines.
 //!
-//! A mistake never quotes a value, since the value may be a secret.
+//! An error never quotes a value, since the value may be a secret.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
@@ -210,7 +210,7 @@ impl Document {
         diagnostic.at(Some(lines::count(before) as u32 + 1)).in_file(&self.path)
     }
 
-    /// After parsing, so that a variable's value can never be read as TOML.
+    /// Puts variables in. This comes after parsing, so that their values are never read as TOML.
     fn expand(&self, key: &str, value: &mut toml::Spanned<DeValue>) -> Result<(), Diagnostic> {
         let mut missing = None;
         match value.get_mut() {

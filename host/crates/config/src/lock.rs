@@ -108,7 +108,7 @@ impl Pin {
         )
     }
 
-    /// Both become parts of paths.
+    /// The name, the file and the digest are checked because they become parts of paths.
     fn is_well_formed(&self) -> bool {
         let is_hex = self.sha256.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
         is_name(&self.name)

@@ -1,4 +1,4 @@
-//! Takes rights away even while the config has a mistake.
+//! Takes rights away even while the config has an error.
 //!
 //! A bad edit leaves the last good config in force. But whoever has also removed a grant, or turned
 //! on a dry run, must not be left thinking that it has worked. So each part that holds rights is
@@ -37,7 +37,7 @@ impl Config {
         if let Ok(document) = Document::read(path)
             && !document.is_blank()
         {
-            // Mistakes are reported when the whole file is read, so here they are passed over.
+            // Errors are reported when the whole file is read, so here they are passed over.
             config.narrow_by_tables(&document);
             if let Ok(written) = document.parse_without_variables() {
                 config.narrow_grants(&written, &document);
@@ -166,7 +166,7 @@ mod tests {
     }
 
     #[test]
-    fn a_config_with_a_mistake_takes_rights_away_and_gives_none() {
+    fn a_config_with_an_error_takes_rights_away_and_gives_none() {
         let strict = GENEROUS
             .replace("'db.query', ", "")
             .replace("make", "cmake")
@@ -184,18 +184,18 @@ mod tests {
     }
 
     #[test]
-    fn a_mistake_beside_a_right_that_is_taken_away_does_not_keep_it() {
+    fn an_error_beside_a_right_that_is_taken_away_does_not_keep_it() {
         let two_targets = format!("{GENEROUS}[[target]]\nname = 'dev'\n[target.safety]\n");
-        for diagnostic in ["tires = 2", "tries = 'two'", "window = 'soon'"] {
+        for bad_line in ["tires = 2", "tries = 'two'", "window = 'soon'"] {
             let edited = two_targets
-                .replacen("[target.safety]", &format!("[target.safety]\n{diagnostic}"), 1)
+                .replacen("[target.safety]", &format!("[target.safety]\n{bad_line}"), 1)
                 .replace("[[target]]\nname = 'dev'", "dry_run = true\n[[target]]\nname = 'dev'")
                 .replace("[[grant]]", "[[grant]]\npth = '/packs/b.toml'\n[[grant]]")
                 .replace("'resource.restart'", "")
                 + "approvals = false\n[packs.fivem]\nenabled = false\nshadwo = true";
             let config = narrowed(&two_targets, &edited);
-            assert!(config.targets[0].safety.dry_run, "{diagnostic}");
-            assert!(!config.targets[1].safety.approvals, "{diagnostic}");
+            assert!(config.targets[0].safety.dry_run, "{bad_line}");
+            assert!(!config.targets[1].safety.approvals, "{bad_line}");
             assert!(config.policy.grants[0].actions.is_empty() && config.policy.grants[0].trust);
             assert!(!config.policy.packs["fivem"].enabled);
         }

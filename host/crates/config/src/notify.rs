@@ -165,7 +165,9 @@ impl WrittenChannel {
             };
         };
         match Url::parse(url.get_ref().trim()) {
-            Ok(it) if matches!(it.scheme(), "http" | "https") => Ok(url.get_ref().trim().into()),
+            Ok(parsed) if matches!(parsed.scheme(), "http" | "https") => {
+                Ok(url.get_ref().trim().into())
+            }
             _ => Err(document.error_at(url, "this is not a web address", hint)),
         }
     }

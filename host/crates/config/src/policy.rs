@@ -23,7 +23,7 @@ pub struct Policy {
     pub folder: PathBuf,
     pub signatures: Signatures,
     pub lock: Lock,
-    /// For the daemon's executor, so that a pack's rights end with it. Elsewhere packs never change.
+    /// Set for the daemon's executor, so that a pack's rights end when it is unloaded.
     pub running: Option<Vec<RunningPack>>,
 }
 
@@ -167,11 +167,14 @@ impl Policy {
         policy.grants.retain_mut(|grant| {
             let Some(pin) = self.pin(&grant.path) else { return true };
             let running = sha256_at(&self.folder.join(&pin.file));
-            let Some(other) = running.filter(|it| *it != pin.sha256) else { return true };
-            let Some(previous) = pin.previous.as_ref().filter(|it| it.sha256 == other) else {
+            let Some(other) = running.filter(|sha256| *sha256 != pin.sha256) else { return true };
+            let Some(previous) = pin.previous.as_ref().filter(|version| version.sha256 == other)
+            else {
                 return false;
             };
-            grant.actions.retain(|it| !pin.granted.contains(it) || previous.granted.contains(it));
+            grant
+                .actions
+                .retain(|kind| !pin.granted.contains(kind) || previous.granted.contains(kind));
             !grant.actions.is_empty() || self.written_grant(&grant.path).is_some()
         });
         policy
@@ -248,7 +251,7 @@ mod tests {
         let pin = |sha256: &str, granted: &[&str]| Pin {
             file: "shop.toml".into(),
             sha256: sha256.into(),
-            granted: granted.iter().map(|it| it.to_string()).collect(),
+            granted: granted.iter().map(|kind| kind.to_string()).collect(),
             ..Pin::default()
         };
         let new = pin("new", &["kept", "added"]);
@@ -258,7 +261,7 @@ mod tests {
         policy.lock.pins =
             vec![Pin { previous: Some(pin("old", &["kept", "lost"]).into()), ..new }];
         let granted = |running| {
-            policy.for_running(|_| Some(running)).grant(&path).map(|it| it.actions.join(" "))
+            policy.for_running(|_| Some(running)).grant(&path).map(|grant| grant.actions.join(" "))
         };
         assert_eq!(granted("new").as_deref(), Some("kept added"));
         assert_eq!(granted("old").as_deref(), Some("kept"));

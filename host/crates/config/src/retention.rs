@@ -53,7 +53,7 @@ impl WrittenRetention {
         };
         Ok(Retention {
             incidents: keep(self.incidents, "1s", 30)?,
-            // Budgets are counted from it.
+            // The audit is kept for a week at least, because budgets are counted from it.
             audit: keep(self.audit, "7d", 365)?,
             lines: keep(self.lines, "0s", 7)?,
             line_bytes: self.lines_kib.unwrap_or(2048) as usize * 1024,

@@ -54,7 +54,7 @@ impl Signatures {
 impl WrittenSignatures {
     pub fn check(self, document: &Document) -> Result<Signatures, Diagnostic> {
         let key = |(name, text): (String, Spanned<String>)| {
-            // The whole of a .pub file will do too.
+            // The whole text of a .pub file is accepted too, and its key is on the last line.
             let line = text.get_ref().trim().lines().last().unwrap_or_default().trim();
             let key = PublicKey::from_base64(line).ok().filter(|_| line.starts_with("RW"));
             key.map(|key| TrustedKey { name, key }).ok_or_else(|| {

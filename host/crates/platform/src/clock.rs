@@ -73,7 +73,8 @@ mod tests {
 
     #[test]
     fn a_lap_counts_its_own_work_but_no_pause_and_no_earlier_work() {
-        let (mut stopwatch, work) = (Stopwatch::start(), Duration::from_millis(100));
+        let mut stopwatch = Stopwatch::start();
+        let work = Duration::from_millis(100);
         let until = thread_time() + work;
         while thread_time() < until {}
         assert!(stopwatch.lap() > work * 9 / 10);

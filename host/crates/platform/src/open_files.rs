@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
-/// Stays the same when a file or folder is renamed. A deleted one's may be used again.
+/// The id stays the same when a file or folder is renamed. A deleted file's id may be reused.
 pub fn id(metadata: &Metadata) -> u64 {
     metadata.ino()
 }

@@ -20,7 +20,7 @@ impl Process {
     pub fn read(id: u32, boot: &str) -> Option<Self> {
         let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
-        // Its name, in brackets, can hold anything.
+        // The process's name, in brackets, can hold anything, so fields are counted from its end.
         let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
         Some(Self {
             id,

@@ -58,7 +58,7 @@ pub fn folder_of(path: &Path) -> &Path {
     if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
 
-/// The file is in place by now, so a file system that cannot do this has not failed to write it.
+/// Errors are ignored: the file is in place by now, and some file systems cannot sync a folder.
 fn sync_folder_of(path: &Path) {
     let _unsupported = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
 }

@@ -11,7 +11,10 @@ impl Client {
     pub fn clusters(&self) -> Result<Vec<Cluster>> {
         let mut all: Vec<Cluster> = Vec::new();
         loop {
-            let query = ClustersQuery { before: all.last().map(|it| it.id), limit: Some(MAX_PAGE) };
+            let query = ClustersQuery {
+                before: all.last().map(|cluster| cluster.id),
+                limit: Some(MAX_PAGE),
+            };
             let Clusters { clusters } = self.get(CLUSTERS, &query)?;
             let is_last = clusters.len() < MAX_PAGE as usize;
             all.extend(clusters);

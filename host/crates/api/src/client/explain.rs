@@ -13,6 +13,6 @@ impl Client {
     }
 
     pub fn shadowed(&self, target: Option<String>) -> Result<Vec<Shadowed>> {
-        self.get(SHADOW, &ShadowQuery { target }).map(|it: Shadow| it.findings)
+        self.get(SHADOW, &ShadowQuery { target }).map(|shadow: Shadow| shadow.findings)
     }
 }

@@ -26,7 +26,7 @@ impl Client {
     }
 
     pub fn watches(&self) -> Result<Vec<Watch>> {
-        self.get(WATCHES, &()).map(|it: Watches| it.watches)
+        self.get(WATCHES, &()).map(|page: Watches| page.watches)
     }
 
     pub fn run_task(&self, request: &TaskRequest) -> Result<Task> {
@@ -62,11 +62,11 @@ impl Client {
     }
 
     pub fn lines(&self, query: &LinesQuery) -> Result<Vec<Line>> {
-        self.get(LINES, query).map(|it: Lines| it.lines)
+        self.get(LINES, query).map(|page: Lines| page.lines)
     }
 }
 
-/// Anything but a name could lead to another route.
+/// The id is checked first, because anything but a name could lead to another route.
 fn watch_route(id: &str) -> Result<String> {
     anyhow::ensure!(is_name(id) && !id.starts_with('.'), "there is no watch with that id");
     Ok(format!("{WATCHES}/{id}"))

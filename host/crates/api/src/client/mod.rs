@@ -28,17 +28,17 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Client {
     http: reqwest::blocking::Client,
-    contact: DaemonEndpoint,
+    endpoint: DaemonEndpoint,
 }
 
 impl Client {
-    pub fn new(contact: DaemonEndpoint) -> Result<Self> {
-        // A proxy or a redirect would take the token elsewhere.
+    pub fn new(endpoint: DaemonEndpoint) -> Result<Self> {
+        // Proxies and redirects are off, because either would take the token elsewhere.
         let http = reqwest::blocking::Client::builder()
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none());
-        // It is plain HTTP, which has to work on a machine with no certificates.
-        Ok(Self { contact, http: http.tls_certs_only([]).timeout(TIMEOUT).build()? })
+        // The API is plain HTTP, so the client must work on a machine with no certificates.
+        Ok(Self { endpoint, http: http.tls_certs_only([]).timeout(TIMEOUT).build()? })
     }
 
     pub fn status(&self) -> Result<Status> {
@@ -47,7 +47,7 @@ impl Client {
 
     /// Where the dashboard is.
     pub fn site(&self) -> String {
-        format!("http://{}/", self.contact.address)
+        format!("http://{}/", self.endpoint.address)
     }
 
     pub fn ticket(&self) -> Result<Ticket> {
@@ -79,7 +79,7 @@ impl Client {
     }
 
     pub fn kinds(&self, target: &str) -> Result<Vec<Kind>> {
-        self.get(KINDS, &KindsQuery { target: target.to_owned() }).map(|it: Kinds| it.kinds)
+        self.get(KINDS, &KindsQuery { target: target.to_owned() }).map(|page: Kinds| page.kinds)
     }
 
     pub fn act(&self, request: &ActionRequest) -> Result<Action> {
@@ -98,11 +98,11 @@ impl Client {
             before: None,
             limit: Some(limit),
         };
-        self.get(ACTIONS, &query).map(|it: Actions| it.actions)
+        self.get(ACTIONS, &query).map(|page: Actions| page.actions)
     }
 
     pub fn approvals(&self) -> Result<Vec<Approval>> {
-        self.get(APPROVALS, &()).map(|it: Approvals| it.approvals)
+        self.get(APPROVALS, &()).map(|page: Approvals| page.approvals)
     }
 
     pub fn decide(&self, id: i64, approved: bool) -> Result<Action> {
@@ -135,7 +135,7 @@ impl Client {
     }
 
     fn request(&self, method: Method, route: &str) -> RequestBuilder {
-        let DaemonEndpoint { address, token, role } = &self.contact;
+        let DaemonEndpoint { address, token, role } = &self.endpoint;
         let request = self.http.request(method, format!("http://{address}{route}"));
         match role {
             Role::Operator => request.bearer_auth(token),
@@ -150,16 +150,13 @@ impl Client {
     }
 
     fn accepted(&self, request: RequestBuilder) -> Result<Response> {
-        let address = self.contact.address;
+        let address = self.endpoint.address;
         let response =
             request.send().with_context(|| format!("the daemon does not answer at {address}"))?;
         let status = response.status();
         if !status.is_success() {
-            bail!(
-                response
-                    .json()
-                    .map_or(format!("the daemon answered {status}"), |it: Refusal| it.error)
-            );
+            let unexplained = format!("the daemon answered {status}");
+            bail!(response.json().map_or(unexplained, |refusal: Refusal| refusal.error));
         }
         Ok(response)
     }

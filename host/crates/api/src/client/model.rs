@@ -22,7 +22,7 @@ impl Client {
     /// The latest, newest first.
     pub fn model_calls(&self, limit: u32) -> Result<Vec<ModelCall>> {
         let query = ModelCallsQuery { before: None, limit: Some(limit) };
-        self.get(MODEL_CALLS, &query).map(|it: ModelCalls| it.calls)
+        self.get(MODEL_CALLS, &query).map(|page: ModelCalls| page.calls)
     }
 
     pub fn model_call(&self, id: i64) -> Result<ModelCall> {

@@ -208,10 +208,10 @@ impl From<action::AuditEntry> for AuditEntry {
 
 impl Kind {
     pub fn new(name: &str, class: Class, parameters: &[action::Parameter]) -> Self {
-        let parameter = |it: &action::Parameter| Parameter {
-            name: it.name.clone(),
-            takes: it.takes.describe(),
-            default: it.default.map(str::to_owned),
+        let parameter = |declared: &action::Parameter| Parameter {
+            name: declared.name.clone(),
+            takes: declared.takes.describe(),
+            default: declared.default.map(str::to_owned),
         };
         Self { kind: name.to_owned(), class, args: parameters.iter().map(parameter).collect() }
     }

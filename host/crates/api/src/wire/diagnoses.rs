@@ -104,10 +104,11 @@ impl Diagnosis {
     /// that no password can spoil a name.
     pub fn mask(&mut self, redactor: &Redactor) {
         let Self { summary, cause, advice, fields, actions, evidence, .. } = self;
-        let proposed =
-            actions.iter_mut().flat_map(|it| it.args.values_mut().chain([&mut it.reason]));
+        let proposed = actions
+            .iter_mut()
+            .flat_map(|proposal| proposal.args.values_mut().chain([&mut proposal.reason]));
         let told = [summary].into_iter().chain(cause).chain(advice).chain(fields.values_mut());
-        for text in told.chain(proposed).chain(evidence.iter_mut().map(|it| &mut it.text)) {
+        for text in told.chain(proposed).chain(evidence.iter_mut().map(|quoted| &mut quoted.text)) {
             *text = redactor.redact(text, Level::ConfiguredOrCut);
         }
     }
@@ -116,16 +117,16 @@ impl Diagnosis {
 impl From<finding::Finding> for Finding {
     fn from(finding: finding::Finding) -> Self {
         let numbered = |line: u64| (line > 0).then_some(line);
-        let action = |it: finding::Proposal| Proposal {
-            kind: it.kind,
-            args: it.arguments,
-            reason: it.reason,
-            ask_first: it.ask_first,
+        let action = |proposal: finding::Proposal| Proposal {
+            kind: proposal.kind,
+            args: proposal.arguments,
+            reason: proposal.reason,
+            ask_first: proposal.ask_first,
         };
-        let evidence = |it: finding::Evidence| Evidence {
-            source: it.source.unwrap_or_else(|| finding.source.clone()),
-            line: it.line,
-            text: it.text,
+        let evidence = |quoted: finding::Evidence| Evidence {
+            source: quoted.source.unwrap_or_else(|| finding.source.clone()),
+            line: quoted.line,
+            text: quoted.text,
         };
         Self {
             line: numbered(finding.line),

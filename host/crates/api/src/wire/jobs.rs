@@ -198,7 +198,7 @@ impl Watch {
             cwd: watch.launch.cwd,
             origin: watch.ownership.origin.to_string(),
             session_key: watch.ownership.owner.session_key,
-            pid: watch.ownership.process_identity.and_then(|it| it.pid),
+            pid: watch.ownership.process_identity.and_then(|identity| identity.pid),
             started: watch.started.map(timestamp),
             action: watch.ownership.action,
             matches: watch.matches,
@@ -208,14 +208,14 @@ impl Watch {
 
 impl Task {
     pub fn new(task: job::Task, redactor: &Redactor) -> Self {
-        let attempt = |(number, it): (usize, job::Attempt)| Attempt {
+        let attempt = |(number, attempt): (usize, job::Attempt)| Attempt {
             number,
-            started: timestamp(it.started),
-            duration_ms: it.ended.map(|ended| ended.saturating_sub(it.started)),
-            outcome: it.verdict.map(name_of),
-            reason: it.reason,
-            diagnosis: it.diagnosis,
-            last_lines: it.last_lines,
+            started: timestamp(attempt.started),
+            duration_ms: attempt.ended.map(|ended| ended.saturating_sub(attempt.started)),
+            outcome: attempt.verdict.map(name_of),
+            reason: attempt.reason,
+            diagnosis: attempt.diagnosis,
+            last_lines: attempt.last_lines,
         };
         Self {
             id: task.id,
@@ -226,15 +226,15 @@ impl Task {
             command: task
                 .launch
                 .as_ref()
-                .map(|it| redactor.redact(&it.line(), Level::Secrets))
+                .map(|launch| redactor.redact(&launch.line(), Level::Secrets))
                 .unwrap_or_default(),
-            cwd: task.launch.map(|it| it.cwd).unwrap_or_default(),
+            cwd: task.launch.map(|launch| launch.cwd).unwrap_or_default(),
             origin: if task.outside.is_some() {
                 "outside".into()
             } else {
                 task.ownership.origin.to_string()
             },
-            run: task.outside.map(|it| it.run),
+            run: task.outside.map(|outside| outside.run),
             attempts: task.history.len(),
             retries: task.retrying.retries,
             next_attempt: task.due.map(timestamp),
@@ -252,7 +252,7 @@ impl Line {
         Self {
             time: timestamp(time),
             source,
-            stream: Some(stream).filter(|it| !it.is_empty()),
+            stream: Some(stream).filter(|name| !name.is_empty()),
             text,
         }
     }
@@ -262,6 +262,6 @@ impl Line {
 fn name_of(state: impl Serialize) -> String {
     serde_json::to_value(state)
         .ok()
-        .and_then(|it| Some(it.as_str()?.to_owned()))
+        .and_then(|json| Some(json.as_str()?.to_owned()))
         .unwrap_or_default()
 }

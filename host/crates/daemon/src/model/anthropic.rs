@@ -27,7 +27,13 @@ pub fn body(llm: &Llm, prompt: &Prompt, streamed: bool) -> Value {
         body["output_config"]["format"] = json!({ "type": "json_schema", "schema": schema });
     }
     if !prompt.tools.is_empty() {
-        let tool = |it: &Tool| json!({ "name": it.name, "description": it.description, "input_schema": it.parameters });
+        let tool = |tool: &Tool| {
+            json!({
+                "name": tool.name,
+                "description": tool.description,
+                "input_schema": tool.parameters,
+            })
+        };
         body["tools"] = prompt.tools.iter().map(tool).collect();
         if prompt.must_answer {
             body["tool_choice"] = json!({ "type": "none" });
@@ -38,15 +44,22 @@ pub fn body(llm: &Llm, prompt: &Prompt, streamed: bool) -> Value {
 
 fn message(turn: &Turn) -> Value {
     let block = |part: &ReplyPart| match part {
-        // The API writes blank ones, but does not take them.
+        // The API writes blank text blocks, but refuses them in a request.
         ReplyPart::Text(text) if text.trim().is_empty() => None,
         ReplyPart::Text(text) => Some(json!({ "type": "text", "text": text })),
-        ReplyPart::Call(it) => {
-            Some(json!({ "type": "tool_use", "id": it.id, "name": it.name, "input": it.input }))
-        }
+        ReplyPart::Call(call) => Some(
+            json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": call.input }),
+        ),
         ReplyPart::Thinking(block) => Some(block.clone()),
     };
-    let result = |it: &ToolResult| json!({ "type": "tool_result", "tool_use_id": it.id, "content": it.text, "is_error": it.is_error });
+    let result = |result: &ToolResult| {
+        json!({
+            "type": "tool_result",
+            "tool_use_id": result.id,
+            "content": result.text,
+            "is_error": result.is_error,
+        })
+    };
     let (role, content) = match turn {
         Turn::User(text) => ("user", json!(text)),
         Turn::Model(parts) => ("assistant", parts.iter().filter_map(block).collect()),
@@ -75,7 +88,7 @@ pub fn reply(json: &Value) -> Option<Reply> {
     let used = |name: &str| count(&json["usage"][name]);
     let cached = ["cache_creation_input_tokens", "cache_read_input_tokens"];
     let input = used("input_tokens")
-        .map(|it| cached.into_iter().filter_map(used).fold(it, u32::saturating_add));
+        .map(|uncached| cached.into_iter().filter_map(used).fold(uncached, u32::saturating_add));
     let parts = json["content"].as_array()?.iter().filter_map(part).collect();
     Some(Reply { parts, stop, usage: input.zip(used("output_tokens")) })
 }
@@ -90,8 +103,8 @@ pub struct Stream {
 
 impl Stream {
     fn note_usage(&mut self, usage: &Value) {
-        let given = usage.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null());
-        self.usage.extend(given.map(|(name, it)| (name.clone(), it.clone())));
+        let given = usage.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        self.usage.extend(given.map(|(name, value)| (name.clone(), value.clone())));
     }
 
     fn extend_block(&mut self, index: u64, delta: &Value) -> Option<String> {
@@ -102,7 +115,8 @@ impl Stream {
             "signature_delta" => "signature",
             _ => return None,
         };
-        let (block, more) = (self.blocks.get_mut(&index)?, delta[key].as_str()?);
+        let block = self.blocks.get_mut(&index)?;
+        let more = delta[key].as_str()?;
         match block.entry(key).or_insert(Value::Null) {
             Value::String(text) => text.push_str(more),
             other => *other = more.into(),

@@ -54,7 +54,7 @@ pub struct Answered {
 }
 
 impl Gateway {
-    /// Dropping this stops the spending.
+    /// Dropping the future stops any further calls to the model.
     pub async fn ask(
         &self,
         config: &Config,
@@ -63,10 +63,11 @@ impl Gateway {
         listener: &Sender<Progress>,
     ) -> anyhow::Result<Answered> {
         let redactor = &config.redactor;
-        // By itself too, so that the redactor sees where its first line starts.
+        // The question is also redacted alone, so that the redactor sees where its first line
+        // starts.
         let question = redactor.redact(&question, Level::Outgoing);
-        let earlier =
-            self.with_store(move |it| conversation.map_or(Ok(Vec::new()), |id| it.exchanges(id)));
+        let earlier = self
+            .with_store(move |store| conversation.map_or(Ok(Vec::new()), |id| store.exchanges(id)));
         let mut turns = history(earlier.await?);
         let briefing = library.briefing().await.map_err(anyhow::Error::msg)?;
         let briefing = as_data(&briefing, BRIEFING_BYTES, redactor);
@@ -89,7 +90,7 @@ impl Gateway {
                 listener: Some(listener),
             };
             let (id, parts) = match self
-                .call(config, call, |it| usable(it, prompt.must_answer))
+                .call(config, call, |reply| usable(reply, prompt.must_answer))
                 .await
             {
                 Err(error) if calls.is_empty() && !prompt.must_answer && is_about_tools(&error) => {
@@ -110,7 +111,7 @@ impl Gateway {
             answer: clipped(&text, KEPT_BYTES),
         };
         let conversation =
-            self.with_store(move |it| it.add_exchange(conversation, &exchange, clock::now()));
+            self.with_store(move |store| store.add_exchange(conversation, &exchange, clock::now()));
         Ok(Answered { text, conversation: conversation.await?, calls })
     }
 }
@@ -118,12 +119,13 @@ impl Gateway {
 /// The latest questions and answers that fit. What was read for them is stale, and left out.
 fn history(newest_first: Vec<Exchange>) -> Vec<Turn> {
     let mut bytes = 0;
-    let fitting = newest_first.into_iter().take_while(|it| {
-        bytes += it.question.len() + it.answer.len();
+    let fitting = newest_first.into_iter().take_while(|exchange| {
+        bytes += exchange.question.len() + exchange.answer.len();
         bytes <= HISTORY_BYTES
     });
-    let turns =
-        |it: Exchange| [Turn::Model(vec![ReplyPart::Text(it.answer)]), Turn::User(it.question)];
+    let turns = |exchange: Exchange| {
+        [Turn::Model(vec![ReplyPart::Text(exchange.answer)]), Turn::User(exchange.question)]
+    };
     let mut turns: Vec<Turn> = fitting.flat_map(turns).collect();
     turns.reverse();
     turns
@@ -131,9 +133,10 @@ fn history(newest_first: Vec<Exchange>) -> Vec<Turn> {
 
 fn usable(reply: Reply, must_answer: bool) -> Result<Vec<ReplyPart>, String> {
     let reads_on = !must_answer && calls_in(&reply.parts).next().is_some();
-    match reads_on || !reply.text().trim().is_empty() {
-        true => Ok(reply.parts),
-        false => Err("it has no answer in it".into()),
+    if reads_on || !reply.text().trim().is_empty() {
+        Ok(reply.parts)
+    } else {
+        Err("it has no answer in it".into())
     }
 }
 
@@ -148,7 +151,8 @@ async fn read_all(
     redactor: &Redactor,
     listener: &Sender<Progress>,
 ) -> Vec<ToolResult> {
-    let (tools, mut results) = (library.tools(), Vec::new());
+    let tools = library.tools();
+    let mut results = Vec::new();
     for call in calls_in(parts) {
         let read = async {
             if results.len() >= TOOL_CALLS_A_ROUND {
@@ -158,9 +162,12 @@ async fn read_all(
                 tools.iter().find(|tool| tool.name == call.name).ok_or("there is no such tool")?;
             // Small models write null for what they mean to leave out.
             let mut call = call.clone();
-            call.input.as_object_mut().into_iter().for_each(|it| it.retain(|_, it| !it.is_null()));
+            if let Some(input) = call.input.as_object_mut() {
+                input.retain(|_, value| !value.is_null());
+            }
             schema::check(&call.input, &tool.parameters, "input")?;
-            // Whoever stops listening drops this whole question.
+            // A failed send is ignored, because a listener that goes away drops this whole
+            // question.
             let _ = listener.send(Progress::Reading(call.clone())).await;
             library.look_up(&call).await
         };

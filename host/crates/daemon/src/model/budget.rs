@@ -21,7 +21,7 @@ pub fn estimate(llm: &Llm, body: &str) -> u64 {
     body.len() as u64 / BYTES_PER_TOKEN + u64::from(llm.max_tokens)
 }
 
-/// Why not, if not.
+/// Gives the reason why the budgets have no room for this call, or None if they have.
 pub fn objection(
     ledger: &Transaction,
     llm: &Llm,

@@ -101,7 +101,7 @@ pub fn string(value: &Value) -> String {
 }
 
 pub fn count(value: &Value) -> Option<u32> {
-    value.as_u64().map(|it| it.try_into().unwrap_or(u32::MAX))
+    value.as_u64().map(|number| number.try_into().unwrap_or(u32::MAX))
 }
 
 /// A tool's arguments. Broken ones are kept as text, which the tool then refuses.

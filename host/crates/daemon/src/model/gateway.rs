@@ -32,7 +32,7 @@ pub(super) struct Call<'a> {
     pub purpose: String,
     pub spender: Spender,
     pub prompt: Prompt,
-    /// With one, the reply is streamed.
+    /// The reply is streamed if there is a listener.
     pub listener: Option<&'a Sender<Progress>>,
 }
 
@@ -57,10 +57,12 @@ impl Gateway {
         question: Question,
     ) -> Result<ModelReply, ModelError> {
         let Question { purpose, instructions, text, schema } = question;
-        let (turns, wanted) = (vec![Turn::User(text)], Some(schema.clone()));
+        let turns = vec![Turn::User(text)];
+        let wanted = Some(schema.clone());
         let prompt = Prompt { instructions, turns, schema: wanted, ..Prompt::default() };
         let call = Call { purpose, spender: Spender::Automatic, prompt, listener: None };
-        let (call, json) = self.call(config, call, |it| schema::parse(&it.text(), &schema)).await?;
+        let (call, json) =
+            self.call(config, call, |reply| schema::parse(&reply.text(), &schema)).await?;
         Ok(ModelReply { json, model: Self::settings(config)?.model.clone(), call })
     }
 
@@ -114,9 +116,9 @@ impl Gateway {
         let body = request.body().to_owned();
         let reservation = self.reserve(llm, call.purpose.clone(), call.spender, body).await?;
         let json = transport::post(llm, &request, listener).await;
-        let recorded = json.as_ref().ok().map(|it| {
+        let recorded = json.as_ref().ok().map(|body| {
             clipped(
-                config.redactor.redact(&it.to_string(), Level::ConfiguredOrCut),
+                config.redactor.redact(&body.to_string(), Level::ConfiguredOrCut),
                 RECORDED_REPLY_BYTES,
             )
         });
@@ -131,10 +133,10 @@ impl Gateway {
             )
         };
         let (outcome, usage, result) =
-            match json.and_then(|it| read(&it).ok_or_else(transport::not_understood)) {
+            match json.and_then(|body| read(&body).ok_or_else(transport::not_understood)) {
                 Ok(reply) => match (reply.usage, judge(reply, accept)) {
                     (usage, Ok(value)) => ("answered", usage, Ok(value)),
-                    (usage, Err((outcome, why, hint))) => {
+                    (usage, Err(BadReply { outcome, why, hint })) => {
                         (outcome, usage, Err(ModelError::Unusable(worded(&why, hint))))
                     }
                 },
@@ -144,7 +146,8 @@ impl Gateway {
                     Err(ModelError::Unavailable(worded(&message, hint), reach)),
                 ),
             };
-        let (id, error) = (reservation.id, result.as_ref().err().map(ToString::to_string));
+        let id = reservation.id;
+        let error = result.as_ref().err().map(ToString::to_string);
         reservation.settle(CallEnding { outcome, usage, error, reply: recorded }).await;
         result.map(|value| (id, value))
     }
@@ -169,9 +172,11 @@ impl Gateway {
             let why = format!("the request is over {} KiB; ask for less", REQUEST_BYTES >> 10);
             return Err(ModelError::Unusable(why));
         }
-        let (llm, gateway) = (llm.clone(), self.clone());
+        let llm = llm.clone();
+        let gateway = self.clone();
         let reserved = self.with_store(move |store| {
-            let (tokens, now) = (budget::estimate(&llm, &body), clock::now());
+            let tokens = budget::estimate(&llm, &body);
+            let now = clock::now();
             let id = store.transaction(|ledger| {
                 match budget::objection(ledger, &llm, spender, tokens, now)? {
                     Some(why) => Ok(Err(why)),
@@ -188,31 +193,33 @@ impl Gateway {
     }
 }
 
-/// A bad reply gives its outcome, what is wrong, and a hint.
-fn judge<T>(
-    reply: Reply,
-    accept: impl FnOnce(Reply) -> Result<T, String>,
-) -> Result<T, (&'static str, String, &'static str)> {
-    let invalid = |why| {
-        (
-            "invalid",
-            format!("the model's reply cannot be used: {why}"),
-            "try a more capable `model`",
-        )
+/// Why a reply cannot be used.
+struct BadReply {
+    /// For the record of the call.
+    outcome: &'static str,
+    why: String,
+    hint: &'static str,
+}
+
+fn judge<T>(reply: Reply, accept: impl FnOnce(Reply) -> Result<T, String>) -> Result<T, BadReply> {
+    let invalid = |why| BadReply {
+        outcome: "invalid",
+        why: format!("the model's reply cannot be used: {why}"),
+        hint: "try a more capable `model`",
     };
     match &reply.stop {
         Stop::Finished => accept(reply).map_err(invalid),
         Stop::Other(reason) => Err(invalid(format!("it stopped with `{reason}`"))),
-        Stop::Refused => Err((
-            "refused",
-            "the model refused to answer".into(),
-            "`picket model` shows what it was sent",
-        )),
-        Stop::CutOff => Err((
-            "cut-off",
-            "the model's reply was cut off".into(),
-            "raise `max_tokens` in [llm], or the server's context",
-        )),
+        Stop::Refused => Err(BadReply {
+            outcome: "refused",
+            why: "the model refused to answer".into(),
+            hint: "`picket model` shows what it was sent",
+        }),
+        Stop::CutOff => Err(BadReply {
+            outcome: "cut-off",
+            why: "the model's reply was cut off".into(),
+            hint: "raise `max_tokens` in [llm], or the server's context",
+        }),
     }
 }
 
@@ -221,7 +228,8 @@ impl Reservation {
         self.is_settled = true;
         let id = self.id;
         // The answer is paid for, so it is still used. The estimate stays on the budget.
-        if let Err(error) = self.gateway.with_store(move |it| it.end_model_call(id, &ending)).await
+        if let Err(error) =
+            self.gateway.with_store(move |store| store.end_model_call(id, &ending)).await
         {
             tracing::warn!("cannot record how call {id} to the model ended: {error:#}");
         }
@@ -230,10 +238,13 @@ impl Reservation {
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        if let (false, Ok(runtime)) = (self.is_settled, tokio::runtime::Handle::try_current()) {
-            let (store, id) = (self.gateway.store.clone(), self.id);
+        if !self.is_settled
+            && let Ok(runtime) = tokio::runtime::Handle::try_current()
+        {
+            let store = self.gateway.store.clone();
+            let id = self.id;
             let ending = CallEnding { outcome: "abandoned", usage: None, error: None, reply: None };
-            // If this fails, the next start does it.
+            // If this write fails, the daemon's next start marks the call as abandoned.
             runtime.spawn_blocking(move || store.lock().unwrap().end_model_call(id, &ending));
         }
     }

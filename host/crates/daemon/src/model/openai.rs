@@ -57,8 +57,8 @@ pub fn body(llm: &Llm, dialect: &Dialect, prompt: &Prompt, streamed: bool) -> Va
     }
     // Ollama has no `tool_choice`, so the way to get an answer is to offer no tools.
     if !prompt.tools.is_empty() && !prompt.must_answer {
-        let tool = |it: &Tool| {
-            let function = json!({ "name": it.name, "description": it.description, "parameters": it.parameters });
+        let tool = |tool: &Tool| {
+            let function = json!({ "name": tool.name, "description": tool.description, "parameters": tool.parameters });
             json!({ "type": "function", "function": function })
         };
         body["tools"] = prompt.tools.iter().map(tool).collect();
@@ -67,15 +67,15 @@ pub fn body(llm: &Llm, dialect: &Dialect, prompt: &Prompt, streamed: bool) -> Va
 }
 
 fn messages(turn: &Turn) -> Vec<Value> {
-    let result =
-        |it: &ToolResult| json!({ "role": "tool", "tool_call_id": it.id, "content": it.text });
+    let result = |result: &ToolResult| json!({ "role": "tool", "tool_call_id": result.id, "content": result.text });
     match turn {
         Turn::User(text) => vec![json!({ "role": "user", "content": text })],
         Turn::Results(results) => results.iter().map(result).collect(),
         Turn::Model(parts) => {
             let mut message = json!({ "role": "assistant", "content": text_of(parts) });
-            let calls: Vec<_> =
-                calls_in(parts).map(|it| call(&it.id, &it.name, &it.input.to_string())).collect();
+            let calls: Vec<_> = calls_in(parts)
+                .map(|asked| call(&asked.id, &asked.name, &asked.input.to_string()))
+                .collect();
             if !calls.is_empty() {
                 message["tool_calls"] = calls.into();
             }
@@ -91,13 +91,13 @@ fn call(id: &str, name: &str, arguments: &str) -> Value {
 pub fn reply(json: &Value) -> Option<Reply> {
     let choice = &json["choices"][0];
     let message = choice.get("message")?;
-    let call = |(position, it): (usize, &Value)| {
+    let call = |(position, written): (usize, &Value)| {
         ReplyPart::Call(ToolCall {
-            id: Some(string(&it["id"]))
+            id: Some(string(&written["id"]))
                 .filter(|id| !id.is_empty())
                 .unwrap_or(format!("call_{position}")),
-            name: string(&it["function"]["name"]),
-            input: arguments(&string(&it["function"]["arguments"])),
+            name: string(&written["function"]["name"]),
+            input: arguments(&string(&written["function"]["arguments"])),
         })
     };
     let calls = message["tool_calls"].as_array().into_iter().flatten().enumerate().map(call);
@@ -134,10 +134,14 @@ struct PartialCall {
 
 impl Stream {
     fn extend_call(&mut self, delta: &Value) {
-        let (index, id) = (delta["index"].as_u64(), string(&delta["id"]));
+        let index = delta["index"].as_u64();
+        let id = string(&delta["id"]);
         let [name, arguments] = ["name", "arguments"].map(|key| string(&delta["function"][key]));
         // A new id is a new call, also where a server gives them all one index.
-        match self.calls.iter_mut().rfind(|it| it.index == index && (id.is_empty() || it.id == id))
+        match self
+            .calls
+            .iter_mut()
+            .rfind(|call| call.index == index && (id.is_empty() || call.id == id))
         {
             Some(call) => call.arguments += &arguments,
             None => self.calls.push(PartialCall { index, id, name, arguments }),
@@ -155,16 +159,21 @@ impl Assembly for Stream {
             self.finish_reason = Some(reason.to_owned());
         }
         let delta = &choice["delta"];
-        delta["tool_calls"].as_array().into_iter().flatten().for_each(|it| self.extend_call(it));
+        for piece in delta["tool_calls"].as_array().into_iter().flatten() {
+            self.extend_call(piece);
+        }
         self.refusal += &string(&delta["refusal"]);
         let text = string(&delta["content"]);
         self.content += &text;
-        Some(text).filter(|it| !it.is_empty())
+        Some(text).filter(|text| !text.is_empty())
     }
 
     fn finish(&mut self) -> Option<Value> {
-        let calls: Value =
-            self.calls.iter().map(|it| call(&it.id, &it.name, &it.arguments)).collect();
+        let calls: Value = self
+            .calls
+            .iter()
+            .map(|partial| call(&partial.id, &partial.name, &partial.arguments))
+            .collect();
         let message =
             json!({ "content": self.content, "refusal": self.refusal, "tool_calls": calls });
         let choice = json!({ "message": message, "finish_reason": self.finish_reason.as_ref()? });

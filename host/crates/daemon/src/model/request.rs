@@ -31,24 +31,34 @@ impl Request {
     }
 }
 
-/// Before it is JSON, whose escapes would hide a secret from the redactor.
+/// Redacts the prompt before it becomes JSON, whose escapes would hide a secret.
 fn redact(prompt: &mut Prompt, redactor: &Redactor) {
     // Every field is named, so that a new one cannot be overlooked.
     let Prompt { instructions, turns, schema, tools, must_answer: _ } = prompt;
     let mask = |text: &mut String| *text = redactor.redact(text, Level::Outgoing);
     mask(instructions);
     let schemas = schema.iter_mut().chain(tools.iter_mut().map(|tool| &mut tool.parameters));
-    schemas.for_each(|it| each_string(it, &mask));
+    for schema in schemas {
+        each_string(schema, &mask);
+    }
     for turn in turns {
         match turn {
             Turn::User(text) => mask(text),
-            Turn::Results(results) => results.iter_mut().for_each(|it| mask(&mut it.text)),
-            Turn::Model(parts) => parts.iter_mut().for_each(|part| match part {
-                ReplyPart::Text(text) => mask(text),
-                ReplyPart::Call(call) => each_string(&mut call.input, &mask),
-                // It only goes back to the provider that has just written it.
-                ReplyPart::Thinking(_) => {}
-            }),
+            Turn::Results(results) => {
+                for result in results {
+                    mask(&mut result.text);
+                }
+            }
+            Turn::Model(parts) => {
+                for part in parts {
+                    match part {
+                        ReplyPart::Text(text) => mask(text),
+                        ReplyPart::Call(call) => each_string(&mut call.input, &mask),
+                        // It only goes back to the provider that has just written it.
+                        ReplyPart::Thinking(_) => {}
+                    }
+                }
+            }
         }
     }
 }
@@ -56,8 +66,16 @@ fn redact(prompt: &mut Prompt, redactor: &Redactor) {
 fn each_string(json: &mut Value, change: &impl Fn(&mut String)) {
     match json {
         Value::String(text) => change(text),
-        Value::Array(items) => items.iter_mut().for_each(|it| each_string(it, change)),
-        Value::Object(object) => object.values_mut().for_each(|it| each_string(it, change)),
+        Value::Array(items) => {
+            for item in items {
+                each_string(item, change);
+            }
+        }
+        Value::Object(object) => {
+            for value in object.values_mut() {
+                each_string(value, change);
+            }
+        }
         _ => {}
     }
 }

@@ -6,8 +6,8 @@ use serde_json::Value;
 /// The JSON in a reply. Some servers let a model put it in a code fence.
 pub fn parse(text: &str, schema: &Value) -> Result<Value, String> {
     let text = text.trim();
-    let fenced = text.strip_prefix("```").and_then(|it| it.strip_suffix("```"));
-    let text = fenced.map_or(text, |it| it.trim_start_matches("json"));
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    let text = fenced.map_or(text, |inside| inside.trim_start_matches("json"));
     let json = serde_json::from_str(text).map_err(|error| format!("it is not JSON ({error})"))?;
     check(&json, schema, "answer").map(|()| json)
 }

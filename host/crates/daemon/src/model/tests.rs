@@ -21,7 +21,8 @@ struct Bench {
 
 impl Bench {
     fn new(api: Api, keys: &str) -> Self {
-        let (model, folder) = (Model::start(api), tempfile::tempdir().unwrap());
+        let model = Model::start(api);
+        let folder = tempfile::tempdir().unwrap();
         model.answer_with(|_| r#"{"cause": "full", "steps": [1]}"#.into());
         let config = Config::parse(&format!("state_dir = 's'{}{keys}", model.config())).unwrap();
         let writer = Writer::open(&folder.path().join("db")).unwrap();
@@ -54,12 +55,13 @@ async fn what_is_sent_is_redacted_and_recorded() {
         let bench = Bench::new(api, "");
         let answer = bench.answer().await.unwrap();
         assert_eq!(answer.json["cause"], "full");
-        let (sent, call) = (
-            bench.model.requests()[0].to_string(),
-            bench.store.model_call(answer.call).unwrap().unwrap(),
-        );
+        let sent = bench.model.requests()[0].to_string();
+        let call = bench.store.model_call(answer.call).unwrap().unwrap();
         assert!(sent.contains("it failed"));
-        assert!([KEY, "hunter22", "203.0.113.9"].iter().all(|it| !sent.contains(it)), "{sent}");
+        assert!(
+            [KEY, "hunter22", "203.0.113.9"].iter().all(|secret| !sent.contains(secret)),
+            "{sent}"
+        );
         assert_eq!((call.request, call.tokens, &*call.outcome), (Some(sent), 120, "answered"));
     }
 }
@@ -125,7 +127,9 @@ async fn only_what_may_pass_is_retried_and_only_twice() {
         (vec![Oversized], 1, false),
     ] {
         let bench = Bench::new(Api::Anthropic, "");
-        faults.iter().for_each(|it| bench.model.fail_next(*it));
+        for fault in &faults {
+            bench.model.fail_next(*fault);
+        }
         let error = bench.answer().await.err();
         assert_eq!(
             (bench.model.requests().len(), error.is_none()),
@@ -133,9 +137,9 @@ async fn only_what_may_pass_is_retried_and_only_twice() {
             "{faults:?}"
         );
         assert!(
-            error
-                .iter()
-                .all(|it| matches!(it, ModelError::Unavailable(why, _) if !why.contains(KEY)))
+            error.iter().all(
+                |error| matches!(error, ModelError::Unavailable(why, _) if !why.contains(KEY))
+            )
         );
     }
 }
@@ -177,10 +181,13 @@ async fn a_server_that_is_down_costs_nothing() {
 fn old_calls_lose_their_bodies_but_count_for_a_day() {
     let mut store = Store::scratch().unwrap();
     let mut begin =
-        |now| store.transaction(|it| it.begin_model_call("", "", "body", 1, now)).unwrap();
+        |now| store.transaction(|ledger| ledger.begin_model_call("", "", "body", 1, now)).unwrap();
     let later = 2 * picket_core::time::DAY;
-    let (stale, counted) = (begin(1), begin(later));
-    (0..200).for_each(|_| _ = begin(later));
+    let stale = begin(1);
+    let counted = begin(later);
+    for _ in 0..200 {
+        _ = begin(later);
+    }
     assert!(store.model_call(stale).unwrap().is_none());
     assert_eq!(store.model_call(counted).unwrap().unwrap().request, None);
     assert_eq!(store.model_spending(later - 1).unwrap().calls, 201);

@@ -88,9 +88,10 @@ impl Trouble {
     }
 
     fn broken(error: reqwest::Error) -> Self {
-        let (reach, what) = match error.is_connect() {
-            true => (Reach::NotSent, "cannot connect to the model"),
-            false => (Reach::Unknown, "the connection to the model broke"),
+        let (reach, what) = if error.is_connect() {
+            (Reach::NotSent, "cannot connect to the model")
+        } else {
+            (Reach::Unknown, "the connection to the model broke")
         };
         let message = format!("{what}: {}", root_cause(error));
         Self {
@@ -110,7 +111,8 @@ impl Trouble {
 
 async fn accepted(llm: &Llm, request: &Request, deadline: Instant) -> Result<Response, Trouble> {
     let client = client(llm)?;
-    let (mut retries, mut reach) = (0, Reach::NotSent);
+    let mut retries = 0;
+    let mut reach = Reach::NotSent;
     loop {
         let mut post = client.post(llm.endpoint.clone()).header(CONTENT_TYPE, "application/json");
         if let Some(key) = &llm.api_key {
@@ -132,9 +134,9 @@ async fn accepted(llm: &Llm, request: &Request, deadline: Instant) -> Result<Res
             Retry::Soon => Some(FIRST_WAIT * (1 << retries)),
             Retry::After(wait) => Some(wait),
         };
-        match wait
-            .filter(|&it| retries < RETRIES && it <= LONGEST_WAIT && Instant::now() + it < deadline)
-        {
+        match wait.filter(|&wait| {
+            retries < RETRIES && wait <= LONGEST_WAIT && Instant::now() + wait < deadline
+        }) {
             Some(wait) => sleep(wait).await,
             None => return Err(Trouble { reach, ..trouble }),
         }
@@ -151,9 +153,9 @@ fn client(llm: &Llm) -> Result<Client, Trouble> {
 
 async fn turned_away(response: Response) -> Trouble {
     let status = response.status().as_u16();
-    let should_retry = header(&response, "x-should-retry").and_then(|it| it.parse().ok());
-    let seconds = header(&response, "retry-after").and_then(|it| it.parse().ok());
-    let wait = seconds.and_then(|it| Duration::try_from_secs_f64(it).ok());
+    let should_retry = header(&response, "x-should-retry").and_then(|value| value.parse().ok());
+    let seconds = header(&response, "retry-after").and_then(|value| value.parse().ok());
+    let wait = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let body = read_body(response).await.unwrap_or_default();
     let json: Value = serde_json::from_slice(&body).unwrap_or_default();
     let is_spent = json["error"]["details"]["error_code"] == "enforced_spend_limit_reached";
@@ -170,9 +172,10 @@ async fn turned_away(response: Response) -> Trouble {
         404 => "check `model` and `base_url` in [llm]",
         _ => "check `model`, `max_tokens` and `effort` in [llm]",
     };
-    let retry = match should_retry.unwrap_or(may_pass) {
-        true => wait.map_or(Retry::Soon, Retry::After),
-        false => Retry::No,
+    let retry = if should_retry.unwrap_or(may_pass) {
+        wait.map_or(Retry::Soon, Retry::After)
+    } else {
+        Retry::No
     };
     let message = format!("the model's server answered {status}: {}", error_text(&json));
     Trouble { retry, ..Trouble::new(Reach::TurnedAway, message, hint) }
@@ -219,7 +222,7 @@ async fn read_stream(
             return Err(broke_off(error_text(&event)));
         }
         if let Some((text, listener)) = assembly.take(&event).zip(listener) {
-            // Whoever stops listening drops this whole call.
+            // A failed send is ignored, because a listener that goes away drops this whole call.
             let _ = listener.send(Progress::Text(text)).await;
         }
     }

@@ -46,7 +46,7 @@ pub fn text(service: Service, message: &OutboxMessage) -> String {
 
     let rows = page.rows.join("\n");
     match service {
-        // Its text messages have no markup.
+        // WeCom's text messages have no markup, so they need no code block.
         Service::WeCom => rows + &link,
         _ => format!("{FENCE}\n{rows}\n{FENCE}{link}"),
     }
@@ -91,11 +91,11 @@ impl Page {
         self.rows.extend(rows.map(|row| disarmed(self.service, row)));
     }
 
-    /// As the service counts, with the line's end.
+    /// The size of a row and its line break, as the service counts it.
     fn cost(&self, row: &str) -> usize {
         let row = disarmed(self.service, row);
         1 + match self.service {
-            // Never fewer than its characters, however those are counted.
+            // UTF-16 units are never fewer than characters, so this is safe for either count.
             Service::Discord | Service::Slack => row.encode_utf16().count(),
             _ => row.len(),
         }
@@ -114,7 +114,7 @@ fn limit(service: Service) -> usize {
 
 fn disarmed(service: Service, row: &str) -> String {
     let mut row = row.to_owned();
-    // Each twice, since matches cannot overlap.
+    // Two passes are needed, since the matches of one pass cannot overlap.
     for _ in 0..2 {
         row = MENTION.replace_all(&row, format!("${{1}}${{3}}{BREAK}${{2}}${{4}}")).into_owned();
         row = row.replace("``", &format!("`{BREAK}`"));

@@ -20,9 +20,9 @@ pub fn write(
     time: Millis,
     redactor: &Redactor,
 ) -> Result<OutboxMessage> {
-    // Cut only afterwards, since half a secret would not be recognised.
+    // Text is cut only after it is redacted, since half a secret would not be recognised.
     let line = |text: &str| clipped(printable(&redactor.redact(text, Level::Outgoing)), LINE_BYTES);
-    // Together, as a private key spans lines.
+    // The lines are redacted together, because a private key spans several.
     let each = |texts: &[String], bytes| -> Vec<String> {
         let whole = redactor.redact(&texts.join("\n"), Level::Outgoing);
         whole.lines().map(|text| clipped(printable(text), bytes)).collect()

@@ -13,9 +13,9 @@ use picket_store::{Backlog, Queued, Store, Unsorted};
 
 use super::{DeliveryOutcome, message, rate_limit, routing, sorting};
 
-/// Long enough for a weekend.
+/// How long a message may wait. It is long enough to outlast a weekend.
 pub const MAX_AGE: Millis = 3 * DAY;
-/// In one transaction, so that other writers never wait long.
+/// How many notices one transaction sorts, so that other writers never wait long.
 const SORTED_AT_ONCE: u32 = 100;
 const BUSY_WAIT: Millis = 30_000;
 const BUSY_ATTEMPTS: u32 = 20;
@@ -84,7 +84,8 @@ impl Outbox {
             {
                 round.is_settled = false;
                 if !health.is_at_rate_limit(rate_limit::of(channel.service), now) {
-                    // Saved first, so that nothing is folded into a message that may have arrived.
+                    // The attempt is saved first, so that nothing is folded into a message that may
+                    // have arrived.
                     queued.attempts += 1;
                     queued.due = Some(now);
                     self.store.transaction(|transaction| transaction.update_message(&queued))?;

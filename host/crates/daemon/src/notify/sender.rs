@@ -105,7 +105,7 @@ fn endpoint(channel: &Channel) -> Url {
             let base = url.path().trim_end_matches('/').trim_end_matches("/hooks/agent").to_owned();
             url.set_path(&format!("{base}/hooks/agent"));
         }
-        // Otherwise it answers before it has saved the message, and never reports a failure.
+        // Without `wait`, Discord answers before it has saved the message, and reports no failure.
         Service::Discord if !url.query_pairs().any(|(name, _)| name == "wait") => {
             url.query_pairs_mut().append_pair("wait", "true");
         }

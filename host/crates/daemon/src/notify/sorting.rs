@@ -16,7 +16,7 @@ use serde::Serialize;
 const MAX_ALIKE: u32 = 20;
 const CROWDED_ORDER: u32 = 10;
 const CROWDING_DELAY: Millis = MINUTE;
-/// Behind this many, an approval might expire unseen.
+/// An approval goes first once this many messages wait, as it might otherwise expire unseen.
 const CROWDED_CHANNEL: u32 = 20;
 const MAX_FOLDED_TITLES: usize = 50;
 
@@ -79,7 +79,7 @@ struct OwnerKey<'a> {
     channels: &'a [String],
 }
 
-/// It has the severity, so that nothing is hidden inside something milder.
+/// The key includes the severity, so that no message is folded into a milder one.
 fn fold_key(message: &OutboxMessage, ordering_key: &str) -> Result<String> {
     let notice = &message.notice;
     let label = if let Cause::Match { label } = &message.cause { Some(label) } else { None };

@@ -10,7 +10,7 @@ use crate::service::TargetReport;
 pub fn approval(mut action: action::Action, target: Option<&TargetReport>) -> Option<Approval> {
     let unredacted = action.unredacted.take().filter(|_| action.state == State::Pending)?;
     action.command = unredacted.command;
-    let players = target.and_then(|it| it.players.as_ref()).map(|(as_of, all)| Players {
+    let players = target.and_then(|report| report.players.as_ref()).map(|(as_of, all)| Players {
         count: all.len(),
         names: all
             .iter()
@@ -19,6 +19,7 @@ pub fn approval(mut action: action::Action, target: Option<&TargetReport>) -> Op
             .collect(),
         as_of: timestamp(*as_of),
     });
-    let (expires, player) = (timestamp(action.deadline?), action.seen.player_name.clone());
+    let expires = timestamp(action.deadline?);
+    let player = action.seen.player_name.clone();
     Some(Approval { action: action.into(), expires, dry_run: unredacted.dry_run, player, players })
 }

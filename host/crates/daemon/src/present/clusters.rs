@@ -12,8 +12,9 @@ pub fn cluster(cluster: learning::Cluster) -> Cluster {
         Inquiry::Unanswered { why } => ("unanswered", Some(why)),
         Inquiry::Answered => ("answered", None),
     };
-    let answer = cluster.explanation.map(|it| {
-        let learning::Explanation { title, cause, advice, evidence, model, call, actions } = it;
+    let answer = cluster.explanation.map(|explanation| {
+        let learning::Explanation { title, cause, advice, evidence, model, call, actions } =
+            explanation;
         ModelAnswer { model, call, title, cause, advice, evidence, actions }
     });
     let state = match cluster.state {

@@ -30,12 +30,13 @@ pub fn incident(incident: incident::Incident, redactor: &Redactor) -> Incident {
     }
 }
 
-pub fn shadowed(it: store::Shadowed, redactor: &Redactor) -> Shadowed {
-    let Finding { key, mut diagnosis, .. } = it.latest.into();
+pub fn shadowed(row: store::Shadowed, redactor: &Redactor) -> Shadowed {
+    let Finding { key, mut diagnosis, .. } = row.latest.into();
     diagnosis.mask(redactor);
     let key = redactor.redact(&key, Level::ConfiguredOrCut);
-    let (first_seen, last_seen) = (timestamp(it.first_seen), timestamp(it.last_seen));
-    Shadowed { target: it.target, count: it.count, first_seen, last_seen, key, diagnosis }
+    let first_seen = timestamp(row.first_seen);
+    let last_seen = timestamp(row.last_seen);
+    Shadowed { target: row.target, count: row.count, first_seen, last_seen, key, diagnosis }
 }
 
 pub fn live_event(news: &News, redactor: &Redactor) -> LiveEvent {
@@ -52,20 +53,20 @@ pub fn live_event(news: &News, redactor: &Redactor) -> LiveEvent {
                 .map(|line| redactor.redact(line, Level::ConfiguredOrCut))
                 .collect(),
         },
-        News::Match(it) => LiveEvent::Match {
-            target: it.target.clone(),
-            source: it.name.source.clone(),
-            stream: stream(&it.name.stream),
-            line: it.line,
-            first_line: it.covers.0,
-            last_line: it.covers.1,
-            incident: it.incident,
-            pack: it.pack.clone(),
-            rule: it.rule.clone(),
-            severity: it.severity,
-            fallback: it.fallback,
-            summary: redactor.redact(&it.summary, Level::ConfiguredOrCut),
-            fields: (it.fields.iter())
+        News::Match(matched) => LiveEvent::Match {
+            target: matched.target.clone(),
+            source: matched.name.source.clone(),
+            stream: stream(&matched.name.stream),
+            line: matched.line,
+            first_line: matched.covers.0,
+            last_line: matched.covers.1,
+            incident: matched.incident,
+            pack: matched.pack.clone(),
+            rule: matched.rule.clone(),
+            severity: matched.severity,
+            fallback: matched.fallback,
+            summary: redactor.redact(&matched.summary, Level::ConfiguredOrCut),
+            fields: (matched.fields.iter())
                 .map(|(name, value)| (name.clone(), redactor.redact(value, Level::ConfiguredOrCut)))
                 .collect(),
         },

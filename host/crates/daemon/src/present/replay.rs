@@ -30,7 +30,8 @@ pub fn replayed_incident(incident: Incident, played: &Played) -> ReplayedInciden
 }
 
 pub fn replayed_action(story: store::Story, played: &Played) -> ReplayedAction {
-    let ((verdict, why), action) = (replay::verdict_of(&story), story.action);
+    let (verdict, why) = replay::verdict_of(&story);
+    let action = story.action;
     ReplayedAction {
         what: What::from(&action),
         verdict,
@@ -47,26 +48,26 @@ pub fn replayed_action(story: store::Story, played: &Played) -> ReplayedAction {
 impl From<replay::Explanation> for LineTrace {
     fn from(explanation: replay::Explanation) -> Self {
         let replay::Explanation { target, live, lines, triggers, findings } = explanation;
-        let trigger = |it: replay::Triggered| Trigger {
-            pack: it.pack,
-            rule: it.rule,
-            line: it.line,
-            pattern: it.pattern,
-            outcome: it.fate,
-            note: it.note,
+        let trigger = |triggered: replay::Triggered| Trigger {
+            pack: triggered.pack,
+            rule: triggered.rule,
+            line: triggered.line,
+            pattern: triggered.pattern,
+            outcome: triggered.fate,
+            note: triggered.note,
         };
-        let decision = |it: replay::Decision| ExplainedDecision {
-            kind: it.kind,
-            args: it.arguments,
-            class: it.class,
-            command: it.command,
-            verdict: it.verdict,
-            why: it.why,
+        let decision = |decision: replay::Decision| ExplainedDecision {
+            kind: decision.kind,
+            args: decision.arguments,
+            class: decision.class,
+            command: decision.command,
+            verdict: decision.verdict,
+            why: decision.why,
         };
-        let finding = |it: replay::Explained| ExplainedFinding {
-            finding: it.finding.into(),
-            shadow: it.shadow,
-            decisions: it.decisions.into_iter().map(decision).collect(),
+        let finding = |explained: replay::Explained| ExplainedFinding {
+            finding: explained.finding.into(),
+            shadow: explained.shadow,
+            decisions: explained.decisions.into_iter().map(decision).collect(),
         };
         Self {
             target,

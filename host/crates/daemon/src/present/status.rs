@@ -21,7 +21,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
         report.connectors.iter().map(|(part, state)| connector(target, part.name(), state))
     });
     let connectors = connectors.collect();
-    let dry_run = config.targets.iter().filter(|it| it.safety.dry_run);
+    let dry_run = config.targets.iter().filter(|target| target.safety.dry_run);
     let dry_run = dry_run.map(|target| target.name.clone()).collect();
     let ready = status.is_ready();
     let unwritable = status.folder_diagnostic(&config.state_dir);
@@ -51,7 +51,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
             "free some disk space",
         )
     });
-    let active = packs.iter().flat_map(|set| &set.active);
+    let in_force = packs.iter().flat_map(|set| &set.active);
     Status {
         connectors,
         channels: status.channels.into_iter().map(Channel::from).collect(),
@@ -69,7 +69,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
         banner: config.banner.clone(),
         public_url: config.public_url.as_ref().map(ToString::to_string),
         targets: config.targets.iter().map(|target| target.name.clone()).collect(),
-        packs: active.map(|member| pack(member, config)).collect(),
+        packs: in_force.map(|active| pack(active, config)).collect(),
         loading: status.loading.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         errors: [unwritable, paused, halted, unsent]
             .into_iter()
@@ -94,38 +94,47 @@ fn connector(target: &str, name: &str, state: &ConnectorState) -> Connector {
         metrics: metrics
             .into_iter()
             .flatten()
-            .map(|(name, it)| ((*name).to_owned(), *it))
+            .map(|(name, value)| ((*name).to_owned(), *value))
             .collect(),
     }
 }
 
-fn pack(member: &ActivePack, config: &Config) -> Pack {
-    let (manifest, health) = (&member.pack.manifest, member.pack.health());
+fn pack(active: &ActivePack, config: &Config) -> Pack {
+    let manifest = &active.pack.manifest;
+    let health = active.pack.health();
     let quarantined_on = health.quarantines.targets(clock::now());
-    let requests: BTreeSet<&String> = manifest.rules.iter().flat_map(|it| &it.actions).collect();
-    let is_granted = |kind: &&&String| match &member.pack.origin {
+    let requests: BTreeSet<&String> =
+        manifest.rules.iter().flat_map(|rule| &rule.actions).collect();
+    let is_granted = |kind: &&&String| match &active.pack.origin {
         Origin::Builtin => true,
-        Origin::File(path) => config.policy.grant(path).is_some_and(|it| it.actions.contains(kind)),
+        Origin::File(path) => {
+            config.policy.grant(path).is_some_and(|grant| grant.actions.contains(kind))
+        }
     };
     let is_safe = |kind: &&&String| {
         let mut kinds = config.targets.iter().flat_map(kinds_of);
         kinds.any(|known| known.name == ***kind && known.class == Class::Safe)
     };
     Pack {
-        shadow: member.shadow,
-        grants: requests.iter().filter(is_granted).filter(is_safe).map(|&it| it.clone()).collect(),
+        shadow: active.shadow,
+        grants: requests
+            .iter()
+            .filter(is_granted)
+            .filter(is_safe)
+            .map(|&kind| kind.clone())
+            .collect(),
         requests: requests.into_iter().cloned().collect(),
         name: manifest.name.clone(),
         version: manifest.version.clone(),
-        file: member.pack.origin.file(),
-        trusted: member.trusted,
-        replaces: member.replaces.clone(),
+        file: active.pack.origin.file(),
+        trusted: active.trusted,
+        replaces: active.replaces.clone(),
         state: if quarantined_on.is_empty() { "running" } else { "quarantined" }.to_owned(),
         quarantined_on,
         rules: manifest
             .rules
             .iter()
-            .filter(|rule| !member.disabled_rules.contains(&rule.id))
+            .filter(|rule| !active.disabled_rules.contains(&rule.id))
             .count(),
         events: health.events,
         busy_ms: health.busy.as_millis() as u64,

@@ -122,7 +122,9 @@ fn unmatched<I: Iterator<Item = Result<Story>>, J: Iterator<Item = Result<Story>
                 None => each(story, false)?,
             }
         }
-        added.into_iter().try_for_each(|story| each(story, true))?;
+        for story in added {
+            each(story, true)?;
+        }
     }
     Ok(())
 }

@@ -97,7 +97,7 @@ impl Question {
         triggers.sort_by_key(|trigger| (trigger.line, trigger.fate as u8));
 
         let mut findings = Vec::new();
-        // Each has an executor of its own, as what is in shadow spends no budget.
+        // Findings in shadow get an executor of their own, because they spend no budget.
         for (found, shadow) in [(outcome.findings, false), (outcome.shadowed, true)] {
             if !found.is_empty() {
                 let mut judge = Judge::new(config, live, &found, shadow, now)?;

@@ -38,7 +38,10 @@ impl Simulation<'_> {
         self.cursor.position = *position;
         match input {
             // No wait runs out while the daemon is down.
-            Input::Other(JournalEvent::Started) => (self.now, self.is_reading) = (*time, false),
+            Input::Other(JournalEvent::Started) => {
+                self.now = *time;
+                self.is_reading = false;
+            }
             _ => self.advance(*time)?,
         }
         match input {

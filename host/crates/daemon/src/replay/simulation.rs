@@ -132,7 +132,7 @@ impl Simulation<'_> {
         }
         let mut changes = std::mem::take(changes);
         let store = &mut self.executor.store;
-        // They only lead to clusters, and to the model.
+        // Sightings are dropped, as they only lead to clusters and to the model.
         changes.sightings = Default::default();
         let (proposals, shed) = stage::hand_over(store, &changes, self.now)?;
         self.shed += shed;
@@ -161,9 +161,9 @@ impl Simulation<'_> {
                     task_sync_point(&action, task, self.now).expect("a connector answers it");
                 if !self.cursor.will_answer(&sync_point, effect.action)? {
                     self.assumed += 1;
-                    stage::assumed_answers(&effect)
-                        .into_iter()
-                        .try_for_each(|answer| self.tell(answer))?;
+                    for answer in stage::assumed_answers(&effect) {
+                        self.tell(answer)?;
+                    }
                 }
             }
         }

@@ -49,7 +49,7 @@ pub fn stage(config: &Config, target: Option<&str>) -> Result<Config, Diagnostic
 
 pub(super) fn executor(config: &Config) -> Result<Executor<Store>> {
     let mut config = config.clone();
-    // Nobody replays a simulation.
+    // No lines are kept, because a simulation is never replayed itself.
     config.retention.lines = 0;
     Ok(Executor::new(Store::scratch()?, Arc::new(config), CONNECTORS))
 }

@@ -4,7 +4,7 @@ use picket_api::wire::Verdict;
 use picket_core::action::State;
 use picket_store::Story;
 
-/// One that was put to a person was asked, whatever they made of it.
+/// An action that was put to a person counts as asked, whatever their answer was.
 pub fn verdict_of(Story { action, entries }: &Story) -> (Verdict, String) {
     let note = |wanted: &str| {
         entries.iter().find(|(event, _)| event == wanted).map(|(_, note)| note.clone())

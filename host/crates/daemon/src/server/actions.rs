@@ -29,7 +29,7 @@ pub async fn kinds(
     let config = api.config();
     let target = config
         .target(&query?.target)
-        .map_err(|it| Failure(StatusCode::NOT_FOUND, it.to_string()))?;
+        .map_err(|error| Failure(StatusCode::NOT_FOUND, error.to_string()))?;
     let kinds = kinds_of(target)
         .into_iter()
         .map(|kind| Kind::new(&kind.name, kind.class, &kind.parameters));
@@ -64,7 +64,9 @@ pub async fn list(
     let limit = limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
     let found =
         api.read(move |store| store.actions(target.as_deref(), incident, before, limit)).await?;
-    Ok(Json(Actions { actions: found.into_iter().map(|it| as_seen_by(role, it)).collect() }))
+    Ok(Json(Actions {
+        actions: found.into_iter().map(|action| as_seen_by(role, action)).collect(),
+    }))
 }
 
 pub async fn action(
@@ -110,10 +112,9 @@ pub async fn audit(
     let limit = limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
     let mut entries =
         api.read(move |store| store.audit(target.as_deref(), action, before, limit)).await?;
-    entries
-        .iter_mut()
-        .filter(|it| is_hidden_from(role, &it.action))
-        .for_each(|it| hide_note(&it.event, &mut it.note));
+    for entry in entries.iter_mut().filter(|entry| is_hidden_from(role, &entry.action)) {
+        hide_note(&entry.event, &mut entry.note);
+    }
     Ok(Json(Audit { entries: entries.into_iter().map(Into::into).collect() }))
 }
 
@@ -139,7 +140,7 @@ fn as_seen_by(role: Role, mut action: action::Action) -> Action {
     action.into()
 }
 
-/// Or an agent could read a file or a table by waiting for the operator to.
+/// An agent sees only its own output. Otherwise it could read whatever the operator reads.
 fn is_hidden_from(role: Role, action: &action::Action) -> bool {
     role == Role::Agent && action.request.origin != Origin::Agent
 }

@@ -25,8 +25,8 @@ pub async fn ask(
         return Err(Failure(StatusCode::UNPROCESSABLE_ENTITY, why));
     }
     let config = api.config();
-    let llm =
-        Gateway::settings(&config).map_err(|it| Failure(StatusCode::CONFLICT, it.to_string()))?;
+    let llm = Gateway::settings(&config)
+        .map_err(|error| Failure(StatusCode::CONFLICT, error.to_string()))?;
     let model = llm.model.clone();
     let inquiry = Inquiry { question, conversation: chosen(&api, conversation, resume).await? };
 

@@ -64,7 +64,7 @@ async fn once_live(api: &Api, cluster: learning::Cluster) -> Reply<Cluster> {
                 .packs()
                 .iter()
                 .flat_map(|set| &set.active)
-                .any(|it| it.pack.rule(&draft.rule).is_some())
+                .any(|active| active.pack.rule(&draft.rule).is_some())
         };
         let becomes_live = async {
             while !is_live() {

@@ -69,14 +69,14 @@ impl Credentials {
 
     pub fn bearer(&self, token: &str, now: Millis) -> Option<Bearer> {
         let digest = self.digest(token);
-        // The agent's first, so that if the files were made equal, neither could approve.
+        // The agent's token is tried first, so that if the two were equal, neither could approve.
         if digest == self.agent {
             Some(Bearer::Agent)
         } else if digest == self.operator {
             Some(Bearer::Operator)
         } else {
             let passes = [Bearer::Session(digest), Bearer::Ticket(digest)];
-            passes.into_iter().find(|&it| self.agent != self.operator && self.is_valid(it, now))
+            passes.into_iter().find(|&pass| self.agent != self.operator && self.is_valid(pass, now))
         }
     }
 
@@ -90,14 +90,16 @@ impl Credentials {
 
     /// With when it expires.
     pub fn issue_ticket(&self, now: Millis) -> Result<(String, Millis)> {
-        let (ticket, expires) = (new_token()?, now + TICKET_LASTS);
+        let ticket = new_token()?;
+        let expires = now + TICKET_LASTS;
         self.tickets.lock().unwrap().add(self.digest(&ticket), expires, MAX_TICKETS);
         Ok((ticket, expires))
     }
 
     /// A session's token, and when it expires. A ticket is spent on it.
     pub fn sign_in(&self, bearer: Bearer, now: Millis) -> Result<Option<(String, Millis)>> {
-        let (token, expires) = (new_token()?, now + SESSION_LASTS);
+        let token = new_token()?;
+        let expires = now + SESSION_LASTS;
         let mut sessions = self.sessions.lock().unwrap();
         match bearer {
             Bearer::Operator => {}
@@ -105,7 +107,7 @@ impl Credentials {
             _ => return Ok(None),
         }
         sessions.add(self.digest(&token), expires, MAX_SESSIONS);
-        // A full disk is just when someone needs the dashboard.
+        // Signing in still works, because a full disk is just when someone needs the dashboard.
         if let Err(error) = self.save(&sessions) {
             tracing::warn!("a session will not outlast a restart, as it cannot be saved: {error}");
         }
@@ -116,11 +118,15 @@ impl Credentials {
     pub fn sign_out(&self, bearer: Bearer) -> Result<()> {
         let mut sessions = self.sessions.lock().unwrap();
         match bearer {
-            Bearer::Operator => (*sessions, *self.tickets.lock().unwrap()) = Default::default(),
+            Bearer::Operator => {
+                *sessions = Passes::default();
+                *self.tickets.lock().unwrap() = Passes::default();
+            }
             Bearer::Session(digest) => _ = sessions.remove(digest),
             Bearer::Agent | Bearer::Ticket(_) => return Ok(()),
         }
-        // The old file would bring it back at the next start.
+        // If the save fails, the old file is removed, as it would restore the session at the next
+        // start.
         let forgotten = self.save(&sessions).or_else(|_| fs::remove_file(&self.sessions_file));
         if self.sessions_file.exists() {
             forgotten.with_context(|| {
@@ -169,7 +175,8 @@ mod tests {
     #[test]
     fn a_session_outlasts_a_restart_but_not_its_time_or_a_new_token() {
         let folder = tempdir().unwrap();
-        let (token, file) = (session(&start(&folder)), folder.path().join("sessions"));
+        let token = session(&start(&folder));
+        let file = folder.path().join("sessions");
         let restarted = start(&folder);
         let bearer = restarted.bearer(&token, 7 * DAY - 1).unwrap();
         assert!(matches!(bearer, Bearer::Session(_)));
@@ -186,7 +193,9 @@ mod tests {
         let folder = tempdir().unwrap();
         let credentials = start(&folder);
         let tokens = [(); 2].map(|()| session(&credentials));
-        let valid = |it: &Credentials| tokens.each_ref().map(|token| it.bearer(token, 0).is_some());
+        let valid = |credentials: &Credentials| {
+            tokens.each_ref().map(|token| credentials.bearer(token, 0).is_some())
+        };
         credentials.sign_out(credentials.bearer(&tokens[0], 0).unwrap()).unwrap();
         assert_eq!([valid(&credentials), valid(&start(&folder))], [[false, true]; 2]);
         let (ticket, _) = credentials.issue_ticket(0).unwrap();
@@ -212,7 +221,7 @@ mod tests {
         credentials.sign_out(credentials.bearer(&token, 0).unwrap()).unwrap();
         assert_eq!(credentials.bearer(&token, 0), None);
 
-        // It can be neither replaced nor deleted.
+        // A folder in the file's place can be neither replaced nor deleted.
         fs::create_dir(folder.path().join("sessions")).unwrap();
         let error = start(&folder).sign_out(Bearer::Operator).unwrap_err();
         assert!(error.to_string().contains("a restart would bring it back"));

@@ -13,7 +13,7 @@ use super::{Api, Failure, Reply};
 use crate::replay;
 use crate::replay::Question;
 
-/// Each makes instances of its own, so one at a time bounds the memory.
+/// Each trace makes its own instances of the packs, so running one at a time bounds memory.
 static TURN: Semaphore = Semaphore::const_new(1);
 
 pub async fn explain(
@@ -21,14 +21,15 @@ pub async fn explain(
     body: Result<Json<ExplainRequest>, JsonRejection>,
 ) -> Reply<LineTrace> {
     let Json(ExplainRequest { text, target }) = body?;
-    let question =
-        Question::new(&text).map_err(|it| Failure(StatusCode::BAD_REQUEST, it.to_string()))?;
+    let question = Question::new(&text)
+        .map_err(|error| Failure(StatusCode::BAD_REQUEST, error.to_string()))?;
     let config = replay::stage(&api.config(), target.as_deref())
-        .map_err(|it| Failure(StatusCode::NOT_FOUND, it.to_string()))?;
+        .map_err(|error| Failure(StatusCode::NOT_FOUND, error.to_string()))?;
     let packs = api.shared.packs().ok_or_else(|| {
         Failure(StatusCode::SERVICE_UNAVAILABLE, "the daemon is still loading its packs".into())
     })?;
-    let (turn, (reply, answer)) = (TURN.acquire().await, oneshot::channel());
+    let turn = TURN.acquire().await;
+    let (reply, answer) = oneshot::channel();
     // A thread of its own: WASI's blocking calls must not run inside a runtime.
     std::thread::spawn(move || {
         let _turn = turn;

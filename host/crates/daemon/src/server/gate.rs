@@ -36,7 +36,7 @@ pub enum Access {
     People,
     /// The operator's token itself, so that a session cannot prolong itself.
     Owner,
-    /// That, or a ticket.
+    /// The operator's token, or a sign-in ticket.
     SignIn,
 }
 
@@ -57,7 +57,8 @@ impl Access {
 
 impl Authenticator {
     pub fn new(state_dir: &StateDir, shared: Option<Shared>) -> anyhow::Result<Self> {
-        let (operator, agent) = (state_dir.token(Role::Operator)?, state_dir.token(Role::Agent)?);
+        let operator = state_dir.token(Role::Operator)?;
+        let agent = state_dir.token(Role::Agent)?;
         let credentials = Credentials::new(&operator, &agent, state_dir.sessions());
         Ok(Self { credentials: Arc::new(credentials), shared })
     }
@@ -93,15 +94,18 @@ pub async fn check_site(
     let is_ours = |name: &str| {
         name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
             || name.eq_ignore_ascii_case("localhost")
-            || public.iter().filter_map(|it| it.host_str()).any(|it| it.eq_ignore_ascii_case(name))
+            || public
+                .iter()
+                .filter_map(|url| url.host_str())
+                .any(|ours| ours.eq_ignore_ascii_case(name))
     };
-    if !host.parse::<Authority>().is_ok_and(|it| is_ours(it.host())) {
+    if !host.parse::<Authority>().is_ok_and(|authority| is_ours(authority.host())) {
         let why =
             "Picket does not answer to this host name; use its IP address, or set `public_url`";
         return Failure(StatusCode::MISDIRECTED_REQUEST, why.into()).into_response();
     }
     let origins =
-        [Some(format!("http://{host}")), public.map(|it| it.origin().ascii_serialization())];
+        [Some(format!("http://{host}")), public.map(|url| url.origin().ascii_serialization())];
     let origin = request.headers().get(header::ORIGIN);
     if origin.is_some_and(|origin| origins.iter().flatten().all(|ours| origin != ours)) {
         let why = "this comes from another site; behind a proxy, set `public_url`";
@@ -116,9 +120,11 @@ pub async fn identify(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let given = text(request.headers(), header::AUTHORIZATION).and_then(|it| it.split_once(' '));
+    let given =
+        text(request.headers(), header::AUTHORIZATION).and_then(|value| value.split_once(' '));
     let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let Some(bearer) = given.and_then(|(_, it)| gate.credentials.bearer(it.trim(), clock::now()))
+    let Some(bearer) =
+        given.and_then(|(_, token)| gate.credentials.bearer(token.trim(), clock::now()))
     else {
         return unknown().into_response();
     };

@@ -36,10 +36,10 @@ pub fn new_watch(request: WatchRequest, role: Role, config: &Config) -> Result<W
         )
         .into());
     }
-    let pattern = |it: picket_api::wire::WatchPattern| Pattern {
-        regex: it.regex,
-        label: it.label,
-        context_lines: it.context_lines,
+    let pattern = |given: picket_api::wire::WatchPattern| Pattern {
+        regex: given.regex,
+        label: given.label,
+        context_lines: given.context_lines,
     };
     let patterns: Vec<Pattern> = patterns.into_iter().map(pattern).collect();
     Pattern::check_all(&patterns)?;
@@ -100,7 +100,7 @@ pub fn report(report: TaskReport, role: Role) -> Result<Report, JobError> {
         )
         .into());
     }
-    let verdict = outcome.map(|outcome| {
+    let outcome = outcome.map(|outcome| {
         let known = OUTCOMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&outcome));
         let unknown = || {
             Diagnostic::new(
@@ -108,7 +108,7 @@ pub fn report(report: TaskReport, role: Role) -> Result<Report, JobError> {
                 suggest(&outcome, OUTCOMES.map(|(name, _)| name)),
             )
         };
-        known.map(|(_, verdict)| *verdict).ok_or_else(unknown)
+        known.map(|(_, outcome)| *outcome).ok_or_else(unknown)
     });
     Ok(Report {
         outside: Outside {
@@ -124,9 +124,9 @@ pub fn report(report: TaskReport, role: Role) -> Result<Report, JobError> {
             session_key: key("session_key", session_key)?,
             channels: Vec::new(),
         },
-        ended: verdict
+        ended: outcome
             .transpose()?
-            .map(|verdict| (verdict, clipped(error.unwrap_or_default(), TEXT_BYTES))),
+            .map(|outcome| (outcome, clipped(error.unwrap_or_default(), TEXT_BYTES))),
     })
 }
 
@@ -140,7 +140,7 @@ fn ownership(
         return Err(JobError::Forbidden("only the operator can choose channels"));
     }
     config.check_channels(&channels)?;
-    let session_key = key("session_key", session_key.filter(|it| !it.is_empty()))?;
+    let session_key = key("session_key", session_key.filter(|text| !text.is_empty()))?;
     Ok(JobOwnership::new(
         role.origin(),
         Owner { agent: role == Role::Agent, session_key, channels },
@@ -152,23 +152,26 @@ fn variables(
     env: BTreeMap<String, String>,
     role: Role,
 ) -> Result<BTreeMap<String, String>, JobError> {
-    match role == Role::Operator || env.is_empty() {
-        true => Ok(env),
-        false => Err(JobError::Forbidden("only the operator can set variables")),
+    if role == Role::Operator || env.is_empty() {
+        Ok(env)
+    } else {
+        Err(JobError::Forbidden("only the operator can set variables"))
     }
 }
 
 fn key(name: &str, value: Option<String>) -> Result<Option<String>, Diagnostic> {
-    let is_plain = |it: &String| {
-        it.len() <= KEY_BYTES
-            && it.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && it.chars().all(|it| it.is_ascii_alphanumeric() || "-_.:@+=/!#".contains(it))
-            && !it.contains("..")
+    let is_plain = |text: &String| {
+        text.len() <= KEY_BYTES
+            && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && text.chars().all(|character| {
+                character.is_ascii_alphanumeric() || "-_.:@+=/!#".contains(character)
+            })
+            && !text.contains("..")
     };
     let hint = "use up to 256 letters, digits and `-_.:@+=/!#`, starting with a letter or a digit";
     value
-        .map(|it| {
-            Some(it)
+        .map(|text| {
+            Some(text)
                 .filter(is_plain)
                 .ok_or_else(|| Diagnostic::new(format!("`{name}` is not valid"), hint))
         })

@@ -27,9 +27,10 @@ type Id<T> = Result<Path<T>, PathRejection>;
 type Body<T> = Result<Json<T>, JsonRejection>;
 
 pub async fn watches(State(api): State<Api>) -> Reply<Watches> {
-    let (all, config) = (api.read(|store| store.watches()).await?, api.config());
+    let all = api.read(|store| store.watches()).await?;
+    let config = api.config();
     Ok(Json(Watches {
-        watches: all.into_iter().map(|it| Watch::new(it, &config.redactor)).collect(),
+        watches: all.into_iter().map(|watch| Watch::new(watch, &config.redactor)).collect(),
     }))
 }
 
@@ -60,7 +61,7 @@ pub async fn unwatch(
 ) -> Reply<Watch> {
     let Path(id) = id?;
     let mut watch = api.jobs.unwatch(id, role).await?;
-    match settled(&api, &watch.id, |it| !it.leaving).await?.filter(|it| it.leaving) {
+    match settled(&api, &watch.id, |watch| !watch.leaving).await?.filter(|watch| watch.leaving) {
         Some(_) => watch.note = "it is unwatched, but its processes have not gone yet".into(),
         None => {
             watch.ownership.process_identity = None;
@@ -71,11 +72,11 @@ pub async fn unwatch(
 }
 
 async fn started(api: &Api, before: job::Watch) -> Reply<Watch> {
-    let is_settled = |it: &job::Watch| match it.state {
+    let is_settled = |watch: &job::Watch| match watch.state {
         // It has a note once it waits for a person.
-        WatchState::Pending => !it.note.is_empty(),
+        WatchState::Pending => !watch.note.is_empty(),
         WatchState::Running => {
-            it.ownership.process_identity.as_ref().is_some_and(|it| it.pid.is_some())
+            watch.ownership.process_identity.as_ref().is_some_and(|identity| identity.pid.is_some())
         }
         WatchState::Exited => true,
     };
@@ -91,7 +92,8 @@ async fn settled(
 ) -> Result<Option<job::Watch>, Failure> {
     let asked = Instant::now();
     loop {
-        let watch = api.read(|store| store.watches()).await?.into_iter().find(|it| it.id == id);
+        let watch =
+            api.read(|store| store.watches()).await?.into_iter().find(|watch| watch.id == id);
         if watch.as_ref().is_none_or(&is_settled) || asked.elapsed() >= SETTLE_WITHIN {
             return Ok(watch);
         }
@@ -107,7 +109,9 @@ pub async fn tasks(
     let found =
         api.read(move |store| store.tasks(before, limit.unwrap_or(MAX_PAGE).min(MAX_PAGE))).await?;
     let config = api.config();
-    Ok(Json(Tasks { tasks: found.into_iter().map(|it| Task::new(it, &config.redactor)).collect() }))
+    Ok(Json(Tasks {
+        tasks: found.into_iter().map(|task| Task::new(task, &config.redactor)).collect(),
+    }))
 }
 
 pub async fn task(State(api): State<Api>, id: Id<i64>) -> Reply<Task> {
@@ -163,24 +167,28 @@ pub async fn lines(
     Extension(role): Extension<Role>,
     query: Result<Query<LinesQuery>, QueryRejection>,
 ) -> Reply<Lines> {
-    let (Query(LinesQuery { target, source, contains, limit }), config) = (query?, api.config());
+    let Query(LinesQuery { target, source, contains, limit }) = query?;
+    let config = api.config();
     if !target.starts_with("watch/") && !target.starts_with("task/") {
-        let missing = |it| format!("{it}; a watch is named `watch/ID`, and a task `task/ID`");
-        config.target(&target).map_err(|it| Failure(StatusCode::NOT_FOUND, missing(it)))?;
+        let missing = |error| format!("{error}; a watch is named `watch/ID`, and a task `task/ID`");
+        config.target(&target).map_err(|error| Failure(StatusCode::NOT_FOUND, missing(error)))?;
     }
-    let (limit, wanted) =
-        (limit.unwrap_or(100).min(MAX_LINES), contains.unwrap_or_default().to_lowercase());
+    let limit = limit.unwrap_or(100).min(MAX_LINES);
+    let wanted = contains.unwrap_or_default().to_lowercase();
     let lines = api.read(move |store| {
         let visible = |line: &str| match role {
             Role::Operator => config.redactor.redact(line, Level::ConfiguredOrCut),
             Role::Agent => config.redactor.redact(line, Level::Outgoing),
         };
         let has = |line: &str| line.to_lowercase().contains(&wanted);
-        // In what will be shown, or searching would reveal a secret letter by letter.
+        // The search runs on the redacted text too, or it could reveal a secret letter by letter.
         let is_wanted = |line: &str| wanted.is_empty() || (has(line) && has(&visible(line)));
         let found =
             store.recent_lines(&target, &source.unwrap_or_default(), limit as usize, is_wanted)?;
-        Ok(found.into_iter().map(|it| Line::new(it.time, it.name, visible(&it.text))).collect())
+        Ok(found
+            .into_iter()
+            .map(|line| Line::new(line.time, line.name, visible(&line.text)))
+            .collect())
     });
     Ok(Json(Lines { lines: lines.await? }))
 }

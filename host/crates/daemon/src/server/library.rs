@@ -22,7 +22,8 @@ impl Library for Api {
             description,
             parameters: json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false }),
         };
-        let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
+        let text = json!({ "type": "string" });
+        let number = json!({ "type": "integer" });
         let page = json!({ "target": text, "before": number, "limit": number });
         vec![
             tool(
@@ -64,8 +65,8 @@ impl Library for Api {
             let details = status.split_off(1);
             let latest = self.read(|store| store.incidents(None, None, BRIEFED_INCIDENTS)).await?;
             let config = self.config();
-            let incidents = latest.into_iter().map(|it| {
-                let incident = present::incident(it, &config.redactor);
+            let incidents = latest.into_iter().map(|stored| {
+                let incident = present::incident(stored, &config.redactor);
                 let mut record = headline(&incident);
                 record["cause"] = json!(incident.diagnosis.cause);
                 record["advice"] = json!(incident.diagnosis.advice);
@@ -94,16 +95,21 @@ async fn records(api: Api, ToolCall { name, input, .. }: &ToolCall) -> Result<Ve
             let evidence = std::mem::take(&mut incident.diagnosis.evidence);
             [json!(incident)]
                 .into_iter()
-                .chain(evidence.into_iter().map(|it| json!(it.text)))
+                .chain(evidence.into_iter().map(|quoted| json!(quoted.text)))
                 .collect()
         }
         "log_lines" => {
             let Json(found) = jobs::lines(State(api), agent, Ok(query(input)?)).await?;
-            found.lines.iter().rev().map(|it| json!([it.time, it.source, it.text])).collect()
+            found
+                .lines
+                .iter()
+                .rev()
+                .map(|line| json!([line.time, line.source, line.text]))
+                .collect()
         }
         "audit" => {
             let Json(found) = actions::audit(State(api), agent, Ok(query(input)?)).await?;
-            found.entries.iter().map(|it| json!(it)).collect()
+            found.entries.iter().map(|entry| json!(entry)).collect()
         }
         _ => status(&api).await?,
     })
@@ -118,20 +124,23 @@ fn query<T: DeserializeOwned>(input: &Value) -> Result<Query<T>, Failure> {
 
 /// A summary, and then a record for each part.
 async fn status(api: &Api) -> Result<Vec<Value>, Failure> {
-    let (Json(status), config) = (reports::status(State(api.clone())).await?, api.config());
-    let down = status.connectors.iter().filter(|it| it.state == "down");
+    let Json(status) = reports::status(State(api.clone())).await?;
+    let config = api.config();
+    let down = status.connectors.iter().filter(|connector| connector.state == "down");
     let mut records = vec![json!({
         "now": jiff::Timestamp::now(),
-        "targets": config.targets.iter().map(|it| &it.name).collect::<Vec<_>>(),
+        "targets": config.targets.iter().map(|target| &target.name).collect::<Vec<_>>(),
         "reading_all_logs": status.ready,
-        "connections_down": down.map(|it| format!("{} {}", it.target, it.name)).collect::<Vec<_>>(),
+        "connections_down": down.map(|connector| format!("{} {}", connector.target, connector.name)).collect::<Vec<_>>(),
         "approvals_waiting": status.approvals,
     })];
-    records.extend(status.errors.iter().map(|it| json!({ "error": it.to_string() })));
+    records.extend(status.errors.iter().map(|error| json!({ "error": error.to_string() })));
     let given_up = status.escalations.iter();
-    records.extend(given_up.map(|it| json!({ "given_up_on": it.what.target, "note": it.note })));
-    records.extend(status.connectors.iter().map(|it| json!({ "connection": it })));
-    records.extend(status.sources.iter().map(|it| json!({ "log": it })));
+    records.extend(
+        given_up.map(|action| json!({ "given_up_on": action.what.target, "note": action.note })),
+    );
+    records.extend(status.connectors.iter().map(|connector| json!({ "connection": connector })));
+    records.extend(status.sources.iter().map(|source| json!({ "log": source })));
     Ok(records)
 }
 

@@ -24,7 +24,7 @@ use super::seats::{MAX_SEATS, Seat, Seats, Share};
 const MAX_CONNECTIONS: usize = MAX_SEATS + 72;
 /// For a request's headers, and so also for a connection that is idle.
 const HEADERS_WITHIN: Duration = Duration::from_secs(5);
-/// Time to show a token, or a burst of honest clients would push each other out.
+/// A new connection has this long to show a token, so that a burst does not push itself out.
 const GRACE: Duration = Duration::from_millis(250);
 
 /// A connection's seat, if its latest request had a valid token. Each request carries it to the gate.
@@ -89,7 +89,7 @@ impl Connections {
     async fn make_room(&mut self) {
         loop {
             while self.tasks.try_join_next().is_some() {}
-            self.open.retain(|it| !it.task.is_finished());
+            self.open.retain(|connection| !connection.task.is_finished());
             if self.open.len() < MAX_CONNECTIONS {
                 return;
             }

@@ -29,7 +29,8 @@ pub async fn follow(
     let viewer = Viewer::new(api.shared.live.clone(), query?.0.target);
     let seat = share.open_stream()?;
     let batches = stream::unfold((api, viewer, seat), async |(api, mut viewer, seat)| {
-        let (since, mut news) = (Instant::now(), Vec::new());
+        let since = Instant::now();
+        let mut news = Vec::new();
         while news.is_empty() && since.elapsed() < HEARTBEAT {
             tokio::time::sleep(LOOK_EVERY).await;
             news = viewer.news();
@@ -37,7 +38,7 @@ pub async fn follow(
         let config = api.config();
         let is_quiet = news.is_empty();
         // One at a time, as the client takes them.
-        let events = news.into_iter().map(move |it| present::live_event(&it, &config.redactor));
+        let events = news.into_iter().map(move |item| present::live_event(&item, &config.redactor));
         let events = events.chain(is_quiet.then_some(LiveEvent::Waiting));
         Some((stream::iter(events), (api, viewer, seat)))
     });

@@ -65,42 +65,49 @@ impl Metrics<'_> {
         self.gauge("errors", "Edits not taken up, and faults", only(status.errors.len() as f64));
         self.counter("shed_proposals", "For lack of room", only(status.shed_proposals as f64));
         let waiting = status.channels.iter();
-        let waiting = waiting.map(|it| sample([("channel", &it.name)], it.waiting as f64));
+        let waiting =
+            waiting.map(|channel| sample([("channel", &channel.name)], channel.waiting as f64));
         self.gauge("notices_waiting", "Notices that a channel has yet to take", waiting);
-        let tokens = status.model.iter().map(|it| sample([], it.day.tokens as f64));
+        let tokens = status.model.iter().map(|model| sample([], model.day.tokens as f64));
         self.gauge("model_tokens", "Spent in the last day", tokens);
     }
 
     fn of_targets(&mut self, Status { sources, connectors, .. }: &Status) {
         let each_source = |value: fn(&picket_api::wire::Source) -> f64| {
-            (sources.iter())
-                .map(move |it| sample([("target", &it.target), ("source", &it.name)], value(it)))
+            (sources.iter()).map(move |source| {
+                sample([("target", &source.target), ("source", &source.name)], value(source))
+            })
         };
-        self.counter("lines", "Lines read", each_source(|it| it.lines as f64));
+        self.counter("lines", "Lines read", each_source(|source| source.lines as f64));
         let gaps = each_source(|source| source.gaps as f64);
         self.counter("source_gaps", "Places where lines may have been lost", gaps);
-        let reading = each_source(|it| (it.state == "reading").into());
+        let reading = each_source(|source| (source.state == "reading").into());
         self.gauge("source_up", "Whether the log is being read", reading);
-        let expected = connectors.iter().filter(|it| it.state != "absent");
-        let up = expected
-            .map(|it| sample([("target", &it.target), ("connector", &it.name)], it.state == "up"));
+        let expected = connectors.iter().filter(|connector| connector.state != "absent");
+        let up = expected.map(|connector| {
+            sample(
+                [("target", &connector.target), ("connector", &connector.name)],
+                connector.state == "up",
+            )
+        });
         self.gauge("connector_up", "Whether its last probe worked", up);
-        let samples = connectors.iter().flat_map(|it| {
-            (it.metrics.iter())
-                .map(|(name, value)| sample([("target", &it.target), ("metric", name)], *value))
+        let samples = connectors.iter().flat_map(|connector| {
+            (connector.metrics.iter()).map(|(name, value)| {
+                sample([("target", &connector.target), ("metric", name)], *value)
+            })
         });
         self.gauge("health", "The latest health sample", samples);
     }
 
     fn of_packs(&mut self, status: &Status) {
         let each = |value: fn(&picket_api::wire::Pack) -> f64| {
-            status.packs.iter().map(move |it| sample([("pack", &it.name)], value(it)))
+            status.packs.iter().map(move |pack| sample([("pack", &pack.name)], value(pack)))
         };
-        self.counter("pack_events", "Events handled", each(|it| it.events as f64));
-        self.counter("pack_busy_seconds", "Time spent", each(|it| it.busy_ms as f64 / 1000.0));
-        self.counter("pack_faults", "Traps and limits", each(|it| it.faults as f64));
-        self.counter("pack_shed", "Given up at a limit", each(|it| it.shed as f64));
-        self.gauge("pack_up", "0 in quarantine", each(|it| (it.state == "running").into()));
+        self.counter("pack_events", "Events handled", each(|pack| pack.events as f64));
+        self.counter("pack_busy_seconds", "Time spent", each(|pack| pack.busy_ms as f64 / 1000.0));
+        self.counter("pack_faults", "Traps and limits", each(|pack| pack.faults as f64));
+        self.counter("pack_shed", "Given up at a limit", each(|pack| pack.shed as f64));
+        self.gauge("pack_up", "0 in quarantine", each(|pack| (pack.state == "running").into()));
     }
 
     fn gauge(&mut self, name: &str, help: &str, samples: impl IntoIterator<Item = Sample>) {

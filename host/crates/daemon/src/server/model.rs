@@ -37,7 +37,7 @@ pub async fn call(
 pub async fn status(api: &Api) -> Result<Option<ModelStatus>, Failure> {
     let config = api.config();
     let Some(llm) = config.llm.clone() else { return Ok(None) };
-    let unready = Gateway::settings(&config).err().map(|it| it.to_string());
+    let unready = Gateway::settings(&config).err().map(|error| error.to_string());
     let status = api.read(move |store| {
         let budget = |length, most: Spending| {
             let Spending { calls, tokens } =

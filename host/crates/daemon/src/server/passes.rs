@@ -35,6 +35,6 @@ impl Passes {
     /// True if it was there.
     pub fn remove(&mut self, digest: Hash) -> bool {
         let position = self.0.iter().position(|(held, _)| *held == digest);
-        position.and_then(|it| self.0.remove(it)).is_some()
+        position.and_then(|index| self.0.remove(index)).is_some()
     }
 }

@@ -59,7 +59,8 @@ pub async fn incidents(
     };
     let found = api.read(read).await?;
     let config = api.config();
-    let incidents = found.into_iter().map(|it| present::incident(it, &config.redactor)).collect();
+    let incidents =
+        found.into_iter().map(|incident| present::incident(incident, &config.redactor)).collect();
     Ok(Json(Incidents { incidents }))
 }
 
@@ -70,6 +71,6 @@ pub async fn incident(
     let Path(id) = id?;
     let found = api.read(move |store| store.incident(id)).await?;
     found
-        .map(|it| Json(present::incident(it, &api.config().redactor)))
+        .map(|incident| Json(present::incident(incident, &api.config().redactor)))
         .ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no incident {id}")))
 }

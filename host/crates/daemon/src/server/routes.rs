@@ -53,7 +53,8 @@ impl Access {
         H: Handler<T, S> + Described<T>,
     {
         let filter = MethodFilter::try_from(method.clone()).expect("a standard method");
-        let (path, handler) = (path.into(), on(filter, handler));
+        let path = path.into();
+        let handler = on(filter, handler);
         Route { access: self, method, path, summary, describe: H::describe, handler }
     }
 }
@@ -106,11 +107,12 @@ impl<T: JsonSchema> RoutePart for Result<Query<T>, QueryRejection> {
     fn describe(operation: &mut Operation) {
         let query = T::json_schema(operation.requests).to_value();
         for (name, schema) in query["properties"].as_object().into_iter().flatten() {
-            let required = query["required"].as_array().is_some_and(|it| it.contains(&json!(name)));
+            let required =
+                query["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
             let mut schema = schema.clone();
             // A query can leave a value out, but cannot make it null.
             if let Some(types) = schema.get_mut("type").and_then(Value::as_array_mut) {
-                types.retain(|it| it != "null");
+                types.retain(|kind| kind != "null");
             }
             operation.add_parameter(
                 json!({ "name": name, "in": "query", "required": required, "schema": schema }),

@@ -43,7 +43,8 @@ async fn test(State(setup): State<Arc<Setup>>, body: Body<TestRequest>) -> Reply
 }
 
 async fn trust(State(setup): State<Arc<Setup>>, body: Body<TrustRequest>) -> Reply<SetupTrial> {
-    let (request, ssh) = (unquoted(body)?, section("ssh")?);
+    let request = unquoted(body)?;
+    let ssh = section("ssh")?;
     let tried = async {
         let answers = Answers::from_keys(request.answers)?;
         setup.trust(&answers, &request.fingerprint).await?;
@@ -61,7 +62,7 @@ async fn save(State(setup): State<Arc<Setup>>, body: Body<SaveRequest>) -> Reply
 
 fn section(id: &str) -> Result<&'static Section, Failure> {
     SECTIONS.iter().find(|section| section.id == id).ok_or_else(|| {
-        let hint = suggest(&clipped(id, 64), SECTIONS.iter().map(|it| it.id));
+        let hint = suggest(&clipped(id, 64), SECTIONS.iter().map(|section| section.id));
         Failure(StatusCode::UNPROCESSABLE_ENTITY, format!("there is no such section; {hint}"))
     })
 }

@@ -15,6 +15,6 @@ pub async fn list(
     let Query(ShadowQuery { target }) = query?;
     let found = api.read(move |store| store.shadowed(target.as_deref())).await?;
     let config = api.config();
-    let findings = found.into_iter().map(|it| present::shadowed(it, &config.redactor)).collect();
+    let findings = found.into_iter().map(|row| present::shadowed(row, &config.redactor)).collect();
     Ok(Json(Shadow { findings }))
 }

@@ -77,7 +77,7 @@ pub async fn serve<S: Clone + Send + Sync + 'static>(
     listener::accept(socket, router.with_state(state)).await;
 }
 
-/// So that a client that stops halfway does not keep its seat.
+/// Reads the body with a deadline, so that a client that stops halfway does not keep its seat.
 async fn read_body(request: Request, next: Next) -> Result<Response, Failure> {
     let (parts, body) = request.into_parts();
     let read = tokio::time::timeout(BODY_WITHIN, to_bytes(body, MAX_BODY_BYTES)).await;

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::Failure;
 use super::routes::{Operation, RoutePart};
 
-/// Well within a client's patience for one read. Writing also shows when it has gone.
+/// This is well within a client's read timeout. Writing also shows when the client has gone.
 pub const HEARTBEAT: Duration = Duration::from_secs(3);
 const MEDIA_TYPE: &str = "application/x-ndjson";
 
@@ -27,7 +27,7 @@ impl<T: Serialize> Streamed<T> {
 
 impl<T> IntoResponse for Streamed<T> {
     fn into_response(self) -> Response {
-        // The second keeps nginx from holding events back.
+        // `x-accel-buffering` keeps nginx from holding events back.
         ([("content-type", MEDIA_TYPE), ("x-accel-buffering", "no")], self.0).into_response()
     }
 }

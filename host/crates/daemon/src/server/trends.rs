@@ -18,7 +18,8 @@ pub async fn history(
     State(api): State<Api>,
     query: Result<Query<TargetQuery>, QueryRejection>,
 ) -> Reply<History> {
-    let (Query(TargetQuery { target: wanted }), mut series) = (query?, Vec::new());
+    let Query(TargetQuery { target: wanted }) = query?;
+    let mut series = Vec::new();
     let targets = api.shared.status().targets.clone();
     for (target, report) in targets {
         if wanted.as_ref().is_none_or(|wanted| *wanted == target) {
@@ -37,7 +38,7 @@ pub async fn activity(
 ) -> Reply<Activity> {
     let Query(ActivityQuery { incident, target, rule, within }) = query?;
     let length = time::parse_length(within.as_deref().unwrap_or("1h")).ok();
-    let Some(length) = length.filter(|it| (1..=COUNTS_KEPT_FOR).contains(it)) else {
+    let Some(length) = length.filter(|length| (1..=COUNTS_KEPT_FOR).contains(length)) else {
         let why = format!("give `within` as a time such as 8h, up to {}d", COUNTS_KEPT_FOR / DAY);
         return Err(Failure(StatusCode::BAD_REQUEST, why));
     };

@@ -31,12 +31,14 @@ impl Connections {
     /// Connectors whose settings are the same are kept. The others end once the actions that
     /// are using them have.
     pub fn configure(&mut self, config: &Config) -> Links {
-        let is_current = |name: &str, it: &Connectors| {
+        let is_current = |name: &str, connectors: &Connectors| {
             config.target(name).is_ok_and(|target| {
-                (&target.connections, &target.health) == (&it.settings, &it.health)
+                (&target.connections, &target.health) == (&connectors.settings, &connectors.health)
             })
         };
-        for (name, (_, monitor)) in self.running.extract_if(|name, (it, _)| !is_current(name, it)) {
+        for (name, (_, monitor)) in
+            self.running.extract_if(|name, (connectors, _)| !is_current(name, connectors))
+        {
             monitor.stop();
             self.shared.update_status(|status| status.targets.remove(&name));
         }

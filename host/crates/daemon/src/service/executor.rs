@@ -29,7 +29,7 @@ const RETRY_EVERY: Duration = Duration::from_secs(1);
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
 /// How long the answer to a kick or a ban waits for the player's name.
 const NAME_WITHIN: Duration = Duration::from_secs(7);
-/// On stopping, for actions in flight. One that takes longer ends as unknown.
+/// How long stopping waits for actions in flight. One that takes longer ends as unknown.
 const DRAIN_WITHIN: Duration = Duration::from_secs(6);
 
 pub enum Message {
@@ -159,7 +159,8 @@ impl ExecutorService {
                     let _ = held.reply.send(Ok(held.action));
                 }
             }
-            // Whoever has been told that there was no answer must not be surprised later.
+            // A request whose caller has timed out is dropped, so that it cannot run unexpectedly
+            // later.
             Message::Submit(request, reply) if !reply.is_closed() && self.stopping.is_none() => {
                 let step = self.executor.submit(*request, clock::now());
                 let needs_name = step.as_ref().is_ok_and(|(id, effects)| {
@@ -202,11 +203,15 @@ impl ExecutorService {
         let before = self
             .shared
             .update_status(|status| std::mem::replace(&mut status.audit_error, error.clone()));
-        if let (None, Some(error)) = (before, error) {
+        if before.is_none()
+            && let Some(error) = error
+        {
             tracing::error!("nothing will run until the audit can be written: {error}");
         }
         let (result, effects) = step.context("the audit cannot be written, so nothing was done")?;
-        effects.into_iter().for_each(|effect| self.perform(effect));
+        for effect in effects {
+            self.perform(effect);
+        }
         Ok(result)
     }
 
@@ -254,7 +259,7 @@ impl ExecutorService {
         }
     }
 
-    /// Without waiting, as the jobs' thread may be waiting for this one.
+    /// This does not wait, because the jobs' thread may be waiting for this one.
     fn hand_to_jobs(&self, message: jobs::Message) {
         let jobs = self.jobs.clone();
         self.runtime.spawn(async move { jobs.0.send(message).await.is_ok() });

@@ -45,13 +45,14 @@ impl Followers {
         hints: &mut FsWatcher,
     ) -> Result<()> {
         let wanted: HashMap<SourceId, &Log> = config.logs().collect();
-        let is_current = |id: &SourceId, it: &Running| {
-            wanted.get(id) == Some(&&it.log)
-                && it.through.iter().all(|it| Arc::ptr_eq(it, &links[&id.target]))
-                && it.console.is_some() == links[&id.target].has_console()
+        let is_current = |id: &SourceId, running: &Running| {
+            wanted.get(id) == Some(&&running.log)
+                && running.through.as_ref().is_none_or(|used| Arc::ptr_eq(used, &links[&id.target]))
+                && running.console.is_some() == links[&id.target].has_console()
         };
-        for (_, running) in self.running.extract_if(|id, it| !is_current(id, it)) {
-            // Waited for, so that its last lines are in the queue before the pipeline is asked.
+        for (_, running) in self.running.extract_if(|id, running| !is_current(id, running)) {
+            // Stopping waits, so that the follower's last lines are queued before the pipeline is
+            // asked.
             running.task.stop();
             if let Some(console) = running.console {
                 console.stop();
@@ -69,7 +70,8 @@ impl Followers {
                     &id,
                     log,
                     checkpoints.remove(&id),
-                    (&links[&id.target], &config.redactor),
+                    &links[&id.target],
+                    &config.redactor,
                     hints,
                 );
                 self.running.insert(id, running);
@@ -83,11 +85,13 @@ impl Followers {
         id: &SourceId,
         log: &Log,
         checkpoint: Option<Checkpoint>,
-        (connectors, redactor): (&Arc<Connectors>, &Redactor),
+        connectors: &Arc<Connectors>,
+        redactor: &Redactor,
         hints: &mut FsWatcher,
     ) -> Running {
-        let (machine, mut queue, id) =
-            (connectors.machine(log.remote), self.queue.clone(), Arc::new(id.clone()));
+        let machine = connectors.machine(log.remote);
+        let mut queue = self.queue.clone();
+        let id = Arc::new(id.clone());
         let console = connectors.has_console().then(|| {
             let (sender, updates) = mpsc::channel(1);
             let pipeline = std::mem::replace(&mut queue, sender);
@@ -101,14 +105,15 @@ impl Followers {
         });
         let redactor = redactor.clone();
         let wrap = move |mut update: Update| {
-            // A command's last words can be anything.
+            // The error may quote a command's last output, which can hold a secret.
             if let SourceState::Failing(why) = &mut update.state {
                 *why = for_target(&redactor.redact(why, Level::Secrets), &id.target);
             }
             Message::Source(id.clone(), Box::new(update))
         };
         let hint = Arc::new(Notify::new());
-        let (hinted, mut subscription) = (hint.clone(), None);
+        let hinted = hint.clone();
+        let mut subscription = None;
         let task = match log.feed.clone() {
             Feed::Command(argv) => OwnedTask::spawn(
                 &self.runtime,

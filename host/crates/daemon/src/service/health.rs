@@ -143,7 +143,7 @@ impl Monitor {
         let fields = [("connector", part.name().to_owned()), ("error", failure.message)];
         self.signal(
             "connector-down",
-            fields.into_iter().chain(failure.hint.map(|it| ("hint", it))),
+            fields.into_iter().chain(failure.hint.map(|hint| ("hint", hint))),
         )
         .await;
     }

@@ -70,35 +70,42 @@ impl Live {
         let cut = text.len().saturating_sub(TARGET_BYTES);
         let line_end = memchr::memrchr(b'\n', &text.as_bytes()[..cut]);
         let (dropped, text) = text.split_at(line_end.map_or(0, |end| end + 1));
-        let (dropped, kept) = (lines::count(dropped), lines::count(text));
+        let dropped = lines::count(dropped);
+        let kept = lines::count(text);
         if kept > 0 {
-            let (name, first) = (name.clone(), before + dropped + 1);
+            let name = name.clone();
+            let first = before + dropped + 1;
             let news = News::Lines { target: target.into(), name, time, first, text: text.into() };
-            self.0.lock().unwrap().add(target, news, text.len(), (dropped, kept));
+            self.0.lock().unwrap().add(target, news, text.len(), dropped, kept);
         }
     }
 
     pub fn add_matches(&self, matches: Vec<Match>) {
         let mut recent = self.0.lock().unwrap();
-        for it in matches {
-            let bytes = it.summary.len() + it.fields.values().map(String::len).sum::<usize>();
-            recent.add(&it.target.clone(), News::Match(it), bytes, (0, 0));
+        for matched in matches {
+            let bytes =
+                matched.summary.len() + matched.fields.values().map(String::len).sum::<usize>();
+            recent.add(&matched.target.clone(), News::Match(matched), bytes, 0, 0);
         }
     }
 }
 
 impl Recent {
-    fn add(&mut self, target: &str, news: News, bytes: usize, (dropped, lines): (u64, u64)) {
+    fn add(&mut self, target: &str, news: News, bytes: usize, dropped: u64, lines: u64) {
         if self.targets.len() == MAX_TARGETS && !self.targets.contains_key(target) {
             let newest = |ring: &Ring| ring.items.back().map(|item| item.number);
             let quietest = self.targets.values().map(newest).min();
             self.targets.retain(|_, ring| Some(newest(ring)) != quietest);
         }
         self.latest += 1;
-        let (ring, bytes) = (self.targets.entry(target.to_owned()).or_default(), bytes + OVERHEAD);
+        let ring = self.targets.entry(target.to_owned()).or_default();
+        let bytes = bytes + OVERHEAD;
         ring.items.push_back(Item { number: self.latest, bytes, lines, news: Arc::new(news) });
-        (ring.bytes, ring.lines) = (ring.bytes + bytes, ring.lines + dropped + lines);
-        while let Some(old) = ring.items.pop_front_if(|it| ring.bytes - it.bytes >= TARGET_BYTES) {
+        ring.bytes += bytes;
+        ring.lines += dropped + lines;
+        while let Some(old) =
+            ring.items.pop_front_if(|item| ring.bytes - item.bytes >= TARGET_BYTES)
+        {
             ring.bytes -= old.bytes;
         }
     }
@@ -123,14 +130,17 @@ impl Viewer {
         let busy = rings.iter().filter(|(_, ring)| ring.items.back().filter(is_new).is_some());
         let share = LOOK_BYTES / busy.count().max(1);
 
-        let (mut news, mut totals) = (Vec::new(), HashMap::new());
+        let mut news = Vec::new();
+        let mut totals = HashMap::new();
         for (target, ring) in rings {
-            let (mut bytes, mut given) = (0, 0);
+            let mut bytes = 0;
+            let mut given = 0;
             for item in ring.items.iter().rev().take_while(is_new) {
                 if bytes > share {
                     break;
                 }
-                (bytes, given) = (bytes + item.bytes, given + item.lines);
+                bytes += item.bytes;
+                given += item.lines;
                 news.push((item.number, item.news.clone()));
             }
             let known = self.seen.as_ref().map(|(_, all)| all.get(target).copied().unwrap_or(0));
@@ -160,10 +170,12 @@ mod tests {
         fn each_line_is_shown_under_its_number_or_counted_as_skipped(
             steps in prop::collection::vec((0..3usize, prop_oneof![1..9u64, 1..9000u64], any::<bool>()), 1..20),
         ) {
-            let (live, name) = (Arc::new(Live::default()), StreamName::file("log"));
+            let live = Arc::new(Live::default());
+            let name = StreamName::file("log");
             let mut viewer = Viewer::new(live.clone(), None);
             viewer.news();
-            let (mut written, mut accounted) = ([0; 3], [0; 3]);
+            let mut written = [0; 3];
+            let mut accounted = [0; 3];
             let last = steps.len() - 1;
             for (step, (target, count, looks)) in steps.into_iter().enumerate() {
                 let text: String = (1..=count).map(|n| format!("{:99}\n", written[target] + n)).collect();

@@ -19,9 +19,9 @@ use super::write_check::WriteCheck;
 use super::{ExecutorHandle, Shared};
 use crate::notify::{Delivery, DeliveryOutcome, Outbox, Sender, StorageAlarm};
 
-/// Notices come from several connections, and a look costs less than having each of them call.
+/// The outbox is polled, which costs less than a call from each thread that writes notices.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
-/// On stopping, for letters in flight. One that takes longer is sent again at the next start.
+/// How long stopping waits for messages in flight. Slower ones are sent again at the next start.
 const DRAIN_WITHIN: Duration = Duration::from_secs(2);
 /// An older count of players says too little about now.
 const PLAYERS_FRESH_FOR: u64 = 5 * MINUTE;
@@ -29,7 +29,7 @@ const PLAYERS_FRESH_FOR: u64 = 5 * MINUTE;
 /// There is at most one answer of each kind on its way for each channel.
 pub enum Message {
     Answered(Box<Delivery>, DeliveryOutcome),
-    AlarmAnswered { channel: String, letter: Box<OutboxMessage>, verdict: DeliveryOutcome },
+    AlarmAnswered { channel: String, message: Box<OutboxMessage>, outcome: DeliveryOutcome },
     Stop,
 }
 
@@ -85,14 +85,14 @@ impl NotificationWorker {
         }
     }
 
-    fn take(&mut self, message: Message) {
-        match message {
-            Message::Answered(parcel, verdict) => self.answers.push((parcel, verdict)),
-            Message::AlarmAnswered { channel, letter, verdict } => {
-                if let Some(error) = verdict.error() {
+    fn take(&mut self, received: Message) {
+        match received {
+            Message::Answered(delivery, outcome) => self.answers.push((delivery, outcome)),
+            Message::AlarmAnswered { channel, message, outcome } => {
+                if let Some(error) = outcome.error() {
                     tracing::warn!("a notice has not reached {channel}: {error}");
                 }
-                self.alarm.finish(&channel, &letter, &verdict, clock::now());
+                self.alarm.finish(&channel, &message, &outcome, clock::now());
                 self.in_flight -= 1;
             }
             Message::Stop => {}
@@ -110,12 +110,12 @@ impl NotificationWorker {
             tracing::error!("cannot send \"{}\": {error:#}", notice.title);
         }
         drop(status);
-        for (channel, letter) in self.alarm.take_due(&config, now) {
+        for (channel, message) in self.alarm.take_due(&config, now) {
             let name = channel.name.clone();
-            self.post(channel, letter.clone(), config.clone(), |verdict| Message::AlarmAnswered {
+            self.post(channel, message.clone(), config.clone(), |outcome| Message::AlarmAnswered {
                 channel: name,
-                letter: Box::new(letter),
-                verdict,
+                message: Box::new(message),
+                outcome,
             });
         }
     }
@@ -123,17 +123,18 @@ impl NotificationWorker {
     /// Gives how long the next look can wait.
     fn look(&mut self) -> Result<Duration> {
         self.save_answers()?;
-        let (now, config) = (clock::now(), self.shared.config());
+        let now = clock::now();
+        let config = self.shared.config();
         let players = |target: &str| {
             let (as_of, all) = self.shared.status().targets.get(target)?.players.clone()?;
             (as_of.abs_diff(now) < PLAYERS_FRESH_FOR).then_some(all.len())
         };
         let round = self.outbox.round(&config, players, now)?;
-        for parcel in round.deliveries {
-            let channel = parcel.channel.clone();
-            let letter = parcel.queued.message.clone();
-            self.post(channel, letter, config.clone(), |verdict| {
-                Message::Answered(Box::new(parcel), verdict)
+        for delivery in round.deliveries {
+            let channel = delivery.channel.clone();
+            let message = delivery.queued.message.clone();
+            self.post(channel, message, config.clone(), |outcome| {
+                Message::Answered(Box::new(delivery), outcome)
             });
         }
         self.shared.update_status(|status| {
@@ -141,14 +142,15 @@ impl NotificationWorker {
             status.outbox_error = None;
             status.outbox_settled_at = round.is_settled.then_some(now);
         });
-        // Even then with a pause, so that other writers get their turn at the database.
+        // Even with more to do there is a pause, so that other writers get their turn at the
+        // database.
         Ok(if round.has_more { LOOK_EVERY / 10 } else { LOOK_EVERY })
     }
 
     fn post(
         &mut self,
         channel: Channel,
-        letter: OutboxMessage,
+        message: OutboxMessage,
         config: Arc<Config>,
         answer: impl FnOnce(DeliveryOutcome) -> Message + Send + 'static,
     ) {
@@ -157,22 +159,24 @@ impl NotificationWorker {
         let sender = sender.or_insert_with(|| Arc::new(Sender::new(channel))).clone();
         let replies = self.replies.clone();
         let sending =
-            self.runtime.spawn(async move { sender.send(&letter, &config.redactor).await });
+            self.runtime.spawn(async move { sender.send(&message, &config.redactor).await });
         self.in_flight += 1;
         self.runtime.spawn(async move {
             // The channel must be freed even after a panic.
             let broke =
                 |_| DeliveryOutcome::Rejected("Picket could not write it, which is a bug".into());
-            let verdict = sending.await.unwrap_or_else(broke);
-            replies.send(answer(verdict)).is_ok()
+            let outcome = sending.await.unwrap_or_else(broke);
+            replies.send(answer(outcome)).is_ok()
         });
     }
 
     fn save_answers(&mut self) -> Result<()> {
-        while let Some((parcel, verdict)) = self.answers.last() {
-            self.outbox.finish(parcel, verdict, clock::now())?;
-            if let (Some(error), 1) = (verdict.error(), parcel.queued.attempts) {
-                tracing::warn!("a notice has not reached {}: {error}", parcel.channel.name);
+        while let Some((delivery, outcome)) = self.answers.last() {
+            self.outbox.finish(delivery, outcome, clock::now())?;
+            if delivery.queued.attempts == 1
+                && let Some(error) = outcome.error()
+            {
+                tracing::warn!("a notice has not reached {}: {error}", delivery.channel.name);
             }
             self.answers.pop();
             self.in_flight -= 1;

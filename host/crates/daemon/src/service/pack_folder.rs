@@ -49,9 +49,9 @@ pub struct PackFolder {
 #[derive(Default)]
 struct Slot {
     /// The file's identity, size and times, once they can be relied on to show a change.
-    stamp: Option<(u64, u64, i64, i64)>,
+    stamp: Option<FileStamp>,
     integrity: IntegrityPolicy,
-    /// Of the content that was last tried, and its terms.
+    /// The digest of the content that was last tried, together with its integrity policy.
     digest: Option<blake3::Hash>,
     /// Of the content that was last read, by which a renamed file is known.
     content: Option<blake3::Hash>,
@@ -69,13 +69,18 @@ struct Slot {
 }
 
 impl Slot {
-    /// What was tried under other terms is tried again.
+    /// A file that was tried under another integrity policy is tried again.
     fn hold_to(&mut self, integrity: IntegrityPolicy) {
         if integrity == self.integrity {
             return;
         }
-        (self.stamp, self.digest, self.waiting, self.renamed_from) = (None, None, None, None);
-        if let Some(stopped) = self.running.take_if(|it| !integrity.may_go_on(&it.verified)) {
+        self.stamp = None;
+        self.digest = None;
+        self.waiting = None;
+        self.renamed_from = None;
+        if let Some(stopped) =
+            self.running.take_if(|version| !integrity.may_go_on(&version.verified))
+        {
             tracing::info!("unloaded pack {}, as no trusted key signed it", stopped.pack.name());
         }
         self.integrity = integrity;
@@ -131,7 +136,7 @@ impl PackFolder {
 
     pub fn loading(&self) -> Vec<PathBuf> {
         let busy = |path: &PathBuf, slot: &Slot| {
-            slot.queued || self.loading.iter().any(|it| it.path == *path)
+            slot.queued || self.loading.iter().any(|loading| loading.path == *path)
         };
         self.slots
             .iter()
@@ -156,7 +161,7 @@ impl PackFolder {
             slot.diagnostic.clone().or_else(clash)
         };
         match &self.unreadable {
-            // Each of its files would only say the same.
+            // The folder's error is enough, as each of its files would only repeat it.
             Some(unreadable) => vec![unreadable.clone()],
             None => present.filter_map(of_slot).collect(),
         }
@@ -165,9 +170,9 @@ impl PackFolder {
     /// Takes in finished loads, and starts loading whatever has changed.
     pub fn look(&mut self, policy: &Policy) {
         let folder = &policy.folder;
-        self.slots
-            .iter_mut()
-            .for_each(|(path, slot)| slot.hold_to(IntegrityPolicy::of(path, policy)));
+        for (path, slot) in &mut self.slots {
+            slot.hold_to(IntegrityPolicy::of(path, policy));
+        }
         self.collect_finished();
         let paths = match loading::list(folder) {
             Ok(paths) => paths,
@@ -181,14 +186,17 @@ impl PackFolder {
             }
         };
         self.unreadable = None;
-        paths.iter().for_each(|path| self.look_at(path.clone(), policy));
+        for path in &paths {
+            self.look_at(path.clone(), policy);
+        }
         let arriving = self.loading().into_iter().filter(|path| paths.contains(path));
         let arriving: Vec<_> = arriving.map(|path| self.slots[&path].content).collect();
         self.slots.retain(|path, slot| {
             slot.missing_since =
                 (!paths.contains(path)).then(|| slot.missing_since.unwrap_or_else(Instant::now));
             let stays = slot.missing_since.is_none_or(|since| since.elapsed() < REMOVAL_GRACE)
-                // Or lines would go unread until it has loaded under its new name.
+                // A renamed pack stays until it has loaded under its new name, so no line is
+                // missed.
                 || arriving.contains(&slot.content);
             if let Some(Version { pack, .. }) = slot.running.as_ref().filter(|_| !stays) {
                 tracing::info!("unloaded pack {}, as {} has gone", pack.name(), path.display());
@@ -215,8 +223,9 @@ impl PackFolder {
             };
             let slot = self.slots.get_mut(&path).expect("listed above");
             let before = slot.renamed_from.take();
-            if !slot.waiting.as_ref().is_some_and(|it| is_free(&it.version.pack)) {
-                slot.running = slot.running.take().or(before.filter(|it| is_free(&it.pack)));
+            if !slot.waiting.as_ref().is_some_and(|tested| is_free(&tested.version.pack)) {
+                slot.running =
+                    slot.running.take().or(before.filter(|version| is_free(&version.pack)));
                 continue;
             }
             let copy = self.copy_of(&path);
@@ -255,8 +264,10 @@ impl PackFolder {
                     Attempt { diagnostic: Some(bug.in_file(path)), ..Attempt::default() }
                 }
             };
-            if let Some(slot) = self.slots.get_mut(path).filter(|it| it.digest == Some(*digest)) {
-                (slot.waiting, slot.diagnostic) = (attempt.good, attempt.diagnostic);
+            if let Some(slot) = self.slots.get_mut(path).filter(|slot| slot.digest == Some(*digest))
+            {
+                slot.waiting = attempt.good;
+                slot.diagnostic = attempt.diagnostic;
                 slot.renamed_from = attempt.renamed_from;
             }
             false
@@ -274,7 +285,7 @@ impl PackFolder {
         let no_room = self
             .loading
             .iter()
-            .filter(|it| PackFile::is_component(&it.path) == is_component)
+            .filter(|loading| PackFile::is_component(&loading.path) == is_component)
             .count()
             >= MAX_LOADING;
         if (stamp.is_some() && stamp == slot.stamp) || (slot.queued && no_room) {
@@ -289,20 +300,22 @@ impl PackFolder {
         let digest = blake3::hash(format!("{content}{:?}", slot.integrity).as_bytes());
         slot.queued = slot.digest != Some(digest) && no_room;
         if slot.queued {
-            // Or it would stay queued for good if the old file came back.
+            // The stamp is cleared, so that the slot does not stay queued if the old file comes
+            // back.
             slot.stamp = None;
             return;
         }
         // Reading may fail for a passing reason, such as a lack of descriptors.
         slot.stamp = stamp.filter(|_| file.is_ok());
         if slot.digest.replace(digest) != Some(digest) {
-            let (loader, previous, on_loaded) =
-                (self.loader.clone(), slot.running.clone(), self.on_loaded.clone());
+            let loader = self.loader.clone();
+            let previous = slot.running.clone();
+            let on_loaded = self.on_loaded.clone();
             let integrity = slot.integrity.clone();
             let (sender, result) = mpsc::channel();
             self.loading.push(Loading { path: path.clone(), digest, result });
             thread::spawn(move || {
-                let attempt = attempt(&loader, (path, file), &integrity, previous.as_ref(), &copy);
+                let attempt = attempt(&loader, path, file, &integrity, previous.as_ref(), &copy);
                 if sender.send(attempt).is_ok() {
                     on_loaded();
                 }
@@ -323,9 +336,22 @@ impl PackFolder {
     }
 }
 
-fn settled_stamp(path: &Path) -> Option<(u64, u64, i64, i64)> {
+#[derive(Clone, Copy, PartialEq)]
+struct FileStamp {
+    inode: u64,
+    bytes: u64,
+    changed_seconds: i64,
+    changed_nanoseconds: i64,
+}
+
+fn settled_stamp(path: &Path) -> Option<FileStamp> {
     let metadata = fs::metadata(path).ok()?;
     let changed = SystemTime::UNIX_EPOCH + Duration::from_secs(metadata.ctime().try_into().ok()?);
     let settled = changed.elapsed().unwrap_or(Duration::MAX) > COARSE_CLOCK;
-    settled.then(|| (metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec()))
+    settled.then(|| FileStamp {
+        inode: metadata.ino(),
+        bytes: metadata.len(),
+        changed_seconds: metadata.ctime(),
+        changed_nanoseconds: metadata.ctime_nsec(),
+    })
 }

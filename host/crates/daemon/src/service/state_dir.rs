@@ -21,7 +21,7 @@ use super::Scope;
 const CLAIM_WAIT: Duration = Duration::from_millis(500);
 const CLIENT_WAIT: Duration = Duration::from_secs(10);
 
-/// A daemon waits for the sweep.
+/// This file tells a sweep that a daemon is waiting for the folder.
 const WANTED: &str = "wanted";
 const SHORTEST_TOKEN: usize = 32;
 
@@ -106,7 +106,8 @@ impl StateDir {
     /// A token for the API. One that is missing, short or readable by others is replaced.
     pub fn token(&self, role: Role) -> Result<String> {
         let path = self.folder.join(role.token_file());
-        let is_private = fs::metadata(&path).is_ok_and(|it| it.permissions().mode() & 0o077 == 0);
+        let is_private =
+            fs::metadata(&path).is_ok_and(|metadata| metadata.permissions().mode() & 0o077 == 0);
         let kept = fs::read_to_string(&path).unwrap_or_default();
         if is_private && kept.trim().len() >= SHORTEST_TOKEN {
             return Ok(kept.trim().to_owned());
@@ -136,7 +137,7 @@ impl StateDir {
 }
 
 impl Drop for StateDir {
-    /// Or a client that reads it could send its token to whatever takes the port next.
+    /// Clears the address, so that no client sends its token to whatever takes the port next.
     fn drop(&mut self) {
         let _ = fs::write(self.folder.join(ADDRESS), "");
     }

@@ -69,7 +69,7 @@ pub struct SourceReport {
 
 impl DaemonStatus {
     pub fn is_down(&self, target: &str, part: ConnectorKind) -> bool {
-        let state = self.targets.get(target).and_then(|it| it.connectors.get(&part));
+        let state = self.targets.get(target).and_then(|report| report.connectors.get(&part));
         matches!(state, Some(ConnectorState::Down(_)))
     }
 
@@ -98,8 +98,9 @@ impl DaemonStatus {
 
     /// True once a line written to any source is sure to be diagnosed, saved and told of.
     pub fn is_ready(&self) -> bool {
-        let is_open =
-            |it: &SourceReport| matches!(it.state, SourceState::Reading | SourceState::Waiting);
+        let is_open = |report: &SourceReport| {
+            matches!(report.state, SourceState::Reading | SourceState::Waiting)
+        };
         self.write_error().is_none()
             && self.sources.as_ref().is_some_and(|all| all.values().all(is_open))
     }

@@ -23,13 +23,13 @@ use super::shared::{InForce, Links};
 use super::{ExecutorHandle, Scope, Shared, StateDir};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// A save is often several writes. They are taken as over after this long without another,
+/// A save is often several writes. They are taken as over after this long without another.
 const QUIET: Duration = Duration::from_millis(30);
-/// or after this long in any case.
+/// The longest wait for a save's writes to end.
 const MAX_SETTLING: Duration = Duration::from_millis(250);
-/// At the start, reading waits for the packs until none has finished loading for this long,
+/// At the start, reading waits for the packs until none has finished loading for this long.
 const NEW_PACK_WAIT: Duration = Duration::from_secs(5);
-/// or this long for one that ran before and so expects every line. The rest join later.
+/// The wait is longer for a pack that ran before, as it expects every line. Slower ones join later.
 const KNOWN_PACK_WAIT: Duration = Duration::from_secs(60);
 
 /// The config's file, and how much of it the daemon looks after.
@@ -118,12 +118,14 @@ impl Supervisor {
     }
 
     fn await_first_packs(&mut self) {
-        let (mut fewest, mut progress) = (usize::MAX, Instant::now());
+        let mut fewest = usize::MAX;
+        let mut progress = Instant::now();
         loop {
             self.folder.look(&self.config.policy);
             let loading = self.folder.loading();
             if loading.len() < fewest {
-                (fewest, progress) = (loading.len(), Instant::now());
+                fewest = loading.len();
+                progress = Instant::now();
             }
             let any_known = loading.iter().any(|path| self.folder.has_run_before(path));
             let patience = if any_known { KNOWN_PACK_WAIT } else { NEW_PACK_WAIT };

@@ -14,7 +14,7 @@ use super::{ExecutorHandle, Shared};
 const EVERY: Duration = Duration::from_secs(5);
 const EVERY_WHILE_FAILING: Duration = Duration::from_secs(1);
 const TRIAL_BYTES: usize = 64 << 10;
-/// More, so that a few bytes that come free do not count as a recovery.
+/// The trial is larger while writes fail, so that a few freed bytes do not count as a recovery.
 const TRIAL_BYTES_WHILE_FAILING: usize = 1 << 20;
 
 pub struct WriteCheck {

@@ -105,9 +105,8 @@ fn the_commented_watch_works_once_uncommented() {
 
 #[test]
 fn pasted_blanks_go_and_a_local_path_starts_where_the_person_is() {
-    let unicode_hints =
-        [("target.name", " rp\t"), ("logs.paths", "\r\n a.log \r\n\r\nb.log\r\na.log")];
-    assert_eq!(load(&unicode_hints).unwrap().1, load(&[("target.name", "rp")]).unwrap().1);
+    let pasted = [("target.name", " rp\t"), ("logs.paths", "\r\n a.log \r\n\r\nb.log\r\na.log")];
+    assert_eq!(load(&pasted).unwrap().1, load(&[("target.name", "rp")]).unwrap().1);
     let config = load(&[("target.place", "local")]).unwrap().1;
     let here = std::env::current_dir().unwrap();
     assert_eq!(config.targets[0].logs[0].feed, Feed::File(here.join("a.log")));

@@ -48,7 +48,8 @@ proptest! {
         lines in prop::collection::vec(hostile(60), 0..30),
     ) {
         let mut message = written(&Notice { details, lines, ..notice(&title, &title) });
-        (message.folded, message.folded_titles) = (7, vec![message.notice.title.clone(); 3]);
+        message.folded = 7;
+        message.folded_titles = vec![message.notice.title.clone(); 3];
         for service in [Service::Discord, Service::Slack, Service::WeCom, Service::OpenClaw] {
             let text = layout::text(service, &message);
             match service {

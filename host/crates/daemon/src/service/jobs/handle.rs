@@ -92,7 +92,8 @@ impl Jobs {
     }
 
     fn answer<T>(&mut self, reply: Reply<T>, work: impl FnOnce(&mut Self) -> JobResult<T>) {
-        // Whoever has been told that there was no answer must not be surprised later.
+        // A request whose caller has timed out is dropped, so that it cannot run unexpectedly
+        // later.
         if reply.is_closed() || self.stopping.is_some() {
             return;
         }

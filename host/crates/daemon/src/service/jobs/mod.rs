@@ -68,8 +68,8 @@ pub struct Jobs {
     /// The open ones, and any that are not saved yet.
     tasks: BTreeMap<i64, Task>,
     runs: HashMap<JobId, Run>,
-    /// Starts that are with the executor, and whether each waits for a person.
-    starting: HashMap<i64, (JobId, bool)>,
+    /// Starts that are with the executor, by the id of their action.
+    starting: HashMap<i64, Starting>,
     unsaved: Unsaved,
     /// For what must outlast a power cut, and for lines and incidents.
     store: Store,
@@ -84,9 +84,14 @@ pub struct Jobs {
     stopping: Option<Instant>,
 }
 
+struct Starting {
+    job: JobId,
+    awaits_approval: bool,
+}
+
 /// A job's living processes.
 struct Run {
-    /// Dropping it stops them.
+    /// Dropping this stops the job's processes.
     lifeline: Option<oneshot::Sender<()>>,
     /// None for those that an earlier daemon left.
     output: Option<Output>,
@@ -150,7 +155,8 @@ impl Jobs {
         }
         self.restore_tasks()?;
         self.restore_watches()?;
-        let (mut ticked, mut saved) = (None::<Instant>, Instant::now());
+        let mut ticked = None::<Instant>;
+        let mut saved = Instant::now();
         while self
             .stopping
             .is_none_or(|since| !self.runs.is_empty() && since.elapsed() < STOP_WITHIN)
@@ -202,7 +208,9 @@ impl Jobs {
     fn stop(&mut self) {
         self.stopping.get_or_insert_with(Instant::now);
         self.interrupt_tasks();
-        self.runs.values_mut().for_each(|run| run.lifeline = None);
+        for run in self.runs.values_mut() {
+            run.lifeline = None;
+        }
     }
 
     fn hear(&mut self, news: FromProcess) {
@@ -212,7 +220,9 @@ impl Jobs {
                 let output = self.runs.remove(&job).and_then(|run| run.output);
                 match job {
                     JobId::Task(id) => self.task_gone(id, ended.zip(output)),
-                    JobId::Watch(id) => self.watch_gone(&id, ended.map(|it| it.ending).zip(output)),
+                    JobId::Watch(id) => {
+                        self.watch_gone(&id, ended.map(|ended| ended.ending).zip(output))
+                    }
                 }
             }
         }
@@ -252,7 +262,8 @@ impl Jobs {
         }
         for job in self.runs.keys().cloned().collect::<Vec<_>>() {
             let output = self.runs.get_mut(&job).and_then(|run| run.output.as_mut());
-            let found = output.map(|it| it.tick(&self.packs, clock::now())).unwrap_or_default();
+            let found =
+                output.map(|output| output.tick(&self.packs, clock::now())).unwrap_or_default();
             self.take_findings(&job, found);
         }
         self.tick_tasks();
@@ -283,7 +294,8 @@ impl Jobs {
 
     /// A job's new state and the notice of it are saved together, so each is told once.
     fn save(&mut self) -> Result<()> {
-        let (Unsaved { jobs, notices, changes, .. }, now) = (&mut self.unsaved, clock::now());
+        let Unsaved { jobs, notices, changes, .. } = &mut self.unsaved;
+        let now = clock::now();
         if !(changes.lines.is_empty() && changes.findings.is_empty() && changes.shadowed.is_empty())
         {
             let committed = self.store.commit(changes, now)?;
@@ -307,9 +319,11 @@ impl Jobs {
         Ok(())
     }
 
-    /// Only between steps: in the middle of a start, a job is neither starting nor running.
+    /// Call this only between steps: in the middle of a start, a job is neither starting nor
+    /// running.
     fn report_idleness(&self) {
-        let is_idle = self.runs.is_empty() && self.starting.values().all(|(_, asks)| *asks);
+        let is_idle =
+            self.runs.is_empty() && self.starting.values().all(|start| start.awaits_approval);
         self.shared.update_status(|status| {
             let since = status.jobs_idle_since;
             status.jobs_idle_since = is_idle.then(|| since.unwrap_or_else(clock::now));

@@ -45,7 +45,8 @@ pub fn of_exit(
 }
 
 pub fn of_task(task: &Task, event: Topic) -> Notice {
-    let (id, attempt) = (task.id, task.history.last());
+    let id = task.id;
+    let attempt = task.history.last();
     let (severity, what, next) = match task.state {
         TaskState::Completed => (Severity::Info, "completed", None),
         TaskState::Killed if event == Topic::TaskFailed => {
@@ -53,7 +54,8 @@ pub fn of_task(task: &Task, event: Topic) -> Notice {
         }
         TaskState::Killed => (Severity::Info, "was killed", None),
         TaskState::Scheduled => {
-            let (tried, of) = (task.history.len() - task.forgiven, task.retrying.retries + 1);
+            let tried = task.history.len() - task.forgiven;
+            let of = task.retrying.retries + 1;
             let wait = length_of_time(task.due.unwrap_or_default().saturating_sub(task.updated));
             (
                 Severity::Warning,
@@ -68,17 +70,20 @@ pub fn of_task(task: &Task, event: Topic) -> Notice {
         ),
     };
     let has_failed = severity > Severity::Info;
-    let diagnosis = attempt.and_then(|it| it.diagnosis.clone()).filter(|_| has_failed);
+    let diagnosis = attempt.and_then(|attempt| attempt.diagnosis.clone()).filter(|_| has_failed);
     Notice {
         event,
         severity,
         target: JobId::Task(id).to_string(),
         title: format!("Task {id} {what}: {}", task.label),
-        details: [Some(task.note.clone()).filter(|it| !it.is_empty()), diagnosis, next]
+        details: [Some(task.note.clone()).filter(|note| !note.is_empty()), diagnosis, next]
             .into_iter()
             .flatten()
             .collect(),
-        lines: attempt.filter(|_| has_failed).map(|it| it.last_lines.clone()).unwrap_or_default(),
+        lines: attempt
+            .filter(|_| has_failed)
+            .map(|attempt| attempt.last_lines.clone())
+            .unwrap_or_default(),
         owner: Some(task.ownership.owner.clone()),
     }
 }

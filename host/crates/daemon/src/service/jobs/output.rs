@@ -144,7 +144,7 @@ impl Output {
             outcomes.into_iter().flat_map(|outcome| outcome.findings).collect()
         };
         let mut outcomes = step(&mut self.diagnoser, packs);
-        let shadowed = outcomes.iter_mut().flat_map(|it| it.shadowed.drain(..)).collect();
+        let shadowed = outcomes.iter_mut().flat_map(|outcome| outcome.shadowed.drain(..)).collect();
         let findings = findings_of(outcomes);
         let own = self.patterns.as_mut().map(|(set, diagnoser)| findings_of(step(diagnoser, set)));
         let rank = |finding: &Finding| (!finding.fallback, finding.severity);
@@ -160,11 +160,11 @@ impl Output {
                 let all = own.as_ref().unwrap_or(&findings).iter().enumerate();
                 // Of a burst, only the first's and the last's context is ever told.
                 let ends: [HashMap<&str, usize>; 2] = [
-                    all.clone().map(|(at, it)| (&it.title[..], at)).collect(),
-                    all.clone().rev().map(|(at, it)| (&it.title[..], at)).collect(),
+                    all.clone().map(|(at, finding)| (&finding.title[..], at)).collect(),
+                    all.clone().rev().map(|(at, finding)| (&finding.title[..], at)).collect(),
                 ];
-                all.map(|(at, it)| {
-                    self.matched(it, ends.iter().any(|end| end[&it.title[..]] == at))
+                all.map(|(at, finding)| {
+                    self.matched(finding, ends.iter().any(|end| end[&finding.title[..]] == at))
                 })
                 .collect()
             }
@@ -194,16 +194,16 @@ impl Output {
             return finding
                 .evidence
                 .iter()
-                .map(|it| format!("[{}] {}", finding.stream, it.text))
+                .map(|quoted| format!("[{}] {}", finding.stream, quoted.text))
                 .collect();
         };
         let before = match &self.patterns {
             Some((set, _)) => {
                 let mut triggers =
-                    set.active.iter().flat_map(|member| &member.pack.manifest.triggers);
+                    set.active.iter().flat_map(|active| &active.pack.manifest.triggers);
                 triggers
-                    .find(|it| it.rule.as_ref() == Some(&finding.rule))
-                    .map_or(0, |it| it.before.into())
+                    .find(|trigger| trigger.rule.as_ref() == Some(&finding.rule))
+                    .map_or(0, |trigger| trigger.before.into())
             }
             None => CONTEXT_LINES.max(finding.line - finding.covers.0),
         };

@@ -56,31 +56,32 @@ impl Jobs {
             }
             may_change(&old.ownership, role)?;
         }
-        let others = self
-            .watches
-            .values()
-            .filter(|it| it.ownership.owner.agent == watch.ownership.owner.agent && it.id != id);
+        let others = self.watches.values().filter(|other| {
+            other.ownership.owner.agent == watch.ownership.owner.agent && other.id != id
+        });
         let (ended, live): (Vec<&Watch>, Vec<&Watch>) =
-            others.partition(|it| it.state == WatchState::Exited);
+            others.partition(|other| other.state == WatchState::Exited);
         if live.len() >= MAX_WATCHES {
             return Err(JobError::Conflict(format!(
                 "there are {MAX_WATCHES} watches already; unwatch one"
             )));
         }
         let oldest =
-            ended.iter().min_by_key(|it| it.updated).filter(|_| ended.len() >= MAX_WATCHES);
-        let oldest = oldest.map(|it| it.id.clone());
+            ended.iter().min_by_key(|other| other.updated).filter(|_| ended.len() >= MAX_WATCHES);
+        let oldest = oldest.map(|other| other.id.clone());
         self.pattern_pack(&watch.patterns).map_err(|error| {
             error.downcast().map_or_else(JobError::Unavailable, JobError::Invalid)
         })?;
-        oldest.iter().for_each(|id| self.stop_watch(id, true));
+        if let Some(oldest) = oldest {
+            self.stop_watch(&oldest, true);
+        }
         self.watches.insert(id.clone(), watch);
         self.changed(JobId::Watch(id));
         self.tick_watches();
         Ok(())
     }
 
-    /// Gives it as it was.
+    /// Stops the watch, and returns it as it was before.
     pub fn end_watch(&mut self, id: &str, role: Role, for_good: bool) -> JobResult<Watch> {
         let watch = self.watches.get(id).cloned();
         let watch = watch
@@ -95,8 +96,10 @@ impl Jobs {
     }
 
     pub fn add_task(&mut self, mut task: Task) -> JobResult<i64> {
-        let open =
-            self.tasks.values().filter(|it| it.ownership.owner.agent == task.ownership.owner.agent);
+        let open = self
+            .tasks
+            .values()
+            .filter(|other| other.ownership.owner.agent == task.ownership.owner.agent);
         if open.count() >= MAX_OPEN_TASKS {
             return Err(JobError::Conflict(format!(
                 "{MAX_OPEN_TASKS} tasks are open already; wait, or cancel some"
@@ -147,8 +150,8 @@ impl Jobs {
             Some(task) => task.id,
             None => {
                 // Its retries are authorised by the runner in the config.
-                let (ownership, now) =
-                    (JobOwnership::new(Origin::Runner, report.owner.clone()), clock::now());
+                let ownership = JobOwnership::new(Origin::Runner, report.owner.clone());
+                let now = clock::now();
                 // It can be read as soon as it is added, so it must have its label by then.
                 let label = report.label.as_ref().unwrap_or(&report.outside.run).clone();
                 let mut task = Task::new(label, ownership, self.config.tasks.retrying, now);
@@ -159,7 +162,8 @@ impl Jobs {
         };
         let task = self.take_up_task(id, role)?;
         // What is known stays, so that a later report cannot change what a retry runs.
-        let (known, new) = (task.outside.get_or_insert_default(), report.outside);
+        let known = task.outside.get_or_insert_default();
+        let new = report.outside;
         for (known, new) in [
             (&mut known.runner, new.runner),
             (&mut known.agent, new.agent),
@@ -171,10 +175,10 @@ impl Jobs {
         }
         task.label =
             report.label.filter(|_| task.label == known.run).unwrap_or_else(|| task.label.clone());
-        let (runner, ended) =
-            (known.runner.clone(), report.ended.filter(|_| task.runs_elsewhere()));
+        let runner = known.runner.clone();
+        let ended = report.ended.filter(|_| task.runs_elsewhere());
         self.changed(JobId::Task(id));
-        if let Some((verdict, error)) = ended {
+        if let Some((outcome, error)) = ended {
             let mut output =
                 Output::new(&JobId::Task(id), "report", None, self.config.redactor.clone());
             output.feed(
@@ -184,7 +188,7 @@ impl Jobs {
                 clock::now(),
             );
             output.finish(&self.packs, None, clock::now());
-            let mut exit = self.exit(verdict, reported(verdict).to_owned(), Some(&output));
+            let mut exit = self.exit(outcome, reported(outcome).to_owned(), Some(&output));
             let has_runner = self.config.tasks.runner(runner.as_deref()).is_some();
             exit.hopeless = exit
                 .hopeless
@@ -206,16 +210,15 @@ impl Jobs {
 }
 
 fn may_change(ownership: &JobOwnership, role: Role) -> JobResult<()> {
-    match role == Role::Operator || ownership.owner.agent {
-        true => Ok(()),
-        false => Err(JobError::Forbidden(
-            "that is the operator's, and an agent can change only agents' own",
-        )),
+    if role == Role::Operator || ownership.owner.agent {
+        Ok(())
+    } else {
+        Err(JobError::Forbidden("that is the operator's, and an agent can change only agents' own"))
     }
 }
 
-fn reported(verdict: AttemptOutcome) -> &'static str {
-    match verdict {
+fn reported(outcome: AttemptOutcome) -> &'static str {
+    match outcome {
         AttemptOutcome::Ok => "it reported success",
         AttemptOutcome::Timeout => "it reported a timeout",
         AttemptOutcome::Killed => "it reported that it was killed",

@@ -13,7 +13,7 @@ use picket_platform::clock;
 use tokio::sync::oneshot;
 
 use super::output::Output;
-use super::{FromProcess, Jobs, Run};
+use super::{FromProcess, Jobs, Run, Starting};
 use crate::service::executor;
 
 /// Well below what the executor queues for one proposer.
@@ -24,8 +24,8 @@ const OVERLOADED: &str = "it waits its turn, as too many starts have been asked 
 impl Jobs {
     /// If the executor cannot record it, the job stays pending, and a later tick asks again.
     pub(super) fn ask_to_start(&mut self, job: &JobId, launch: &Launch, reason: String) {
-        let (under_way, overloaded_until) =
-            (self.starting.values().filter(|(_, asks)| !asks).count(), self.overloaded_until);
+        let under_way = self.starting.values().filter(|start| !start.awaits_approval).count();
+        let overloaded_until = self.overloaded_until;
         let Some(ownership) = self.ownership(job).filter(|_| under_way < MAX_UNDER_WAY) else {
             return;
         };
@@ -39,16 +39,20 @@ impl Jobs {
     }
 
     /// Takes up a start that was asked for. One from before a restart is asked for again unless
-    /// it is still open or was turned down, since nothing was started without a saved footprint.
+    /// it is still open or was turned down, since nothing starts before its identity is saved.
     pub(super) fn follow_start(&mut self, job: &JobId, id: i64, is_new: bool) {
         let action = self.store.action(id).ok().flatten();
-        let action = action.filter(|it| is_new || it.state.is_open() || it.state == State::Refused);
-        self.ownership(job)
-            .into_iter()
-            .for_each(|ownership| ownership.action = action.as_ref().map(|it| it.id));
+        let action = action
+            .filter(|action| is_new || action.state.is_open() || action.state == State::Refused);
+        if let Some(ownership) = self.ownership(job) {
+            ownership.action = action.as_ref().map(|action| action.id);
+        }
         self.changed(job.clone());
         let Some(action) = action else { return };
-        self.starting.insert(id, (job.clone(), action.state == State::Pending));
+        self.starting.insert(
+            id,
+            Starting { job: job.clone(), awaits_approval: action.state == State::Pending },
+        );
         if action.state == State::Pending {
             let note =
                 format!("it waits for a person to run `picket approve {id}`, as {}", action.note);
@@ -60,13 +64,15 @@ impl Jobs {
 
     /// The job no longer wants its start, so nobody should be asked about it.
     pub(super) fn withdraw_start(&mut self, job: &JobId) {
-        for (action, _) in self.starting.extract_if(|_, (of, _)| of == job).collect::<Vec<_>>() {
+        for (action, _) in
+            self.starting.extract_if(|_, start| start.job == *job).collect::<Vec<_>>()
+        {
             self.tell_executor(Event::Withdrawn(action));
         }
     }
 
     pub(super) fn action_ended(&mut self, action: &Action) {
-        let Some((job, _)) = self.starting.remove(&action.id) else { return };
+        let Some(Starting { job, .. }) = self.starting.remove(&action.id) else { return };
         if let Some(ownership) = self.ownership(&job).filter(|_| is_overload(action)) {
             ownership.action = None;
             let whose = usize::from(ownership.owner.agent);
@@ -82,7 +88,7 @@ impl Jobs {
 
     pub(super) fn start(&mut self, action: i64, permit: Permit) {
         let outcome = match self.starting.remove(&action).filter(|_| self.stopping.is_none()) {
-            Some((job, _)) => match self.spawn(&job, action, permit) {
+            Some(Starting { job, .. }) => match self.spawn(&job, action, permit) {
                 Ok(pid) => Outcome::Done { output: format!("process {pid}") },
                 Err(error) => {
                     let why = format!("{error:#}");
@@ -109,10 +115,10 @@ impl Jobs {
     }
 
     fn spawn(&mut self, job: &JobId, action: i64, permit: Permit) -> Result<u32> {
-        let was_approved = self.store.action(action)?.is_some_and(|it| it.approved);
+        let was_approved = self.store.action(action)?.is_some_and(|action| action.approved);
         let (launch, output) = self.prepare(job)?;
         let marker = format!("{job}/{:016x}", getrandom::u64()?);
-        let is_for_agent = self.ownership(job).is_some_and(|it| it.owner.agent);
+        let is_for_agent = self.ownership(job).is_some_and(|ownership| ownership.owner.agent);
         let launcher = if is_for_agent { self.config.agent.run_with.clone() } else { Vec::new() };
         let mut process_identity = ProcessIdentity {
             marker,
@@ -122,21 +128,24 @@ impl Jobs {
         };
         match job {
             JobId::Task(id) => self.apply(*id, TaskEvent::Started(Some(process_identity.clone()))),
-            JobId::Watch(id) => self.watches.get_mut(id).into_iter().for_each(|watch| {
-                watch.enter(WatchState::Running, String::new(), clock::now());
-            }),
+            JobId::Watch(id) => {
+                if let Some(watch) = self.watches.get_mut(id) {
+                    watch.enter(WatchState::Running, String::new(), clock::now());
+                }
+            }
         }
-        self.keep_footprint(job, &process_identity, was_approved.then_some(action));
-        // First, so that a crash can never leave a process that nothing knows of.
+        self.keep_process_identity(job, &process_identity, was_approved.then_some(action));
+        // The job is saved first, so that a crash can never leave a process that nothing knows of.
         self.save()?;
 
         let runtime = self.runtime.clone();
         let _inside = runtime.enter();
         let process = JobProcess::start(permit, &launch.env, &mut process_identity)
             .map_err(|why| anyhow!(why))?;
-        self.keep_footprint(job, &process_identity, None);
-        let ((lifeline, stop), queue, job) =
-            (oneshot::channel(), self.from_processes.0.clone(), job.clone());
+        self.keep_process_identity(job, &process_identity, None);
+        let (lifeline, stop) = oneshot::channel();
+        let queue = self.from_processes.0.clone();
+        let job = job.clone();
         self.runs.insert(job.clone(), Run::new(Some(lifeline), Some(output)));
         runtime.spawn(async move {
             let ended = process
@@ -155,9 +164,10 @@ impl Jobs {
             }
             JobId::Watch(id) => {
                 let watch = self.watches.get(id).filter(|watch| watch.state == WatchState::Pending);
-                let own = watch.map(|it| &it.patterns).filter(|patterns| !patterns.is_empty());
+                let own =
+                    watch.map(|watch| &watch.patterns).filter(|patterns| !patterns.is_empty());
                 (
-                    watch.map(|it| it.launch.clone()),
+                    watch.map(|watch| watch.launch.clone()),
                     own.unwrap_or(&self.config.watches.patterns).clone(),
                 )
             }
@@ -172,15 +182,15 @@ impl Jobs {
         Ok((launch, output))
     }
 
-    fn keep_footprint(
+    fn keep_process_identity(
         &mut self,
         job: &JobId,
         process_identity: &ProcessIdentity,
         approval: Option<i64>,
     ) {
         if let Some(ownership) = self.ownership(job) {
-            (ownership.process_identity, ownership.approval) =
-                (Some(process_identity.clone()), approval.or(ownership.approval));
+            ownership.process_identity = Some(process_identity.clone());
+            ownership.approval = approval.or(ownership.approval);
         }
         self.changed(job.clone());
     }

@@ -17,19 +17,21 @@ use super::{Jobs, Run, notices};
 impl Jobs {
     pub(super) fn restore_tasks(&mut self) -> Result<()> {
         for task in self.store.open_tasks()? {
-            let (id, action) =
-                (task.id, task.ownership.action.filter(|_| task.state == TaskState::Pending));
+            let id = task.id;
+            let action = task.ownership.action.filter(|_| task.state == TaskState::Pending);
             self.tasks.insert(id, task);
-            action
-                .into_iter()
-                .for_each(|action| self.follow_start(&JobId::Task(id), action, false));
+            if let Some(action) = action {
+                self.follow_start(&JobId::Task(id), action, false);
+            }
         }
         self.interrupt_tasks();
         Ok(())
     }
 
     pub(super) fn interrupt_tasks(&mut self) {
-        self.task_ids().into_iter().for_each(|id| self.apply(id, TaskEvent::Interrupted));
+        for id in self.task_ids() {
+            self.apply(id, TaskEvent::Interrupted);
+        }
     }
 
     pub(super) fn tick_tasks(&mut self) {
@@ -38,7 +40,7 @@ impl Jobs {
             let task = self
                 .tasks
                 .get(&id)
-                .filter(|it| it.state == TaskState::Pending && it.ownership.action.is_none());
+                .filter(|task| task.state == TaskState::Pending && task.ownership.action.is_none());
             let Some(task) = task.filter(|_| self.stopping.is_none() && self.has_room_for_a_task())
             else {
                 continue;
@@ -66,7 +68,8 @@ impl Jobs {
     }
 
     pub(super) fn apply(&mut self, id: i64, event: TaskEvent) {
-        let (job, Some(task)) = (JobId::Task(id), self.tasks.get_mut(&id)) else { return };
+        let job = JobId::Task(id);
+        let Some(task) = self.tasks.get_mut(&id) else { return };
         let before = task.state;
         let effect = task.apply(event, clock::now());
         if effect.is_none() && task.state == before {
@@ -96,13 +99,13 @@ impl Jobs {
             Some((Ended { ending, by_itself }, mut output)) => {
                 let found = output.finish(&self.packs, Some(ending), clock::now());
                 self.take_findings(&JobId::Task(id), found);
-                let verdict = match ending {
+                let outcome = match ending {
                     Ending::Code(0) => AttemptOutcome::Ok,
                     // Someone meant it to stop. Any other signal is a crash.
                     Ending::Signal(SIGINT | SIGTERM | SIGKILL) => AttemptOutcome::Killed,
                     _ => AttemptOutcome::Error,
                 };
-                Exit { by_itself, ..self.exit(verdict, format!("it {ending}"), Some(&output)) }
+                Exit { by_itself, ..self.exit(outcome, format!("it {ending}"), Some(&output)) }
             }
             None => self.exit(AttemptOutcome::Interrupted, String::new(), None),
         };
@@ -120,18 +123,19 @@ impl Jobs {
 
     pub(super) fn exit(
         &self,
-        verdict: AttemptOutcome,
+        outcome: AttemptOutcome,
         reason: String,
         output: Option<&Output>,
     ) -> Exit {
         let redacted = |text: &String| self.config.redactor.redact(text, Level::Secrets);
-        let finding =
-            output.and_then(|it| it.diagnosis.as_ref()).filter(|_| verdict != AttemptOutcome::Ok);
+        let finding = output
+            .and_then(|output| output.diagnosis.as_ref())
+            .filter(|_| outcome != AttemptOutcome::Ok);
         // An old complaint that the task got past is no reason to give up.
-        let is_hopeless = finding.is_some_and(|it| it.worth_retrying == Some(false))
+        let is_hopeless = finding.is_some_and(|finding| finding.worth_retrying == Some(false))
             && output.is_some_and(Output::diagnosis_is_recent);
         Exit {
-            verdict,
+            verdict: outcome,
             reason: redacted(&reason),
             diagnosis: finding.map(notices::told).as_ref().map(redacted),
             last_lines: output
@@ -145,7 +149,7 @@ impl Jobs {
         }
     }
 
-    /// An outside task's comes from its runner as that is now.
+    /// An outside task's command comes from its runner in the current config.
     pub(super) fn launch_of(&self, task: &Task) -> Result<Launch, String> {
         let Some(outside) = &task.outside else {
             return task.launch.clone().ok_or_else(String::new);
@@ -157,9 +161,10 @@ impl Jobs {
             .map_err(|name| format!("its runner needs {{{name}}}, which was not reported"))
     }
 
-    /// One that waits for a person takes no room.
+    /// A task that waits for approval does not count against the limit.
     fn has_room_for_a_task(&self) -> bool {
-        let starting = self.starting.values().filter(|(_, asks)| !asks).map(|(job, _)| job);
+        let starting =
+            self.starting.values().filter(|start| !start.awaits_approval).map(|start| &start.job);
         let busy = self.runs.keys().chain(starting).filter(|job| matches!(job, JobId::Task(_)));
         busy.count() < self.config.tasks.max_running
     }

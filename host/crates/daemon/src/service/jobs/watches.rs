@@ -28,8 +28,8 @@ impl Jobs {
         }
         for mut watch in self.store.watches()? {
             let job = JobId::Watch(watch.id.clone());
-            let (process_identity, action) =
-                (watch.ownership.process_identity.clone(), watch.ownership.action);
+            let process_identity = watch.ownership.process_identity.clone();
+            let action = watch.ownership.action;
             let was_pending = watch.state == WatchState::Pending;
             if watch.state == WatchState::Running
                 || watch.ownership.origin == Origin::Config && !was_pending
@@ -38,13 +38,12 @@ impl Jobs {
             }
             self.watches.insert(watch.id.clone(), watch);
             self.changed(job.clone());
-            process_identity
-                .into_iter()
-                .for_each(|process_identity| self.clear_leftovers(job.clone(), process_identity));
-            action
-                .filter(|_| was_pending)
-                .into_iter()
-                .for_each(|it| self.follow_start(&job, it, false));
+            if let Some(process_identity) = process_identity {
+                self.clear_leftovers(job.clone(), process_identity);
+            }
+            if was_pending && let Some(action) = action {
+                self.follow_start(&job, action, false);
+            }
         }
         self.configure_watches(&[]);
         Ok(())
@@ -54,14 +53,16 @@ impl Jobs {
     pub(super) fn configure_watches(&mut self, before: &[ConfiguredWatch]) {
         let config = self.config.clone();
         let wanted = if self.scope == Scope::Tasks { &[] } else { &config.watches.configured[..] };
-        let is_dropped = |it: &&Watch| {
-            it.ownership.origin == Origin::Config && wanted.iter().all(|new| new.id != it.id)
+        let is_dropped = |watch: &&Watch| {
+            watch.ownership.origin == Origin::Config && wanted.iter().all(|new| new.id != watch.id)
         };
         let dropped: Vec<String> =
-            self.watches.values().filter(is_dropped).map(|it| it.id.clone()).collect();
-        dropped.iter().for_each(|id| self.stop_watch(id, true));
+            self.watches.values().filter(is_dropped).map(|watch| watch.id.clone()).collect();
+        for id in &dropped {
+            self.stop_watch(id, true);
+        }
         for ConfiguredWatch { id, launch, patterns, notify } in
-            wanted.iter().filter(|it| !before.contains(it)).cloned()
+            wanted.iter().filter(|watch| !before.contains(watch)).cloned()
         {
             let ownership =
                 JobOwnership::new(Origin::Config, Owner { channels: notify, ..Owner::default() });
@@ -79,7 +80,7 @@ impl Jobs {
         }
     }
 
-    /// It then goes, or else starts again.
+    /// The watch is then removed if `for_good` is set, and otherwise starts again.
     pub(super) fn stop_watch(&mut self, id: &str, for_good: bool) {
         let job = JobId::Watch(id.to_owned());
         self.withdraw_start(&job);
@@ -96,7 +97,8 @@ impl Jobs {
         let now = clock::now();
         for id in self.watches.keys().cloned().collect::<Vec<_>>() {
             self.release_matches(&id, self.config.watches.throttle);
-            let (job, watch) = (JobId::Watch(id.clone()), &self.watches[&id]);
+            let job = JobId::Watch(id.clone());
+            let watch = &self.watches[&id];
             let is_stale =
                 watch.state == WatchState::Exited && now.saturating_sub(watch.updated) > DAY;
             if self.runs.contains_key(&job) {
@@ -122,14 +124,14 @@ impl Jobs {
         }
         let JobId::Watch(id) = job else { return };
         let Some(watch) = self.watches.get_mut(id) else { return };
-        findings.into_iter().for_each(|finding| {
+        for finding in findings {
             self.unsaved.changes.sightings.add(&job.to_string(), &finding, now);
             self.unsaved.changes.findings.add(
                 &job.to_string(),
                 Finding { already_told: !has_patterns || finding.fallback, ..finding },
                 now,
-            )
-        });
+            );
+        }
         if !has_patterns && !matches.is_empty() {
             let silenced = self.store.silenced_titles(&job.to_string(), now).unwrap_or_default();
             matches.retain(|burst| !silenced.contains(&burst.label));
@@ -144,17 +146,20 @@ impl Jobs {
     }
 
     pub(super) fn watch_gone(&mut self, id: &str, mut seen: Option<(Ending, Output)>) {
-        let (job, now) = (JobId::Watch(id.to_owned()), clock::now());
+        let job = JobId::Watch(id.to_owned());
+        let now = clock::now();
         if let Some((ending, output)) = &mut seen {
             let found = output.finish(&self.packs, Some(*ending), now);
             self.take_findings(&job, found);
         }
-        // Before the exit, which must never be held back by them.
+        // Throttled matches are released first, so that they never hold back the notice of the
+        // exit.
         self.release_matches(id, 0);
         self.changed(job);
         let Some(watch) = self.watches.get_mut(id) else { return };
         watch.ownership.process_identity = None;
-        // One that stops with the daemon stays as it is, and so comes back with it.
+        // A watch that stops with the daemon keeps its state, so that it starts again with the
+        // daemon.
         let Some((ending, output)) = seen.filter(|_| self.stopping.is_none() || watch.leaving)
         else {
             return;
@@ -173,7 +178,7 @@ impl Jobs {
             output.diagnosis.as_ref().filter(|_| has_failed && output.diagnosis_is_recent());
         let diagnosis = finding.map(notices::told);
         watch.diagnosis =
-            diagnosis.as_ref().map(|it| self.config.redactor.redact(it, Level::Secrets));
+            diagnosis.as_ref().map(|text| self.config.redactor.redact(text, Level::Secrets));
         let severity = if has_failed { Severity::Error } else { Severity::Info };
         tracing::info!("watch {id} {}", watch.note);
         self.unsaved.notices.push(notices::of_exit(

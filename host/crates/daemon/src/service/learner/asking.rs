@@ -25,7 +25,8 @@ const PAUSE: Duration = Duration::from_secs(60);
 impl Learner {
     /// For the operator, who may want a warning explained, or a second opinion.
     pub fn explain(&mut self, id: u64) -> Result<Cluster, JobError> {
-        let (mut cluster, config) = (self.cluster(id)?, self.config());
+        let mut cluster = self.cluster(id)?;
+        let config = self.config();
         if config.llm.is_none() {
             return Err(JobError::Conflict("no model is configured; add an [llm] table".into()));
         }
@@ -58,7 +59,8 @@ impl Learner {
         shown: &[String],
         answer: Result<ModelReply, ModelError>,
     ) -> Result<()> {
-        let (config, now) = (self.config(), clock::now());
+        let config = self.config();
+        let now = clock::now();
         self.is_asking = false;
         let Some(mut cluster) = self.store.cluster(asked.id)? else { return Ok(()) };
         let read = match answer {
@@ -66,7 +68,7 @@ impl Learner {
                 Explanation::read(json, model, call, asked, shown, now)
             }
             Err(ModelError::Unusable(why)) => Err(why),
-            // It may have been paid for.
+            // The call may have been paid for, so the cluster is not asked about again.
             Err(ModelError::Unavailable(why, Reach::Unknown)) => {
                 self.pause = Some((Instant::now() + PAUSE, config.clone()));
                 Err(why)
@@ -86,13 +88,15 @@ impl Learner {
             }
         };
         // The answer is saved first: it was paid for, and a proposal can be done without.
-        (cluster.inquiry, cluster.explanation) = (Inquiry::Answered, Some(explanation.clone()));
+        cluster.inquiry = Inquiry::Answered;
+        cluster.explanation = Some(explanation.clone());
         self.store.transaction(|ledger| {
             ledger.save_cluster(&cluster)?;
             ledger.notify(&notice(&cluster, &explanation), now)
         })?;
         // A watch has no connectors to act through.
-        for request in requests.into_iter().filter(|it| config.target(&it.target).is_ok()) {
+        for request in requests.into_iter().filter(|request| config.target(&request.target).is_ok())
+        {
             explanation.actions.extend(self.runtime.block_on(self.executor.submit(request)).ok());
         }
         cluster.explanation = Some(explanation);
@@ -100,7 +104,8 @@ impl Learner {
     }
 
     fn ask(&mut self, cluster: &mut Cluster, config: Arc<Config>) -> Result<()> {
-        let (seen, redactor) = (&cluster.latest, &config.redactor);
+        let seen = &cluster.latest;
+        let redactor = &config.redactor;
         let is_the_line = |line: &str| redactor.redact(line, Level::Shareable) == seen.text;
         let before =
             self.store.lines_before(&seen.target, &seen.source, is_the_line, LINES_BEFORE)?;
@@ -120,8 +125,9 @@ impl Learner {
         cluster.begin_asking();
         self.save(cluster)?;
         self.is_asking = true;
-        let (model, queue, asked) =
-            (self.model.clone(), self.own_handle.0.clone(), Box::new(cluster.clone()));
+        let model = self.model.clone();
+        let queue = self.own_handle.0.clone();
+        let asked = Box::new(cluster.clone());
         let call = self.runtime.spawn(async move { model.answer(&config, question).await });
         self.runtime.spawn(async move {
             let answer = call
@@ -143,7 +149,11 @@ fn offered(config: &Config, target: &str) -> Vec<String> {
     let usage = kinds.map(|picket_executor::Kind { name: kind, parameters, .. }| {
         format!(
             "{kind}({})",
-            parameters.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ")
+            parameters
+                .iter()
+                .map(|parameter| parameter.name.as_str())
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     });
     usage.collect()

@@ -90,7 +90,8 @@ impl Learner {
         own_handle: LearnerHandle,
         shared: Shared,
     ) -> Result<Self> {
-        let (store, runtime) = (writer.store(Durability::Bulk)?, Handle::current());
+        let store = writer.store(Durability::Bulk)?;
+        let runtime = Handle::current();
         Ok(Self {
             store,
             miners: None,
@@ -109,9 +110,8 @@ impl Learner {
         let mut has_failed = false;
         while !self.shared.stop.is_cancelled() {
             let worked = self.work();
-            if let (Err(error), false) =
-                (&worked, std::mem::replace(&mut has_failed, worked.is_err()))
-            {
+            let had_failed = std::mem::replace(&mut has_failed, worked.is_err());
+            if !had_failed && let Err(error) = &worked {
                 tracing::error!(
                     "unexplained lines wait until the database can be written: {error:#}"
                 );
@@ -178,11 +178,15 @@ impl Learner {
     fn cluster_sightings(&mut self) -> Result<bool> {
         let mut miners = self.miners.take().map_or_else(|| self.restore(), Ok)?;
         let sightings = self.store.oldest_sightings()?;
-        let (count, redactor) = (sightings.len(), &self.config().redactor);
-        let (mut touched, mut links, mut evicted) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-        // Outside the transaction, which the pipeline would wait for. Nobody else writes clusters.
+        let count = sightings.len();
+        let redactor = &self.config().redactor;
+        let mut touched = BTreeMap::new();
+        let mut links = BTreeMap::new();
+        let mut evicted = Vec::new();
+        // This runs outside the transaction, so the pipeline does not wait. Only this thread writes
+        // clusters.
         for mut sighting in sightings.into_iter().flatten() {
-            // Before all else, as a template becomes a rule, and rules get shared.
+            // Lines are redacted first, because a template becomes a rule, and rules get shared.
             for line in sighting.trace.iter_mut().chain([&mut sighting.text]) {
                 *line = redactor.redact(line, Level::Shareable);
             }
@@ -206,8 +210,12 @@ impl Learner {
         if count > 0 {
             self.store.transaction(|ledger| {
                 ledger.remove_sightings(count)?;
-                links.iter().try_for_each(|(incident, id)| ledger.link_incident(*incident, *id))?;
-                touched.values().try_for_each(|cluster| ledger.save_cluster(cluster))?;
+                for (incident, id) in &links {
+                    ledger.link_incident(*incident, *id)?;
+                }
+                for cluster in touched.values() {
+                    ledger.save_cluster(cluster)?;
+                }
                 evicted.iter().try_for_each(|id| ledger.remove_cluster(*id))
             })?;
         }

@@ -57,7 +57,9 @@ impl Learner {
         let mut cluster = self.undecided(id)?;
         let draft = new_draft(&cluster, true).and_then(|draft| self.backtested(draft, &cluster));
         let draft = draft.ok().filter(|draft| draft.backtest.objection.is_none());
-        draft.iter().try_for_each(|draft| self.install(draft, &mut cluster))?;
+        if let Some(draft) = &draft {
+            self.install(draft, &mut cluster)?;
+        }
         cluster.state = ClusterState::Noise;
         cluster.draft = draft;
         self.save(&cluster)?;
@@ -110,7 +112,10 @@ impl Learner {
         if before.contains(&draft.toml) {
             return Ok(());
         }
-        let before = earlier.into_iter().fold(before, |text, it| without(&text, &it.toml));
+        let before = match earlier {
+            Some(earlier) => without(&before, &earlier.toml),
+            None => before,
+        };
         let file =
             PackFile { path, bytes: format!("{}\n\n{}", before.trim_end(), draft.toml).into() };
         Loader::new()?.load(&file, None)?;
@@ -124,7 +129,7 @@ fn new_draft(cluster: &Cluster, as_noise: bool) -> Result<Draft, JobError> {
         .map_err(|why| JobError::Conflict(format!("{why}; write its rule by hand")))
 }
 
-/// Only if nothing was added to the rule's end, which would then belong to the one before.
+/// Removes the rule unless lines were added to its end, as they would join the rule before it.
 fn without(text: &str, rule: &str) -> String {
     match text.split_once(rule) {
         Some((before, after))

@@ -49,19 +49,22 @@ pub fn forget_copy(copy: &Path) {
 }
 
 /// If the file is bad, this falls back on its pinned version, or else, if no version of it is
-/// running, on its last good `copy`. Copies are held to the same terms as the file.
+/// running, on its last good `copy`. Copies must meet the same integrity policy as the file.
 pub fn attempt(
     loader: &Loader,
-    (path, file): (PathBuf, Result<PackFile, Diagnostic>),
+    path: PathBuf,
+    file: Result<PackFile, Diagnostic>,
     integrity: &IntegrityPolicy,
     previous: Option<&Version>,
     copy: &Path,
 ) -> Attempt {
     let load = |file: PackFile, integrity: &IntegrityPolicy| {
         let verified = integrity.check(&file)?;
-        let pack = loader.load(&file, previous.map(|it| &*it.pack))?;
-        // Here rather than on first use, where it would hold up every target.
-        pack.patterns.iter().for_each(|pattern| _ = pattern.compiled());
+        let pack = loader.load(&file, previous.map(|version| &*version.pack))?;
+        // Patterns are compiled now, because doing so on first use would hold up every target.
+        for pattern in pack.patterns.iter() {
+            _ = pattern.compiled();
+        }
         let content = blake3::hash(&file.bytes);
         Ok(Tested { version: Version { pack, verified, content }, bytes: file.bytes })
     };
@@ -70,7 +73,7 @@ pub fn attempt(
         Err(diagnostic) => (None, Some(diagnostic)),
     };
     let good = good.or_else(|| {
-        let is_running = previous.is_some_and(|it| integrity.pins(&it.verified));
+        let is_running = previous.is_some_and(|version| integrity.pins(&version.verified));
         load(integrity.pinned_copy(&path).filter(|_| !is_running)?, integrity).ok()
     });
     let kept = previous.is_none().then(|| PackFile::read(copy).ok()).flatten();
@@ -79,8 +82,8 @@ pub fn attempt(
         kept.and_then(|kept| load(PackFile { path, ..kept }, &integrity.for_copy(copy)).ok());
     match good {
         Some(good) => {
-            let is_renamed = |it: &Version| it.pack.name() != good.version.pack.name();
-            let renamed_from = before.map(|it| it.version).filter(is_renamed);
+            let is_renamed = |version: &Version| version.pack.name() != good.version.pack.name();
+            let renamed_from = before.map(|tested| tested.version).filter(is_renamed);
             Attempt { good: Some(good), renamed_from, diagnostic }
         }
         None => Attempt { good: before, renamed_from: None, diagnostic },

@@ -35,7 +35,9 @@ impl Intake {
     }
 
     pub fn change_packs(&mut self, packs: Arc<PackSet>) {
-        self.targets.values_mut().for_each(|it| it.note_change_of_packs(&self.packs, &packs));
+        for diagnoser in self.targets.values_mut() {
+            diagnoser.note_change_of_packs(&self.packs, &packs);
+        }
         self.packs = packs;
     }
 
@@ -70,7 +72,9 @@ impl Intake {
     pub fn signal(&mut self, target: &str, kind: &str, fields: Pairs, now: Millis) {
         self.diagnose(target, now, |diagnoser, packs| {
             let mut outcome = diagnoser.signal(packs, kind, fields, now);
-            outcome.findings.iter_mut().for_each(|it| it.already_told = kind == ESCALATED);
+            for finding in &mut outcome.findings {
+                finding.already_told = kind == ESCALATED;
+            }
             outcome
         });
     }
@@ -86,12 +90,18 @@ impl Intake {
 
     /// The targets that want a tick by then.
     pub fn due(&self, time: Millis) -> Vec<String> {
-        let is_due = |it: &Diagnoser| it.next_deadline(&self.packs).is_some_and(|it| it <= time);
-        self.targets.iter().filter(|(_, it)| is_due(it)).map(|(name, _)| name.clone()).collect()
+        let is_due = |diagnoser: &Diagnoser| {
+            diagnoser.next_deadline(&self.packs).is_some_and(|deadline| deadline <= time)
+        };
+        self.targets
+            .iter()
+            .filter(|(_, diagnoser)| is_due(diagnoser))
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
     pub fn next_deadline(&self) -> Option<Millis> {
-        self.targets.values().filter_map(|it| it.next_deadline(&self.packs)).min()
+        self.targets.values().filter_map(|diagnoser| diagnoser.next_deadline(&self.packs)).min()
     }
 
     fn diagnose(
@@ -115,7 +125,9 @@ impl Intake {
         for fault in faults {
             self.tell_of(target, &fault, now);
         }
-        shadowed.into_iter().for_each(|finding| self.changes.shadowed.add(target, finding, now));
+        for finding in shadowed {
+            self.changes.shadowed.add(target, finding, now);
+        }
         found
     }
 

@@ -105,8 +105,15 @@ struct Source {
     checkpoint: Option<Checkpoint>,
     report: SourceReport,
     remote: bool,
-    /// Since when it has not been read, and whether the packs have been told.
-    outage: Option<(Instant, bool)>,
+    outage: Option<Outage>,
+}
+
+/// A time in which a source cannot be read.
+#[derive(Clone, Copy)]
+struct Outage {
+    since: Instant,
+    /// Whether the packs have been told.
+    is_told: bool,
 }
 
 impl Pipeline {
@@ -241,18 +248,17 @@ impl Pipeline {
         for event in self.intake.events_in(&id.target, &update.block.text, update.written, now) {
             self.executor.tell(event);
         }
-        let (Some(source), Some(diagnoser)) =
-            (self.sources.get_mut(&id), self.intake.targets.get(&id.target))
-        else {
-            return;
-        };
+        let Some(source) = self.sources.get_mut(&id) else { return };
+        let Some(diagnoser) = self.intake.targets.get(&id.target) else { return };
         if source.report.state != update.state {
             let why = update.state.error().map(|error| format!(": {error}")).unwrap_or_default();
             tracing::info!("{}: {} {}{why}", id.target, update.state.name(), printable(&id.name));
             self.urgent = true;
         }
         source.outage = match update.state {
-            SourceState::Failing(_) => source.outage.or(Some((Instant::now(), false))),
+            SourceState::Failing(_) => {
+                source.outage.or(Some(Outage { since: Instant::now(), is_told: false }))
+            }
             SourceState::Starting => source.outage,
             SourceState::Reading | SourceState::Waiting => None,
         };
@@ -263,7 +269,8 @@ impl Pipeline {
         };
         source.checkpoint = update.checkpoint;
         let name = StreamName::file(&id.name);
-        let (block, stream) = (update.block, diagnoser.stream(&name));
+        let block = update.block;
+        let stream = diagnoser.stream(&name);
         let arrival = Arrival {
             written: update.written,
             behind: update.behind,
@@ -277,8 +284,9 @@ impl Pipeline {
             &block.text,
             now,
         );
-        let has_changed =
-            |it: &Stream| (it.is_behind(), it.is_cut_off()) != (arrival.behind, cut_off);
+        let has_changed = |stream: &Stream| {
+            (stream.is_behind(), stream.is_cut_off()) != (arrival.behind, cut_off)
+        };
         if !block.text.is_empty() || stream.is_some_and(has_changed) {
             let lines = &mut self.intake.changes.lines;
             lines.add_block(&id.target, &name, &block, arrival, self.retention, now);
@@ -307,15 +315,14 @@ impl Pipeline {
     fn report_outages(&mut self) {
         let mut signals = Vec::new();
         for (id, source) in &mut self.sources {
-            let (Some((since, told @ false)), Some(error)) =
-                (&mut source.outage, source.report.state.error())
-            else {
+            let Some(Outage { since, is_told: is_told @ false }) = &mut source.outage else {
                 continue;
             };
+            let Some(error) = source.report.state.error() else { continue };
             if since.elapsed() >= OUTAGE
                 && !self.shared.status().is_down(&id.target, ConnectorKind::SSH)
             {
-                *told = true;
+                *is_told = true;
                 let fields = [("source", id.name.clone()), ("error", error.to_owned())];
                 signals.push(Signal::new(&id.target, "source-failing", fields));
             }
@@ -337,10 +344,14 @@ impl Pipeline {
 
     fn note_lateness(&mut self, late: Millis, now: Millis) {
         if late >= STALL {
-            self.intake.targets.values_mut().for_each(|it| it.note_stall(now));
+            for diagnoser in self.intake.targets.values_mut() {
+                diagnoser.note_stall(now);
+            }
         }
         if late >= LONG_STALL {
-            self.intake.targets.values_mut().for_each(|it| it.note_gap());
+            for diagnoser in self.intake.targets.values_mut() {
+                diagnoser.note_gap();
+            }
         }
     }
 
@@ -360,7 +371,8 @@ impl Pipeline {
 
     fn time_to_next_deadline(&self) -> Duration {
         let deadline = self.intake.next_deadline();
-        let wait = deadline.map(|it| Duration::from_millis(it.saturating_sub(clock::now())));
+        let wait =
+            deadline.map(|deadline| Duration::from_millis(deadline.saturating_sub(clock::now())));
         wait.unwrap_or(Duration::MAX).min(SAVE_EVERY.saturating_sub(self.saved_at.elapsed()))
     }
 }

@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 use super::{Message, Pipeline};
 use crate::service::status::SourceReport;
 
-/// So that a flood cannot go far past the limit on incidents meanwhile.
+/// Pruning also runs after this many incidents, so that a flood cannot go far past their limit.
 const PRUNE_EVERY_INCIDENTS: i64 = 2000;
 /// How long a log or a pack that has left the config can come back to where it was.
 const KEEP_UNUSED: Millis = 30 * DAY;
@@ -66,12 +66,16 @@ impl Pipeline {
         self.shared.live.add_matches(committed.matches);
         for incident in committed.opened {
             self.must_prune |= incident.id % PRUNE_EVERY_INCIDENTS == 0;
-            let (id, target, finding) = (incident.id, &incident.target, &incident.latest);
+            let id = incident.id;
+            let target = &incident.target;
+            let finding = &incident.latest;
             tracing::info!("{target}: incident {id}, {}/{}", finding.pack, finding.rule);
         }
-        (self.intake.changes, self.urgent, self.saved_at) =
-            (Changes::default(), false, Instant::now());
-        // Only now, so that a source is never shown as read further than a crash would keep.
+        self.intake.changes = Changes::default();
+        self.urgent = false;
+        self.saved_at = Instant::now();
+        // The status is updated after the commit, so that it never shows progress that a crash
+        // would lose.
         self.shared.update_status(|status| {
             status.storage_error = None;
             status.shed_proposals += committed.shed;
@@ -100,12 +104,12 @@ impl Pipeline {
         if !self.intake.targets.is_empty() {
             let sources: Vec<_> =
                 self.sources.keys().map(|id| [&id.target[..], &id.name]).collect();
-            let names = || self.intake.packs.active.iter().map(|member| member.pack.name());
+            let names = || self.intake.packs.active.iter().map(|active| active.pack.name());
             let packs: Vec<_> = self
                 .intake
                 .targets
                 .keys()
-                .flat_map(|it| names().map(move |name| [it, name]))
+                .flat_map(|target| names().map(move |name| [target, name]))
                 .collect();
             self.store.forget_unused(&sources, &packs, now.saturating_sub(KEEP_UNUSED))?;
             self.store.forget_unused_text(&sources, lines_came_before, now)?;

@@ -32,7 +32,7 @@ impl Pipeline {
             self.intake
                 .targets
                 .entry(id.target)
-                .and_modify(|it| it.remove(&StreamName::file(id.name)));
+                .and_modify(|diagnoser| diagnoser.remove(&StreamName::file(id.name)));
         }
         let mut before = std::mem::take(&mut self.intake.targets);
         for target in &config.targets {
@@ -48,8 +48,11 @@ impl Pipeline {
             if self.sources.contains_key(&id) {
                 continue;
             }
-            let (checkpoint, stream) =
-                self.store.source_progress(&id)?.map(|it| (it.checkpoint, it.stream)).unzip();
+            let (checkpoint, stream) = self
+                .store
+                .source_progress(&id)?
+                .map(|progress| (progress.checkpoint, progress.stream))
+                .unzip();
             let diagnoser = self.intake.targets.get_mut(&id.target).expect("added above");
             diagnoser.restore(StreamName::file(&id.name), stream.unwrap_or_default());
             self.sources.insert(
@@ -74,7 +77,7 @@ impl Pipeline {
         }
         self.shared.update_status(|status| status.sources = Some(self.source_reports()));
         let checkpoint =
-            |(id, it): (&SourceId, &Source)| Some((id.clone(), it.checkpoint.clone()?));
+            |(id, source): (&SourceId, &Source)| Some((id.clone(), source.checkpoint.clone()?));
         Ok(self.sources.iter().filter_map(checkpoint).collect())
     }
 }
