@@ -17,7 +17,7 @@ action = [{ kind = "resource.restart", args = { resource = "{name}" } }]
 "#;
 
 fn count(events: &[String], event: &str) -> usize {
-    events.iter().filter(|it| *it == event).count()
+    events.iter().filter(|other| *other == event).count()
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn denied_expired_and_invalid_actions_are_refused_with_their_reasons() {
     assert_eq!(daemon.act(&["resource.restart", "resource=shop", "--wait"])["state"], "dry-run");
 
     let refusals: Vec<_> =
-        daemon.audit().into_iter().filter(|it| it["event"] == "refused").collect();
+        daemon.audit().into_iter().filter(|entry| entry["event"] == "refused").collect();
     for (note, part) in column(&refusals, "note").iter().zip(["in time", "denied", "not valid"]) {
         assert_has(note, part);
     }

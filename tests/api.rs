@@ -45,15 +45,15 @@ fn the_state_is_private_and_a_token_that_was_exposed_is_replaced() {
 fn an_agent_can_propose_but_never_approve() {
     let (server, scratch) = game("");
     let daemon = Daemon::start(&scratch);
-    let (token, client) =
-        (scratch.read("state/agent-token"), reqwest::blocking::Client::builder().no_proxy());
+    let token = scratch.read("state/agent-token");
+    let client = reqwest::blocking::Client::builder().no_proxy();
     let client = client.build().unwrap();
     let url = |route: &str| format!("http://{}/api/v1/{route}", scratch.read("state/address"));
     let post = |route: &str, body: Value| daemon.post_as_agent(route, &body).0;
     let asked = daemon.act(&["resource.restart", "resource=shop", "--agent"]);
     assert_eq!((&asked["state"], &asked["origin"]), (&json!("pending"), &json!("agent")));
     assert_eq!(
-        ["approvals/1/approve", "approvals/1/deny"].map(|it| post(it, json!({}))),
+        ["approvals/1/approve", "approvals/1/deny"].map(|route| post(route, json!({}))),
         [403, 403]
     );
     assert_eq!(get(&scratch, "/api/v1/approvals", Some(token.trim())), 403);

@@ -21,7 +21,8 @@ fn what_was_asked_in_a_dry_run_says_so_and_never_runs() {
     drop(daemon);
     let daemon = Daemon::start(&scratch);
     daemon.act(&stop);
-    let mut dry: Vec<_> = daemon.approvals().iter().map(|it| it["dry_run"] == true).collect();
+    let mut dry: Vec<_> =
+        daemon.approvals().iter().map(|approval| approval["dry_run"] == true).collect();
     dry.sort();
     assert_eq!(dry, [false, true]);
     assert_eq!(daemon.ask(&["approve", &id, "--wait", "--json"]).json()[0]["state"], "refused");

@@ -25,7 +25,8 @@ fn outcomes(daemon: &Daemon) -> Vec<String> {
 #[test]
 fn an_answer_is_grounded_marked_and_escaped_and_no_secret_leaves() {
     for api in BOTH {
-        let (scratch, model) = (Scratch::new(), Model::start(api));
+        let scratch = Scratch::new();
+        let model = Model::start(api);
         let daemon = start(&scratch, &model, "");
         let log = format!(
             "rcon_password \"hunter22\"\nonly in the log {KEY}\npayment 7 was late for 203.0.113.9 password=\"tr0ub4dor\"\n"
@@ -67,9 +68,12 @@ fn an_answer_is_grounded_marked_and_escaped_and_no_secret_leaves() {
 #[test]
 fn reading_ends_after_six_rounds_and_a_model_without_tools_still_answers() {
     for api in BOTH {
-        let (scratch, model) = (Scratch::new(), Model::start(api));
+        let scratch = Scratch::new();
+        let model = Model::start(api);
         let daemon = start(&scratch, &model, "");
-        (0..20).for_each(|_| model.call_tool_next("status", json!({})));
+        for _ in 0..20 {
+            model.call_tool_next("status", json!({}));
+        }
         assert_eq!(
             daemon.ask(&["ask", "--json", "well?"]).findings()[0]["calls"],
             json!([1, 2, 3, 4, 5, 6])
@@ -83,7 +87,8 @@ fn reading_ends_after_six_rounds_and_a_model_without_tools_still_answers() {
 #[test]
 fn each_failure_is_named_and_shown_in_the_status() {
     for api in BOTH {
-        let (scratch, model) = (Scratch::new(), Model::start(api));
+        let scratch = Scratch::new();
+        let model = Model::start(api);
         let daemon = start(&scratch, &model, "");
         for (fault, words) in [
             (Fault::Refuses, "refused to answer"),
@@ -104,7 +109,8 @@ fn each_failure_is_named_and_shown_in_the_status() {
 
 #[test]
 fn a_call_ends_with_its_client_and_still_counts_after_a_crash() {
-    let (scratch, model) = (Scratch::new(), Model::start(Api::OpenAi));
+    let scratch = Scratch::new();
+    let model = Model::start(Api::OpenAi);
     let daemon = start(&scratch, &model, "calls_per_day = 2");
     let hanging = |requests| {
         model.fail_next(Fault::Hangs);
@@ -142,7 +148,8 @@ fn it_is_off_until_configured_and_closed_to_agents() {
 
 #[test]
 fn doctor_checks_the_table_and_spends_nothing() {
-    let (scratch, model) = (Scratch::new(), Model::start(Api::Anthropic));
+    let scratch = Scratch::new();
+    let model = Model::start(Api::Anthropic);
     scratch
         .write("picket.toml", format!("state_dir = 'state'{}calls_per_hour = 1", model.config()));
     let shown = scratch.run(&["doctor", "--config", "picket.toml"]).stdout;

@@ -9,12 +9,12 @@ fn every_labelled_case_is_one_finding_of_the_right_rule() {
     let scratch = Scratch::new();
     let cases: Vec<Value> = include_str!("fixtures/incidents.jsonl")
         .lines()
-        .map(|it| serde_json::from_str(it).unwrap())
+        .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     assert_eq!(cases.len(), 87);
     for case in cases {
         let lines: Vec<&str> =
-            case["lines"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
+            case["lines"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
         let findings = scratch
             .write("case.log", lines.join("\n"))
             .run(&["scan", "case.log", "--json"])
@@ -24,7 +24,8 @@ fn every_labelled_case_is_one_finding_of_the_right_rule() {
             assert!(findings.is_empty(), "{context}");
             continue;
         }
-        let specific: Vec<&Value> = findings.iter().filter(|it| it["fallback"] == false).collect();
+        let specific: Vec<&Value> =
+            findings.iter().filter(|finding| finding["fallback"] == false).collect();
         // These two cases hold the same failure several times over.
         let times = match case["id"].as_str().unwrap() {
             "fivem-mass-drop" => 3..=3,
@@ -81,10 +82,10 @@ fn only_the_engines_own_whole_line_proposes_a_restart_that_need_not_ask() {
     for (log, ask_first) in cases {
         let findings = scratch.write("fx.log", &log).run(&["scan", "fx.log", "--json"]).json();
         let actions: Vec<&Value> =
-            findings.iter().flat_map(|it| it["actions"].as_array().unwrap()).collect();
+            findings.iter().flat_map(|finding| finding["actions"].as_array().unwrap()).collect();
         match ask_first {
             None if log.starts_with(&engine) => {
-                assert!(actions.iter().all(|it| it["ask_first"] == true))
+                assert!(actions.iter().all(|action| action["ask_first"] == true))
             }
             None => assert!(actions.is_empty(), "{log:?}: {actions:?}"),
             Some(ask_first) => {

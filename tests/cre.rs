@@ -21,7 +21,7 @@ fn import(scratch: &Scratch, flags: &[&str]) -> Ran {
 fn imported(yaml: &str) -> Scratch {
     let scratch = Scratch::new();
     let outcomes = import(scratch.write("rules/a.yaml", yaml), &[]).findings();
-    assert!(outcomes.iter().all(|it| it["imported"] == true), "{outcomes:?}");
+    assert!(outcomes.iter().all(|outcome| outcome["imported"] == true), "{outcomes:?}");
     scratch
 }
 
@@ -204,7 +204,7 @@ fn what_cannot_be_converted_is_named_and_skipped() {
         ("{set: {match: [circle]}}", "name each other"),
     ];
     let scratch = Scratch::new();
-    let yaml = rules(&cases.map(|it| it.0)) + "terms: {circle: {set: {match: [circle]}}}";
+    let yaml = rules(&cases.map(|case| case.0)) + "terms: {circle: {set: {match: [circle]}}}";
     let ran = import(scratch.write("rules/a.yaml", yaml), &[]);
     assert_eq!((ran.code, ran.json().len()), (Some(2), cases.len()), "{}", ran.stdout);
     for (outcome, (_, reason)) in ran.json().iter().zip(cases) {

@@ -230,7 +230,9 @@ fn stored_progress_that_cannot_be_read_starts_afresh_and_may_gain_fields() {
         daemon.await_count("warn", 1);
         assert_eq!(daemon.count("each"), orders_seen, "{damage}");
         match warning {
-            Some(it) => eventually(it, || scratch.read("daemon.err").contains(it).then_some(())),
+            Some(text) => {
+                eventually(text, || scratch.read("daemon.err").contains(text).then_some(()))
+            }
             None => assert!(!scratch.read("daemon.err").contains("damaged")),
         }
     }
@@ -256,7 +258,8 @@ fn a_database_that_is_newer_foreign_or_damaged_is_refused_and_left_alone() {
         assert!(fs::read(&path).unwrap() == before);
     };
     let sound = fs::read(&path).unwrap();
-    let (page, middle) = (4096, sound.len() / 8192 * 4096);
+    let page = 4096;
+    let middle = sound.len() / 8192 * 4096;
     fs::write(&path, [&sound[..middle], &vec![0xff; page], &sound[middle + page..]].concat())
         .unwrap();
     assert_refused("it is damaged");

@@ -63,10 +63,13 @@ fn a_person_approves_and_denies() {
 #[test]
 fn the_model_answers_and_a_draft_becomes_a_rule() {
     let model = Model::start(Api::Anthropic);
-    model.answer_with(|request| match request["stream"] == true {
-        true => format!("Turn {}: {MARKUP}", request["messages"].as_array().map_or(0, Vec::len)),
-        false => json!({"title": MARKUP, "cause": MARKUP, "advice": "Oil it.", "evidence": [], "proposals": []})
-            .to_string(),
+    model.answer_with(|request| {
+        if request["stream"] == true {
+            format!("Turn {}: {MARKUP}", request["messages"].as_array().map_or(0, Vec::len))
+        } else {
+            json!({"title": MARKUP, "cause": MARKUP, "advice": "Oil it.", "evidence": [], "proposals": []})
+                .to_string()
+        }
     });
     run_in_browser("model.test.js", &model.config());
 }

@@ -5,14 +5,18 @@ use std::fs;
 use crate::support::{Scratch, repository};
 
 pub fn examples() -> Vec<String> {
-    let mut pages: Vec<_> =
-        fs::read_dir(repository().join("docs")).unwrap().map(|it| it.unwrap().path()).collect();
+    let mut pages: Vec<_> = fs::read_dir(repository().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     pages.push(repository().join("README.md"));
     let mut examples = vec![fs::read_to_string(repository().join("config.example.toml")).unwrap()];
     for page in pages.iter().filter(|page| page.is_file()) {
         let text = fs::read_to_string(page).unwrap();
         examples.extend(
-            text.split("```toml\n").skip(1).map(|it| it.split("```").next().unwrap().to_owned()),
+            text.split("```toml\n")
+                .skip(1)
+                .map(|block| block.split("```").next().unwrap().to_owned()),
         );
     }
     assert!(examples.len() > 5);

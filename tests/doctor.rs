@@ -15,12 +15,12 @@ fn doctor(scratch: &Scratch, config: &str, mode: u32) -> Ran {
     scratch.run(&["doctor", "--json", "--config", "picket.toml"])
 }
 
-/// As `grade part: message -> hint`.
+/// Formats each problem as `grade part: message -> hint`.
 fn troubles(ran: &Ran) -> String {
     let troubles = ran.json().into_iter().filter(|check| check["grade"] != "ok");
-    let line = |it: serde_json::Value| {
+    let line = |check: serde_json::Value| {
         let [grade, part, message, hint] =
-            ["grade", "part", "message", "hint"].map(|key| it[key].as_str().expect(key));
+            ["grade", "part", "message", "hint"].map(|key| check[key].as_str().expect(key));
         format!("{grade} {part}: {message} -> {hint}\n")
     };
     troubles.map(line).collect()
@@ -28,9 +28,12 @@ fn troubles(ran: &Ran) -> String {
 
 #[test]
 fn a_sound_setup_passes_and_each_fault_comes_with_its_mend() {
-    let (sshd, mariadb, server, scratch) =
-        (Sshd::start(), MariaDb::start(), FxServer::start(), Scratch::new());
-    let (current, old) = (TxAdmin::start(Version::V8), TxAdmin::start(Version::V6));
+    let sshd = Sshd::start();
+    let mariadb = MariaDb::start();
+    let server = FxServer::start();
+    let scratch = Scratch::new();
+    let current = TxAdmin::start(Version::V8);
+    let old = TxAdmin::start(Version::V6);
     fs::write(sshd.home().join("fx.log"), "").unwrap();
     let query = "[[target.query]]\nname = 'one'\nsql = 'SELECT {n}'\nargs.n = 'integer'";
     let tables = [
@@ -73,7 +76,8 @@ fn a_sound_setup_passes_and_each_fault_comes_with_its_mend() {
 
 #[test]
 fn a_host_is_trusted_only_by_its_fingerprint() {
-    let (sshd, scratch) = (Sshd::start(), Scratch::new());
+    let sshd = Sshd::start();
+    let scratch = Scratch::new();
     let listed = scratch.program("ssh-keygen").arg("-lf").arg(sshd.known_hosts()).output().unwrap();
     let fingerprint =
         String::from_utf8(listed.stdout).unwrap().split(' ').nth(1).unwrap().to_owned();

@@ -39,16 +39,23 @@ fn explain(scratch: &Scratch, words: &[&str]) -> Value {
     scratch.run(&[&["explain", "--json"], words].concat()).findings().remove(0)
 }
 
-/// Each as `rule outcome: note`.
+/// Formats each trigger as `rule outcome: note`.
 fn triggers(trace: &Value) -> String {
-    let text = |it: &Value, key: &str| it[key].as_str().unwrap_or_default().to_owned();
-    let line = |it| format!("{} {}: {}\n", text(it, "rule"), text(it, "outcome"), text(it, "note"));
+    let text = |object: &Value, key: &str| object[key].as_str().unwrap_or_default().to_owned();
+    let line = |trigger| {
+        format!(
+            "{} {}: {}\n",
+            text(trigger, "rule"),
+            text(trigger, "outcome"),
+            text(trigger, "note")
+        )
+    };
     trace["triggers"].as_array().unwrap().iter().map(line).collect()
 }
 
 fn decision(trace: &Value) -> String {
-    let it = &trace["findings"][0]["decisions"][0];
-    format!("{}: {}", it["verdict"].as_str().unwrap(), it["why"].as_str().unwrap())
+    let decision = &trace["findings"][0]["decisions"][0];
+    format!("{}: {}", decision["verdict"].as_str().unwrap(), decision["why"].as_str().unwrap())
 }
 
 #[test]
@@ -108,7 +115,8 @@ fn against_a_daemon_it_sees_the_real_counts_and_budget_and_changes_neither() {
     assert_has(&decision(&ask(START_FAILED)), "this is try 1");
     scratch.append("fx.log", &format!("slow query\nslow query\n{START_FAILED}"));
     daemon.await_event("verified");
-    let (audit, events) = (daemon.audit(), daemon.pack("shop")["events"].clone());
+    let audit = daemon.audit();
+    let events = daemon.pack("shop")["events"].clone();
     assert_eq!(events, 2);
     for _ in 0..3 {
         assert_eq!(decision(&ask(START_FAILED)), "escalate: shop was tried 1 time in 10m");
@@ -160,7 +168,8 @@ fn it_always_says_what_it_went_by() {
         assert_has(&said(&words), "own/picket/config.toml");
     }
     let with_config = || said(&["explain", "all is well", "--config", "picket.toml"]);
-    let (down, _daemon) = (with_config(), Daemon::start(&scratch));
+    let down = with_config();
+    let _daemon = Daemon::start(&scratch);
     for said in [down, with_config()] {
         assert_has(&said, "shop.\nOn rp, ");
         assert!(!said.contains("not used"), "{said}");
@@ -174,6 +183,6 @@ fn it_sheds_the_proposals_that_the_daemon_would() {
     let lines: String = (0..40).map(|number| format!("stuck r{number}\n")).collect();
     let trace = explain(&scratch, &["--packs", "packs", &lines]);
     let findings = trace["findings"].as_array().unwrap().iter();
-    let is_shed = findings.map(|it| it["decisions"].to_string().contains("it is shed"));
+    let is_shed = findings.map(|finding| finding["decisions"].to_string().contains("it is shed"));
     assert_eq!(is_shed.collect::<Vec<_>>(), [&[false; 32][..], &[true; 8]].concat());
 }

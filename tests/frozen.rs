@@ -19,7 +19,7 @@ fn release() -> PathBuf {
 fn copy_of_release() -> Scratch {
     let scratch = Scratch::new();
     let entries = WalkDir::new(release()).into_iter().map(Result::unwrap);
-    for file in entries.filter(|it| it.file_type().is_file()) {
+    for file in entries.filter(|entry| entry.file_type().is_file()) {
         let name = file.path().strip_prefix(release()).unwrap().to_str().unwrap();
         scratch.write(name, fs::read(file.path()).unwrap());
     }
@@ -37,7 +37,7 @@ fn the_released_wit_and_the_fixtures_have_not_changed() {
 #[test]
 fn the_packs_pass_their_own_tests() {
     let mut results = copy_of_release().run(&["pack", "test", "packs", "--json"]).findings();
-    results.sort_by_key(|it| it["pack"].as_str().map(str::to_owned));
+    results.sort_by_key(|result| result["pack"].as_str().map(str::to_owned));
     assert_eq!(column(&results, "pack"), ["garage", "garage-next", "turnstile"]);
     assert_eq!(column(&results, "tests"), ["7", "1", "4"]);
 }
@@ -80,7 +80,7 @@ fn the_lock_holds_a_signed_pin_and_a_way_back() {
     let pack = |args: &[&str]| {
         scratch.run(&[&["pack"], args, &["--json", "--config", "picket.toml"]].concat()).json()
     };
-    let garage = || pack(&["list"]).into_iter().find(|it| it["name"] == "garage").unwrap();
+    let garage = || pack(&["list"]).into_iter().find(|entry| entry["name"] == "garage").unwrap();
     let mut recorded = database::recorded()["installed"].take();
     // The grant of an action no longer brings trust with it. See the changelog.
     recorded["trusted"] = json!(false);

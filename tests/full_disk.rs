@@ -20,7 +20,7 @@ fn scratch(channels: &str) -> Scratch {
     scratch
 }
 
-/// None lifts the limit.
+/// Limits the size of the daemon's files. `None` lifts the limit.
 fn limit_files(daemon: &Daemon, bytes: Option<u64>) {
     let ours = getrlimit(Resource::Fsize);
     let limit = Rlimit { current: bytes.or(ours.current), ..ours };

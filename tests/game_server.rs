@@ -249,7 +249,7 @@ fn packs_get_txadmins_new_console_lines_before_the_logs_word_of_a_restart() {
 fn the_one_message_about_a_crash_names_how_the_process_ended() {
     let hook = Webhook::start(Service::Plain);
     let (_server, txadmin, scratch) = managed(&hook.config());
-    // So that only the log's line can prompt the next read.
+    // After this, only the log's line can prompt the next read.
     scratch.write("picket.toml", scratch.read("picket.toml").replace("'1s'", "'1h'"));
     txadmin.crash("SIGSEGV");
     let daemon = Daemon::start(&scratch);

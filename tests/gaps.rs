@@ -14,7 +14,8 @@ const COMMAND: &str = "[[target.log]]\nargv = ['tail', '-n', '+1', '-f', 'FOLDER
 const WAITS: &str = "text = 'begun'\nwithout = 'ended'\nwithin = '8s'";
 const PAST_THE_WAIT: Duration = Duration::from_secs(9);
 
-/// Its one rule, `r`, has these keys, and may restart `shop` by itself.
+/// Sets up a server and a pack whose one rule, `r`, has these keys and may restart `shop` by
+/// itself.
 fn site(keys: &str, tables: &str) -> (FxServer, Scratch) {
     let (server, scratch) = game(&format!("{tables}{OPS_GRANT}"));
     let folder = scratch.path("").display().to_string();
@@ -52,7 +53,7 @@ fn a_wait_is_held_while_a_source_fails_and_then_triggers_nothing() {
     assert_only_the_next_wait_acts(&daemon, &server, &scratch);
 
     let played = scratch.run(&["replay", "--json", "--config", "picket.toml"]).findings();
-    let actions: Vec<Value> = played.into_iter().filter(|it| it["type"] == "action").collect();
+    let actions: Vec<Value> = played.into_iter().filter(|row| row["type"] == "action").collect();
     assert_eq!(column(&actions, "verdict")[0], "skip");
 }
 
@@ -86,7 +87,7 @@ fn a_wait_still_acts_after_an_edit_that_looks_for_no_new_lines() {
 fn a_wait_on_a_commands_line_triggers_nothing_after_a_restart() {
     let (server, scratch) = site(WAITS, COMMAND);
     let daemon = Daemon::start(scratch.write("feed.log", ""));
-    // So that the line's number is none that the next run could take for backlog.
+    // This gives the line a number that the next run cannot mistake for backlog.
     scratch.append("feed.log", "filler\nbegun\n");
     eventually("the lines are saved", || {
         column(daemon.status()["sources"].as_array()?, "lines").contains(&"2".into()).then_some(())

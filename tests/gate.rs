@@ -21,7 +21,8 @@ const AGENTS_MAY: [&str; 8] = [
     "POST /api/v1/watches/1/restart",
 ];
 
-/// Closed to a browser's session: with these it could run a command, or outlive its time.
+/// A browser's session may not use these routes. With them it could run a command, or outlive its
+/// time limit.
 const SESSIONS_MAY_NOT: [&str; 6] = [
     "POST /api/v1/actions",
     "POST /api/v1/task-reports",
@@ -35,12 +36,21 @@ fn status(request: RequestBuilder) -> u16 {
     request.send().unwrap().status().as_u16()
 }
 
-/// As method, path and operation.
-fn routes(daemon: &Daemon) -> Vec<(String, String, Value)> {
+struct Route {
+    method: String,
+    path: String,
+    operation: Value,
+}
+
+fn routes(daemon: &Daemon) -> Vec<Route> {
     let mut routes = Vec::new();
     for (path, item) in daemon.json("openapi.json")["paths"].as_object().unwrap() {
         for (method, operation) in item.as_object().unwrap() {
-            routes.push((method.to_uppercase(), path.replace("{id}", "1"), operation.clone()));
+            routes.push(Route {
+                method: method.to_uppercase(),
+                path: path.replace("{id}", "1"),
+                operation: operation.clone(),
+            });
         }
     }
     assert!(routes.len() >= 40, "{}", routes.len());
@@ -61,9 +71,11 @@ fn session(daemon: &Daemon) -> String {
 fn every_route_is_closed_without_a_token_and_to_agents_and_sessions_beyond_their_part() {
     let scratch = Scratch::new();
     let daemon = Daemon::start(&scratch);
-    let (token, agent) = (daemon.token("token"), daemon.token("agent-token"));
-    for (method, path, operation) in routes(&daemon) {
-        let (request, route) = (|| daemon.request(&method, &path), format!("{method} {path}"));
+    let token = daemon.token("token");
+    let agent = daemon.token("agent-token");
+    for Route { method, path, operation } in routes(&daemon) {
+        let request = || daemon.request(&method, &path);
+        let route = format!("{method} {path}");
         assert_eq!(status(request()), 401, "{route}");
         assert_eq!(status(request().query(&[("token", &token)])), 401, "{route}");
         for wrong in ["", &token[1..]] {
@@ -73,9 +85,10 @@ fn every_route_is_closed_without_a_token_and_to_agents_and_sessions_beyond_their
         assert_eq!(status(request().bearer_auth(&agent)) != 403, is_for_agents, "{route}");
         assert!(method == "GET" || is_for_agents == AGENTS_MAY.contains(&&route[..]), "{route}");
         let in_browser = status(request().bearer_auth(session(&daemon)));
-        match SESSIONS_MAY_NOT.contains(&&route[..]) {
-            true => assert_eq!(in_browser, 403, "{route}"),
-            false => assert!(matches!(in_browser, 200 | 400 | 404 | 415), "{route}: {in_browser}"),
+        if SESSIONS_MAY_NOT.contains(&&route[..]) {
+            assert_eq!(in_browser, 403, "{route}");
+        } else {
+            assert!(matches!(in_browser, 200 | 400 | 404 | 415), "{route}: {in_browser}");
         }
         if route != "POST /api/v1/sessions" {
             assert_eq!(status(request().bearer_auth(ticket(&daemon))), 403, "{route}");
@@ -138,7 +151,7 @@ fn signing_out_ends_a_session_and_its_live_log_for_good() {
     let daemon = Daemon::start(scratch.write("app.log", ""));
     let sessions = [(); 2].map(|()| session(&daemon));
     let answers = |daemon: &Daemon| {
-        let ask = |it| status(daemon.request("GET", "/api/v1/status").bearer_auth(it));
+        let ask = |token| status(daemon.request("GET", "/api/v1/status").bearer_auth(token));
         sessions.each_ref().map(ask)
     };
     let sign_out = |daemon: &Daemon, token: &str| {
@@ -175,7 +188,8 @@ fn other_sites_and_names_are_refused_even_with_a_token() {
         ("ops.example", Some("https://ops.example.net"), 403),
     ] {
         let request = daemon.request("GET", "/api/v1/status").header("host", host);
-        let request = origin.into_iter().fold(request, |it, origin| it.header("origin", origin));
+        let request =
+            origin.into_iter().fold(request, |request, origin| request.header("origin", origin));
         assert_eq!(status(request.bearer_auth(daemon.token("token"))), answer, "{host} {origin:?}");
     }
     assert_has(&daemon.ask(&["dashboard", "--public"]).stdout, "https://ops.example/#ticket=");
@@ -208,7 +222,7 @@ fn only_a_token_holds_a_connection() {
     ] {
         let response = daemon.request("GET", path).bearer_auth(token).send().unwrap();
         let connection = response.headers().get("connection");
-        assert_eq!(connection.is_some_and(|it| it == "close"), is_closed, "{path}");
+        assert_eq!(connection.is_some_and(|value| value == "close"), is_closed, "{path}");
     }
 
     // Left to time out, 64 at a time, these would take 50 seconds.
@@ -219,7 +233,8 @@ fn only_a_token_holds_a_connection() {
         stranger.write_all(b"GET /healthz HTTP/1.1\r\n").unwrap();
         stranger
     });
-    let (started, _held) = (Instant::now(), strangers.collect::<Vec<_>>());
+    let started = Instant::now();
+    let _held = strangers.collect::<Vec<_>>();
     assert_eq!(daemon.json("approvals"), json!({"approvals": []}));
     assert!(started.elapsed() < Duration::from_secs(40));
     scratch.append("app.log", "still there\n");
@@ -278,7 +293,9 @@ fn one_browsers_streams_leave_room_for_the_operator_and_other_browsers() {
     });
     let follow = |token: &str| send_raw(&scratch, token, "GET /api/v1/live", "\r\n");
     let held: Vec<_> = (0..16).map(|_| follow(&greedy)).collect();
-    held.iter().for_each(|stream| assert_has(&status_line(stream), "200"));
+    for stream in &held {
+        assert_has(&status_line(stream), "200");
+    }
     assert_has(&status_line(&follow(&greedy)), "429");
     for token in [&modest, &operator] {
         assert_has(&status_line(&follow(token)), "200");
@@ -292,5 +309,7 @@ fn a_burst_beyond_a_tokens_share_waits_its_turn() {
     let token = daemon.token("agent-token");
     let ask = |_| send_raw(&scratch, &token, "GET /api/v1/watches", "\r\n");
     let burst: Vec<_> = (0..100).map(ask).collect();
-    burst.iter().for_each(|client| assert_has(&status_line(client), "200"));
+    for client in &burst {
+        assert_has(&status_line(client), "200");
+    }
 }

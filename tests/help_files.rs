@@ -6,11 +6,12 @@ use crate::support::{Ran, Scratch, assert_has};
 
 /// Each command, as the words after `picket`, with its help.
 pub fn commands(scratch: &Scratch) -> Vec<(Vec<String>, String)> {
-    let (mut found, mut unread) = (Vec::new(), vec![Vec::<String>::new()]);
+    let mut found = Vec::new();
+    let mut unread = vec![Vec::<String>::new()];
     while let Some(words) = unread.pop() {
         let asked = scratch.command(&["help"]).args(&words).output().unwrap();
         let help = String::from_utf8(asked.stdout).unwrap();
-        let listing = help.lines().skip_while(|it| *it != "Commands:").skip(1);
+        let listing = help.lines().skip_while(|line| *line != "Commands:").skip(1);
         let names = listing
             .take_while(|line| !line.is_empty())
             .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())

@@ -18,9 +18,12 @@ const RESTART: &str = "resource.restart";
 
 /// A pack named `garage`, whose one rule proposes these kinds of action.
 fn garage(version: &str, kinds: &[&str]) -> String {
-    let action = |kind: &&str| match kind.starts_with("resource.") {
-        true => format!("{{ kind = '{kind}', args = {{ resource = '{{name}}' }} }}"),
-        false => format!("{{ kind = '{kind}' }}"),
+    let action = |kind: &&str| {
+        if kind.starts_with("resource.") {
+            format!("{{ kind = '{kind}', args = {{ resource = '{{name}}' }} }}")
+        } else {
+            format!("{{ kind = '{kind}' }}")
+        }
     };
     let actions = kinds.iter().map(action).collect::<Vec<_>>().join(", ");
     let rule = format!(
@@ -36,7 +39,7 @@ fn configured(more: &str) -> Scratch {
     scratch
 }
 
-/// Each takes the words after `picket pack`.
+/// Each of these methods takes the words after `picket pack`.
 impl Scratch {
     fn pack_command(&self, words: &str) -> std::process::Command {
         let mut command = self.command(&["pack"]);
@@ -53,7 +56,8 @@ impl Scratch {
         self.pack_ran(&format!("{words} --json")).findings().remove(0)
     }
 
-    /// It must fail for this reason, and change no file. Gives all that it said.
+    /// Checks that the command fails for this reason and changes no file. Returns all that it
+    /// printed.
     #[track_caller]
     fn pack_refused(&self, words: &str, why: &str) -> String {
         let before = self.files_outside_the_state();
@@ -64,22 +68,23 @@ impl Scratch {
         ran.stdout + &ran.stderr
     }
 
-    /// Its entry in `pack list`, or null.
+    /// Returns the pack's entry in `pack list`, or null.
     fn pack_listed(&self, name: &str) -> Value {
         let all = self.pack_ran("list --json").findings();
-        all.into_iter().find(|it| it["name"] == name).unwrap_or_default()
+        all.into_iter().find(|entry| entry["name"] == name).unwrap_or_default()
     }
 
     fn kinds_granted(&self, name: &str) -> Vec<String> {
         let mut actions = self.pack_listed(name)["actions"].as_array().unwrap().clone();
-        actions.retain(|it| it["granted"] == true);
+        actions.retain(|action| action["granted"] == true);
         crate::support::column(&actions, "kind")
     }
 
     fn files_outside_the_state(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let is_daemons = |name: &str| matches!(name, "state" | "daemon.err");
         let entries = walkdir::WalkDir::new(self.path("")).into_iter();
-        let entries = entries.filter_entry(|it| !is_daemons(&it.file_name().to_string_lossy()));
+        let entries =
+            entries.filter_entry(|entry| !is_daemons(&entry.file_name().to_string_lossy()));
         let paths = entries.map(|entry| entry.unwrap().into_path());
         paths.map(|path| (path.clone(), fs::read(path).unwrap_or_default())).collect()
     }

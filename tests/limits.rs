@@ -7,11 +7,12 @@ use serde_json::json;
 
 use crate::support::{Daemon, Ran, Scratch, assert_has, binary, column, eventually, pack};
 
-/// On data, not address space: the sandbox reserves gigabytes that it never touches.
+/// The limit is on data, not address space, because the sandbox reserves gigabytes that it never
+/// touches.
 const MEMORY_BYTES: u64 = 512 << 20;
 const SCAN: &str = "scan input --json --no-builtin --packs packs";
 
-/// With the file `input` as its stdin.
+/// Runs Picket under the memory limit, with the file `input` as its stdin.
 fn capped(scratch: &Scratch, words: &str) -> Ran {
     scratch.append("input", "");
     let script = format!("ulimit -d {} && exec \"$0\" {words} <input", MEMORY_BYTES >> 10);
@@ -43,7 +44,8 @@ fn rules(count: usize, keys: &str) -> String {
 
 #[test]
 fn files_that_are_too_large() {
-    let (import, install) = ("pack import-cre a.yaml -o a.toml", "pack install a.wasm --config c");
+    let import = "pack import-cre a.yaml -o a.toml";
+    let install = "pack install a.wasm --config c";
     for (file, mebibytes, words, why) in [
         ("packs/a.toml", 40, SCAN, "over 4 MiB"),
         ("packs/a.wasm", 640, SCAN, "over 64 MiB"),
@@ -96,13 +98,16 @@ fn packs_that_hold_too_much() {
 #[test]
 fn too_many_packs() {
     let scratch = Scratch::new();
-    (0..2560).for_each(|n| _ = scratch.write(&format!("packs/{n}.toml"), ""));
+    for n in 0..2560 {
+        scratch.write(&format!("packs/{n}.toml"), "");
+    }
     assert_refused(&scratch, SCAN, "over 256 packs");
 }
 
 #[test]
 fn installs_that_ask_too_much() {
-    let (scratch, install) = (Scratch::new(), "pack install a.toml --config c");
+    let scratch = Scratch::new();
+    let install = "pack install a.toml --config c";
     let greedy = pack("a", &rules(1000, "text = 'a'\naction = [{ kind = 'k#' }]"));
     scratch.write("c", "state_dir = 'state'").write("a.toml", greedy);
     assert_refused(&scratch, install, "over 100 kinds of action");
@@ -164,11 +169,11 @@ fn a_rule_with_too_many_keys_loses_no_count() {
         let next = page(&format!("&before={}", incidents.last().unwrap()["id"]));
         incidents.extend_from_slice(next.as_array().unwrap());
     }
-    let counts = column(&incidents, "count").into_iter().map(|it| it.parse::<u64>().unwrap());
+    let counts = column(&incidents, "count").into_iter().map(|count| count.parse::<u64>().unwrap());
     assert_eq!((incidents.len(), counts.sum()), (1001, 10_000));
 }
 
-/// Just past the limit, since ten times it takes minutes in a debug build.
+/// This goes just past the limit, since ten times the limit takes minutes in a debug build.
 #[test]
 fn a_flood_of_incidents_is_pruned_as_it_comes() {
     let scratch = Scratch::new();
@@ -214,9 +219,12 @@ fn too_many_tickets_and_viewers() {
     let tickets: Vec<_> = (0..160).map(|_| post("tickets", &token).json().unwrap()).collect();
     let works = |ticket: &String| post("sessions", ticket).status().is_success();
     let tickets = column(&tickets, "ticket");
-    assert_eq!(Vec::from_iter(tickets.iter().filter(|it| works(it)).cloned()), tickets[144..]);
+    assert_eq!(
+        Vec::from_iter(tickets.iter().filter(|ticket| works(ticket)).cloned()),
+        tickets[144..]
+    );
 
     let views = (0..160).map(|_| client.get(url("live")).bearer_auth(&token).send().unwrap());
-    let open: Vec<_> = views.filter(|it| it.status().is_success()).collect();
+    let open: Vec<_> = views.filter(|response| response.status().is_success()).collect();
     assert_eq!(open.len(), 16);
 }

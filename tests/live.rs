@@ -51,13 +51,14 @@ fn a_viewer_that_reads_nothing_holds_nothing_up_and_is_told_what_it_missed() {
     let mut events = follow(&daemon);
     scratch.append("app.log", "first\n");
     next(&mut events, "lines");
-    // Far more than the sockets hold.
+    // This is far more than the sockets' buffers hold.
     scratch.append("app.log", &format!("{}\n", "z".repeat(1000)).repeat(LINES as usize));
     daemon.await_lines(LINES + 1);
-    let (mut shown, mut skipped) = (0, 0);
+    let mut shown = 0;
+    let mut skipped = 0;
     while shown + skipped < LINES {
         let lines = &events.next().unwrap()["lines"];
-        shown += lines.as_array().map_or(0, |it| it.len() as u64);
+        shown += lines.as_array().map_or(0, |lines| lines.len() as u64);
         skipped += lines.as_u64().unwrap_or(0);
     }
     assert!(shown + skipped == LINES && skipped > 0, "{shown} shown, {skipped} skipped");
@@ -72,7 +73,7 @@ fn findings_and_health_are_kept_over_time_and_shown_to_prometheus() {
     daemon.await_count("error", 4);
     let total = |query: &str| -> u64 {
         let activity = daemon.json(&format!("activity?{query}"));
-        activity["counts"].as_array().unwrap().iter().map(|it| it.as_u64().unwrap()).sum()
+        activity["counts"].as_array().unwrap().iter().map(|count| count.as_u64().unwrap()).sum()
     };
     let queries = ["", "incident=1", "target=rp&within=7d", "rule=other", "target=other"];
     assert_eq!(queries.map(total), [4, 3, 4, 0, 0]);
@@ -88,7 +89,10 @@ fn findings_and_health_are_kept_over_time_and_shown_to_prometheus() {
             "id",
         )
     };
-    assert_eq!(["open", "acknowledged", "resolved"].map(ids).map(|it| it.concat()), ["2", "1", ""]);
+    assert_eq!(
+        ["open", "acknowledged", "resolved"].map(ids).map(|ids| ids.concat()),
+        ["2", "1", ""]
+    );
 
     let count = |least| {
         daemon.json(&format!("incidents?min_severity={least}"))["incidents"]
@@ -100,7 +104,8 @@ fn findings_and_health_are_kept_over_time_and_shown_to_prometheus() {
 
     eventually("two samples of the players", || {
         let history = daemon.json("history?target=rp");
-        let players = history["series"].as_array()?.iter().find(|it| it["metric"] == "players")?;
+        let players =
+            history["series"].as_array()?.iter().find(|series| series["metric"] == "players")?;
         (players["points"][1]["value"] == 0.0).then_some(())
     });
     let metrics = daemon.get("/metrics").text().unwrap();

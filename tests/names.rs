@@ -23,8 +23,16 @@ impl Names {
         let choices = schema["enum"].as_array().into_iter().flatten().chain([&schema["const"]]);
         self.choices.extend(choices.filter_map(text));
         match schema {
-            Value::Object(parts) => parts.values().for_each(|it| self.gather(it)),
-            Value::Array(parts) => parts.iter().for_each(|it| self.gather(it)),
+            Value::Object(parts) => {
+                for part in parts.values() {
+                    self.gather(part);
+                }
+            }
+            Value::Array(parts) => {
+                for part in parts {
+                    self.gather(part);
+                }
+            }
             _ => {}
         }
     }
@@ -32,19 +40,21 @@ impl Names {
 
 #[test]
 fn the_api_the_config_and_packs_name_things_alike() {
-    let (scratch, mut names) = (Scratch::new(), Names::default());
+    let scratch = Scratch::new();
+    let mut names = Names::default();
     names.gather(&Daemon::start(&scratch).json("openapi.json"));
     for file in ["schemas/config.schema.json", "schemas/pack.schema.json"] {
         names.gather(&serde_json::from_slice(&fs::read(repository().join(file)).unwrap()).unwrap());
     }
-    assert!(["min_severity", "step_ms", "must_fire"].iter().all(|it| names.keys.contains(*it)));
+    assert!(["min_severity", "step_ms", "must_fire"].iter().all(|key| names.keys.contains(*key)));
     assert!(names.choices.contains("task-failed"));
 
     let [snake_case, kebab_case, other_unit] =
         ["^[a-z0-9_]+$", "^[a-z0-9-]+$", "(^|_)(secs|seconds|millis|minutes|kb|mb|gb)$"]
-            .map(|it| Regex::new(it).unwrap());
-    let keys = names.keys.iter().filter(|it| !snake_case.is_match(it) || other_unit.is_match(it));
+            .map(|pattern| Regex::new(pattern).unwrap());
+    let keys =
+        names.keys.iter().filter(|key| !snake_case.is_match(key) || other_unit.is_match(key));
     let odd: Vec<_> =
-        keys.chain(names.choices.iter().filter(|it| !kebab_case.is_match(it))).collect();
+        keys.chain(names.choices.iter().filter(|choice| !kebab_case.is_match(choice))).collect();
     assert!(odd.is_empty(), "{odd:?}");
 }

@@ -32,7 +32,9 @@ fn await_taken(hook: &Webhook, count: usize) -> Vec<Request> {
 #[track_caller]
 fn await_channel(daemon: &Daemon, key: &str, value: impl Into<Value>) -> Value {
     let value = value.into();
-    eventually(key, || Some(daemon.status()["channels"][0].clone()).filter(|it| it[key] == value))
+    eventually(key, || {
+        Some(daemon.status()["channels"][0].clone()).filter(|channel| channel[key] == value)
+    })
 }
 
 fn bodies(requests: Vec<Request>) -> Vec<Value> {
@@ -64,7 +66,8 @@ fn each_service_gets_an_incident_redacted_and_disarmed() {
 
 #[test]
 fn an_outage_across_a_kill_loses_nothing_and_delays_no_other_channel() {
-    let (mut hook, other) = (Webhook::start(Service::Plain), Webhook::start(Service::Discord));
+    let mut hook = Webhook::start(Service::Plain);
+    let other = Webhook::start(Service::Discord);
     hook.go_down();
     let scratch = scratch(&(hook.config() + &other.config()));
     let daemon = Daemon::start(&scratch);
@@ -95,8 +98,11 @@ fn openclaw_gets_the_same_key_and_body_after_a_rate_limit_and_a_kill() {
     daemon.stop(Signal::KILL);
     let _daemon = Daemon::start(&scratch);
     await_taken(&hook, 2);
-    let sent: Vec<_> =
-        hook.requests().into_iter().map(|it| (it.idempotency_key.unwrap(), it.body)).collect();
+    let sent: Vec<_> = hook
+        .requests()
+        .into_iter()
+        .map(|request| (request.idempotency_key.unwrap(), request.body))
+        .collect();
     assert_eq!(sent, [sent[0].clone(), sent[0].clone(), sent[0].clone()]);
     assert_eq!((&sent[0].1["agentId"], &sent[0].1["to"]), (&json!("ops"), &json!("7")));
 }
@@ -165,7 +171,9 @@ fn an_approval_says_how_to_answer_and_is_not_sent_once_answered() {
     hook.come_back();
     let text = await_taken(&hook, 1).remove(0).text;
     let parts = ["Command: ensure shop", "it hangs", "1 player online", "It expires at 2"];
-    parts.iter().for_each(|part| assert_has(&text, part));
+    for part in &parts {
+        assert_has(&text, part);
+    }
     assert_has(&text, &format!("picket approve {id}"));
 }
 
@@ -199,7 +207,8 @@ fn an_agent_reads_redacted_incidents_and_cannot_silence_them() {
     let url = format!("http://{}/api/v1/incidents/1", scratch.read("state/address"));
     let token = |file| scratch.read(file).trim().to_owned();
     let read = |file| client.get(&url).bearer_auth(token(file)).send().unwrap().text().unwrap();
-    let (operators, agents) = (read("state/token"), read("state/agent-token"));
+    let operators = read("state/token");
+    let agents = read("state/agent-token");
     assert_has(&agents, "broke [email] license:[player]");
     for private in ["ann@example.com", "0a1b2c3d4e5f"] {
         assert!(operators.contains(private) && !agents.contains(private), "{agents}");

@@ -54,8 +54,8 @@ fn assert_packaged(root: &Path, notices: &[&str]) {
 
     let files_in = |folder: &str| {
         let entries = WalkDir::new(root.join(folder)).into_iter();
-        let files = entries.map(Result::unwrap).filter(|it| it.file_type().is_file());
-        files.map(|it| it.path().strip_prefix(root).unwrap().to_owned()).collect::<Vec<_>>()
+        let files = entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+        files.map(|entry| entry.path().strip_prefix(root).unwrap().to_owned()).collect::<Vec<_>>()
     };
     let mut needed: Vec<PathBuf> = notices.iter().map(PathBuf::from).collect();
     let read_by_macros =

@@ -150,8 +150,9 @@ fn a_sample_rule_fires_only_once_the_limit_has_been_passed_for_long_enough() {
         );
         scan(&keys, "")
     };
-    let (high, low, wait) =
-        ("{ sample = { cpu = 95.5 } }", "{ sample = { cpu = 90 } }", "{ wait = '40s' }");
+    let high = "{ sample = { cpu = 95.5 } }";
+    let low = "{ sample = { cpu = 90 } }";
+    let wait = "{ wait = '40s' }";
     assert!(rule(&[high, wait, high, wait, high, wait, high].join(",")).findings().is_empty());
     assert_has(&rule(&[high, wait, low, wait, high].join(",")).stderr, "did not fire");
 }

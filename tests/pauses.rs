@@ -30,7 +30,8 @@ fn a_traceback_with_a_pause_after_every_line_is_one_finding() {
 #[test]
 fn traces_that_trickle_in_over_ssh_stay_whole() {
     const TRACES: u64 = 25;
-    let (sshd, scratch) = (Sshd::start(), Scratch::new());
+    let sshd = Sshd::start();
+    let scratch = Scratch::new();
     let path = sshd.home().join("app.log").display().to_string();
     scratch
         .write(&path, "")

@@ -45,7 +45,7 @@ fn a_watch_comes_back_once_after_any_stop_and_unwatch_ends_its_whole_group() {
     }
     assert_eq!(daemon.ask(&["process", "unwatch", "dev"]).code, Some(0));
     assert_eq!((alive(&await_ids(&scratch, 6)), watches(&daemon).len()), (vec![false; 6], 0));
-    assert_eq!(daemon.events().iter().filter(|it| *it == "intent").count(), 3);
+    assert_eq!(daemon.events().iter().filter(|event| *event == "intent").count(), 3);
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn an_agent_starts_only_what_is_listed_and_through_its_launcher() {
     assert_eq!(ask("c", "sh dev.sh # x", "app")["state"], "pending");
     assert_eq!(ask("d", "sh  'dev.sh'", "other/../app")["state"], "running");
     eventually("it has run", || {
-        std::fs::read_to_string(scratch.path("app/ran")).ok().filter(|it| it == "agent\n")
+        std::fs::read_to_string(scratch.path("app/ran")).ok().filter(|text| text == "agent\n")
     });
 
     daemon.stop(Signal::TERM);
@@ -148,7 +148,8 @@ fn a_targets_recent_lines_are_kept_within_a_bound_and_hide_secrets() {
 
 #[test]
 fn harmless_matches_and_bursts_are_all_told_with_their_context_before_the_exit() {
-    let (hook, scratch) = (Webhook::start(Service::Plain), Scratch::new());
+    let hook = Webhook::start(Service::Plain);
+    let scratch = Scratch::new();
     let config =
         format!("{HEAD}[watches]\nthrottle = '1h'\n{}min_severity = 'critical'", hook.config());
     let _daemon = Daemon::start(scratch.write("picket.toml", config));
@@ -169,7 +170,8 @@ fn harmless_matches_and_bursts_are_all_told_with_their_context_before_the_exit()
 
     scratch.write("on", "");
     let told = eventually("the exit is told", || Some(notices(&hook)).filter(|all| all.len() == 4));
-    let titles = ["Crash", "Server Ready", "Crash, 1,000 times"].map(|it| format!("dev: {it}"));
+    let titles =
+        ["Crash", "Server Ready", "Crash, 1,000 times"].map(|title| format!("dev: {title}"));
     assert_eq!(column(&told[..3], "title"), titles);
     assert_has(told[3]["title"].as_str().unwrap(), "(SIGUSR1)");
     let last = told[3]["lines"].as_array().unwrap();

@@ -29,7 +29,7 @@ fn two_hundred_reloads_under_a_steady_stream_lose_and_repeat_nothing() {
     let daemon = Daemon::start(&scratch);
     assert_exactly_once(&scratch, || {
         for number in 2..202 {
-            // In each of the ways that editors save.
+            // The file is saved in each of the ways that editors use.
             match number % 3 {
                 0 => drop(scratch.write("packs/shop.toml", version(number))),
                 1 => scratch
@@ -230,7 +230,7 @@ fn a_restart_while_the_packs_cannot_be_read_runs_their_last_good_versions() {
     daemon.await_pack("shop", "version", "2");
     await_no_errors(&daemon);
 
-    // Listed, but not to be looked at, as in a folder that may not be entered.
+    // The file is listed but cannot be examined, as in a folder that may not be entered.
     daemon.stop(Signal::TERM);
     fs::remove_file(scratch.path("packs/shop.toml")).unwrap();
     std::os::unix::fs::symlink("shop.toml", scratch.path("packs/shop.toml")).unwrap();

@@ -29,7 +29,9 @@ fn behind_a_relay() -> (Sshd, Relay) {
 
 #[test]
 fn a_start_failure_behind_sshd_leads_to_ensure_a_verified_recovery_and_an_audit_trail() {
-    let (sshd, server, scratch) = (Sshd::start(), FxServer::start(), Scratch::new());
+    let sshd = Sshd::start();
+    let server = FxServer::start();
+    let scratch = Scratch::new();
     let path = sshd.home().join("fxserver.log");
     append(&path, START_FAILED);
     server.set_resource("shop", Resource::Stopped);
@@ -55,7 +57,8 @@ fn a_start_failure_behind_sshd_leads_to_ensure_a_verified_recovery_and_an_audit_
 
 #[test]
 fn cutting_ssh_while_the_log_rotates_loses_and_repeats_no_line() {
-    let ((sshd, relay), scratch) = (behind_a_relay(), shop());
+    let (sshd, relay) = behind_a_relay();
+    let scratch = shop();
     let file = |suffix: &str| sshd.home().join(format!("app.log{suffix}"));
     append(&file(""), "history\n");
     scratch.write("picket.toml", target(&[&log("~/app.log"), &ssh(&sshd, relay.address())]));
@@ -98,9 +101,11 @@ fn cutting_ssh_while_the_log_rotates_loses_and_repeats_no_line() {
 
 #[test]
 fn a_hundred_target_reloads_leak_no_connection_and_lose_no_line() {
-    let ((sshd, relay), scratch) = (behind_a_relay(), shop());
-    let (mariadb, server, txadmin) =
-        (MariaDb::start(), FxServer::start(), TxAdmin::start(Version::V8));
+    let (sshd, relay) = behind_a_relay();
+    let scratch = shop();
+    let mariadb = MariaDb::start();
+    let server = FxServer::start();
+    let txadmin = TxAdmin::start(Version::V8);
     let path = sshd.home().join("app.log");
     append(&path, "history\n");
     let tables = [
@@ -146,7 +151,8 @@ fn a_hundred_target_reloads_leak_no_connection_and_lose_no_line() {
 
 #[test]
 fn a_followed_command_leaves_no_process_behind_here_or_there() {
-    let (sshd, scratch) = (Sshd::start(), shop());
+    let sshd = Sshd::start();
+    let scratch = shop();
     let follow = |name: &str| {
         let script = format!("echo $$ > {0}.id; exec tail -F {0}", scratch.path(name).display());
         format!("[[target.log]]\nargv = ['sh', '-c', '{script}']")
@@ -168,7 +174,9 @@ fn a_followed_command_leaves_no_process_behind_here_or_there() {
 
 #[test]
 fn files_the_shell_and_a_tunnelled_database_are_reached_only_with_approval() {
-    let (sshd, mariadb, scratch) = (Sshd::start(), MariaDb::start(), Scratch::new());
+    let sshd = Sshd::start();
+    let mariadb = MariaDb::start();
+    let scratch = Scratch::new();
     mariadb.sql("CREATE TABLE bans (name TEXT); INSERT INTO bans VALUES ('Ada')");
     let query = "[[target.query]]\nname = 'bans'\nsql = 'SELECT count(*) AS n FROM bans WHERE name = {who}'\nargs.who = 'text'";
     scratch.write(
@@ -197,8 +205,8 @@ fn files_the_shell_and_a_tunnelled_database_are_reached_only_with_approval() {
     );
 
     let file = sshd.home().join("server.cfg");
-    let (path, content) =
-        (format!("path={}", file.display()), "ensure shop\nrcon_password \"swordfish\"\n");
+    let path = format!("path={}", file.display());
+    let content = "ensure shop\nrcon_password \"swordfish\"\n";
     assert_eq!(
         daemon.act_approved(&["file.write", &path, &format!("content={content}")])["state"],
         "done"
@@ -221,7 +229,8 @@ fn files_the_shell_and_a_tunnelled_database_are_reached_only_with_approval() {
 
 #[test]
 fn scan_reads_a_targets_remote_logs_together() {
-    let (sshd, scratch) = (Sshd::start(), Scratch::new());
+    let sshd = Sshd::start();
+    let scratch = Scratch::new();
     let write = |name: &str, text: &str| fs::write(sshd.home().join(name), text).unwrap();
     write("fxserver_2026-01-01_00-00-00_1.log", START_FAILED);
     write("fxserver_2026-01-02.log", "[           resources] Started resource new_cars\nfatal\n");

@@ -46,9 +46,9 @@ fn of_type(rows: &[Value], wanted: &str) -> Vec<Value> {
     rows.iter().filter(|row| row["type"] == wanted).cloned().collect()
 }
 
-/// Each action as `verdict@line`.
+/// Formats each action as `verdict@line`.
 fn verdicts(rows: &[Value], wanted: &str) -> Vec<String> {
-    let place = |it: &Value| format!("{}@{}", it["verdict"].as_str().unwrap(), it["line"]);
+    let place = |row: &Value| format!("{}@{}", row["verdict"].as_str().unwrap(), row["line"]);
     of_type(rows, wanted).iter().map(place).collect()
 }
 
@@ -72,11 +72,18 @@ fn sorted(rows: impl IntoIterator<Item = Value>) -> Vec<String> {
 }
 
 fn incidents(rows: &[Value]) -> Vec<String> {
-    sorted(rows.iter().map(|it| json!([it["pack"], it["rule"], it["summary"], it["count"]])))
+    sorted(rows.iter().map(|row| json!([row["pack"], row["rule"], row["summary"], row["count"]])))
 }
 
-fn decision(it: &Value, events: Value) -> Value {
-    json!([it["kind"], it["args"], it["origin"], events, it["note"], it["repeats"]])
+fn decision(action: &Value, events: Value) -> Value {
+    json!([
+        action["kind"],
+        action["args"],
+        action["origin"],
+        events,
+        action["note"],
+        action["repeats"]
+    ])
 }
 
 fn live_decisions(daemon: &Daemon) -> Vec<String> {
@@ -84,13 +91,18 @@ fn live_decisions(daemon: &Daemon) -> Vec<String> {
     for entry in daemon.audit() {
         by_action.entry(entry["action"].as_i64().unwrap()).or_default().push(entry);
     }
-    sorted(by_action.values().map(|it| decision(it.last().unwrap(), json!(column(it, "event")))))
+    sorted(
+        by_action
+            .values()
+            .map(|entries| decision(entries.last().unwrap(), json!(column(entries, "event")))),
+    )
 }
 
 #[track_caller]
 fn await_end(daemon: &Daemon, resource: &str, event: &str) {
-    let is_it = |it: &Value| it["args"]["resource"] == resource && it["event"] == event;
-    eventually(&format!("{resource} is {event}"), || daemon.audit().into_iter().find(is_it));
+    let is_wanted =
+        |entry: &Value| entry["args"]["resource"] == resource && entry["event"] == event;
+    eventually(&format!("{resource} is {event}"), || daemon.audit().into_iter().find(is_wanted));
 }
 
 #[test]
@@ -112,19 +124,24 @@ fn a_daemons_retained_input_gives_the_decisions_that_it_made_live() {
     await_end(&daemon, "jobs", "skipped");
     scratch.append("fx.log", &format!("{START_FAILED}stuck bank\nstuck chat\nbackup began\n"));
     scratch.append("fx.log", "Couldn't start resource garage.\nCouldn't start resource houses.\n");
-    let approvals = eventually("both wait", || Some(daemon.approvals()).filter(|it| it.len() == 2));
+    let approvals =
+        eventually("both wait", || Some(daemon.approvals()).filter(|all| all.len() == 2));
     daemon.ask(&["approve", &approvals[0]["id"].to_string()]);
     daemon.ask(&["deny", &approvals[1]["id"].to_string()]);
     daemon.act_approved(&["resource.stop", "resource=radio"]);
     scratch.append("fx.log", "stuck radio\n");
     let ends = [("bank", "verified"), ("backup", "verified"), ("garage", "verified")];
     let held_back = [("chat", "skipped"), ("radio", "skipped"), ("shop", "escalated")];
-    ends.iter().chain(&held_back).for_each(|(name, event)| await_end(&daemon, name, event));
+    for (name, event) in ends.iter().chain(&held_back) {
+        await_end(&daemon, name, event);
+    }
     daemon.await_count("gave-up", 1);
 
     server.drop_replies(true);
     scratch.append("fx.log", "stuck phone\n");
-    eventually("it is sent", || server.commands().into_iter().find(|it| it == "ensure phone"));
+    eventually("it is sent", || {
+        server.commands().into_iter().find(|command| command == "ensure phone")
+    });
     daemon.stop(Signal::KILL);
     server.drop_replies(false);
     let daemon = Daemon::start(&scratch);
@@ -132,12 +149,17 @@ fn a_daemons_retained_input_gives_the_decisions_that_it_made_live() {
         daemon.await_count(rule, 1);
     }
 
-    let (decided, found, sent) = (live_decisions(&daemon), daemon.alerts(), server.commands());
+    let decided = live_decisions(&daemon);
+    let found = daemon.alerts();
+    let sent = server.commands();
     let while_up = replay(&scratch, &["--config", "picket.toml"]);
     daemon.stop(Signal::TERM);
     for rows in [while_up, replay(&scratch, &["--config", "picket.toml"])] {
         let actions = of_type(&rows, "action");
-        assert_eq!(sorted(actions.iter().map(|it| decision(it, it["events"].clone()))), decided);
+        assert_eq!(
+            sorted(actions.iter().map(|action| decision(action, action["events"].clone()))),
+            decided
+        );
         assert_eq!(incidents(&of_type(&rows, "incident")), incidents(&found));
         assert_eq!(summary(&rows)["cut"], json!({}));
         assert!(!summary(&rows)["notes"].to_string().contains("Assumed"));
@@ -180,7 +202,7 @@ fn budgets_and_windows_go_by_the_logs_clock_and_nothing_is_touched() {
         verdicts(&rows, "action"),
         ["run@1", "run@2", "run@3", "escalate@4", "run@6", "ask@7", "ask@9", "run@16"]
     );
-    let flood = of_type(&rows, "incident").into_iter().find(|it| it["rule"] == "flood").unwrap();
+    let flood = of_type(&rows, "incident").into_iter().find(|row| row["rule"] == "flood").unwrap();
     assert_eq!((&flood["count"], &flood["line"]), (&json!(1), &json!(15)));
     assert_eq!(summary(&rows)["elapsed_ms"], 56 * 60_000);
     assert_eq!((server.rcon_datagrams(), server.http_requests()), (0, 0));
@@ -248,7 +270,8 @@ fn requests_that_differ_only_in_a_secret_stay_apart() {
     let (_server, scratch) = game("");
     let daemon = Daemon::start(&scratch);
     let ask = |secret| daemon.act(&["rcon.raw", &format!("command=set discord_token {secret}")]);
-    let (first, second) = (ask("aaaaaaaa"), ask("bbbbbbbb"));
+    let first = ask("aaaaaaaa");
+    let second = ask("bbbbbbbb");
     assert_ne!(first["id"], second["id"]);
     assert_eq!(ask("bbbbbbbb")["id"], second["id"]);
     daemon.ask(&["deny", &first["id"].to_string()]);

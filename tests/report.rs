@@ -7,7 +7,7 @@ use crate::support::{Daemon, Scratch, assert_has};
 
 fn id_of(daemon: &Daemon, rule: &str) -> String {
     daemon.await_count(rule, 1);
-    daemon.alerts().iter().find(|it| it["rule"] == rule).unwrap()["id"].to_string()
+    daemon.alerts().iter().find(|incident| incident["rule"] == rule).unwrap()["id"].to_string()
 }
 
 #[test]
@@ -39,7 +39,8 @@ fn a_report_tells_the_story_and_leaks_nothing() {
         ] {
             assert_has(&ran.stdout, part);
         }
-        let (folder, address) = (scratch.path(""), server.address().to_string());
+        let folder = scratch.path("");
+        let address = server.address().to_string();
         for private in [PASSWORD, folder.to_str().unwrap(), &address, "unrelated"] {
             assert!(!ran.stdout.contains(private), "{private} in:\n{}", ran.stdout);
         }
@@ -57,7 +58,10 @@ fn log_text_stays_in_its_fence_and_pings_nobody() {
     assert_has(&report, "# PLANTED");
     assert_has(&report, "No action is on record.");
     assert!(report.split("```").step_by(2).all(|prose| !prose.contains("PLANTED")), "{report}");
-    assert!(["@everyone", "@here", "<@"].iter().all(|it| !report.contains(it)), "{report}");
+    assert!(
+        ["@everyone", "@here", "<@"].iter().all(|mention| !report.contains(mention)),
+        "{report}"
+    );
 
     let missing = daemon.ask(&["report", "99"]);
     assert_eq!((missing.code, missing.stdout.as_str()), (Some(2), ""));

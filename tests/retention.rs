@@ -6,7 +6,7 @@ use crate::support::{CONFIG, Daemon, Scratch, eventually, pack};
 
 const HOUR: i64 = 3600;
 
-/// Also as a list of byte values, as JSON may hold it.
+/// Returns whether the word is stored, as text or as the list of byte values that JSON may hold.
 fn is_stored(scratch: &Scratch, word: &str) -> bool {
     let as_numbers = word.bytes().map(|byte| byte.to_string()).collect::<Vec<_>>().join(",");
     ["state/picket.db", "state/picket.db-wal"].into_iter().any(|file| {

@@ -118,7 +118,8 @@ fn only_trust_or_the_operators_own_noise_rule_silences_a_fallback() {
 #[test]
 fn an_untrusted_rule_that_is_told_in_place_of_fallbacks_cannot_fold_them_into_one() {
     let rule = "[[rule]]\nid = 'all'\ntext = 'FATAL'\nkey = 'same'\nseverity = 'critical'\nsummary = '{@line}'";
-    let (scratch, hook) = (Scratch::new(), Webhook::start(Service::Plain));
+    let scratch = Scratch::new();
+    let hook = Webhook::start(Service::Plain);
     scratch.write("picket.toml", format!("{CONFIG}{}", hook.config())).write("app.log", "");
     let daemon = Daemon::start(scratch.write("packs/p.toml", pack("p", rule)));
     scratch.append("app.log", &FATAL.repeat(2));
@@ -160,7 +161,8 @@ fn long_lines_do_not_switch_a_pack_off() {
 
 #[test]
 fn a_quarantine_is_for_one_target_is_told_and_ends() {
-    let (scratch, hook) = (Scratch::new(), Webhook::start(Service::Plain));
+    let scratch = Scratch::new();
+    let hook = Webhook::start(Service::Plain);
     let other = "[[target]]\nname = 'other'\n[[target.log]]\npath = 'other.log'\n";
     scratch.write("picket.toml", format!("{CONFIG}{other}{}", hook.config()));
     scratch.write("packs/guest.wasm", Guest { naughty: "unreachable", ..Guest::default() }.build());

@@ -15,7 +15,10 @@ fn beside_a_good_pack(guest: &Guest) -> Scratch {
 }
 
 fn lines_of(ran: &Ran, pack: &str) -> Vec<String> {
-    column(&ran.json().into_iter().filter(|it| it["pack"] == pack).collect::<Vec<_>>(), "line")
+    column(
+        &ran.json().into_iter().filter(|finding| finding["pack"] == pack).collect::<Vec<_>>(),
+        "line",
+    )
 }
 
 /// The guest is stopped and reported, a new instance carries on, and the other pack misses nothing.
@@ -245,8 +248,8 @@ fn compiled_code_is_kept_only_in_private_and_checked_before_use() {
 
     let smallest = fs::read_dir(&folder)
         .unwrap()
-        .map(|it| it.unwrap().path())
-        .min_by_key(|it| it.metadata().unwrap().len());
+        .map(|entry| entry.unwrap().path())
+        .min_by_key(|path| path.metadata().unwrap().len());
     let (path, intact) = smallest.map(|path| (path.clone(), fs::read(path).unwrap())).unwrap();
     let mut damaged = intact.clone();
     damaged[intact.len() / 3..intact.len() / 2].fill(0xcc);

@@ -7,7 +7,7 @@ use crate::support::{Daemon, Ran, Scratch, assert_has, pack, repository};
 
 const RULE: &str = "[[rule]]\nid = 'a'\npattern = 'it broke'\nsummary = 'It broke'\n";
 
-/// What Ajv has against each text: nothing, if it is valid.
+/// Returns Ajv's errors for each text, which are empty if it is valid.
 fn errors(kind: &str, texts: &[String]) -> Vec<String> {
     let scratch = Scratch::new();
     let tables: Vec<toml::Table> = texts.iter().map(|text| text.parse().expect(text)).collect();
@@ -18,7 +18,8 @@ fn errors(kind: &str, texts: &[String]) -> Vec<String> {
     let output = node.args(["schema.json", "documents.json"]).output();
     let ran: Ran = output.expect("these tests need Node 20 or later").into();
     assert_eq!(ran.code, Some(0), "{}\nIf a package is missing, run `npm ci`.", ran.stderr);
-    let errors: Vec<String> = ran.json().iter().map(|it| it.as_str().unwrap().into()).collect();
+    let errors: Vec<String> =
+        ran.json().iter().map(|error| error.as_str().unwrap().into()).collect();
     assert_eq!(errors.len(), texts.len());
     errors
 }
@@ -37,10 +38,10 @@ fn assert_refused(kind: &str, flag: &str, cases: &[(String, &str)]) {
 #[test]
 fn the_examples_and_the_built_in_packs_are_valid() {
     let (mut packs, mut configs): (Vec<_>, Vec<_>) =
-        docs::examples().into_iter().partition(|it| it.contains("[pack]"));
+        docs::examples().into_iter().partition(|example| example.contains("[pack]"));
     let files = fs::read_dir(repository().join("rules-wasm/builtin/packs")).unwrap();
     let built_in =
-        files.map(|it| it.unwrap().path()).filter(|it| it.extension().unwrap() == "toml");
+        files.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "toml");
     packs.extend(built_in.map(|path| fs::read_to_string(path).unwrap()));
     configs.push("[watches]\npatterns = [{ regex = 'a', label = 'b', contextLines = 3 }]".into());
     for (kind, texts) in [("pack", packs), ("config", configs)] {

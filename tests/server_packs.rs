@@ -74,11 +74,11 @@ impl Site {
     #[track_caller]
     fn assert_finds(&self, rules: &[&str]) -> Vec<Value> {
         let findings = self.scratch.run(&["scan", "log", "--json"]).findings();
-        let named = |it: &Value| {
-            format!("{}/{}", it["pack"].as_str().unwrap(), it["rule"].as_str().unwrap())
+        let named = |finding: &Value| {
+            format!("{}/{}", finding["pack"].as_str().unwrap(), finding["rule"].as_str().unwrap())
         };
         let wanted: BTreeSet<String> =
-            rules.iter().map(|it| format!("{}/{it}", self.pack)).collect();
+            rules.iter().map(|rule| format!("{}/{rule}", self.pack)).collect();
         let found: BTreeSet<String> = findings.iter().map(named).collect();
         assert_eq!(
             found,
@@ -114,7 +114,7 @@ fn kill(pid: &str) {
 /// A field of the rule's only finding.
 #[track_caller]
 fn field<'a>(findings: &'a [Value], rule: &str, name: &str) -> &'a str {
-    let of_rule: Vec<&Value> = findings.iter().filter(|it| it["rule"] == rule).collect();
+    let of_rule: Vec<&Value> = findings.iter().filter(|finding| finding["rule"] == rule).collect();
     let [finding] = of_rule[..] else { panic!("{of_rule:#?}") };
     finding["fields"][name].as_str().unwrap_or_else(|| panic!("{finding:#}"))
 }
@@ -124,8 +124,8 @@ fn examples(pack: &str) -> String {
     fn lines(value: Option<&toml::Value>) -> String {
         match value {
             Some(toml::Value::Array(items)) => items.iter().map(Some).map(lines).collect(),
-            Some(toml::Value::Table(it)) => {
-                ["must_fire", "test", "lines"].map(|key| lines(it.get(key))).concat()
+            Some(toml::Value::Table(table)) => {
+                ["must_fire", "test", "lines"].map(|key| lines(table.get(key))).concat()
             }
             Some(text) => format!("{}\n", text.as_str().unwrap()),
             None => String::new(),
@@ -151,7 +151,7 @@ fn the_server_packs_and_the_others_keep_to_their_own_logs() {
         let log = log.lines().filter(is_own).collect::<Vec<_>>().join("\n");
         let findings = scratch.write("a.log", log).run(&["scan", "a.log", "--json"]).findings();
         assert!(findings.len() > 15, "{pack}");
-        for finding in findings.iter().filter(|it| it["fallback"] == false) {
+        for finding in findings.iter().filter(|finding| finding["fallback"] == false) {
             let by = finding["pack"].as_str().unwrap();
             assert!(by == pack || !(is_server(by) || is_server(pack)), "in {pack}: {finding:#}");
         }

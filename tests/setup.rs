@@ -17,7 +17,7 @@ use crate::support::{Ran, Scratch, binary};
 const CONFIG: &str = ".config/picket/config.toml";
 const KNOWN_HOSTS: &str = ".ssh/known_hosts";
 
-/// As a user whose home is the scratch folder, and who has no desktop, agent or key.
+/// Runs a program as a user whose home is the scratch folder, and who has no desktop, agent or key.
 fn at_home(scratch: &Scratch, program: &str) -> Command {
     let mut command = scratch.program(program);
     command.env("HOME", scratch.path("")).env("TERM", "xterm").env("NO_COLOR", "1");
@@ -37,7 +37,7 @@ fn mode(scratch: &Scratch, name: &str) -> u32 {
     scratch.path(name).metadata().unwrap().permissions().mode() & 0o777
 }
 
-/// As OpenSSH itself works it out.
+/// Returns the host key's fingerprint, as OpenSSH itself computes it.
 fn fingerprint(sshd: &Sshd) -> String {
     let listed = Command::new("ssh-keygen").arg("-lf").arg(sshd.known_hosts()).output().unwrap();
     String::from_utf8(listed.stdout).unwrap().split(' ').nth(1).unwrap().to_owned()
@@ -45,6 +45,7 @@ fn fingerprint(sshd: &Sshd) -> String {
 
 /// sshd names the user as soon as it is told of one, whether or not it lets them in.
 fn has_seen_a_login(sshd: &Sshd) -> bool {
-    let (log, user) = (sshd.log(), sshd.user());
+    let log = sshd.log();
+    let user = sshd.user();
     log.contains(&format!("for {user} ")) || log.contains(&format!("user {user} "))
 }

@@ -120,7 +120,8 @@ fn a_pack_in_shadow_cannot_cancel_a_retry() {
         let ran = scratch.run(&[&run[..], &["echo out of credit; exit 1"]].concat());
         let id = ran.findings()[0]["id"].to_string();
         let show = || daemon.ask(&["task", "show", &id, "--json"]).json().pop();
-        let task = eventually("it is given up", || show().filter(|it| it["state"] == "abandoned"));
+        let task =
+            eventually("it is given up", || show().filter(|task| task["state"] == "abandoned"));
         assert_eq!(task["attempts"], attempts);
         await_shadowed(&daemon, shadow.into());
     }
@@ -136,8 +137,9 @@ fn a_pack_in_shadow_causes_no_cluster() {
         await_shadowed(&daemon, shadow.into());
         let clusters = eventually("the later line is clustered", || {
             let all = daemon.ask(&["unexplained", "--json"]).findings();
-            Some(all)
-                .filter(|all| all.iter().any(|it| it["template"].to_string().contains("vault")))
+            Some(all).filter(|all| {
+                all.iter().any(|cluster| cluster["template"].to_string().contains("vault"))
+            })
         });
         assert_eq!(clusters.len(), count);
     }

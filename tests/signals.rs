@@ -78,7 +78,7 @@ fn sighup_rereads_the_config_and_a_bad_one_ends_nothing() {
 #[test]
 fn sighup_does_not_end_a_daemon_that_waits_to_start() {
     let scratch = Scratch::new();
-    // As `picket task sweep` holds the state folder.
+    // The test holds the state folder as `picket task sweep` does.
     scratch.write("state/address", "sweeping");
     let lock = File::create(scratch.path("state/lock")).unwrap();
     lock.lock().unwrap();

@@ -15,8 +15,8 @@ fn scratch(config: &str) -> Scratch {
 
 /// Runs a script, which counts itself in `runs`, and gives the task's id.
 fn run(scratch: &Scratch, flags: &str, script: &str) -> String {
-    let (flags, script): (Vec<&str>, _) =
-        (flags.split_whitespace().collect(), format!("echo $$ >> runs; {script}"));
+    let flags: Vec<&str> = flags.split_whitespace().collect();
+    let script = format!("echo $$ >> runs; {script}");
     let args = [
         &["task", "run", "--json", "--config", "picket.toml"],
         &flags[..],
@@ -40,7 +40,8 @@ fn await_task(daemon: &Daemon, id: &str, state: &str, attempts: usize) -> Value 
     })
 }
 
-/// As if its delay had passed while the daemon was down. A short one could pass before the kill.
+/// Makes the task due, as if its delay had passed while the daemon was down. A short delay
+/// could pass before the kill.
 fn make_due(scratch: &Scratch, id: &str) {
     let database = rusqlite::Connection::open(scratch.path("state/picket.db")).unwrap();
     let change = "UPDATE tasks SET record = json_set(record, '$.due', 0) \
@@ -77,7 +78,7 @@ fn an_always_failing_task_runs_three_times_although_the_daemon_is_killed_between
     }
     let task = await_task(&daemon, &id, "abandoned", 3);
     assert_eq!((outcomes(&task), runs(&scratch).len()), (vec!["error".to_owned(); 3], 3));
-    assert_eq!(daemon.events().iter().filter(|it| *it == "intent").count(), 3);
+    assert_eq!(daemon.events().iter().filter(|event| *event == "intent").count(), 3);
     let shown = daemon.ask(&["task", "show", &id]).stdout;
     for part in
         ["it exited with code 3, after 3 attempts", "Attempt 3", "3000", "[stdout] Error: listen"]
@@ -193,8 +194,8 @@ fn a_sweep_runs_due_retries_only_while_the_daemon_is_down() {
             [] as [Value; 0]
         )
     };
-    let (soon, later) =
-        (run(&scratch, "--delay 1h", "[ -e mended ]"), run(&scratch, "--delay 1h", "false"));
+    let soon = run(&scratch, "--delay 1h", "[ -e mended ]");
+    let later = run(&scratch, "--delay 1h", "false");
     await_task(&daemon, &soon, "scheduled", 1);
     await_task(&daemon, &later, "scheduled", 1);
     eventually("the watch has run", || scratch.path("watched").exists().then_some(()));

@@ -9,7 +9,8 @@ use crate::support::{Daemon, Scratch, assert_has};
 #[test]
 fn with_no_rcon_either_version_restarts_a_resource_and_runs_what_is_approved() {
     for version in [Version::V7, Version::V8] {
-        let (server, scratch) = (FxServer::start(), Scratch::new());
+        let server = FxServer::start();
+        let scratch = Scratch::new();
         server.set_resource("shop", Resource::Stopped);
         server.add_player(7, "Ada");
         let txadmin = TxAdmin::managing(version, &server);

@@ -15,7 +15,8 @@ fn answer(proposals: Value) -> String {
 }
 
 fn with_model(api: Api) -> (Model, Scratch) {
-    let (model, scratch) = (Model::start(api), Scratch::new());
+    let model = Model::start(api);
+    let scratch = Scratch::new();
     model.answer_with(|_| answer(json!([])));
     scratch.write("app.log", "").write("picket.toml", format!("{CONFIG}{}", model.config()));
     (model, scratch)
@@ -27,8 +28,10 @@ fn clusters(daemon: &Daemon) -> Vec<Value> {
 
 #[track_caller]
 fn await_clustered(daemon: &Daemon, lines: u64) -> Vec<Value> {
-    let count = |all: &[Value]| all.iter().map(|it| it["count"].as_u64().unwrap()).sum::<u64>();
-    let is_settled = |it: &Value| it["severity"] == "warning" || it["inquiry"] == "answered";
+    let count =
+        |all: &[Value]| all.iter().map(|cluster| cluster["count"].as_u64().unwrap()).sum::<u64>();
+    let is_settled =
+        |cluster: &Value| cluster["severity"] == "warning" || cluster["inquiry"] == "answered";
     eventually("all is clustered and answered", || {
         Some(clusters(daemon)).filter(|all| count(all) == lines && all.iter().all(is_settled))
     })
@@ -36,10 +39,8 @@ fn await_clustered(daemon: &Daemon, lines: u64) -> Vec<Value> {
 
 fn five_failures(numbers: std::ops::Range<u64>) -> String {
     let line = |n: u64| {
-        let (id, user) = (
-            n.wrapping_mul(0x9e37_79b9_7f4a_7c15),
-            ["ada", "bo", "carmen", "dmitri"][n as usize / 5 % 4],
-        );
+        let id = n.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let user = ["ada", "bo", "carmen", "dmitri"][n as usize / 5 % 4];
         match n % 5 {
             0 => {
                 format!("[   script:vault] error: ledger {id:x} is out of balance by {n} credits\n")
@@ -80,7 +81,7 @@ fn ten_thousand_lines_of_five_failures_cost_five_calls_and_none_once_they_have_r
     scratch.append("app.log", &five_failures(20_000..20_500));
     let learned = eventually("the rules diagnose them", || {
         let learned: Vec<Value> =
-            daemon.alerts().into_iter().filter(|it| it["pack"] == "learned").collect();
+            daemon.alerts().into_iter().filter(|incident| incident["pack"] == "learned").collect();
         (column(&learned, "count") == ["100"; 5]).then_some(learned)
     });
     assert_has(learned[0]["summary"].as_str().unwrap(), "Vault {jam} (named by a model): ");
@@ -95,23 +96,24 @@ fn what_rules_explain_and_warnings_cost_no_call() {
     let (model, scratch) = with_model(Api::OpenAi);
     let cases = include_str!("fixtures/incidents.jsonl")
         .lines()
-        .map(|it| serde_json::from_str::<Value>(it).unwrap());
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
     let lines = |case: Value| {
         case["lines"]
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!("{}\n", it.as_str().unwrap()))
+            .map(|line| format!("{}\n", line.as_str().unwrap()))
             .collect::<String>()
     };
     let daemon = Daemon::start(&scratch);
     scratch.append("app.log", &cases.map(lines).collect::<Vec<_>>().join("-\n"));
     scratch.append("app.log", "-\nwarning: the kettle is cold\nthe gizmo failed at last\n");
     let found = eventually("the last is answered", || {
-        Some(clusters(&daemon)).filter(|all| all.iter().any(|it| it["inquiry"] == "answered"))
+        Some(clusters(&daemon))
+            .filter(|all| all.iter().any(|cluster| cluster["inquiry"] == "answered"))
     });
     let (failures, warnings): (Vec<Value>, _) =
-        found.into_iter().partition(|it| it["severity"] != "warning");
+        found.into_iter().partition(|cluster| cluster["severity"] != "warning");
     assert_eq!(column(&failures, "template"), ["the gizmo failed at last"]);
     assert!(column(&warnings, "template").contains(&"warning: the kettle is cold".to_owned()));
     assert_eq!(model.requests().len(), 1);
@@ -207,7 +209,7 @@ fn with_no_model_a_draft_that_takes_ordinary_traffic_is_rejected_and_noise_goes_
     assert_has(&daemon.ask(&["unexplained", "noise", "2"]).stdout, "is live");
     scratch.append("app.log", "cache warmup failed on node 2\n");
     let quiet = eventually("it is noise", || {
-        daemon.alerts().into_iter().find(|it| it["pack"] == "learned")
+        daemon.alerts().into_iter().find(|incident| incident["pack"] == "learned")
     });
     assert_eq!(quiet["severity"], "info");
     assert!(!daemon.ask(&["unexplained"]).stdout.contains("warmup"));

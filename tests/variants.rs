@@ -116,7 +116,8 @@ fn the_daemon_follows_a_local_log_in_utf_16() {
 
 #[test]
 fn the_daemon_follows_a_log_in_utf_16_over_sftp() {
-    let (sshd, scratch) = (Sshd::start(), Scratch::new());
+    let sshd = Sshd::start();
+    let scratch = Scratch::new();
     scratch.write("picket.toml", target(&[&log("app.log"), &ssh(&sshd, sshd.address())]));
     assert_follows_utf_16(&scratch, &sshd.home().join("app.log"));
 }

@@ -54,7 +54,8 @@ fn node() {
 
 #[test]
 fn tsc() {
-    let (scratch, tsc) = (Scratch::new(), repository().join("node_modules/.bin/tsc"));
+    let scratch = Scratch::new();
+    let tsc = repository().join("node_modules/.bin/tsc");
     scratch.write("app.ts", "\nconst port: number = 'eighty';\n");
     for pretty in ["false", "true"] {
         let (code, finding) =

@@ -8,7 +8,7 @@ use crate::support::{Scratch, assert_has, column, pack, repository};
 const RESTART: &str = "[[rule.action]]\nkind = 'resource.restart'\nargs = { resource = 'shop' }\n";
 const STUCK: &str = "must_fire = '[ script:shop] cache is stuck'\n";
 
-/// For one rule, whose pattern is on line 7.
+/// Returns the warnings for a pack with one rule, whose pattern is on line 7.
 fn warnings(pattern: &str, rest: &str) -> Vec<Value> {
     let rule = format!("[[rule]]\nid = 'r'\nsummary = 's'\npattern = '{pattern}'\n{rest}");
     let scratch = Scratch::new();

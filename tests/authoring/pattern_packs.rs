@@ -105,7 +105,9 @@ fn a_built_pack_finds_what_its_toml_does_and_is_not_compiled_anew() {
     let scan = |pack: &str| {
         let command = format!("picket scan app.log --json --no-builtin --packs {pack}");
         let mut findings = succeed(&scratch, &command).findings();
-        findings.iter_mut().for_each(|it| drop(it["time"].take()));
+        for finding in &mut findings {
+            finding["time"].take();
+        }
         findings
     };
     let build = "picket=$(command -v picket); PATH= $picket pack build dev.toml -o dev.wasm";

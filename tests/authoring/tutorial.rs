@@ -32,7 +32,8 @@ fn shows(output: &str, wanted: &str) -> bool {
 #[test]
 fn the_tutorial_ends_with_two_packs_live() {
     let page = fs::read_to_string(repository().join("docs/pack-tutorial.md")).unwrap();
-    let (scratch, mut daemon) = (Scratch::new(), None);
+    let scratch = Scratch::new();
+    let mut daemon = None;
     let mut blocks = blocks(&page).into_iter().peekable();
     while let Some(Block { introduction, language, text }) = blocks.next() {
         if let Some((_, file)) = introduction.rsplit_once("Save this as `") {
@@ -40,10 +41,12 @@ fn the_tutorial_ends_with_two_packs_live() {
             continue;
         }
         assert_eq!(language, "sh", "neither a file nor commands: {text}");
-        let wanted = blocks.next_if(|it| it.language == "text").map_or("", |it| it.text);
+        let wanted =
+            blocks.next_if(|block| block.language == "text").map_or("", |block| block.text);
         match text.trim() {
             "picket run --config picket.toml" => daemon = Some(Daemon::spawn(&scratch)),
-            // A reader is slower than the daemon, and a test is not.
+            // A person following the tutorial is slower than the daemon, but a test has to wait for
+            // it.
             "picket status --config picket.toml" | "picket alerts --config picket.toml" => {
                 eventually(wanted, || shows(&run(&scratch, text).stdout, wanted).then_some(()));
             }
@@ -57,6 +60,6 @@ fn the_tutorial_ends_with_two_packs_live() {
     let packs = column(&daemon.alerts(), "pack");
     for pack in ["shop", "ledger"] {
         assert_eq!(daemon.pack(pack)["state"], "running");
-        assert!(packs.iter().any(|it| it == pack), "{packs:?}");
+        assert!(packs.iter().any(|name| name == pack), "{packs:?}");
     }
 }

@@ -52,7 +52,9 @@ fn a_pack_cannot_swell_the_lock_or_overfill_the_folder() {
     };
     scratch.write("new.toml", pack("greedy", &(0..101).map(rule).collect::<String>()));
     scratch.pack_refused("install new.toml", "over 100 kinds");
-    (0..256).for_each(|number| _ = scratch.write(&format!("packs/{number}.toml"), ""));
+    for number in 0..256 {
+        scratch.write(&format!("packs/{number}.toml"), "");
+    }
     scratch.write("new.toml", garage("1", &[])).pack_refused("install new.toml", "holds 256 packs");
 }
 

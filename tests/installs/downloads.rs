@@ -5,7 +5,8 @@ use crate::support::{Daemon, Ran, assert_has};
 
 #[test]
 fn a_live_daemon_follows_install_update_rollback_and_remove() {
-    let (server, scratch) = (Releases::start(), configured(""));
+    let server = Releases::start();
+    let scratch = configured("");
     let daemon = Daemon::start(&scratch);
     let url = server.publish("any-name", garage("1", &[]));
     assert_eq!(scratch.pack_done(&format!("install {url}"))["change"], "installed");
@@ -30,7 +31,9 @@ fn a_live_daemon_follows_install_update_rollback_and_remove() {
 
 #[test]
 fn https_needs_a_trusted_certificate_and_never_steps_down_to_http() {
-    let (secure, plain, scratch) = (SecureReleases::start(), Releases::start(), configured(""));
+    let secure = SecureReleases::start();
+    let plain = Releases::start();
+    let scratch = configured("");
     let url = secure.put("garage.toml", "200 OK", &garage("1", &[]));
     let install = |url: &str| {
         let mut command = scratch.pack_command(&format!("install {url}"));
@@ -54,7 +57,8 @@ fn https_needs_a_trusted_certificate_and_never_steps_down_to_http() {
 
 #[test]
 fn a_bad_download_changes_nothing_and_shows_no_token() {
-    let (server, scratch) = (Releases::start(), configured(""));
+    let server = Releases::start();
+    let scratch = configured("");
     server.publish("T0KEN/flaky.toml", garage("1", &[]));
     server.put("T0KEN/flaky.toml.minisig", Page::Status(503));
     for (name, page, why) in [
@@ -76,7 +80,9 @@ fn a_bad_download_changes_nothing_and_shows_no_token() {
 
 #[test]
 fn credentials_serve_updates_but_reach_no_other_server_nor_the_lock() {
-    let (origin, mirror, scratch) = (Releases::start(), Releases::start(), configured(""));
+    let origin = Releases::start();
+    let mirror = Releases::start();
+    let scratch = configured("");
     let url = origin.put("garage.toml", Page::Redirect(mirror.publish("blob", garage("1", &[]))));
     let url = url.replace("//", "//user:T0KEN@") + "?key=T0KEN";
     let mut said = scratch.pack_ran(&format!("install {url}")).stdout;
@@ -88,7 +94,15 @@ fn credentials_serve_updates_but_reach_no_other_server_nor_the_lock() {
     assert_has(&said, "garage 2: updated");
     assert!(!(said + &scratch.read("picket.lock")).contains("T0KEN"));
     assert!(
-        origin.requests().iter().all(|it| it.authorization.is_some() && it.route.contains("T0KEN"))
+        origin
+            .requests()
+            .iter()
+            .all(|request| request.authorization.is_some() && request.route.contains("T0KEN"))
     );
-    assert!(mirror.requests().iter().all(|it| it.authorization.is_none() && it.referer.is_none()));
+    assert!(
+        mirror
+            .requests()
+            .iter()
+            .all(|request| request.authorization.is_none() && request.referer.is_none())
+    );
 }

@@ -130,7 +130,10 @@ fn new_folders_take_the_configs_owner_and_readers() {
     scratch.write("new.toml", garage("1", &[])).pack_done("install new.toml");
     let config = scratch.path("picket.toml").metadata().unwrap();
     for name in ["deep", "deep/packs", "picket.installed"] {
-        let it = scratch.path(name).metadata().unwrap();
-        assert_eq!((it.uid(), it.gid(), it.mode() & 0o777), (config.uid(), config.gid(), 0o750));
+        let metadata = scratch.path(name).metadata().unwrap();
+        assert_eq!(
+            (metadata.uid(), metadata.gid(), metadata.mode() & 0o777),
+            (config.uid(), config.gid(), 0o750)
+        );
     }
 }

@@ -91,7 +91,8 @@ fn an_update_killed_between_the_lock_and_the_file_has_happened() {
 
 #[test]
 fn other_bytes_that_were_already_running_get_no_grant_from_a_pin() {
-    let (scratch, elsewhere) = (configured(""), installed());
+    let scratch = configured("");
+    let elsewhere = installed();
     scratch.write("packs/garage.toml", garage("9", &[RESTART]));
     let daemon = Daemon::start(&scratch);
     scratch.write("next", elsewhere.read("picket.lock")).rename("next", "picket.lock");

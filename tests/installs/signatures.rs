@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{configured, garage};
 use crate::support::{CONFIG, Daemon, Ran, Scratch, assert_has};
 
-/// With the keys `first` and `second`, which the config trusts, and `stranger`.
+/// Makes the keys `first` and `second`, which the config trusts, and `stranger`, which it does not.
 fn with_keys(signatures: &str) -> Scratch {
     let scratch = configured("");
     for name in ["first", "second", "stranger"] {
@@ -31,7 +31,8 @@ fn sign(scratch: &Scratch, file: &str, version: &str, key: &str) {
 
 #[test]
 fn a_tampered_or_wrongly_signed_download_is_refused_and_nothing_changes() {
-    let (server, scratch) = (Releases::start(), with_keys(""));
+    let server = Releases::start();
+    let scratch = with_keys("");
     let daemon = Daemon::start(&scratch);
     let release = |version, key| {
         sign(&scratch, "new.toml", version, key);
@@ -175,7 +176,8 @@ fn a_pack_cannot_name_itself_into_an_exemption() {
 
 #[test]
 fn a_named_signature_serves_updates_and_no_path_reaches_the_lock() {
-    let (server, scratch) = (Releases::start(), with_keys("required = true"));
+    let server = Releases::start();
+    let scratch = with_keys("required = true");
     let release = |version| {
         sign(&scratch, "new.toml", version, "first");
         let signature = server.publish("T0KEN/proof", scratch.read("new.toml.minisig"));

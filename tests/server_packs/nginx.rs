@@ -10,7 +10,8 @@ use rustix::process::Signal;
 use super::{Site, field, kill, listener};
 use crate::support::{assert_has, eventually};
 
-/// It listens on the socket `web` in its folder, which `@` stands for in a config.
+/// An nginx that listens on the socket `web` in its folder. In a config, `@` stands for that
+/// folder.
 struct Nginx(Site);
 
 impl Nginx {
@@ -20,7 +21,7 @@ impl Nginx {
 
     fn command(&self, main: &str, http: &str, server: &str) -> Command {
         let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
-        let temporary = temporary.map(|it| format!("{it}_temp_path @{it};")).concat();
+        let temporary = temporary.map(|kind| format!("{kind}_temp_path @{kind};")).concat();
         let config = format!(
             "daemon off; pid @pid; error_log stderr notice; {main}\nhttp {{ {temporary} access_log off; {http}
              server {{ listen unix:@web; root @www; location = /ready {{ return 204; }} {server} }} }}"
@@ -77,7 +78,8 @@ fn answer(mut stream: UnixStream) -> String {
 #[test]
 fn upstreams_that_fail_are_named() {
     let mut nginx = Nginx::new();
-    let (_silent, rude) = (nginx.upstream("silent"), nginx.upstream("rude"));
+    let _silent = nginx.upstream("silent");
+    let rude = nginx.upstream("rude");
     drop(nginx.upstream("gone"));
     nginx.start(
         "events {}",
@@ -146,7 +148,7 @@ fn requests_that_fail_and_a_killed_worker_are_named() {
     }
     answer(nginx.connect("POST / HTTP/1.0\r\nContent-Length: 5000\r\n\r\n"));
     let log = nginx.0.scratch.read("log");
-    kill(log.lines().find_map(|it| it.split_once("start worker process ")).unwrap().1);
+    kill(log.lines().find_map(|line| line.split_once("start worker process ")).unwrap().1);
     nginx.0.await_text("exited on signal");
     let findings = nginx.0.assert_finds(&[
         "nginx-permission-denied",

@@ -11,7 +11,7 @@ use crate::support::{Ran, eventually};
 
 const HBA: &str = "local all shop scram-sha-256\nlocal all admin,guest trust\n";
 
-/// It listens on a socket in its folder.
+/// A PostgreSQL server that listens on a socket in its folder.
 struct Postgres(Site);
 
 impl Postgres {
@@ -26,15 +26,17 @@ impl Postgres {
 
     fn tool(&self, name: &str) -> Command {
         let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten();
-        let folders = versions.map(|it| it.unwrap().path().join("bin"));
-        let folder = folders.filter(|it| it.join("postgres").is_file()).max();
+        let folders = versions.map(|entry| entry.unwrap().path().join("bin"));
+        let folder = folders.filter(|folder| folder.join("postgres").is_file()).max();
         self.0.program(&folder.unwrap_or(PathBuf::from("/usr/bin")).join(name))
     }
 
     fn server(&self, settings: &[&str]) -> Command {
         let mut command = self.tool("postgres");
         command.args(["-D", "data", "-F", "-h", "", "-k"]).arg(self.0.scratch.path(""));
-        command.args(settings.iter().map(|it| format!("--{it}"))).stderr(self.0.log_file());
+        command
+            .args(settings.iter().map(|setting| format!("--{setting}")))
+            .stderr(self.0.log_file());
         command
     }
 
@@ -63,7 +65,7 @@ impl Postgres {
         writeln!(session.stdin.as_ref().unwrap(), "{sql};\nSELECT pg_backend_pid() \\g {name}")
             .unwrap();
         let said = || fs::read_to_string(self.0.scratch.path(name)).ok();
-        eventually("the session is open", || said().filter(|it| it.ends_with('\n')));
+        eventually("the session is open", || said().filter(|text| text.ends_with('\n')));
         session
     }
 }

@@ -14,7 +14,9 @@ fn without_a_target(terminal: &mut Terminal) -> &mut Terminal {
 
 #[test]
 fn a_remote_server_is_set_up_through_a_refused_key_a_slip_and_a_wrong_password() {
-    let (sshd, server, scratch) = (Sshd::start(), FxServer::start(), Scratch::new());
+    let sshd = Sshd::start();
+    let server = FxServer::start();
+    let scratch = Scratch::new();
     let key = sshd.new_key("locked", "ed25519", PASSPHRASE);
     std::fs::write(sshd.home().join("fx.log"), "").unwrap();
     let mut terminal = Terminal::run(&scratch, &["init"]);
@@ -50,7 +52,8 @@ fn a_remote_server_is_set_up_through_a_refused_key_a_slip_and_a_wrong_password()
 
 #[test]
 fn a_failed_test_can_be_kept() {
-    let (server, scratch) = (FxServer::start(), Scratch::new());
+    let server = FxServer::start();
+    let scratch = Scratch::new();
     let mut terminal = Terminal::run(&scratch, &["init", "--config", "my own.toml"]);
     terminal.answer("watch?", "").answer("Name", "").answer("Use txAdmin?", "");
     terminal.answer("Log files (", "later.log").answer("Log files (", "");

@@ -84,8 +84,9 @@ fn by_ssh(sshd: &Sshd) -> Value {
 #[test]
 fn every_route_is_closed_without_a_token_and_to_the_agent_and_gone_once_saved() {
     let run = FirstRun::start();
-    let (operator, agent, body) =
-        (run.state("token"), run.state("agent-token"), json!({ "answers": {} }));
+    let operator = run.state("token");
+    let agent = run.state("agent-token");
+    let body = json!({ "answers": {} });
     let described = run.send(Method::GET, "/api/v1/openapi.json", &operator, &body).1;
     let mut routes = Vec::new();
     for (path, methods) in described["paths"].as_object().unwrap() {
@@ -109,8 +110,10 @@ fn every_route_is_closed_without_a_token_and_to_the_agent_and_gone_once_saved() 
 
 #[test]
 fn no_login_is_sent_until_that_very_fingerprint_is_confirmed() {
-    let (sshd, other) = (Sshd::start_with("PasswordAuthentication yes"), Sshd::start());
-    let (run, answers) = (FirstRun::start(), by_ssh(&sshd));
+    let sshd = Sshd::start_with("PasswordAuthentication yes");
+    let other = Sshd::start();
+    let run = FirstRun::start();
+    let answers = by_ssh(&sshd);
     let test = |section| run.post("test", json!({ "answers": answers, "section": section }));
     let trust = |key: &str| run.post("trust", json!({ "answers": answers, "fingerprint": key }));
     assert_eq!(test("ssh")["host_key"]["fingerprint"], fingerprint(&sshd));
@@ -231,8 +234,11 @@ fn a_config_that_was_named_or_is_a_broken_link_never_starts_setup() {
 
 #[test]
 fn in_a_browser() {
-    let (sshd, database, server) = (Sshd::start(), MariaDb::start(), FxServer::start());
-    let (panel, hook) = (TxAdmin::managing(Version::V8, &server), Webhook::start(Service::Discord));
+    let sshd = Sshd::start();
+    let database = MariaDb::start();
+    let server = FxServer::start();
+    let panel = TxAdmin::managing(Version::V8, &server);
+    let hook = Webhook::start(Service::Discord);
     for name in ["fxserver.log", "server.log"] {
         fs::write(sshd.home().join(name), "").unwrap();
     }

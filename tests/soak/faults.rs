@@ -12,13 +12,14 @@ use super::operator::{Errand, Fate};
 use super::packs::{self, GOOD_FILE, GUEST_FILE};
 use super::rig::{Rig, pack};
 
-/// In seconds. The last is past the time for which lines and incidents are kept.
+/// How far the clock jumps, in seconds. The last is past the time for which lines and incidents are
+/// kept.
 const DISTANCES: [i64; 5] = [15, 120, 3600, 2 * DAY, 60 * DAY];
-/// Longer than a daemon may look away and still take what it then finds for live.
+/// After a pause this long, the daemon no longer treats the lines that it finds as live.
 const PAUSE: Duration = Duration::from_secs(3);
 const DAY: i64 = 24 * 3600;
 
-/// Those of one round begin in this order, as each needs what the later ones take away.
+/// The faults of one round begin in this order, as each needs what the later ones take away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     ClockJump,
@@ -56,13 +57,14 @@ impl Fault {
     ];
 
     pub fn all_but_kills() -> Vec<Self> {
-        Self::ALL.into_iter().filter(|it| *it != Kill).collect()
+        Self::ALL.into_iter().filter(|fault| *fault != Kill).collect()
     }
 }
 
-/// Dealt from a deck, so that every kind comes once before any comes twice.
+/// Deals the faults from a shuffled deck, so that every kind comes once before any comes twice.
 pub fn rounds(kinds: &[Fault], mut count: usize, rng: &mut Rng) -> Vec<Vec<Fault>> {
-    let (mut rounds, mut deck) = (Vec::new(), Vec::new());
+    let mut rounds = Vec::new();
+    let mut deck = Vec::new();
     while count > 0 {
         if deck.is_empty() {
             deck = kinds.to_vec();
@@ -86,29 +88,36 @@ impl Rig {
         }
         let mut round = round.to_vec();
         rng.shuffle(&mut round);
-        round.iter().for_each(|&fault| self.end(fault, rng));
+        for fault in round {
+            self.end(fault, rng);
+        }
         self.await_lines();
         self.subject.await_status("the good pack alone is in force", |status| {
             !names_good_file(&status["errors"]) && pack(status, "guest").is_null()
         });
-        self.logs.iter().for_each(|log| log.remove_old_files());
+        for log in &self.logs {
+            log.remove_old_files();
+        }
     }
 
     /// Where a fault could miss, this waits until it is seen to have struck.
     fn begin(&self, fault: Fault, rng: &mut Rng) {
-        let (subject, log) = (&self.subject, &self.logs[rng.usize(..2)]);
+        let subject = &self.subject;
+        let log = &self.logs[rng.usize(..2)];
         match fault {
             ClockJump => self.jump(rng.choice(DISTANCES).unwrap()),
             BrokenEdit => {
                 subject.scratch.write(GOOD_FILE, packs::broken(rng));
-                subject.await_status("the edit is refused", |it| names_good_file(&it["errors"]));
+                subject.await_status("the edit is refused", |status| {
+                    names_good_file(&status["errors"])
+                });
             }
             MisbehavingPack => {
                 subject.scratch.write(GUEST_FILE, packs::misbehaving(rng));
-                subject.await_status("the guest loads", |it| !pack(it, "guest").is_null());
+                subject.await_status("the guest loads", |status| !pack(status, "guest").is_null());
                 self.logs[0].write(&"naughty\n".repeat(rng.usize(1..=4)));
-                subject.await_status("the guest faults", |it| {
-                    pack(it, "guest")["faults"].as_u64() > Some(0)
+                subject.await_status("the guest faults", |status| {
+                    pack(status, "guest")["faults"].as_u64() > Some(0)
                 });
             }
             LostReply => {
@@ -133,8 +142,8 @@ impl Rig {
                 subject.limit_files(Some(rng.u64(..) % (written + 20_000)));
                 sleep(Duration::from_millis(100));
                 subject.limit_files(Some(0));
-                subject.await_status("reading is paused", |it| {
-                    it["errors"].to_string().contains("reading is paused")
+                subject.await_status("reading is paused", |status| {
+                    status["errors"].to_string().contains("reading is paused")
                 });
             }
             Kill => subject.kill(),
@@ -167,14 +176,14 @@ impl Rig {
         }
     }
 
-    /// Forward and back in turn, to this far from the machine's time.
+    /// Moves the clock forward and back in turn, to this far from the machine's time.
     fn jump(&self, distance: i64) {
         let offset = {
             let mut clock = self.clock.lock().unwrap();
             *clock = if *clock > 0 { -distance } else { distance };
             *clock
         };
-        // While the daemon has half a line, and nothing comes to finish it.
+        // The clock jumps while the daemon has half a line, and nothing comes to finish it.
         self.logs[0].hold(|| {
             sleep(Duration::from_millis(50));
             self.subject.scratch.set_clock(offset);

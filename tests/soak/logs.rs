@@ -25,7 +25,7 @@ pub struct Log {
 #[derive(Default)]
 struct Pen {
     begun: u64,
-    /// Of the last line begun.
+    /// The unwritten part of the last line begun.
     rest: String,
     rotations: u32,
     rotated: VecDeque<PathBuf>,
@@ -84,7 +84,7 @@ impl Log {
         });
     }
 
-    /// With real tools, while the writer waits. Only heartbeats are taken out.
+    /// Edits the log with real tools while the writer waits. Only heartbeats are taken out.
     pub fn edit(&self, rng: &mut Rng) {
         let mut pen = self.pen.lock().unwrap();
         self.append(&std::mem::take(&mut pen.rest));
@@ -108,7 +108,7 @@ impl Log {
         });
     }
 
-    /// Only once they have been read.
+    /// Removes the old files. Call this only once they have been read.
     pub fn remove_old_files(&self) {
         let rotated = &mut self.pen.lock().unwrap().rotated;
         for old in rotated.drain(..rotated.len().saturating_sub(ROTATED_KEPT)) {

@@ -29,36 +29,48 @@ const OPERATE_EVERY: Duration = Duration::from_millis(300);
 
 #[test]
 fn faults_lose_nothing_repeat_nothing_and_leak_nothing() {
-    let (seed, faults) = (setting("SOAK_SEED", 1), setting("SOAK_FAULTS", FEWEST_FAULTS));
+    let seed = setting("SOAK_SEED", 1);
+    let faults = setting("SOAK_FAULTS", FEWEST_FAULTS);
     assert!(
         (FEWEST_FAULTS..=MOST_FAULTS).contains(&faults),
         "give from {FEWEST_FAULTS} to {MOST_FAULTS} faults"
     );
-    let (mut rng, started) = (Rng::with_seed(seed), Instant::now());
+    let mut rng = Rng::with_seed(seed);
+    let started = Instant::now();
     let rig = Rig::start(env::var("SOAK_BINARY").unwrap_or(binary().into()));
 
     // Memory and descriptors are judged over the last stretch. The one before lets caches fill.
-    let (faults, without_kills) = (faults as usize, &Fault::all_but_kills());
+    let faults = faults as usize;
+    let without_kills = &Fault::all_but_kills();
     let mixed = faults::rounds(&Fault::ALL, faults / 2, &mut rng);
     let warming = faults::rounds(without_kills, faults / 6, &mut rng);
     let measured = faults::rounds(without_kills, faults - faults / 2 - faults / 6, &mut rng);
 
     let [mut for_lines, mut for_errands] = [rng.fork(), rng.fork()];
-    let usage = while_repeating(
-        (WRITE_EVERY, || rig.logs.iter().for_each(|log| log.write_some(&mut for_lines))),
+    let (before, after) = while_repeating(
+        WRITE_EVERY,
         || {
-            let errands = (OPERATE_EVERY, || rig.operate(&mut for_errands));
-            let usage = while_repeating(errands, || {
-                mixed.iter().chain(&warming).for_each(|round| rig.suffer(round, &mut rng));
+            for log in &rig.logs {
+                log.write_some(&mut for_lines);
+            }
+        },
+        || {
+            let errands = || rig.operate(&mut for_errands);
+            let usage = while_repeating(OPERATE_EVERY, errands, || {
+                for round in mixed.iter().chain(&warming) {
+                    rig.suffer(round, &mut rng);
+                }
                 let before = rig.subject.least_usage();
-                measured.iter().for_each(|round| rig.suffer(round, &mut rng));
+                for round in &measured {
+                    rig.suffer(round, &mut rng);
+                }
                 (before, rig.subject.least_usage())
             });
             rig.prove_that_it_still_works();
             usage
         },
     );
-    let evidence = Evidence::gather(&rig, usage);
+    let evidence = Evidence::gather(&rig, before, after);
 
     let mut tally = BTreeMap::<Fault, u32>::new();
     for fault in [mixed, warming, measured].concat().concat() {
@@ -72,12 +84,14 @@ fn faults_lose_nothing_repeat_nothing_and_leak_nothing() {
 }
 
 fn setting(name: &str, default: u64) -> u64 {
-    env::var(name).map_or(default, |it| it.parse().unwrap_or_else(|_| panic!("{name} is a number")))
+    env::var(name)
+        .map_or(default, |value| value.parse().unwrap_or_else(|_| panic!("{name} is a number")))
 }
 
 /// Repeats a step on another thread for as long as `work` runs.
 fn while_repeating<T>(
-    (pause, mut step): (Duration, impl FnMut() + Send),
+    pause: Duration,
+    mut step: impl FnMut() + Send,
     work: impl FnOnce() -> T,
 ) -> T {
     struct Finish<'a>(&'a AtomicBool);

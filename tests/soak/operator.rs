@@ -34,13 +34,14 @@ pub enum Fate {
 #[derive(Clone, Default)]
 pub struct Notebook {
     pub asked: u32,
-    /// Granted, or an approval was sent, whether or not an answer came.
+    /// The actions that were granted, or for which an approval was sent, whether or not an answer
+    /// came.
     pub allowed: BTreeSet<String>,
     /// What the daemon said it had recorded: a name, and the event that the audit must have.
     pub acknowledged: BTreeSet<(String, String)>,
 }
 
-/// Of an action, an approval or an audit entry.
+/// Returns the name in an action, an approval or an audit entry.
 pub fn name_of(request: &Value) -> Option<String> {
     static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z][a-z]+-[0-9]+").unwrap());
     Some(NAME.find(&request["args"].to_string())?.as_str().to_owned())
@@ -59,7 +60,8 @@ impl Rig {
     /// Asks afresh until one request gets that far, as a fault may rightly have ended the others.
     #[track_caller]
     pub fn insist(&self, errand: Errand, fate: Fate, has_arrived: impl Fn(&str) -> bool) {
-        let (mut names, mut asked) = (vec![self.ask(errand, fate)], Instant::now());
+        let mut names = vec![self.ask(errand, fate)];
+        let mut asked = Instant::now();
         self.subject.until(&format!("a {errand:?} arrives"), || {
             if asked.elapsed() > ASK_AGAIN_AFTER {
                 names.push(self.ask(errand, fate));
@@ -70,10 +72,10 @@ impl Rig {
         });
     }
 
-    /// Gives its name.
+    /// Makes one request, and returns its name.
     pub fn ask(&self, errand: Errand, fate: Fate) -> String {
-        let (mut notebook, is_granted) =
-            (self.notebook.lock().unwrap(), errand == Errand::GrantedRestart);
+        let mut notebook = self.notebook.lock().unwrap();
+        let is_granted = errand == Errand::GrantedRestart;
         notebook.asked += 1;
         let fate = if is_granted { "Granted".into() } else { format!("{fate:?}") };
         let name = format!("{fate}-{}", notebook.asked);

@@ -54,7 +54,7 @@ pub fn good(version: u32) -> String {
     format!("[pack]\nname = 'soak'\nversion = '{version}'\n{RULES}")
 }
 
-/// None of these would count the lines if it were taken up.
+/// Returns a broken pack. None of these would count the lines if the daemon loaded it.
 pub fn broken(rng: &mut Rng) -> Vec<u8> {
     let blind = good(0).replace("was written", "was never written");
     match rng.u8(..5) {

@@ -42,8 +42,11 @@ pub struct Rig {
 
 impl Rig {
     pub fn start(binary: String) -> Self {
-        let (sshd, mariadb, game) = (Sshd::start(), MariaDb::start(), FxServer::start());
-        let (relay, hook) = (Relay::start(sshd.address()), Webhook::start(Service::Plain));
+        let sshd = Sshd::start();
+        let mariadb = MariaDb::start();
+        let game = FxServer::start();
+        let relay = Relay::start(sshd.address());
+        let hook = Webhook::start(Service::Plain);
         sshd.trust_at(relay.address());
         game.set_resource(OLD_BAIT, Resource::Stopped);
         mariadb.sql("CREATE TABLE deeds (name TEXT)");
@@ -93,10 +96,12 @@ impl Rig {
         }
     }
 
-    /// Or a daemon that had given up on acting would pass every check.
+    /// Without this, a daemon that had stopped acting would pass every check.
     pub fn prove_that_it_still_works(&self) {
         for errand in [Errand::DatabaseWrite, Errand::ConsoleCommand, Errand::GrantedRestart] {
-            self.insist(errand, Fate::Approve, |name| self.received().iter().any(|it| it == name));
+            self.insist(errand, Fate::Approve, |name| {
+                self.received().iter().any(|received| received == name)
+            });
         }
         self.logs[0].write("the last alarm\n");
         self.subject.until("the last alarm reaches the webhook", || {

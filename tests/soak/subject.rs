@@ -16,7 +16,7 @@ pub struct Subject {
     binary: String,
     client: Client,
     child: Mutex<Option<Child>>,
-    /// None while it is down, when its port may be another's.
+    /// This is `None` while the daemon is down, when its port may belong to another process.
     address: Mutex<Option<String>>,
 }
 
@@ -52,7 +52,7 @@ impl Subject {
         command.args([&self.binary, "run", "--config", "picket.toml"]).stderr(log.unwrap());
         *self.child.lock().unwrap() = Some(command.spawn().unwrap());
         let address = self.until("it listens", || {
-            Some(self.scratch.read("state/address")).filter(|it| !it.is_empty())
+            Some(self.scratch.read("state/address")).filter(|address| !address.is_empty())
         });
         *self.address.lock().unwrap() = Some(address);
     }
@@ -88,7 +88,8 @@ impl Subject {
     #[track_caller]
     pub fn until<T>(&self, what: &str, mut check: impl FnMut() -> Option<T>) -> T {
         eventually(what, || {
-            let ended = self.child.lock().unwrap().as_mut().and_then(|it| it.try_wait().unwrap());
+            let ended =
+                self.child.lock().unwrap().as_mut().and_then(|child| child.try_wait().unwrap());
             assert_eq!(ended, None, "the daemon ended before this: {what}");
             // Each look costs the daemon a request.
             check().or_else(|| {
@@ -98,7 +99,7 @@ impl Subject {
         })
     }
 
-    /// None unless the daemon answered, and with success.
+    /// Returns `None` unless the daemon answered with success.
     pub fn get(&self, route: &str) -> Option<Value> {
         answer(self.request("GET", route, "token")?)
     }
@@ -115,7 +116,8 @@ impl Subject {
 
     /// Every page of a list, oldest first.
     pub fn all(&self, route: &str, key: &str) -> Vec<Value> {
-        let (mut all, mut before) = (Vec::new(), i64::MAX);
+        let mut all = Vec::new();
+        let mut before = i64::MAX;
         loop {
             let page = self.until(route, || self.get(&format!("{route}?before={before}")));
             let page = page[key].as_array().unwrap();
@@ -132,7 +134,7 @@ impl Subject {
         for _ in 0..20 {
             let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap();
             let memory =
-                status.split("RssAnon:").nth(1).and_then(|it| it.split_whitespace().next());
+                status.split("RssAnon:").nth(1).and_then(|rest| rest.split_whitespace().next());
             let descriptors = fs::read_dir(format!("/proc/{id}/fd")).unwrap().count();
             least.memory_kib = least.memory_kib.min(memory.unwrap().parse().unwrap());
             least.descriptors = least.descriptors.min(descriptors as u64);

@@ -27,7 +27,7 @@ pub struct Evidence {
     counted: Counts,
     notebook: Notebook,
     received: Vec<String>,
-    /// As name and event, oldest first.
+    /// The audit's entries as name and event, oldest first.
     audit: Vec<(String, String)>,
     before: Usage,
     after: Usage,
@@ -35,12 +35,16 @@ pub struct Evidence {
 
 impl Evidence {
     /// The writers must have stopped.
-    pub fn gather(rig: &Rig, (before, mut after): (Usage, Usage)) -> Self {
-        rig.logs.iter().for_each(|log| log.write(""));
+    pub fn gather(rig: &Rig, before: Usage, mut after: Usage) -> Self {
+        for log in &rig.logs {
+            log.write("");
+        }
         rig.await_lines();
         // Memory was read before the final listings swelled it. Descriptors come and go until now.
         after.descriptors = rig.subject.least_usage().descriptors;
-        let (mut written, mut retained, mut due) = (Vec::new(), Vec::new(), Counts::new());
+        let mut written = Vec::new();
+        let mut retained = Vec::new();
+        let mut due = Counts::new();
         for log in &rig.logs {
             written.extend((0..log.begun()).map(|number| log.line(number)));
             for block in 0..log.begun().div_ceil(BLOCK) {
@@ -60,7 +64,8 @@ impl Evidence {
             Some(findings(rig)).filter(|counted| *counted == due || looks.next().is_none())
         });
         let audit = rig.subject.all("audit", "entries").into_iter();
-        let audit = audit.filter_map(|it| Some((name_of(&it)?, it["event"].as_str()?.to_owned())));
+        let audit =
+            audit.filter_map(|entry| Some((name_of(&entry)?, entry["event"].as_str()?.to_owned())));
         let status = rig.subject.until("the status", || rig.subject.get("status"));
         let sources = status["sources"].as_array().unwrap().iter();
         Self {
@@ -83,7 +88,8 @@ impl Evidence {
     }
 
     fn of_lines(&self) -> Vec<String> {
-        let (mut objections, retained) = (Vec::new(), count(&self.retained));
+        let mut objections = Vec::new();
+        let retained = count(&self.retained);
         for line in &self.written {
             match retained.get(line) {
                 None => objections.push(format!("lost: {line}")),
@@ -105,9 +111,12 @@ impl Evidence {
     }
 
     fn of_actions(&self) -> Vec<String> {
-        let (mut objections, received) = (Vec::new(), count(&self.received));
-        let audit: BTreeSet<_> = self.audit.iter().map(|(name, it)| (&name[..], &it[..])).collect();
-        let last_events: BTreeMap<_, _> = self.audit.iter().map(|(name, it)| (name, it)).collect();
+        let mut objections = Vec::new();
+        let received = count(&self.received);
+        let audit: BTreeSet<_> =
+            self.audit.iter().map(|(name, event)| (&name[..], &event[..])).collect();
+        let last_events: BTreeMap<_, _> =
+            self.audit.iter().map(|(name, event)| (name, event)).collect();
         for (name, &times) in &received {
             let has_outcome = last_events.get(name).is_some_and(|last| {
                 ["done", "verified", "unverified", "unknown"].contains(&last.as_str())
@@ -150,28 +159,33 @@ impl Evidence {
             let mut spoiled = self.clone();
             spoil(&mut spoiled);
             let raised = spoiled.objections();
-            assert!(raised.iter().any(|it| it.starts_with(objection)), "{objection}: {raised:?}");
+            assert!(
+                raised.iter().any(|text| text.starts_with(objection)),
+                "{objection}: {raised:?}"
+            );
         };
-        let with_event = |event: &str| &self.audit.iter().find(|it| it.1 == event).unwrap().0;
-        let (done, (denied, _)) = (
-            with_event("done"),
-            self.notebook.acknowledged.iter().find(|it| it.1 == "refused").unwrap(),
-        );
-        let forget = |it: &mut Self, name: &str, event: &str| {
-            it.audit.retain(|entry| (&entry.0[..], &entry.1[..]) != (name, event));
+        let with_event =
+            |event: &str| &self.audit.iter().find(|(_, recorded)| recorded == event).unwrap().0;
+        let done = with_event("done");
+        let (denied, _) =
+            self.notebook.acknowledged.iter().find(|(_, event)| event == "refused").unwrap();
+        let forget = |evidence: &mut Self, name: &str, event: &str| {
+            evidence.audit.retain(|(action, recorded)| action != name || recorded != event);
         };
-        objects("lost", &|it| it.retained[7] = it.retained[8].clone());
-        objects("read twice", &|it| it.retained[7] = it.retained[8].clone());
-        objects("gaps", &|it| it.gaps += 1);
-        objects("miscounted", &|it| *it.counted.values_mut().next().unwrap() += 1);
-        objects("ran twice", &|it| it.received.push(done.clone()));
-        objects("ran unapproved", &|it| it.received.push(denied.clone()));
-        objects("ran with no intent", &|it| forget(it, done, "intent"));
-        objects("ran, and the audit", &|it| forget(it, done, "done"));
-        objects("acknowledged", &|it| forget(it, denied, "refused"));
-        objects("never arrived", &|it| it.received.retain(|name| name != done));
-        objects("memory", &|it| it.after.memory_kib = 2 * it.before.memory_kib + SPARE_MEMORY_KIB);
-        objects("descriptors", &|it| it.after.descriptors = 2 * it.before.descriptors);
+        objects("lost", &|copy| copy.retained[7] = copy.retained[8].clone());
+        objects("read twice", &|copy| copy.retained[7] = copy.retained[8].clone());
+        objects("gaps", &|copy| copy.gaps += 1);
+        objects("miscounted", &|copy| *copy.counted.values_mut().next().unwrap() += 1);
+        objects("ran twice", &|copy| copy.received.push(done.clone()));
+        objects("ran unapproved", &|copy| copy.received.push(denied.clone()));
+        objects("ran with no intent", &|copy| forget(copy, done, "intent"));
+        objects("ran, and the audit", &|copy| forget(copy, done, "done"));
+        objects("acknowledged", &|copy| forget(copy, denied, "refused"));
+        objects("never arrived", &|copy| copy.received.retain(|name| name != done));
+        objects("memory", &|copy| {
+            copy.after.memory_kib = 2 * copy.before.memory_kib + SPARE_MEMORY_KIB
+        });
+        objects("descriptors", &|copy| copy.after.descriptors = 2 * copy.before.descriptors);
     }
 }
 
@@ -194,7 +208,7 @@ impl fmt::Display for Evidence {
 fn findings(rig: &Rig) -> Counts {
     let mut counts = Counts::new();
     for incident in rig.subject.all("incidents", "incidents") {
-        let [rule, key] = ["rule", "key"].map(|it| incident[it].as_str().unwrap_or_default());
+        let [rule, key] = ["rule", "key"].map(|field| incident[field].as_str().unwrap_or_default());
         if matches!(rule, "line" | "tenth") {
             *counts.entry(format!("{rule} {key}")).or_default() +=
                 incident["count"].as_u64().unwrap();
@@ -205,6 +219,8 @@ fn findings(rig: &Rig) -> Counts {
 
 fn count(items: &[String]) -> Counts {
     let mut counts = Counts::new();
-    items.iter().for_each(|item| *counts.entry(item.clone()).or_default() += 1);
+    for item in items {
+        *counts.entry(item.clone()).or_default() += 1;
+    }
     counts
 }

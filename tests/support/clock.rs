@@ -5,7 +5,7 @@ use std::process::Command;
 use super::Scratch;
 
 impl Scratch {
-    /// For a program whose clock [`Self::set_clock`] sets.
+    /// Returns the variables for a program whose clock [`Self::set_clock`] sets.
     pub fn clock_variables(&self) -> Vec<(&'static str, String)> {
         let asked =
             Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
@@ -19,7 +19,7 @@ impl Scratch {
         ]
     }
 
-    /// In seconds ahead of the machine's.
+    /// Sets the clock to this many seconds ahead of the machine's.
     pub fn set_clock(&self, offset: i64) -> &Self {
         self.write("next-clock", format!("{offset:+}\n")).rename("next-clock", "clock");
         self

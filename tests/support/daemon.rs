@@ -66,7 +66,7 @@ impl<'a> Daemon<'a> {
         self.scratch.run(&[args, &["--config", "picket.toml"]].concat())
     }
 
-    /// With no token.
+    /// Builds a request that has no token.
     pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
         let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
         let url = format!("http://{}{path}", self.scratch.read("state/address"));
@@ -78,7 +78,7 @@ impl<'a> Daemon<'a> {
         self.scratch.read(&format!("state/{file}")).trim().to_owned()
     }
 
-    /// As the operator.
+    /// Sends the request with the operator's token.
     #[track_caller]
     pub fn get(&self, path: &str) -> Response {
         let response = self.request("GET", path).bearer_auth(self.token("token")).send().unwrap();
@@ -90,7 +90,7 @@ impl<'a> Daemon<'a> {
         self.get(&format!("/api/v1/{route}")).json().unwrap()
     }
 
-    /// Gives the status and the body.
+    /// Posts with the agent's token, and returns the status and the body.
     pub fn post_as_agent(&self, route: &str, body: &Value) -> (u16, Value) {
         let request = self.request("POST", &format!("/api/v1/{route}")).json(body);
         let response = request.bearer_auth(self.token("agent-token")).send().unwrap();
@@ -128,8 +128,8 @@ impl<'a> Daemon<'a> {
     pub fn count(&self, rule: &str) -> u64 {
         self.alerts()
             .iter()
-            .filter(|it| it["rule"] == rule)
-            .map(|it| it["count"].as_u64().unwrap())
+            .filter(|incident| incident["rule"] == rule)
+            .map(|incident| incident["count"].as_u64().unwrap())
             .sum()
     }
 

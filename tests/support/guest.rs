@@ -79,7 +79,7 @@ impl Guest<'_> {
         // The first bytes are scratch space for the code under test.
         let mut data = Data(vec![0; 256]);
         let [name, seen, naughty, polite] =
-            ["guest", "seen", "naughty", "polite"].map(|it| data.bytes(it.as_bytes()));
+            ["guest", "seen", "naughty", "polite"].map(|text| data.bytes(text.as_bytes()));
         let patterns = data.words(&[&naughty, &[0; 2], &polite, &[0; 2]]);
         let [first, second] = [0, 1].map(|id| data.words(&[&[id]]));
         let triggers =
@@ -144,8 +144,9 @@ impl Guest<'_> {
 /// A valid component that keeps the compiler busy for minutes.
 pub fn costly_to_compile() -> Vec<u8> {
     use wasm_encoder::*;
-    let (mut types, mut functions, mut code) =
-        (TypeSection::new(), FunctionSection::new(), CodeSection::new());
+    let mut types = TypeSection::new();
+    let mut functions = FunctionSection::new();
+    let mut code = CodeSection::new();
     types.ty().function([], []);
     let mut body = Function::new([]);
     for _ in 0..200 {
@@ -156,7 +157,8 @@ pub fn costly_to_compile() -> Vec<u8> {
         functions.function(0);
         code.function(&body);
     }
-    let (mut module, mut component) = (Module::new(), Component::new());
+    let mut module = Module::new();
+    let mut component = Component::new();
     module.section(&types).section(&functions).section(&code);
     component.section(&ModuleSection(&module));
     component.finish()

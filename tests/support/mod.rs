@@ -145,12 +145,12 @@ impl Ran {
         self.json()
     }
 
-    /// Each finding as `rule@line`.
+    /// Formats each finding as `rule@line`.
     #[track_caller]
     pub fn places(&self) -> Vec<String> {
         self.findings()
             .iter()
-            .map(|it| format!("{}@{}", it["rule"].as_str().unwrap(), it["line"]))
+            .map(|finding| format!("{}@{}", finding["rule"].as_str().unwrap(), finding["line"]))
             .collect()
     }
 }

@@ -27,14 +27,18 @@ pub fn rcon(server: &FxServer) -> String {
 }
 
 pub fn ssh(sshd: &Sshd, address: SocketAddr) -> String {
-    let (user, key, known_hosts) = (sshd.user(), sshd.key(), sshd.known_hosts());
+    let user = sshd.user();
+    let key = sshd.key();
+    let known_hosts = sshd.known_hosts();
     format!(
         "[target.ssh]\naddress = '{address}'\nuser = '{user}'\nkey = {key:?}\nknown_hosts = {known_hosts:?}"
     )
 }
 
 pub fn panel(panel: &txadmin::TxAdmin) -> String {
-    let (url, user, password) = (panel.url(), txadmin::USER, txadmin::PASSWORD);
+    let url = panel.url();
+    let user = txadmin::USER;
+    let password = txadmin::PASSWORD;
     format!("[target.txadmin]\nurl = '{url}'\nuser = '{user}'\npassword = '{password}'")
 }
 
@@ -50,7 +54,8 @@ pub fn database(server: &mariadb::MariaDb) -> String {
 
 /// A server whose `shop` is stopped, and a folder whose config follows `fx.log` and has its RCON.
 pub fn game(more: &str) -> (FxServer, Scratch) {
-    let (server, scratch) = (FxServer::start(), Scratch::new());
+    let server = FxServer::start();
+    let scratch = Scratch::new();
     server.set_resource("shop", Resource::Stopped);
     scratch
         .write("fx.log", "")
@@ -94,7 +99,7 @@ impl Daemon<'_> {
         column(&self.audit(), "event")
     }
 
-    /// Gives the first such entry of the audit.
+    /// Waits for such an entry in the audit, and returns the first.
     #[track_caller]
     pub fn await_event(&self, event: &str) -> Value {
         eventually(event, || self.audit().into_iter().find(|entry| entry["event"] == event))
@@ -104,7 +109,9 @@ impl Daemon<'_> {
     pub fn await_connector(&self, name: &str, state: &str) -> Value {
         eventually(&format!("{name} is {state}"), || {
             let connectors = self.status()["connectors"].as_array()?.clone();
-            connectors.into_iter().find(|it| it["name"] == name && it["state"] == state)
+            connectors
+                .into_iter()
+                .find(|connector| connector["name"] == name && connector["state"] == state)
         })
     }
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use wasmparser::{Parser, Payload};
 use wit_component::ComponentEncoder;
 
-/// It has no WASI, so the component imports only Picket's own interface.
+/// This target has no WASI, so the component imports only Picket's own interface.
 const TARGET: &str = "wasm32-unknown-unknown";
 
 /// The part of cargo's `compiler-artifact` message that says what was built.
@@ -30,25 +30,27 @@ pub fn build(folder: &Path) -> Result<Vec<u8>, Diagnostic> {
     }
     // The crate itself is built last.
     let messages = String::from_utf8_lossy(&output.stdout);
-    let built = messages.lines().rev().find_map(|it| serde_json::from_str::<Artifact>(it).ok());
-    let is_module = |path: &PathBuf| path.extension().is_some_and(|it| it == "wasm");
+    let built = messages.lines().rev().find_map(|line| serde_json::from_str::<Artifact>(line).ok());
+    let is_module = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "wasm");
     let not_a_pack = |message: String| {
         Diagnostic::new(message, "a pack is a library that calls `picket_rule_sdk::export_pack!`")
     };
-    let path = (built.and_then(|it| it.filenames.into_iter().find(is_module)))
+    let path = (built.and_then(|artifact| artifact.filenames.into_iter().find(is_module)))
         .ok_or_else(|| not_a_pack("cargo built no WebAssembly module".to_owned()))?;
     let module = fs::read(&path).map_err(|error| Diagnostic::unreadable(&path, &error))?;
     if !exports_describe(&module) {
         return Err(not_a_pack("it exports no pack".to_owned()));
     }
-    (ComponentEncoder::default().module(&module).and_then(|it| it.validate(true).encode()))
-        .map_err(|error| not_a_pack(format!("it cannot become a component: {error:#}")))
+    (ComponentEncoder::default()
+        .module(&module)
+        .and_then(|encoder| encoder.validate(true).encode()))
+    .map_err(|error| not_a_pack(format!("it cannot become a component: {error:#}")))
 }
 
 fn exports_describe(module: &[u8]) -> bool {
     Parser::new(0).parse_all(module).any(|payload| match payload {
         Ok(Payload::ExportSection(all)) => {
-            all.into_iter().flatten().any(|it| it.name == "describe")
+            all.into_iter().flatten().any(|export| export.name == "describe")
         }
         _ => false,
     })
@@ -68,7 +70,8 @@ fn require_target(folder: &Path) -> Result<(), Diagnostic> {
     Err(Diagnostic::new(message, format!("run `rustup target add {TARGET}`")))
 }
 
-/// In the crate's folder, so that its `rust-toolchain.toml` and cargo settings apply.
+/// Runs the command in the crate's folder, so that its `rust-toolchain.toml` and cargo settings
+/// apply.
 fn run(command: &mut Command, folder: &Path) -> Result<Output, Diagnostic> {
     command.current_dir(folder).stderr(Stdio::inherit()).output().map_err(|error| {
         let program = command.get_program().display();

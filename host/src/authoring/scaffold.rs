@@ -23,7 +23,8 @@ pub struct Scaffold {
 impl Scaffold {
     /// `path` is the pack's name, perhaps after a folder and before `.toml`.
     pub fn pattern_pack(path: &Path) -> Result<Self, Diagnostic> {
-        let has_extension = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+        let has_extension =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let name = name_of(&if has_extension { path.with_extension("") } else { path.into() })?;
         let new = Self { path: path.with_file_name(format!("{name}.toml")), name };
         let written = create_file(&new.path, new.fill(PATTERN_PACK).as_bytes());
@@ -34,7 +35,7 @@ impl Scaffold {
         let new = Self { name: name_of(path)?, path: path.to_owned() };
         let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| {
             fs::create_dir(path)?;
-            // Half a crate would only stand in the way of the next try.
+            // A partly written crate would block the next attempt.
             new.write_crate().inspect_err(|_| drop(fs::remove_dir_all(path)))
         });
         new.outcome(written)
@@ -50,9 +51,10 @@ impl Scaffold {
             create_file(&self.path.join(path), self.fill(template).as_bytes())?;
         }
         let folder = self.path.join("sdk");
-        sdk::files()
-            .into_iter()
-            .try_for_each(|(path, text)| create_file(&folder.join(path), text.as_bytes()))
+        for (path, text) in sdk::files() {
+            create_file(&folder.join(path), text.as_bytes())?;
+        }
+        Ok(())
     }
 
     fn fill(&self, template: &str) -> String {

@@ -34,13 +34,13 @@ pub struct PackSource {
 }
 
 impl Source {
-    /// None for a folder that is not a crate.
+    /// Returns `None` for a folder that is not a crate.
     pub fn at(path: &Path) -> Option<Self> {
         if path.join(CRATE_MANIFEST).is_file() {
             return Some(Self::Crate(path.to_owned()));
         }
         if path.ends_with(CRATE_MANIFEST) && path.is_file() {
-            let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
+            let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
             return Some(Self::Crate(folder.unwrap_or(Path::new(".")).to_owned()));
         }
         // The name that was given to `pack new` will do here too.
@@ -85,8 +85,8 @@ impl Source {
 }
 
 impl PackSource {
-    /// Gives the mistake its file. A component knows nothing of a crate's files, so there the
-    /// place is where `quoted` stands as a string.
+    /// Adds the source file to a diagnostic. A component knows nothing of its crate's files, so for
+    /// a crate the location is where `quoted` appears as a string literal.
     pub fn place(&self, diagnostic: Diagnostic, quoted: &str) -> Diagnostic {
         let quoted = format!("\"{quoted}\"");
         let found = self.code.iter().find_map(|(path, text)| {
@@ -102,6 +102,6 @@ impl PackSource {
 fn code_in(folder: &Path) -> Vec<(PathBuf, String)> {
     let entries = WalkDir::new(folder.join("src")).sort_by_file_name().into_iter().flatten();
     let paths = entries.map(walkdir::DirEntry::into_path);
-    let code = paths.filter(|path| path.extension().is_some_and(|it| it == "rs"));
+    let code = paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
     code.filter_map(|path| fs::read_to_string(&path).ok().map(|text| (path, text))).collect()
 }

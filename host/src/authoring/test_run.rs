@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::PackSource;
 
-/// Of a failed test's input.
+/// How many lines of a failed test's input are shown.
 const LINES_SHOWN: usize = 10;
 const LINE_BYTES: usize = 1000;
 
@@ -48,18 +48,21 @@ pub struct Fired {
 impl TestRun {
     pub fn of(subject: &PackSource) -> Self {
         let manifest = &subject.pack.manifest;
-        let (mut bench, mut passed, mut failures) = (Bench::new(&subject.pack), 0, Vec::new());
+        let mut bench = Bench::new(&subject.pack);
+        let mut passed = 0;
+        let mut failures = Vec::new();
         for test in &manifest.tests {
             let failed = bench.run(test);
             let has_failed = !failed.is_empty();
             passed += usize::from(!has_failed);
-            failures.extend(failed.into_iter().map(|it| FailedTest::new(subject, test, it)));
+            failures
+                .extend(failed.into_iter().map(|failure| FailedTest::new(subject, test, failure)));
             if has_failed && bench.is_out_of_time() {
                 break;
             }
         }
         let expectations = manifest.tests.iter().flat_map(|test| &test.must_fire);
-        let tested: HashSet<&String> = expectations.map(|it| &it.rule).collect();
+        let tested: HashSet<&String> = expectations.map(|expectation| &expectation.rule).collect();
         let rules = manifest.rules.iter().map(|rule| &rule.id);
         Self {
             file: subject.path.to_string_lossy().into_owned(),

@@ -24,15 +24,16 @@ pub fn run(args: &Act) -> Result<ExitCode> {
         write_kinds(&client.kinds(&args.target)?, args.query.json)?;
         return Ok(ExitCode::SUCCESS);
     };
-    let (target, reason) = (args.target.clone(), args.reason.clone());
+    let target = args.target.clone();
+    let reason = args.reason.clone();
     let action =
         client.act(&ActionRequest { target, kind, args: pairs(&args.arguments)?, reason })?;
-    // A read is asked for its answer.
+    // A read-only action is only useful for its output, so the command waits for it.
     let is_read = action.state != "pending" && picket_connectors::is_safe_read(&action.what.kind);
     report(&client, action, args.wait || is_read, args.query.json)
 }
 
-/// A refusal is an error. Any other bad outcome that is known gives 1.
+/// A refusal is returned as an error. Any other known bad outcome gives exit status 1.
 pub fn report(client: &Client, mut action: Action, wait: bool, json: bool) -> Result<ExitCode> {
     if wait && action.state == "pending" {
         style::warn(format_args!("waiting for `picket approve {}`, as {}", action.id, action.note));
@@ -56,7 +57,8 @@ pub fn report(client: &Client, mut action: Action, wait: bool, json: bool) -> Re
 
 pub fn write_heading(out: &mut impl Write, action: &Action) -> io::Result<()> {
     let Action { id, state, what, .. } = action;
-    let (colour, kind) = (style::of_state(state), printable(&what.kind));
+    let colour = style::of_state(state);
+    let kind = printable(&what.kind);
     writeln!(out, "{BOLD}Action {id}{BOLD:#}, {kind} on {}: {colour}{state}{colour:#}", what.target)
 }
 
@@ -89,14 +91,17 @@ fn pairs(words: &[String]) -> Result<BTreeMap<String, String>> {
 
 fn write_kinds(kinds: &[Kind], json: bool) -> io::Result<()> {
     if json {
-        return kinds.iter().try_for_each(|kind| write_json(&mut io::stdout(), kind));
+        for kind in kinds {
+            write_json(&mut io::stdout(), kind)?;
+        }
+        return Ok(());
     }
     let out = &mut anstream::stdout().lock();
-    let width = kinds.iter().map(|it| it.kind.len()).max().unwrap_or(0);
+    let width = kinds.iter().map(|action| action.kind.len()).max().unwrap_or(0);
     for Kind { kind, class, args, .. } in kinds {
-        let usage = args.iter().map(|it| match it.default {
-            Some(_) => format!(" [{}=…]", it.name),
-            None => format!(" {}=…", it.name),
+        let usage = args.iter().map(|arg| match arg.default {
+            Some(_) => format!(" [{}=…]", arg.name),
+            None => format!(" {}=…", arg.name),
         });
         let class = if *class == Class::Safe { "SAFE " } else { "RISKY" };
         writeln!(

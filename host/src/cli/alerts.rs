@@ -45,7 +45,9 @@ pub fn run(args: &Alerts) -> Result<ExitCode> {
     incidents.sort_by_key(|incident| Reverse(incident.last_seen));
     let out = &mut anstream::stdout().lock();
     if args.query.json {
-        incidents.iter().try_for_each(|incident| write_json(&mut io::stdout(), incident))?;
+        for incident in &incidents {
+            write_json(&mut io::stdout(), incident)?;
+        }
     } else if args.id.is_some() {
         write_in_full(out, &incidents[0])?;
         for action in client.actions_on(incidents[0].id, SHOWN_ACTIONS)?.iter().rev() {
@@ -73,9 +75,10 @@ pub fn resolve(Chosen { id, query }: &Chosen) -> Result<ExitCode> {
 }
 
 fn report(incident: &Incident, query: &Query) -> Result<ExitCode> {
-    match query.json {
-        true => write_json(&mut io::stdout(), incident)?,
-        false => writeln!(io::stdout(), "Incident {} is {}.", incident.id, state(incident))?,
+    if query.json {
+        write_json(&mut io::stdout(), incident)?;
+    } else {
+        writeln!(io::stdout(), "Incident {} is {}.", incident.id, state(incident))?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -97,8 +100,10 @@ fn write_list(out: &mut impl Write, incidents: &[Incident], limit: usize) -> io:
         "TARGET"
     )?;
     for Incident { id, last_seen, target, count, state, diagnosis, .. } in shown {
-        let (severity, colour) = (diagnosis.severity, style::of(diagnosis.severity));
-        let (time, count) = (local(*last_seen), HumanCount(*count).to_string());
+        let severity = diagnosis.severity;
+        let colour = style::of(diagnosis.severity);
+        let time = local(*last_seen);
+        let count = HumanCount(*count).to_string();
         let summary = clipped(&diagnosis.summary, SUMMARY_BYTES);
         let rule = if diagnosis.fallback { "unexplained" } else { &diagnosis.rule };
         write!(
@@ -119,7 +124,8 @@ fn write_list(out: &mut impl Write, incidents: &[Incident], limit: usize) -> io:
 
 fn write_in_full(out: &mut impl Write, incident: &Incident) -> io::Result<()> {
     let Incident { target, count, first_seen, last_seen, diagnosis, .. } = incident;
-    let (colour, label) = (style::of(diagnosis.severity), diagnosis.severity.name().to_uppercase());
+    let colour = style::of(diagnosis.severity);
+    let label = diagnosis.severity.name().to_uppercase();
     writeln!(out, "{colour}{label}{colour:#} {BOLD}{}{BOLD:#}", printable(&diagnosis.summary))?;
     writeln!(
         out,
@@ -147,7 +153,8 @@ fn write_in_full(out: &mut impl Write, incident: &Incident) -> io::Result<()> {
 
 fn write_action(out: &mut impl Write, action: &Action) -> io::Result<()> {
     let Action { id, state, what, updated, .. } = action;
-    let (command, time) = (clipped(what.command_or_kind(), SUMMARY_BYTES), local(*updated));
+    let command = clipped(what.command_or_kind(), SUMMARY_BYTES);
+    let time = local(*updated);
     let more = format!("{DIM}({time}; `picket audit {id}`){DIM:#}");
     writeln!(out, "  {BOLD}Action{BOLD:#}  {}: {state} {more}", printable(&command))
 }

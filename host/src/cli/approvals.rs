@@ -19,11 +19,15 @@ pub fn list(args: &Query) -> Result<ExitCode> {
     let approvals = args.client()?.approvals()?;
     let out = &mut anstream::stdout().lock();
     if args.json {
-        approvals.iter().try_for_each(|approval| write_json(&mut io::stdout(), approval))?;
+        for approval in &approvals {
+            write_json(&mut io::stdout(), approval)?;
+        }
     } else if approvals.is_empty() {
         writeln!(out, "Nothing waits for approval.")?;
     } else {
-        approvals.iter().try_for_each(|approval| write(out, approval))?;
+        for approval in &approvals {
+            write(out, approval)?;
+        }
         writeln!(out, "{DIM}Answer with `picket approve ID` or `picket deny ID`.{DIM:#}")?;
     }
     Ok(ExitCode::SUCCESS)
@@ -36,9 +40,10 @@ pub fn approve(Approve { decision, wait }: &Approve) -> Result<ExitCode> {
 
 pub fn deny(args: &Decision) -> Result<ExitCode> {
     let action = args.query.client()?.decide(args.id, false)?;
-    match args.query.json {
-        true => write_json(&mut io::stdout(), &action)?,
-        false => act::write_heading(&mut anstream::stdout().lock(), &action)?,
+    if args.query.json {
+        write_json(&mut io::stdout(), &action)?;
+    } else {
+        act::write_heading(&mut anstream::stdout().lock(), &action)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -61,12 +66,14 @@ fn write(
     writeln!(out)
 }
 
-/// It comes after the command, whose start may have scrolled away.
+/// Describes the size of a long command. This is printed after the command, whose start may have
+/// scrolled away.
 fn size_if_long(command: &str) -> Option<String> {
-    let (characters, lines) = (command.chars().count(), command.split('\n').count());
+    let characters = command.chars().count();
+    let lines = command.split('\n').count();
     (characters > LONG_COMMAND || lines > 1).then(|| {
-        let (characters, lines) =
-            (counted(characters as u64, "character"), counted(lines as u64, "line"));
+        let characters = counted(characters as u64, "character");
+        let lines = counted(lines as u64, "line");
         format!("The command has {characters} on {lines}. Read all of it.")
     })
 }

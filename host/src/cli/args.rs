@@ -249,16 +249,16 @@ impl Query {
 
 impl ConfigChoice {
     pub fn path(&self) -> anyhow::Result<PathBuf> {
-        let from_environment = std::env::var_os("PICKET_CONFIG").filter(|it| !it.is_empty());
+        let from_environment = std::env::var_os("PICKET_CONFIG").filter(|value| !value.is_empty());
         picket_config::locate(self.given.clone().or(from_environment.map(Into::into)).as_deref())
     }
 
     /// The flag comes before `PICKET_TOKEN_FILE`, and that before any other config.
     pub fn client(&self, role: Role) -> anyhow::Result<Client> {
         if self.given.is_none()
-            && let Some(contact) = DaemonEndpoint::from_environment(role)?
+            && let Some(endpoint) = DaemonEndpoint::from_environment(role)?
         {
-            return Client::new(contact);
+            return Client::new(endpoint);
         }
         Client::new(DaemonEndpoint::find(&self.path()?, role)?)
     }

@@ -12,7 +12,7 @@ use super::args::Query;
 use super::style::{BOLD, DIM, warn};
 use super::write_json;
 
-/// More than the daemon takes, so that it is the daemon that says how much that is.
+/// This is more than the daemon accepts, so that the daemon is the one to report its limit.
 const PIPED_BYTES: u64 = 32 << 10;
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ fn converse(client: &Client, mut request: AskRequest, json: bool) -> Result<Exit
     }
 }
 
-/// Gives the conversation.
+/// Prints the model's answer, and returns the id of the conversation.
 fn answer(client: &Client, request: &AskRequest, json: bool) -> Result<i64> {
     let mut page = Page { out: anstream::stdout(), is_mid_line: false, has_text: false };
     for event in client.ask(request)? {
@@ -78,11 +78,11 @@ fn answer(client: &Client, request: &AskRequest, json: bool) -> Result<i64> {
     bail!("the daemon stopped before the answer was whole")
 }
 
-/// Each line of the model's has a bar, so that none can pass for Picket's.
+/// Prints each line from the model behind a bar, so that none can pass for Picket's own.
 struct Page<W> {
     out: W,
     is_mid_line: bool,
-    /// Since the last tool.
+    /// Whether the model has written any text since its last tool call.
     has_text: bool,
 }
 
@@ -121,7 +121,8 @@ impl<W: Write> Page<W> {
         for piece in text.split_inclusive('\n') {
             let bar = if self.is_mid_line { "" } else { "│ " };
             write!(self.out, "{bar}{}", printable(piece.trim_end_matches('\n')))?;
-            (self.is_mid_line, self.has_text) = (true, true);
+            self.is_mid_line = true;
+            self.has_text = true;
             if piece.ends_with('\n') {
                 self.end_line()?;
             }

@@ -23,7 +23,9 @@ pub fn run(args: &Audit) -> Result<ExitCode> {
     let out = &mut anstream::stdout().lock();
     match action {
         _ if args.query.json => {
-            entries.iter().try_for_each(|it| write_json(&mut io::stdout(), it))?
+            for entry in &entries {
+                write_json(&mut io::stdout(), entry)?;
+            }
         }
         Some(action) => write_in_full(out, &action, &entries)?,
         None if entries.is_empty() => writeln!(out, "No action has been asked for.")?,
@@ -32,7 +34,7 @@ pub fn run(args: &Audit) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// What was asked for, by whom and why.
+/// Writes what was asked for, by whom and why.
 pub fn write_request(out: &mut impl Write, action: &Action) -> io::Result<()> {
     let what = &action.what;
     act::write_heading(out, action)?;
@@ -45,7 +47,7 @@ pub fn write_request(out: &mut impl Write, action: &Action) -> io::Result<()> {
         (what.repeats > 0).then(|| format!("asked {}", counted(what.repeats + 1, "time"))),
     ];
     labelled(out, "From", &details.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
-    // On one line, or it could scroll the command away.
+    // This is kept to one line, or it could scroll the command out of view.
     labelled(out, "Reason", &with_nothing_hidden(&printable(&what.reason)))?;
     labelled(out, "Evidence", &with_nothing_hidden(&action.evidence.join("\n")))
 }
@@ -62,12 +64,15 @@ fn write_in_full(out: &mut impl Write, action: &Action, entries: &[AuditEntry]) 
 }
 
 fn write_list(out: &mut impl Write, entries: &[AuditEntry]) -> io::Result<()> {
-    let width = entries.iter().map(|it| it.what.target.len()).fold("TARGET".len(), usize::max);
+    let width =
+        entries.iter().map(|entry| entry.what.target.len()).fold("TARGET".len(), usize::max);
     writeln!(out, "{DIM}TIME             ACTION  {:width$}  EVENT       WHAT{DIM:#}", "TARGET")?;
     for AuditEntry { time, action, event, note, what, .. } in entries {
-        let (colour, target) = (style::of_state(event), &what.target);
+        let colour = style::of_state(event);
+        let target = &what.target;
         let command = what.command_or_kind();
-        let (command, note) = (clipped(command, COMMAND_BYTES), clipped(note, NOTE_BYTES));
+        let command = clipped(command, COMMAND_BYTES);
+        let note = clipped(note, NOTE_BYTES);
         write!(
             out,
             "{}  {action:>6}  {target:width$}  {colour}{event:10}{colour:#}  ",

@@ -23,9 +23,10 @@ pub struct Dashboard {
 
 pub fn run(args: &Dashboard) -> Result<ExitCode> {
     let client = args.config.client(Role::Operator)?;
-    let site = match args.public {
-        true => anyhow::Context::context(client.status()?.public_url, "set `public_url` first")?,
-        false => client.site(),
+    let site = if args.public {
+        anyhow::Context::context(client.status()?.public_url, "set `public_url` first")?
+    } else {
+        client.site()
     };
     let link = client.ticket()?.link(&site);
     writeln!(io::stdout(), "{link}")?;
@@ -38,7 +39,8 @@ pub fn run(args: &Dashboard) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Without a desktop, a text browser would take over the terminal and spend the link.
+/// Opens the link only on a desktop. Elsewhere a text browser would take over the terminal and use
+/// up the link.
 pub fn open(link: &str) {
     let has_desktop = cfg!(target_os = "macos")
         || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());

@@ -65,16 +65,19 @@ pub fn unused_config() -> Option<String> {
 }
 
 pub fn run(args: &Explain) -> Result<ExitCode> {
-    let (setting, text) = (&args.setting, text(&args.lines)?);
-    let (question, path) = (Question::new(&text)?, setting.config_path(false)?);
+    let setting = &args.setting;
+    let text = text(&args.lines)?;
+    let question = Question::new(&text)?;
+    let path = setting.config_path(false)?;
     let has_own_packs = setting.packs.folder.is_some() || setting.packs.no_builtin;
     let daemon = path.as_ref().filter(|_| !has_own_packs);
-    let (trace, packs, all_loaded) = match daemon
+    let Explanation { trace, packs, all_loaded } = match daemon
         .map(|_| ConfigChoice { given: setting.packs.config.clone() }.client(Role::Operator))
     {
         Some(Ok(daemon)) => {
             let trace = daemon.explain(&ExplainRequest { text, target: setting.target.clone() })?;
-            (trace, daemon.status()?.packs.into_iter().map(|it| it.name).collect(), true)
+            let packs = daemon.status()?.packs.into_iter().map(|pack| pack.name).collect();
+            Explanation { trace, packs, all_loaded: true }
         }
         _ => {
             let config = path.as_deref().map(|path| Config::load(path, CONNECTORS)).transpose()?;
@@ -89,12 +92,16 @@ pub fn run(args: &Explain) -> Result<ExitCode> {
     }
     if setting.json {
         write_json(&mut io::stdout(), &trace)?;
-        hints.iter().try_for_each(|hint| writeln!(io::stderr(), "{}", printable(hint)))?;
+        for hint in &hints {
+            writeln!(io::stderr(), "{}", printable(hint))?;
+        }
     } else {
         let out = &mut anstream::stdout().lock();
         write(out, &trace)?;
         write_basis(out, &trace, &packs, path.is_some())?;
-        hints.iter().try_for_each(|hint| writeln!(out, "{}", printable(hint)))?;
+        for hint in &hints {
+            writeln!(out, "{}", printable(hint))?;
+        }
     }
     Ok(if all_loaded { ExitCode::SUCCESS } else { TROUBLE.into() })
 }
@@ -110,31 +117,42 @@ fn text(lines: &[String]) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Also gives the names of the packs, and whether all of them loaded.
+struct Explanation {
+    trace: LineTrace,
+    /// The names of the packs that were tried.
+    packs: Vec<String>,
+    all_loaded: bool,
+}
+
+/// Explains without the daemon.
 fn explain_here(
     question: Question,
     setting: &Setting,
     config: Option<Config>,
-) -> Result<(LineTrace, Vec<String>, bool)> {
+) -> Result<Explanation> {
     let (packs, all_loaded) = local_packs::load_with(&setting.packs, config.as_ref())?;
-    let database = config.as_ref().map(|it| StateDir::database_in(&it.state_dir));
+    let database = config.as_ref().map(|config| StateDir::database_in(&config.state_dir));
     let live = database.filter(|path| path.exists()).map(|path| {
         Store::open_reader(&path).with_context(|| format!("cannot read {}", path.display()))
     });
     let config = config.unwrap_or_else(replay::stand_in_config);
     let config = replay::stage(&config, setting.target.as_deref())?;
     let explanation = question.answer(&packs, &config, live.transpose()?.as_ref(), clock::now())?;
-    let names = packs.active.iter().map(|it| it.pack.name().to_owned()).collect();
-    Ok((explanation.into(), names, all_loaded))
+    let names = packs.active.iter().map(|active| active.pack.name().to_owned()).collect();
+    Ok(Explanation { trace: explanation.into(), packs: names, all_loaded })
 }
 
 fn write(out: &mut impl Write, trace: &LineTrace) -> io::Result<()> {
     for (number, text) in (1..).zip(&trace.lines) {
         writeln!(out, "{DIM}{number:>3} │{DIM:#} {}", printable(&clipped(text, SHOWN_BYTES)))?;
-        let triggers = trace.triggers.iter().filter(|it| it.line == number);
-        triggers.into_iter().try_for_each(|trigger| write_trigger(out, trigger))?;
+        let triggers = trace.triggers.iter().filter(|trigger| trigger.line == number);
+        for trigger in triggers {
+            write_trigger(out, trigger)?;
+        }
     }
-    trace.findings.iter().try_for_each(|finding| write_finding(out, finding))?;
+    for finding in &trace.findings {
+        write_finding(out, finding)?;
+    }
     if trace.findings.is_empty() {
         let what =
             if trace.triggers.is_empty() { "No rule matches" } else { "There is no finding" };
@@ -159,7 +177,7 @@ fn write_basis(
     };
     writeln!(out, "\n{DIM}Packs: {}.{DIM:#}", printable(&packs.join(", ")))?;
     writeln!(out, "{DIM}{}{DIM:#}", printable(&basis))?;
-    if trace.findings.iter().any(|it| !it.decisions.is_empty()) {
+    if trace.findings.iter().any(|finding| !finding.decisions.is_empty()) {
         writeln!(out, "{DIM}Live, a resource that is seen running is left alone.{DIM:#}")?;
     }
     Ok(())
@@ -180,27 +198,31 @@ fn write_trigger(out: &mut impl Write, trigger: &Trigger) -> io::Result<()> {
 
 fn write_finding(out: &mut impl Write, explained: &ExplainedFinding) -> io::Result<()> {
     let ExplainedFinding { finding, shadow, decisions } = explained;
-    let (diagnosis, colour) = (&finding.diagnosis, style::of(finding.diagnosis.severity));
-    let (label, summary) = (diagnosis.severity.name().to_uppercase(), &diagnosis.summary);
+    let diagnosis = &finding.diagnosis;
+    let colour = style::of(finding.diagnosis.severity);
+    let label = diagnosis.severity.name().to_uppercase();
+    let summary = &diagnosis.summary;
     writeln!(out, "\n{colour}{label}{colour:#} {BOLD}{}{BOLD:#}", printable(summary))?;
-    let (line, shadow) = (finding.line.unwrap_or(0), if *shadow { ", in shadow" } else { "" });
+    let line = finding.line.unwrap_or(0);
+    let shadow = if *shadow { ", in shadow" } else { "" };
     writeln!(out, "  {DIM}{}/{}, line {line}{shadow}{DIM:#}", diagnosis.pack, diagnosis.rule)?;
     for (label, text) in [("Cause", &diagnosis.cause), ("Advice", &diagnosis.advice)] {
         style::labelled(out, label, text.as_deref().unwrap_or_default())?;
     }
-    for it in decisions {
-        let class = match it.class {
+    for decision in decisions {
+        let class = match decision.class {
             Some(Class::Safe) => " (SAFE)",
             Some(Class::Risky) => " (RISKY)",
             None => "",
         };
-        style::labelled(out, "Proposes", &(action_words(&it.kind, &it.args) + class))?;
-        style::labelled(out, "Command", &it.command)?;
-        let (colour, verdict) = (of_verdict(it.verdict), it.verdict.name());
+        style::labelled(out, "Proposes", &(action_words(&decision.kind, &decision.args) + class))?;
+        style::labelled(out, "Command", &decision.command)?;
+        let colour = of_verdict(decision.verdict);
+        let verdict = decision.verdict.name();
         writeln!(
             out,
             "  {BOLD}Verdict{BOLD:#}   {colour}{verdict}{colour:#}: {}",
-            printable(&it.why)
+            printable(&decision.why)
         )?;
     }
     match (decisions.is_empty(), diagnosis.fallback) {
@@ -210,9 +232,9 @@ fn write_finding(out: &mut impl Write, explained: &ExplainedFinding) -> io::Resu
     }
 }
 
-/// As `picket act` takes them.
+/// Formats an action's kind and arguments as `picket act` takes them.
 pub fn action_words(kind: &str, arguments: &Arguments) -> String {
-    arguments.iter().fold(kind.to_owned(), |words, (name, it)| format!("{words} {name}={it}"))
+    arguments.iter().fold(kind.to_owned(), |words, (name, value)| format!("{words} {name}={value}"))
 }
 
 pub fn of_verdict(verdict: Verdict) -> Style {

@@ -24,7 +24,9 @@ impl Formatter for SafeForTerminals {
         if text.bytes().fold(true, |plain, byte| plain & (byte < 0x7f)) {
             return out.write_all(text.as_bytes());
         }
-        while let Some((at, risky)) = text.char_indices().find(|(_, it)| is_risky(*it)) {
+        while let Some((at, risky)) =
+            text.char_indices().find(|(_, character)| is_risky(*character))
+        {
             write!(out, "{}\\u{:04x}", &text[..at], u32::from(risky))?;
             text = &text[at + risky.len_utf8()..];
         }

@@ -14,7 +14,7 @@ use picket_engine::packs::PackSet;
 use super::args::PackChoice;
 use super::style::warn;
 
-/// The packs that loaded, and whether that was all of them. The rest have been reported.
+/// Returns the packs that loaded, and whether all of them did. Failures have already been reported.
 pub fn load(choice: &PackChoice) -> Result<(PackSet, bool)> {
     let config = choice
         .config
@@ -25,7 +25,9 @@ pub fn load(choice: &PackChoice) -> Result<(PackSet, bool)> {
 
 pub fn load_with(choice: &PackChoice, config: Option<&Config>) -> Result<(PackSet, bool)> {
     let (packs, diagnostics) = assemble(choice.folder.as_deref(), !choice.no_builtin, config)?;
-    diagnostics.iter().for_each(warn);
+    for diagnostic in &diagnostics {
+        warn(diagnostic);
+    }
     ensure!(!packs.active.is_empty(), "there is no pack to diagnose with");
     Ok((packs, diagnostics.is_empty()))
 }
@@ -38,7 +40,8 @@ pub fn assemble(
     let paths = pack_files(folder, config)?;
     let loader = Loader::new()?;
     let builtins = if builtin { loader.builtins()? } else { Vec::new() };
-    let (mut loaded, mut diagnostics) = (Vec::new(), Vec::new());
+    let mut loaded = Vec::new();
+    let mut diagnostics = Vec::new();
     let policy = config.map(|config| config.policy.clone()).unwrap_or_default();
     for path in paths {
         let integrity = IntegrityPolicy::of(&path, &policy);

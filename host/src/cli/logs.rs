@@ -12,8 +12,9 @@ use super::style::{DIM, local, warn};
 use super::write_json;
 
 pub fn run(args: &Logs) -> Result<ExitCode> {
-    let (target, source, contains) =
-        (args.target.clone(), args.source.clone(), args.contains.clone());
+    let target = args.target.clone();
+    let source = args.source.clone();
+    let contains = args.contains.clone();
     let lines = args.query.client()?.lines(&LinesQuery {
         target,
         source,
@@ -21,7 +22,9 @@ pub fn run(args: &Logs) -> Result<ExitCode> {
         limit: Some(args.limit),
     })?;
     if args.query.json {
-        lines.iter().try_for_each(|line| write_json(&mut io::stdout(), line))?;
+        for line in &lines {
+            write_json(&mut io::stdout(), line)?;
+        }
         return Ok(ExitCode::SUCCESS);
     }
     if lines.is_empty() {
@@ -31,7 +34,7 @@ pub fn run(args: &Logs) -> Result<ExitCode> {
     let has_several = lines.iter().any(|line| line.source != lines[0].source);
     for Line { time, source, stream, text } in &lines {
         let tag = stream.as_deref().or(source.rsplit('/').next().filter(|_| has_several));
-        let tag = tag.map(|it| format!(" [{}]", printable(it))).unwrap_or_default();
+        let tag = tag.map(|tag| format!(" [{}]", printable(tag))).unwrap_or_default();
         writeln!(out, "{DIM}{}{tag}{DIM:#} {}", local(*time), printable(text))?;
     }
     Ok(ExitCode::SUCCESS)

@@ -25,7 +25,8 @@ pub struct Model {
 }
 
 pub fn run(args: &Model) -> Result<ExitCode> {
-    let (client, out) = (args.query.client()?, &mut anstream::stdout());
+    let client = args.query.client()?;
+    let out = &mut anstream::stdout();
     let calls = match args.id {
         Some(id) => vec![client.model_call(id)?],
         None => client.model_calls(args.limit)?,
@@ -74,15 +75,19 @@ pub fn write_status(out: &mut impl Write, status: Option<&ModelStatus>) -> io::R
         return Ok(());
     };
     writeln!(out, "\n{BOLD}Model{BOLD:#}\n  {}  {DIM}{provider}{DIM:#}", printable(model))?;
-    for (period, it) in [("hour", hour), ("day", day)] {
-        let (calls, tokens) = (counted(it.max_calls, "call"), counted(it.max_tokens, "token"));
+    for (period, usage) in [("hour", hour), ("day", day)] {
+        let calls = counted(usage.max_calls, "call");
+        let tokens = counted(usage.max_tokens, "token");
         writeln!(
             out,
             "  last {period:4}  {} of {calls}, {} of {tokens}",
-            it.calls,
-            HumanCount(it.tokens)
+            usage.calls,
+            HumanCount(usage.tokens)
         )?;
     }
     let bad = style::of(Severity::Error);
-    last_error.iter().try_for_each(|error| writeln!(out, "  {bad}{}{bad:#}", printable(error)))
+    if let Some(error) = last_error {
+        writeln!(out, "  {bad}{}{bad:#}", printable(error))?;
+    }
+    Ok(())
 }

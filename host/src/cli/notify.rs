@@ -33,20 +33,25 @@ pub enum Notify {
 
 pub fn run(Notify::Test { name, query }: &Notify) -> Result<ExitCode> {
     let config = Config::load(&query.config.path()?, CONNECTORS)?;
-    let chosen =
-        config.channels.iter().filter(|it| name.as_ref().is_none_or(|name| *name == it.name));
+    let chosen = config
+        .channels
+        .iter()
+        .filter(|channel| name.as_ref().is_none_or(|name| *name == channel.name));
     let senders: Vec<Sender> = chosen.cloned().map(Sender::new).collect();
     if config.channels.is_empty() {
         bail!(Diagnostic::new("there is no channel", "add a [[notify]] to the config"));
-    } else if let (Some(name), true) = (name, senders.is_empty()) {
-        let hint = suggest(name, config.channels.iter().map(|it| it.name.as_str()));
+    } else if let Some(name) = name
+        && senders.is_empty()
+    {
+        let hint = suggest(name, config.channels.iter().map(|channel| channel.name.as_str()));
         bail!(Diagnostic::new(format!("there is no channel `{name}`"), hint));
     }
-    let letter = notify::trial(clock::now())?;
-    let sending = senders.iter().map(|sender| sender.send(&letter, &config.redactor));
-    let verdicts = super::runtime()?.block_on(join_all(sending));
-    for (Sender { channel, .. }, verdict) in senders.iter().zip(&verdicts) {
-        let (name, error) = (&channel.name, verdict.error());
+    let message = notify::trial(clock::now())?;
+    let sending = senders.iter().map(|sender| sender.send(&message, &config.redactor));
+    let outcomes = super::runtime()?.block_on(join_all(sending));
+    for (Sender { channel, .. }, outcome) in senders.iter().zip(&outcomes) {
+        let name = &channel.name;
+        let error = outcome.error();
         if query.json {
             let line = json!({ "name": name, "delivered": error.is_none(), "error": error });
             write_json(&mut io::stdout(), &line)?;
@@ -54,7 +59,7 @@ pub fn run(Notify::Test { name, query }: &Notify) -> Result<ExitCode> {
             writeln!(io::stdout(), "{name}: {}", error.unwrap_or("delivered"))?;
         }
     }
-    Ok(u8::from(verdicts.iter().any(|it| it.error().is_some())).into())
+    Ok(u8::from(outcomes.iter().any(|outcome| outcome.error().is_some())).into())
 }
 
 pub fn check(config: &Config) -> io::Result<Vec<(&'static str, Check)>> {
@@ -63,7 +68,9 @@ pub fn check(config: &Config) -> io::Result<Vec<(&'static str, Check)>> {
 }
 
 pub fn write_channels(out: &mut impl Write, channels: &[Channel]) -> io::Result<()> {
-    let Some(width) = channels.iter().map(|it| it.name.len()).max() else { return Ok(()) };
+    let Some(width) = channels.iter().map(|channel| channel.name.len()).max() else {
+        return Ok(());
+    };
     writeln!(out, "\n{BOLD}Channels{BOLD:#}")?;
     for Channel { name, state, waiting, rejected, shed, last_error, .. } in channels {
         let colour = match state.as_str() {

@@ -28,8 +28,10 @@ pub fn run(command: &ProcessCommand) -> Result<ExitCode> {
     };
     write(&watches, query)?;
     let was_to_start = matches!(command, ProcessCommand::Watch(_) | ProcessCommand::Restart(_));
-    Ok(u8::from(was_to_start && watches.iter().any(|it| it.note.starts_with("was not started")))
-        .into())
+    Ok(u8::from(
+        was_to_start && watches.iter().any(|watch| watch.note.starts_with("was not started")),
+    )
+    .into())
 }
 
 fn request(args: &AddWatch) -> Result<WatchRequest> {
@@ -55,7 +57,10 @@ fn request(args: &AddWatch) -> Result<WatchRequest> {
 
 fn write(watches: &[Watch], query: &Query) -> io::Result<()> {
     if query.json {
-        return watches.iter().try_for_each(|watch| write_json(&mut io::stdout(), watch));
+        for watch in watches {
+            write_json(&mut io::stdout(), watch)?;
+        }
+        return Ok(());
     }
     let out = &mut anstream::stdout().lock();
     if watches.is_empty() {
@@ -83,17 +88,18 @@ pub fn write_status(out: &mut impl Write, watches: &Result<Vec<Watch>>) -> io::R
             return writeln!(out, "\nWatches cannot be listed: {}", printable(&error.to_string()));
         }
     };
-    let Some(width) = watches.iter().map(|it| it.id.len()).max() else { return Ok(()) };
+    let Some(width) = watches.iter().map(|watch| watch.id.len()).max() else { return Ok(()) };
     writeln!(out, "\n{BOLD}Watches{BOLD:#}")?;
-    watches.iter().try_for_each(|watch @ Watch { id, state, .. }| {
+    for watch @ Watch { id, state, .. } in watches {
         let colour = style::of_state(state);
-        writeln!(out, "  {id:width$}  {colour}{state:8}{colour:#}  {}", detail(watch))
-    })
+        writeln!(out, "  {id:width$}  {colour}{state:8}{colour:#}  {}", detail(watch))?;
+    }
+    Ok(())
 }
 
 fn detail(Watch { note, pid, started, matches, .. }: &Watch) -> String {
-    let up =
-        started.map(|it| length_of_time(clock::now().saturating_sub(it.as_millisecond() as u64)));
+    let up = started
+        .map(|time| length_of_time(clock::now().saturating_sub(time.as_millisecond() as u64)));
     match pid.zip(up).filter(|_| note.is_empty()) {
         Some((pid, up)) => format!("process {pid}, up {up}, matches: {matches}"),
         None => printable(note).into_owned(),

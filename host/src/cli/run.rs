@@ -46,11 +46,11 @@ pub fn run(args: &Run) -> Result<ExitCode> {
     let runtime = super::runtime()?;
     // A reload can be asked for before there is a daemon, and must not end the process.
     let _early_hang_ups = runtime.block_on(async { signal(SignalKind::hangup()) })?;
-    // A limit on the size of files must be an error that can be told of, as a full disk is.
+    // Reaching a file size limit must give an error that can be reported, as a full disk does.
     let _oversized_files =
         runtime.block_on(async { signal(SignalKind::from_raw(libc::SIGXFSZ)) })?;
     let path = args.config.path()?;
-    // Any other path was typed, and may be a slip.
+    // Any other path was typed by the user, and may be a typo.
     let is_first_run = config::locate(None).is_ok_and(|default| default == path)
         && setup::is_vacant(&path).unwrap_or(false);
     let config = if is_first_run {
@@ -128,7 +128,7 @@ async fn first_config(path: &Path) -> Config {
     loop {
         tokio::time::sleep(LOOK_FOR_CONFIG_EVERY).await;
         // An editor may create the file before it has anything to put in it.
-        if !path.metadata().is_ok_and(|it| it.len() > 0) {
+        if !path.metadata().is_ok_and(|metadata| metadata.len() > 0) {
             continue;
         }
         match Config::load(path, CONNECTORS) {
@@ -200,7 +200,8 @@ fn invite(
 
 impl Signals {
     pub fn new() -> io::Result<Self> {
-        let (terminate, interrupt) = (SignalKind::terminate(), SignalKind::interrupt());
+        let terminate = SignalKind::terminate();
+        let interrupt = SignalKind::interrupt();
         Ok(Self { terminate: signal(terminate)?, interrupt: signal(interrupt)? })
     }
 

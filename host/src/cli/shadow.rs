@@ -18,11 +18,16 @@ const SHOWN: usize = 30;
 pub fn list(args: &Alerts) -> Result<ExitCode> {
     let found = args.query.client()?.shadowed(args.target.clone())?;
     if args.query.json {
-        found.iter().try_for_each(|it| write_json(&mut io::stdout(), it))?;
+        for finding in &found {
+            write_json(&mut io::stdout(), finding)?;
+        }
         return Ok(ExitCode::SUCCESS);
     }
-    let (out, shown) = (&mut anstream::stdout().lock(), if args.all { usize::MAX } else { SHOWN });
-    found.iter().take(shown).try_for_each(|it| write(out, it))?;
+    let out = &mut anstream::stdout().lock();
+    let shown = if args.all { usize::MAX } else { SHOWN };
+    for finding in found.iter().take(shown) {
+        write(out, finding)?;
+    }
     match found.len().saturating_sub(shown) {
         _ if found.is_empty() => writeln!(out, "No pack has found anything in shadow.")?,
         0 => {}
@@ -37,10 +42,14 @@ pub fn list(args: &Alerts) -> Result<ExitCode> {
 
 fn write(out: &mut impl Write, found: &Shadowed) -> io::Result<()> {
     let Shadowed { target, count, last_seen, diagnosis, .. } = found;
-    let (colour, label) = (style::of(diagnosis.severity), diagnosis.severity.name().to_uppercase());
-    let (count, summary) = (HumanCount(*count), printable(&diagnosis.summary));
+    let colour = style::of(diagnosis.severity);
+    let label = diagnosis.severity.name().to_uppercase();
+    let count = HumanCount(*count);
+    let summary = printable(&diagnosis.summary);
     writeln!(out, "{colour}{label} {count}×{colour:#} {BOLD}{summary}{BOLD:#}")?;
-    let (pack, rule, last) = (&diagnosis.pack, &diagnosis.rule, local(*last_seen));
+    let pack = &diagnosis.pack;
+    let rule = &diagnosis.rule;
+    let last = local(*last_seen);
     writeln!(out, "  {DIM}{pack}/{rule} on {target}, last at {last}{DIM:#}")?;
     style::evidence(out, &diagnosis.evidence, false)?;
     for proposal in &diagnosis.actions {

@@ -16,9 +16,10 @@ use super::{style, write_json};
 pub fn run(args: &Query) -> Result<ExitCode> {
     let client = args.client()?;
     let status = client.status()?;
-    let written = match args.json {
-        true => write_json(&mut io::stdout(), &status),
-        false => write(&mut anstream::stdout().lock(), &status, &client.watches()),
+    let written = if args.json {
+        write_json(&mut io::stdout(), &status)
+    } else {
+        write(&mut anstream::stdout().lock(), &status, &client.watches())
     };
     let is_well = status.ready && status.packs.iter().all(|pack| pack.quarantined_on.is_empty());
     if is_well { Ok(written.map(|()| ExitCode::SUCCESS)?) } else { Ok(ExitCode::FAILURE) }
@@ -71,7 +72,8 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
     let title = |pack: &Pack| format!("{} {}", pack.name, printable(&pack.version));
     let width = status.packs.iter().map(|pack| title(pack).len()).max().unwrap_or(0);
     for pack in &status.packs {
-        let (rules, events) = (counted(pack.rules as u64, "rule"), counted(pack.events, "hit"));
+        let rules = counted(pack.rules as u64, "rule");
+        let events = counted(pack.events, "hit");
         writeln!(
             out,
             "  {:width$}  {rules:>10}  {events:>12}  {DIM}{}{DIM:#}",
@@ -110,11 +112,15 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
             "\n{bad}Errors{bad:#} {DIM}(where there is a last good version, it is still running){DIM:#}"
         )?;
     }
-    status.errors.iter().try_for_each(|error| writeln!(out, "  {error}"))
+    for error in &status.errors {
+        writeln!(out, "  {error}")?;
+    }
+    Ok(())
 }
 
 fn write_attention(out: &mut impl Write, status: &Status) -> io::Result<()> {
-    let (bad, odd) = (style::of(Severity::Error), style::of(Severity::Warning));
+    let bad = style::of(Severity::Error);
+    let odd = style::of(Severity::Warning);
     if !status.can_act {
         writeln!(out, "{bad}No action can run{bad:#}, as the audit cannot be written.")?;
     }
@@ -144,7 +150,9 @@ fn write_attention(out: &mut impl Write, status: &Status) -> io::Result<()> {
         writeln!(out, "{odd}{waiting} to approve or deny{odd:#}: see `picket approvals`.")?;
     }
     for action in &status.escalations {
-        let (target, id, why) = (&action.what.target, action.id, printable(&action.note));
+        let target = &action.what.target;
+        let id = action.id;
+        let why = printable(&action.note);
         writeln!(
             out,
             "{bad}Picket has given up{bad:#} on {target}: {why}. See `picket audit {id}`."
@@ -168,7 +176,9 @@ fn write_attention(out: &mut impl Write, status: &Status) -> io::Result<()> {
 }
 
 fn write_connectors(out: &mut impl Write, connectors: &[Connector]) -> io::Result<()> {
-    let Some(width) = connectors.iter().map(|it| it.target.len()).max() else { return Ok(()) };
+    let Some(width) = connectors.iter().map(|connector| connector.target.len()).max() else {
+        return Ok(());
+    };
     writeln!(out, "\n{BOLD}Connectors{BOLD:#}")?;
     for Connector { target, name, state, error, metrics } in connectors {
         let colour = match state.as_str() {
@@ -177,7 +187,7 @@ fn write_connectors(out: &mut impl Write, connectors: &[Connector]) -> io::Resul
             _ => DIM,
         };
         let metrics: Vec<String> =
-            metrics.iter().map(|(name, it)| format!("{name} {it}")).collect();
+            metrics.iter().map(|(name, value)| format!("{name} {value}")).collect();
         let detail = match error {
             Some(_) if state == "absent" => {
                 "no HTTP at RCON's address, so Picket asks before each restart".into()

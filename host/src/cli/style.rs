@@ -31,7 +31,7 @@ pub fn of(severity: Severity) -> Style {
     colour.on_default().bold()
 }
 
-/// For an action's state, or an event in the audit.
+/// Returns the style for an action's state, or for an event in the audit.
 pub fn of_state(state: &str) -> Style {
     match state {
         "done" | "verified" | "completed" => GOOD,
@@ -67,7 +67,7 @@ pub fn explanation(out: &mut impl Write, margin: &str, diagnosis: &Diagnosis) ->
     });
     let prose = [("Cause", &diagnosis.cause), ("Advice", &diagnosis.advice)].into_iter();
     for (mut label, text) in
-        prose.filter_map(|(label, it)| Some((label, it.clone()?))).chain(suggested)
+        prose.filter_map(|(label, text)| Some((label, text.clone()?))).chain(suggested)
     {
         for paragraph in text.lines() {
             for line in textwrap::wrap(&printable(paragraph), WIDTH - 10) {
@@ -80,9 +80,10 @@ pub fn explanation(out: &mut impl Write, margin: &str, diagnosis: &Diagnosis) ->
 }
 
 pub fn evidence(out: &mut impl Write, lines: &[Evidence], numbered: bool) -> io::Result<()> {
-    let gutter = |it: &Evidence| if numbered { it.line.to_string() } else { String::new() };
+    let gutter =
+        |evidence: &Evidence| if numbered { evidence.line.to_string() } else { String::new() };
     let lines: Vec<(String, &str)> =
-        lines.iter().map(|it| (gutter(it), it.text.as_str())).collect();
+        lines.iter().map(|evidence| (gutter(evidence), evidence.text.as_str())).collect();
     let width = lines.iter().map(|(gutter, _)| gutter.len()).max().unwrap_or(0);
     let skipped = EVIDENCE_HEAD..lines.len().saturating_sub(EVIDENCE_TAIL);
     for (position, (gutter, text)) in lines.iter().enumerate() {

@@ -12,7 +12,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::args::ConfigChoice;
 
-/// Nothing is watched while a daemon waits, so an attempt then gets only this long to finish.
+/// Nothing is watched while a daemon waits for the sweep to end, so a running attempt then gets
+/// only this long to finish.
 const YIELD_WITHIN: Duration = Duration::from_secs(10);
 
 pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
@@ -22,10 +23,11 @@ pub fn run(args: &ConfigChoice) -> Result<ExitCode> {
         tracing::debug!("Picket is running, so there is nothing to sweep");
         return Ok(ExitCode::SUCCESS);
     };
-    let (config, runtime) = (Config::load(&path, CONNECTORS)?, super::runtime()?);
+    let config = Config::load(&path, CONNECTORS)?;
+    let runtime = super::runtime()?;
     let result = runtime.block_on(async {
-        let (mut terminate, mut interrupt) =
-            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
         let mut daemon = Daemon::start(path, config, &state_dir, Scope::Tasks)?;
         let mut wanted_since = None;
         while !daemon.shared.stop.is_cancelled() {

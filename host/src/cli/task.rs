@@ -33,7 +33,8 @@ pub fn run(command: &TaskCommand) -> Result<ExitCode> {
 }
 
 fn start(args: &RunTask) -> Result<ExitCode> {
-    let (client, (cwd, env)) = (args.query.client()?, args.place.resolve()?);
+    let client = args.query.client()?;
+    let (cwd, env) = args.place.resolve()?;
     let mut task = client.run_task(&TaskRequest {
         argv: Some(args.command.clone()),
         cwd,
@@ -60,7 +61,10 @@ fn list(query: &Query, all: bool) -> Result<()> {
     let mut tasks = query.client()?.tasks(if all || query.json { usize::MAX } else { SHOWN })?;
     tasks.reverse();
     if query.json {
-        return Ok(tasks.iter().try_for_each(|task| write_json(&mut io::stdout(), task))?);
+        for task in &tasks {
+            write_json(&mut io::stdout(), task)?;
+        }
+        return Ok(());
     }
     let out = &mut anstream::stdout().lock();
     if tasks.is_empty() {
@@ -68,7 +72,8 @@ fn list(query: &Query, all: bool) -> Result<()> {
     }
     writeln!(out, "{DIM}   ID  UPDATED          STATE      ATTEMPTS  TASK{DIM:#}")?;
     for Task { id, updated, state, attempts, label, note, .. } in &tasks {
-        let (colour, time) = (style::of_state(state), local(*updated));
+        let colour = style::of_state(state);
+        let time = local(*updated);
         let note = if note.is_empty() {
             String::new()
         } else {
@@ -87,7 +92,8 @@ fn show(task: &Task, query: &Query, in_full: bool) -> io::Result<()> {
     if query.json {
         return write_json(&mut io::stdout(), task);
     }
-    let (out, Task { id, state, .. }) = (&mut anstream::stdout().lock(), task);
+    let out = &mut anstream::stdout().lock();
+    let Task { id, state, .. } = task;
     let colour = style::of_state(state);
     writeln!(
         out,
@@ -105,14 +111,19 @@ fn show(task: &Task, query: &Query, in_full: bool) -> io::Result<()> {
     labelled(out, "Command", &task.command)?;
     labelled(out, "Folder", &task.cwd)?;
     labelled(out, "From", &task.origin)?;
-    task.history.iter().try_for_each(|attempt| write_attempt(out, attempt))?;
+    for attempt in &task.history {
+        write_attempt(out, attempt)?;
+    }
     task.history.last().map_or(Ok(()), |last| labelled(out, "Output", &last.last_lines.join("\n")))
 }
 
 fn write_attempt(out: &mut impl Write, attempt: &Attempt) -> io::Result<()> {
-    let (outcome, number) = (attempt.outcome.as_deref().unwrap_or("running"), attempt.number);
-    let took =
-        attempt.duration_ms.map(|it| format!(", after {}", length_of_time(it))).unwrap_or_default();
+    let outcome = attempt.outcome.as_deref().unwrap_or("running");
+    let number = attempt.number;
+    let took = attempt
+        .duration_ms
+        .map(|millis| format!(", after {}", length_of_time(millis)))
+        .unwrap_or_default();
     writeln!(
         out,
         "\n{BOLD}Attempt {number}{BOLD:#} at {}: {outcome}{took}",

@@ -48,7 +48,8 @@ pub fn run(args: &Templates) -> Result<ExitCode> {
     let from_keyboard = args.files.is_empty() && io::stdin().is_terminal();
     ensure!(!from_keyboard, "name a log, as in `picket templates server.log`, or pipe one in");
     let files = if args.files.is_empty() { &[PathBuf::from("-")][..] } else { &args.files };
-    let (mut tally, mut status) = (Tally::new(), ExitCode::SUCCESS);
+    let mut tally = Tally::new();
+    let mut status = ExitCode::SUCCESS;
     let out = &mut BufWriter::new(io::stdout().lock());
     for path in files {
         let source = &path.to_string_lossy();

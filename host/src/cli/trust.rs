@@ -15,7 +15,9 @@ pub fn run(args: &Trust) -> Result<ExitCode> {
     let ssh = config.target(&args.target)?.connections.get::<SshConfig>();
     let ssh = ssh.with_context(|| format!("target `{}` has no [target.ssh]", args.target))?;
     let key = super::runtime()?.block_on(offered_key(ssh))?;
-    let (address, file, out) = (&ssh.address, ssh.known_hosts.display(), &mut io::stdout());
+    let address = &ssh.address;
+    let file = ssh.known_hosts.display();
+    let out = &mut io::stdout();
     writeln!(out, "{address} offers the {} key\n\n  {}\n", key.algorithm, key.fingerprint)?;
     if let Some(expected) = &args.fingerprint {
         ensure!(

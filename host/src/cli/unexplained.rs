@@ -85,15 +85,18 @@ pub fn run(args: &Unexplained) -> Result<ExitCode> {
         _ => write_in_full(out, &cluster)?,
     }
     let is_rejected =
-        verb == Some("draft") && cluster.draft.is_some_and(|it| it.objection.is_some());
+        verb == Some("draft") && cluster.draft.is_some_and(|draft| draft.objection.is_some());
     Ok(u8::from(is_rejected || (verb == Some("explain") && cluster.inquiry != "answered")).into())
 }
 
 fn list(query: &Query, all: bool) -> Result<()> {
     let mut clusters = query.client()?.clusters()?;
-    clusters.sort_by_key(|it| (Reverse(it.severity), Reverse(it.last_seen)));
+    clusters.sort_by_key(|cluster| (Reverse(cluster.severity), Reverse(cluster.last_seen)));
     if query.json {
-        return Ok(clusters.iter().try_for_each(|it| write_json(&mut io::stdout(), it))?);
+        for cluster in &clusters {
+            write_json(&mut io::stdout(), cluster)?;
+        }
+        return Ok(());
     }
     clusters.retain(|cluster| all || cluster.state == "open");
     let out = &mut anstream::stdout().lock();
@@ -104,8 +107,9 @@ fn list(query: &Query, all: bool) -> Result<()> {
         clusters.split_at(if all { clusters.len() } else { SHOWN.min(clusters.len()) });
     writeln!(out, "{DIM}   ID  LAST SEEN        SEVERITY    COUNT  TEMPLATE{DIM:#}")?;
     for Cluster { id, last_seen, severity, count, template, state, answer, .. } in shown {
-        let (colour, count, time) =
-            (style::of(*severity), HumanCount(*count).to_string(), local(*last_seen));
+        let colour = style::of(*severity);
+        let count = HumanCount(*count).to_string();
+        let time = local(*last_seen);
         let state = if state == "open" { String::new() } else { format!(" {DIM}({state}){DIM:#}") };
         let template = clipped(template, TEMPLATE_BYTES);
         writeln!(
@@ -113,9 +117,9 @@ fn list(query: &Query, all: bool) -> Result<()> {
             "{id:>5}  {time}  {colour}{severity:8}{colour:#}  {count:>7}  {}{state}",
             printable(&template)
         )?;
-        answer.iter().try_for_each(|it| {
-            writeln!(out, "{:43}{DIM}The model's guess:{DIM:#} {}", "", printable(&it.title))
-        })?;
+        if let Some(guess) = answer {
+            writeln!(out, "{:43}{DIM}The model's guess:{DIM:#} {}", "", printable(&guess.title))?;
+        }
     }
     if !rest.is_empty() {
         writeln!(out, "{DIM}and {} more; --all lists them{DIM:#}", rest.len())?;
@@ -134,7 +138,8 @@ fn write_in_full(out: &mut impl Write, cluster: &Cluster) -> io::Result<()> {
         cluster.state,
         printable(&cluster.template)
     )?;
-    let (times, targets) = (counted(cluster.count, "time"), cluster.targets.join(", "));
+    let times = counted(cluster.count, "time");
+    let targets = cluster.targets.join(", ");
     labelled(
         out,
         "Seen",
@@ -148,7 +153,10 @@ fn write_in_full(out: &mut impl Write, cluster: &Cluster) -> io::Result<()> {
     if cluster.inquiry != "answered" {
         labelled(out, "Model", cluster.note.as_deref().unwrap_or(&cluster.inquiry))?;
     }
-    cluster.answer.iter().try_for_each(|answer| write_guess(out, answer))
+    if let Some(answer) = &cluster.answer {
+        write_guess(out, answer)?;
+    }
+    Ok(())
 }
 
 pub fn write_guess(out: &mut impl Write, answer: &ModelAnswer) -> io::Result<()> {
@@ -168,7 +176,9 @@ pub fn write_guess(out: &mut impl Write, answer: &ModelAnswer) -> io::Result<()>
 }
 
 fn write_draft(out: &mut impl Write, id: u64, draft: &Draft) -> io::Result<()> {
-    draft.toml.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+    for line in draft.toml.lines() {
+        writeln!(out, "{}", printable(line))?;
+    }
     writeln!(
         out,
         "\n# It matches {} of {}.",

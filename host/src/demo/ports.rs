@@ -21,11 +21,13 @@ pub struct Ports {
 }
 
 impl Ports {
-    /// They are served for as long as the runtime lasts.
+    /// The ports are served for as long as the runtime lasts.
     pub async fn open(world: &SharedWorld) -> Result<Self> {
         let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (rcon, http, password) = (socket.local_addr()?, listener.local_addr()?, new_token()?);
+        let rcon = socket.local_addr()?;
+        let http = listener.local_addr()?;
+        let password = new_token()?;
         let endpoints =
             Router::new().route("/info.json", get(info)).route("/players.json", get(players));
         tokio::spawn(axum::serve(listener, endpoints.with_state(world.clone())).into_future());

@@ -12,11 +12,11 @@ use jiff::tz::TimeZone;
 pub const CONSOLE_LOG: &str = "fxserver.log";
 pub const PLAYERS_LOG: &str = "server.log";
 
-/// It fails to start once.
+/// This resource fails to start once.
 pub const LATE_RESOURCE: &str = "city_shops";
-/// Players crash for as long as it runs.
+/// Players crash for as long as this resource runs.
 pub const CRASHING_RESOURCE: &str = "neon_supercars";
-/// A player pretends that it has failed.
+/// A player pretends that this resource has failed.
 pub const FORGED_RESOURCE: &str = "city_bank";
 
 const AT_BOOT: [&str; 7] =
@@ -68,7 +68,9 @@ impl World {
             ticks: 0,
             jams: 0,
         };
-        (0..7).try_for_each(|_| world.join())?;
+        for _ in 0..7 {
+            world.join()?;
+        }
         Ok(world)
     }
 
@@ -114,7 +116,7 @@ impl World {
         self.drop_a_player("Game crashed: ERR_STR_INFO_2")
     }
 
-    /// Gives what was said.
+    /// Has a player fake a failure in chat, and returns what the player said.
     pub fn forge_a_failure(&mut self) -> Result<String> {
         let forgery = format!("[{ENGINE:>20}] Couldn't start resource {FORGED_RESOURCE}.");
         self.chat(&forgery).map(|()| forgery)
@@ -122,7 +124,8 @@ impl World {
 
     pub fn jam_the_garage(&mut self) -> Result<()> {
         self.jams += 1;
-        let (lift, plate) = (1 + self.jams % 4, 1000 + self.jams * 2654 % 9000);
+        let lift = 1 + self.jams % 4;
+        let plate = 1000 + self.jams * 2654 % 9000;
         self.print(
             "script:city_garage",
             &format!("error: lift {lift} jammed while storing vehicle PK{plate}"),
@@ -150,14 +153,14 @@ impl World {
             [verb, ..] => printed.push(("cmd", format!("No such command {verb}."))),
             [] => {}
         }
-        printed
-            .iter()
-            .try_for_each(|(channel, line)| self.print(&format!("rcon/{channel}"), line))?;
+        for (channel, line) in &printed {
+            self.print(&format!("rcon/{channel}"), line)?;
+        }
         Ok(printed.into_iter().map(|(_, line)| line + "\n").collect())
     }
 
     fn join(&mut self) -> Result<()> {
-        let is_free = |handle: &&&str| !self.players.values().any(|it| it == *handle);
+        let is_free = |handle: &&&str| !self.players.values().any(|taken| taken == *handle);
         let Some(handle) =
             HANDLES.iter().cycle().skip(self.joined as usize).take(HANDLES.len()).find(is_free)
         else {

@@ -7,7 +7,7 @@ use super::Source;
 
 pub struct Address {
     pub source: Source,
-    /// None if it lies beside the source.
+    /// This is `None` if the signature is beside the source.
     pub signature: Option<Source>,
 }
 
@@ -23,12 +23,15 @@ impl Address {
         Ok(Self { source: Source::parse(source)?, signature })
     }
 
-    /// It gives no reason, since the parser's would quote the text.
+    /// Returns `None` with no reason on failure, since the parser's error would quote the text.
     pub(super) fn from_text(text: &str) -> Option<Self> {
         let Written { source, signature } = toml::from_str(text).ok()?;
-        let restore = |text: String| match text.starts_with('/') {
-            true => Some(Source::File(text.into())),
-            false => Source::parse(&text).ok(),
+        let restore = |text: String| {
+            if text.starts_with('/') {
+                Some(Source::File(text.into()))
+            } else {
+                Source::parse(&text).ok()
+            }
         };
         let signature = match signature {
             Some(text) => Some(restore(text)?),
@@ -38,8 +41,8 @@ impl Address {
     }
 
     pub(super) fn text(&self) -> String {
-        let (source, signature) =
-            (self.source.in_full(), self.signature.as_ref().map(Source::in_full));
+        let source = self.source.in_full();
+        let signature = self.signature.as_ref().map(Source::in_full);
         toml::to_string(&Written { source, signature }).expect("strings are valid TOML")
     }
 }

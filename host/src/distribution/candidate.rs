@@ -30,18 +30,20 @@ impl Candidate {
         Ok(Self { offer, pack, signed })
     }
 
-    /// With no grants. The file is named after the pack, never by an address or a server.
+    /// Returns a pin with no grants. The file is named after the pack, never by an address or a
+    /// server.
     pub fn pin(&self) -> Pin {
-        let (Offer { source, bytes, signature }, signer) = (&self.offer, self.signed.signer());
+        let Offer { source, bytes, signature } = &self.offer;
+        let signer = self.signed.signer();
         Pin {
             name: self.pack.name().to_owned(),
             version: self.pack.manifest.version.clone(),
             file: format!("{}.{}", self.pack.name(), extension(bytes)),
             sha256: sha256(bytes),
             source: source.to_string(),
-            source_signer: signer.map(|it| it.key.to_base64()),
-            signer: signer.map(|it| it.key.to_base64()),
-            signature: signer.and(signature.as_deref()).and_then(|it| decode(it).ok()),
+            source_signer: signer.map(|signer| signer.key.to_base64()),
+            signer: signer.map(|signer| signer.key.to_base64()),
+            signature: signer.and(signature.as_deref()).and_then(|bytes| decode(bytes).ok()),
             asks: asks(&self.pack),
             granted: Vec::new(),
             lost_grant: false,
@@ -60,10 +62,12 @@ pub fn is_component(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\0asm")
 }
 
-/// What it needs from the host. A pattern pack needs what the component that runs it does.
+/// Lists what the pack imports from the host. A pattern pack has the imports of the component that
+/// runs it.
 pub fn imports(bytes: &[u8]) -> Result<Vec<String>> {
     let wasm = if is_component(bytes) { bytes } else { PATTERNS_COMPONENT };
-    let (mut depth, mut names) = (0, Vec::new());
+    let mut depth = 0;
+    let mut names = Vec::new();
     for payload in Parser::new(0).parse_all(wasm) {
         match payload? {
             Payload::Version { .. } => depth += 1,
@@ -71,7 +75,7 @@ pub fn imports(bytes: &[u8]) -> Result<Vec<String>> {
             Payload::ComponentImportSection(section) if depth == 1 => {
                 for import in section {
                     let import = import?;
-                    // A type gives it nothing to call.
+                    // An imported type gives the pack nothing to call.
                     if !matches!(import.ty, ComponentTypeRef::Type(_)) {
                         names.push(import.name.name.to_owned());
                     }

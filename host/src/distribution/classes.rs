@@ -37,11 +37,15 @@ impl Classes {
         })
     }
 
-    /// A defined action counts as SAFE if any target has it so.
+    /// A defined action counts as SAFE if any target marks it as safe.
     pub fn of(&self, kind: &str) -> Option<Class> {
-        let defined = self.target.iter().flat_map(|it| &it.action).filter(|it| it.name == kind);
-        let safe = defined.map(|it| it.safe).max();
-        let ours = KINDS.iter().find(|it| it.name == kind).map(|it| it.class);
+        let defined = self
+            .target
+            .iter()
+            .flat_map(|target| &target.action)
+            .filter(|action| action.name == kind);
+        let safe = defined.map(|action| action.safe).max();
+        let ours = KINDS.iter().find(|known| known.name == kind).map(|known| known.class);
         ours.or(safe.map(|safe| if safe { Class::Safe } else { Class::Risky }))
     }
 }

@@ -30,9 +30,12 @@ fn too_large(limit: u64) -> anyhow::Error {
 }
 
 pub fn download(url: &Url, limit: u64, timeout: Duration) -> Result<Vec<u8>> {
-    let failed = |error: reqwest::Error| match error.is_timeout() && !error.is_connect() {
-        true => anyhow!("it took over {}; see --timeout", humantime::format_duration(timeout)),
-        false => anyhow!(root_cause(error)),
+    let failed = |error: reqwest::Error| {
+        if error.is_timeout() && !error.is_connect() {
+            anyhow!("it took over {}; see --timeout", humantime::format_duration(timeout))
+        } else {
+            anyhow!(root_cause(error))
+        }
     };
     let mut client = Client::builder()
         .redirect(Policy::custom(redirect))

@@ -9,14 +9,15 @@ use anyhow::{Context, Result};
 use picket_platform::whole_file::{Hidden, PRIVATE, folder_of};
 use rustix::fs::{Mode, OFlags, open};
 
-/// Written in full under a hidden name, so that a full disk shows before anything has changed.
+/// A file that is written in full under a hidden name, so that a full disk shows before anything
+/// has changed.
 pub struct Staged {
     file: Hidden,
     path: PathBuf,
 }
 
 impl Staged {
-    /// It takes the owner of `like`, and those of its permissions that are in `mask`.
+    /// The new file takes the owner of `like`, and those of its permissions that are in `mask`.
     pub fn new(path: &Path, bytes: &[u8], like: &Metadata, mask: u32) -> Result<Self> {
         let stage = || {
             create_folder(folder_of(path), like)?;
@@ -36,8 +37,8 @@ impl Staged {
 
 /// Each new folder is open to whoever can read `like`. One that is there is left as it is.
 fn create_folder(path: &Path, like: &Metadata) -> io::Result<()> {
-    let missing: Vec<&Path> = path.ancestors().take_while(|it| !it.exists()).collect();
-    for path in missing.into_iter().rev().filter(|it| it.file_name().is_some()) {
+    let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.exists()).collect();
+    for path in missing.into_iter().rev().filter(|folder| folder.file_name().is_some()) {
         fs::create_dir(path)?;
         let folder = open(path, OFlags::DIRECTORY | OFlags::NOFOLLOW, Mode::empty())?;
         let readers = like.mode() & 0o044;
@@ -47,12 +48,12 @@ fn create_folder(path: &Path, like: &Metadata) -> io::Result<()> {
 }
 
 fn hand_over(file: &File, like: &Metadata, mode: u32) -> io::Result<()> {
-    // For sudo. Any other user can neither give a file away nor needs to.
+    // This matters only under sudo. Other users cannot change a file's owner, and do not need to.
     let _ = fchown(file, Some(like.uid()), Some(like.gid()));
     file.set_permissions(Permissions::from_mode(mode))
 }
 
-/// True for a dangling link too.
+/// Returns whether anything is at the path, even a dangling link.
 pub fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

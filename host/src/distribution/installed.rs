@@ -18,7 +18,8 @@ use picket_platform::whole_file::folder_of;
 use super::files::{Staged, is_taken};
 use super::{Address, written_grants};
 
-/// Of the config's permissions: whoever can read it can read these, and only its owner can write.
+/// A mask for the config's permissions. Whoever can read the config can read these files, and only
+/// its owner can write them.
 const SHARED: u32 = 0o644;
 const PRIVATE: u32 = 0o600;
 
@@ -42,7 +43,8 @@ pub struct Leftovers {
 impl Installed {
     pub fn open(config: &Path, on_waiting: impl FnOnce()) -> Result<Self> {
         Policy::load_trust(config)?;
-        // The folder, since the config and the lock are both replaced by renaming.
+        // The folder is what is locked, since the config and the lock file are both replaced by
+        // renaming.
         let turn = File::open(folder_of(config))?;
         match turn.try_lock() {
             Err(TryLockError::WouldBlock) => {
@@ -60,14 +62,15 @@ impl Installed {
         let pins = &self.policy.lock.pins;
         let found = pins.iter().find(|pin| pin.name == name || pin.file == name);
         found.cloned().ok_or_else(|| {
-            let message = match is_name(name) {
-                true => format!("no pack `{name}` is installed"),
-                false => "that is not the name of a pack".to_owned(),
+            let message = if is_name(name) {
+                format!("no pack `{name}` is installed")
+            } else {
+                "that is not the name of a pack".to_owned()
             };
-            let hint = match pins.is_empty() {
-                true => "built-in and dropped packs are not installed ones; see `picket pack list`"
-                    .into(),
-                false => suggest(name, pins.iter().map(|pin| pin.name.as_str())),
+            let hint = if pins.is_empty() {
+                "built-in and dropped packs are not installed ones; see `picket pack list`".into()
+            } else {
+                suggest(name, pins.iter().map(|pin| pin.name.as_str()))
             };
             Diagnostic::new(message, hint)
         })
@@ -77,12 +80,13 @@ impl Installed {
         self.policy.folder.join(&pin.file)
     }
 
-    /// If it was not kept, the lock's will do, unless a part of that is left out.
+    /// If the full address was not kept, the one in the lock is used, unless a part of it is left
+    /// out there.
     pub fn address_of(&self, pin: &Pin) -> Result<Address> {
         let Pin { name, source, .. } = pin;
         let kept = fs::read_to_string(address_file(&self.policy.lock, pin)).ok();
         let kept = kept.and_then(|text| Address::from_text(&text));
-        if let Some(kept) = kept.filter(|it| it.source.to_string() == *source) {
+        if let Some(kept) = kept.filter(|address| address.source.to_string() == *source) {
             return Ok(kept);
         }
         ensure!(
@@ -114,10 +118,12 @@ impl Installed {
     pub fn put(
         &mut self,
         old: Option<&Pin>,
-        (new, bytes): (&Pin, &[u8]),
+        new: &Pin,
+        bytes: &[u8],
         address: Option<&Address>,
     ) -> Result<Leftovers> {
-        let (path, lock) = (self.path_of(new), &self.policy.lock);
+        let path = self.path_of(new);
+        let lock = &self.policy.lock;
         let moved = old.filter(|old| old.file != new.file);
         let is_ours = old.is_some() && moved.is_none();
         let is_there = read_if_pinned(&path, new).is_some();
@@ -156,10 +162,12 @@ impl Installed {
         self.tidy()
     }
 
-    /// The pin goes last. Until then, no other file can run under the pack's name.
+    /// The pin is removed last. Until then, no other file can run under the pack's name.
     pub fn remove(&mut self, pin: &Pin) -> Result<Leftovers> {
-        let (config, lock) = (self.config_without_grant(pin)?, self.lock_with(Some(pin), None)?);
-        let (edit, withdrew_written_grant) = (self.delete_file(pin)?, config.is_some());
+        let config = self.config_without_grant(pin)?;
+        let lock = self.lock_with(Some(pin), None)?;
+        let edit = self.delete_file(pin)?;
+        let withdrew_written_grant = config.is_some();
         let left = Leftovers { edit, withdrew_written_grant, ..Leftovers::default() };
         config.map(Staged::commit).transpose()?;
         lock.commit()?;
@@ -185,33 +193,38 @@ impl Installed {
     /// Bytes that Picket did not put there are the operator's, and are never overwritten.
     fn set_edit_aside(&self, pin: &Pin) -> Result<Option<PathBuf>> {
         let path = self.path_of(pin);
-        if !is_taken(&path) || pin.versions().any(|it| read_if_pinned(&path, it).is_some()) {
+        if !is_taken(&path)
+            || pin.versions().any(|version| read_if_pinned(&path, version).is_some())
+        {
             return Ok(None);
         }
         let aside = (1..).map(|number| path.with_added_extension(format!("edit{number}")));
-        let aside = aside.into_iter().find(|it| !is_taken(it)).expect("the numbers do not end");
+        let aside = aside.into_iter().find(|path| !is_taken(path)).expect("the numbers do not end");
         fs::rename(&path, &aside).with_context(|| format!("cannot move {}", path.display()))?;
         Ok(Some(aside))
     }
 
     fn delete_file(&self, pin: &Pin) -> Result<Option<PathBuf>> {
-        let (edit, path) = (self.set_edit_aside(pin)?, self.path_of(pin));
+        let edit = self.set_edit_aside(pin)?;
+        let path = self.path_of(pin);
         if is_taken(&path) {
             fs::remove_file(&path).with_context(|| format!("cannot delete {}", path.display()))?;
         }
         Ok(edit)
     }
 
-    /// Takes in the new lock, and deletes the copies that it has no use for.
+    /// Adopts the new lock, and deletes the copies that it no longer refers to.
     fn tidy(&mut self) -> Result<()> {
         self.policy = Policy::load_trust(&self.config)?;
         let lock = &self.policy.lock;
         let versions = lock.pins.iter().flat_map(Pin::versions);
-        let wanted: Vec<_> =
-            versions.flat_map(|it| [lock.copy_of(it), address_file(lock, it)]).collect();
+        let wanted: Vec<_> = versions
+            .flat_map(|version| [lock.copy_of(version), address_file(lock, version)])
+            .collect();
         for entry in fs::read_dir(lock.copies()).into_iter().flatten().flatten() {
             let name = entry.file_name();
-            let is_copy = name.to_string_lossy().split('-').next().is_some_and(|it| it.len() == 64);
+            let is_copy =
+                name.to_string_lossy().split('-').next().is_some_and(|digest| digest.len() == 64);
             if is_copy && !wanted.contains(&entry.path()) {
                 // If this fails, the next change tries again.
                 let _ = fs::remove_file(entry.path());

@@ -16,7 +16,7 @@ use super::files::is_taken;
 
 /// The secret key's path and the public key's.
 pub fn paths(name: &Path) -> Result<[PathBuf; 2]> {
-    let is_spelled_out = name.extension().is_some_and(|it| it == "key");
+    let is_spelled_out = name.extension().is_some_and(|extension| extension == "key");
     let name = if is_spelled_out { &name.with_extension("") } else { name };
     let paths = ["key", "pub"].map(|extension| name.with_added_extension(extension));
     for path in &paths {
@@ -45,7 +45,7 @@ pub fn generate([secret, public]: &[PathBuf; 2], password: Option<String>) -> Re
 pub fn open(path: &Path, password: impl FnOnce() -> Result<String>) -> Result<SecretKey> {
     let shown = path.display();
     let text = fs::read(path)
-        .and_then(|it| decode(&it))
+        .and_then(|bytes| decode(&bytes))
         .with_context(|| format!("cannot read {shown}"))?;
     // The library's own reader wants a checksum that `minisign -G -W` does not write.
     let bytes = text.lines().nth(1).and_then(|line| BASE64_STANDARD.decode(line.trim()).ok());

@@ -13,7 +13,7 @@ use semver::Prerelease;
 
 use super::{Classes, Offer};
 
-/// They go into the lock, which a pack must not be able to swell.
+/// The kinds of action go into the lock file, which a pack must not be able to swell.
 const MAX_KINDS: usize = 100;
 
 /// What is refused unless the operator allows it by name.
@@ -39,9 +39,10 @@ pub enum Concern {
     Renamed,
 }
 
-/// What can be checked before any of the pack's code runs.
+/// Makes the checks that are possible before any of the pack's code runs.
 pub fn check_offer(offer: &Offer, expected: Option<&str>, policy: &Policy) -> Result<Signed> {
-    let (source, actual) = (&offer.source, sha256(&offer.bytes));
+    let source = &offer.source;
+    let actual = sha256(&offer.bytes);
     if let Some(expected) = expected {
         ensure!(expected == actual, "{source} has the SHA-256 {actual}, not the one expected");
     }
@@ -66,9 +67,10 @@ pub fn check_required(pin: &Pin, signed: &Signed, policy: &Policy) -> Result<()>
     }
 }
 
-/// It must fit into the lock and the folder, under a name that no other pack has.
+/// Checks that the pack fits into the lock and the folder, under a name that no other pack has.
 pub fn check_place(new: &Pin, old: Option<&Pin>, policy: &Policy, loader: &Loader) -> Result<()> {
-    let (name, path) = (&new.name, policy.folder.join(&new.file));
+    let name = &new.name;
+    let path = policy.folder.join(&new.file);
     ensure!(new.asks.len() <= MAX_KINDS, "{name} asks for over {MAX_KINDS} kinds of action");
     ensure!(!name.starts_with('.'), "`{name}` starts with a dot, so its file would be hidden");
     let is_learned = LEARNED_FILE.eq_ignore_ascii_case(&format!("{name}.toml"));
@@ -101,7 +103,7 @@ pub fn check_place(new: &Pin, old: Option<&Pin>, policy: &Policy, loader: &Loade
 }
 
 pub fn check_grant(kind: &str, pin: &Pin, classes: &Classes) -> Result<(), Diagnostic> {
-    if !pin.asks.iter().any(|it| it == kind) {
+    if !pin.asks.iter().any(|asked| asked == kind) {
         let message = format!("{} does not ask for `{kind}`", pin.name);
         return Err(Diagnostic::new(message, suggest(kind, pin.asks.iter().map(String::as_str))));
     }
@@ -118,7 +120,7 @@ pub fn check_grant(kind: &str, pin: &Pin, classes: &Classes) -> Result<(), Diagn
     }
 }
 
-/// Each with its reason.
+/// Lists the concerns about a pack, each with its reason.
 pub fn concerns(
     new: &Pin,
     signed: &Signed,
@@ -146,7 +148,8 @@ pub fn concerns(
         let why = format!("as {}, it would lose the config's [[grant]] for {}", new.file, old.file);
         found.push((Concern::LostGrant, why));
     }
-    // An edit answers to the bytes that it was made from, and a release to the source's last.
+    // An edit is compared with the bytes that it was made from, and a release with the source's
+    // last release.
     let expected = old.source_signer.as_ref().filter(|_| !is_edit).or(old.signer.as_ref());
     match (expected, signed.signer()) {
         (Some(_), None) => found.push((
@@ -161,28 +164,30 @@ pub fn concerns(
     if new.name != old.name {
         found.push((Concern::Renamed, format!("it is named `{}`, not `{}`", new.name, old.name)));
     }
-    let (from, to) = (&old.version, &new.version);
+    let from = &old.version;
+    let to = &new.version;
     match compare_versions(to, from) {
         Some(Ordering::Less) => found.push((Concern::Older, format!("{to} is older than {from}"))),
         None => found.push((Concern::Older, format!("`{to}` may be older than `{from}`"))),
         Some(_) => {}
     }
     let more: Vec<&str> =
-        new.asks.iter().filter(|it| !old.asks.contains(it)).map(|it| &**it).collect();
+        new.asks.iter().filter(|kind| !old.asks.contains(kind)).map(|kind| &**kind).collect();
     if !more.is_empty() {
         found.push((Concern::MoreActions, format!("it now asks for {}", more.join(", "))));
     }
     found
 }
 
-/// As in semantic versioning, but with any number of parts, since `1` and `2025.01` are common.
+/// Compares as semantic versioning does, but with any number of parts, since `1` and `2025.01` are
+/// common.
 fn compare_versions(one: &str, other: &str) -> Option<Ordering> {
     let parse = |text: &str| {
         let text = text.trim().trim_start_matches(['v', 'V']).split('+').next()?;
         let (numbers, prerelease) = text.split_once('-').unwrap_or((text, ""));
         let mut numbers: Vec<u64> =
-            numbers.split('.').map(|it| it.parse().ok()).collect::<Option<_>>()?;
-        while numbers.pop_if(|it| *it == 0).is_some() {}
+            numbers.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        while numbers.pop_if(|number| *number == 0).is_some() {}
         Some((numbers, Prerelease::new(prerelease).ok()?))
     };
     if one == other { Some(Ordering::Equal) } else { Some(parse(one)?.cmp(&parse(other)?)) }

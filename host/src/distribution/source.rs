@@ -14,17 +14,17 @@ use reqwest::Url;
 use super::download;
 use super::download::download;
 
-/// More than the system follows.
+/// This is more symbolic links than the operating system follows.
 const MAX_LINKS: usize = 64;
 
-/// It has no `Debug`, and displays nothing that could be a secret.
+/// A pack's file or address. It has no `Debug`, and displays nothing that could be a secret.
 #[derive(Clone)]
 pub enum Source {
     File(PathBuf),
     Web(Url),
 }
 
-/// Bytes of which nothing is known yet.
+/// A fetched pack that has not been checked yet.
 pub struct Offer {
     pub source: Source,
     pub bytes: Vec<u8>,
@@ -50,7 +50,7 @@ impl Source {
         Ok(Self::File(std::path::absolute(text)?))
     }
 
-    /// With the signature that is named, or else the one beside it.
+    /// Fetches the pack with the signature that is named, or else with the one beside it.
     pub fn fetch(&self, signature: Option<&Self>, timeout: Duration) -> Result<Offer> {
         let bytes = self.read(MAX_WASM_BYTES, timeout)?;
         let signature = match (signature, self) {
@@ -71,7 +71,7 @@ impl Source {
         Ok(Offer { source: self.clone(), bytes, signature })
     }
 
-    /// Credentials included.
+    /// Returns the whole address, including any credentials.
     pub fn in_full(&self) -> String {
         match self {
             Self::File(path) => path.to_string_lossy().into_owned(),
@@ -79,14 +79,14 @@ impl Source {
         }
     }
 
-    /// Whether whoever writes to this folder decides what is read: the way to the file leads
-    /// through it, at any depth or by any link.
+    /// Returns whether the path to the file leads through this folder, at any depth or by any link.
+    /// If so, whoever can write to the folder decides what is read.
     pub fn is_under(&self, folder: &Path) -> bool {
         let (Self::File(path), Ok(folder)) = (self, folder.canonicalize()) else { return false };
         let mut ways = vec![path.clone()];
         for _ in 0..MAX_LINKS {
             let Some(way) = ways.pop() else { return false };
-            for step in way.ancestors().filter(|it| it.file_name().is_some()) {
+            for step in way.ancestors().filter(|step| step.file_name().is_some()) {
                 let Ok(parent) = folder_of(step).canonicalize() else { continue };
                 if parent.starts_with(&folder) {
                     return true;
@@ -125,10 +125,14 @@ impl fmt::Display for Source {
         };
         let (folders, file) = url.path().rsplit_once('/').unwrap_or_default();
         let origin = url.origin().ascii_serialization();
-        match [".toml", ".wasm", ".minisig"].iter().any(|it| file.ends_with(it)) {
-            true if folders.is_empty() => write!(f, "{origin}/{file}"),
-            true => write!(f, "{origin}/…/{file}"),
-            false => write!(f, "{origin}/…"),
+        let is_pack_file =
+            [".toml", ".wasm", ".minisig"].iter().any(|extension| file.ends_with(extension));
+        if !is_pack_file {
+            write!(f, "{origin}/…")
+        } else if folders.is_empty() {
+            write!(f, "{origin}/{file}")
+        } else {
+            write!(f, "{origin}/…/{file}")
         }
     }
 }
@@ -149,8 +153,10 @@ mod tests {
 
     #[test]
     fn no_part_that_may_be_a_token_is_shown() {
-        let shown =
-            |text| Source::parse(text).map_or_else(|it| format!("{it:#}"), |it| it.to_string());
+        let shown = |text| {
+            Source::parse(text)
+                .map_or_else(|error| format!("{error:#}"), |source| source.to_string())
+        };
         assert_eq!(
             shown("https://u:KEY@h.example/KEY/a.toml?KEY#KEY"),
             "https://h.example/…/a.toml"

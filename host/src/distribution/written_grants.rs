@@ -17,21 +17,26 @@ pub fn without(config: &Path, policy: &Policy, pack: &Path) -> Result<Option<Sta
     }
     let edit = || {
         let config = config.canonicalize()?;
-        let chosen: Vec<bool> = policy.written_grants.iter().map(|it| it.is_for(pack)).collect();
+        let chosen: Vec<bool> =
+            policy.written_grants.iter().map(|grant| grant.is_for(pack)).collect();
         let text = comment_out(&fs::read_to_string(&config)?, &chosen)
             .context("its grants are not written as [[grant]] tables")?;
         Staged::new(&config, text.as_bytes(), &config.metadata()?, 0o7777)
     };
-    let (config, pack) = (config.display(), pack.display());
+    let config = config.display();
+    let pack = pack.display();
     edit().map(Some).with_context(|| format!("first delete the grant for {pack} from {config}"))
 }
 
 fn comment_out(text: &str, chosen: &[bool]) -> Option<String> {
     let body = text.trim_start_matches('\u{feff}');
     let document = Document::parse(body).ok()?;
-    let tables =
-        document.get("grant")?.as_array_of_tables().filter(|it| it.len() == chosen.len())?;
-    let (mut edited, mut done) = (text[..text.len() - body.len()].to_owned(), 0);
+    let tables = document
+        .get("grant")?
+        .as_array_of_tables()
+        .filter(|tables| tables.len() == chosen.len())?;
+    let mut edited = text[..text.len() - body.len()].to_owned();
+    let mut done = 0;
     for (table, _) in tables.iter().zip(chosen).filter(|(_, chosen)| **chosen) {
         let start = table.span()?.start;
         let end = table.iter().filter_map(|(_, value)| Some(value.span()?.end)).max()?;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 pub fn check<T: JsonSchema>(title: &str, file: &str) {
     let path = &format!("{}/../../schemas/{file}", env!("CARGO_MANIFEST_DIR"));
     let settings = SchemaSettings::draft07()
-        .with(|it| it.inline_subschemas = true)
+        .with(|settings| settings.inline_subschemas = true)
         .with_transform(RecursiveTransform(fit_to_toml));
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.insert("title".into(), title.into());
@@ -33,7 +33,7 @@ fn fit_to_toml(schema: &mut Schema) {
         [("anyOf", json!({ "type": "null" })), ("type", json!("null")), ("enum", json!(null))];
     for (key, null) in nulls {
         let Some(Value::Array(choices)) = schema.get_mut(key) else { continue };
-        choices.retain(|it| *it != null);
+        choices.retain(|choice| *choice != null);
         match (key, choices.clone().as_slice()) {
             ("type", [only]) => schema[key] = only.clone(),
             ("anyOf", [Value::Object(only)]) => {

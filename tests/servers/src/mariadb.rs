@@ -202,7 +202,7 @@ fn make_certificates(folder: &Path) {
 fn program(name: &str) -> Command {
     let path = env::var_os("PATH").unwrap_or_default();
     let folders = env::split_paths(&path).chain(["/usr/sbin".into()]);
-    let Some(found) = folders.map(|it| it.join(name)).find(|it| it.is_file()) else {
+    let Some(found) = folders.map(|folder| folder.join(name)).find(|path| path.is_file()) else {
         panic!("these tests need `{name}`: apt-get install mariadb-server openssl");
     };
     let mut command = Command::new(found);
@@ -211,7 +211,8 @@ fn program(name: &str) -> Command {
 }
 
 fn succeeded(what: &str, output: Output) -> String {
-    let [out, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let [out, errors] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success(), "{what} failed:\n{out}{errors}");
     out.trim_end_matches('\n').to_owned()
 }

@@ -18,7 +18,8 @@ use self::replies::Reply;
 use crate::port::Port;
 
 pub const KEY: &str = "k3y-0f-the-stand-in-model";
-/// Under these names it answers as OpenAI's own models do. Under any other, as a local server.
+/// Under these names the server answers as OpenAI's own models do. Under any other, it answers as a
+/// local server does.
 pub const REASONING_MODEL: &str = "o4-mini";
 pub const PLAIN_MODEL: &str = "gpt-4o";
 
@@ -35,10 +36,10 @@ pub enum Fault {
     Status(u16),
     /// A status, and its `x-should-retry`.
     ShouldRetry(u16, bool),
-    /// With the seconds to wait.
+    /// The request is rate limited for this many seconds.
     RateLimited(u32),
     SpendLimit,
-    /// As Ollama answers for a model that cannot call tools.
+    /// The server answers as Ollama does for a model that cannot call tools.
     NoTools,
     Refuses,
     CutOff,
@@ -47,11 +48,11 @@ pub enum Fault {
     BreaksOff,
     /// A stream has an error halfway, after HTTP 200.
     ErrorInStream,
-    /// It is taken, and no answer comes.
+    /// The request is accepted, and no answer comes.
     Hangs,
 }
 
-/// It stops when dropped. Each reply counts as 100 tokens in and 20 out.
+/// A model server that stops when dropped. Each reply counts as 100 tokens in and 20 out.
 pub struct Model {
     api: Api,
     port: Port,
@@ -87,7 +88,7 @@ impl Model {
         format!("\n[llm]\n{place}\napi_key = '{KEY}'\n")
     }
 
-    /// Their bodies, refused ones too.
+    /// Returns the body of each request, including refused ones.
     pub fn requests(&self) -> Vec<Value> {
         self.script.lock().unwrap().requests.clone()
     }
@@ -102,7 +103,7 @@ impl Model {
         self.script.lock().unwrap().tool_calls.push_back((name.to_owned(), input));
     }
 
-    /// Each call spoils one more request.
+    /// Each call makes one more request fail.
     pub fn fail_next(&self, fault: Fault) {
         self.script.lock().unwrap().faults.push_back(fault);
     }
@@ -139,7 +140,7 @@ async fn receive(
         (script.faults.pop_front(), script.answerer.clone())
     };
     let error = |status: u16, message: &str| error(api, status, message, Value::Null);
-    if headers.get(header::AUTHORIZATION).is_none_or(|it| *it != format!("Bearer {KEY}")) {
+    if headers.get(header::AUTHORIZATION).is_none_or(|value| *value != format!("Bearer {KEY}")) {
         return error(401, "invalid API key");
     }
     if let Err(why) = rules::check(api, &headers, &body) {

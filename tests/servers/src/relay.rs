@@ -34,8 +34,9 @@ impl Relay {
                 if !state.cut
                     && let Ok(server) = TcpStream::connect(upstream)
                 {
-                    let (id, ends, shared) =
-                        (state.accepted, Arc::new([client, server]), shared.clone());
+                    let id = state.accepted;
+                    let ends = Arc::new([client, server]);
+                    let shared = shared.clone();
                     state.open.insert(id, ends.clone());
                     thread::spawn(move || {
                         carry(&ends);

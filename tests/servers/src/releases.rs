@@ -20,14 +20,14 @@ use crate::background::Background;
 pub enum Page {
     File(Vec<u8>),
     Redirect(String),
-    /// With a body that repeats the address.
+    /// The answer has this status, and a body that repeats the address.
     Status(u16),
     Hangs,
 }
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// With the query.
+    /// The path, including the query string.
     pub route: String,
     pub authorization: Option<String>,
     pub referer: Option<String>,
@@ -39,7 +39,7 @@ struct Site {
     requests: Vec<Request>,
 }
 
-/// It stops when dropped.
+/// The server stops when this is dropped.
 pub struct Releases {
     pub address: SocketAddr,
     site: Arc<Mutex<Site>>,
@@ -50,7 +50,8 @@ impl Releases {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let (address, site) = (listener.local_addr().unwrap(), Arc::<Mutex<Site>>::default());
+        let address = listener.local_addr().unwrap();
+        let site = Arc::<Mutex<Site>>::default();
         let router = Router::new().fallback(answer).with_state(site.clone());
         let serving = Background::run(async move {
             axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).await.unwrap()
@@ -58,7 +59,7 @@ impl Releases {
         Self { address, site, _serving: serving }
     }
 
-    /// Gives the page's address.
+    /// Publishes a page, and returns its address.
     pub fn put(&self, path: &str, page: Page) -> String {
         self.site.lock().unwrap().pages.insert(format!("/{path}"), page);
         format!("http://{}/{path}", self.address)
@@ -74,7 +75,7 @@ impl Releases {
 }
 
 async fn answer(State(site): State<Arc<Mutex<Site>>>, uri: Uri, headers: HeaderMap) -> Response {
-    let header = |name| headers.get(name).map(|it| it.to_str().unwrap().to_owned());
+    let header = |name| headers.get(name).map(|value| value.to_str().unwrap().to_owned());
     let page = {
         let mut site = site.lock().unwrap();
         site.requests.push(Request {

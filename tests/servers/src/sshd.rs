@@ -77,7 +77,7 @@ impl Sshd {
         self.scratch.path().join("known_hosts")
     }
 
-    /// For reaching it through a relay.
+    /// Trusts the server's key at another address, so that it can be reached through a relay.
     pub fn trust_at(&self, address: SocketAddr) {
         let line = format!("[{}]:{} {}\n", address.ip(), address.port(), self.host_key("ed25519"));
         append(&self.known_hosts(), &line);
@@ -109,8 +109,10 @@ impl Sshd {
             .collect();
         let mut family = vec![self.listener.id() as i32];
         let mut next = 0;
-        while let Some(&member) = family.get(next) {
-            family.extend(parents.iter().filter(|it| it.1 == member).map(|it| it.0));
+        while let Some(&process) = family.get(next) {
+            family.extend(
+                parents.iter().filter(|(_, parent)| *parent == process).map(|(child, _)| *child),
+            );
             next += 1;
         }
         family.split_off(1)
@@ -189,7 +191,7 @@ fn listen(folder: &Path) -> Option<(Child, SocketAddr)> {
     None
 }
 
-/// Gives the public key's line.
+/// Makes a key, and returns the public key's line.
 fn make_key(path: &Path, kind: &str, passphrase: &str) -> String {
     let mut command = Command::new("ssh-keygen");
     // One round and a short RSA key, since tests are built without optimisation.

@@ -32,17 +32,18 @@ pub enum Service {
 /// What goes wrong with one request.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
-    /// With the seconds to wait. WeCom says it inside HTTP 200, and names no time.
+    /// The request is rate limited for this many seconds. WeCom says so inside HTTP 200, and names
+    /// no time.
     RateLimited(u32),
     /// This status, with a page that repeats the path. A redirect leads to this same server.
     Status(u16),
-    /// It is taken, and no answer comes.
+    /// The request is accepted, and no answer comes.
     Hangs,
 }
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// With the query.
+    /// The path, including the query string.
     pub route: String,
     pub token: Option<String>,
     pub idempotency_key: Option<String>,
@@ -55,7 +56,7 @@ pub struct Request {
     pub taken: bool,
 }
 
-/// It stops when dropped.
+/// The server stops when this is dropped.
 pub struct Webhook {
     service: Service,
     port: Port,
@@ -117,12 +118,12 @@ impl Webhook {
         self.inbox.lock().unwrap().settings = settings;
     }
 
-    /// Each call spoils one more request.
+    /// Each call makes one more request fail.
     pub fn fail_next(&self, fault: Fault) {
         self.inbox.lock().unwrap().faults.push_back(fault);
     }
 
-    /// Refused ones too.
+    /// Returns every request, including refused ones.
     pub fn requests(&self) -> Vec<Request> {
         self.inbox.lock().unwrap().requests.clone()
     }
@@ -163,7 +164,8 @@ async fn receive(
     };
     let request = Request {
         route: uri.to_string(),
-        token: header("authorization").and_then(|it| Some(it.strip_prefix("Bearer ")?.to_owned())),
+        token: header("authorization")
+            .and_then(|value| Some(value.strip_prefix("Bearer ")?.to_owned())),
         idempotency_key: header("idempotency-key"),
         user_agent: header("user-agent").unwrap_or_default(),
         session: (body["sessionKey"].as_str().map(str::to_owned))

@@ -10,14 +10,17 @@ use picket_engine::loading::Bench;
 use super::{Culprit, Warning, is_hit, uses};
 use crate::authoring::PackSource;
 
-/// From healthy programs of many kinds.
+/// Log lines from healthy programs of many kinds.
 const ORDINARY: &str = include_str!("ordinary.txt");
-/// A pack may follow one program's ordinary lines, as a heartbeat, but not this share of them all.
+/// A pack may match one program's ordinary lines, such as a heartbeat. One that matches this share
+/// of all the ordinary lines is too broad.
 const TOO_MANY_PERCENT: usize = 25;
 
 pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Diagnostic> {
-    let (pack, lines) = (&*subject.pack, ORDINARY.lines().collect::<Vec<_>>());
-    let (mut warnings, mut blamed) = (Vec::new(), HashSet::new());
+    let pack = &*subject.pack;
+    let lines = ORDINARY.lines().collect::<Vec<_>>();
+    let mut warnings = Vec::new();
+    let mut blamed = HashSet::new();
     let mut warn = |culprit, diagnostic, example| {
         if blamed.insert(culprit) {
             warnings.push(Culprit::warn(culprit, subject, "broad", diagnostic, example));
@@ -50,7 +53,7 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
         must_fire: Vec::new(),
         must_not_fire: Vec::new(),
     })?;
-    for finding in findings.iter().filter(|it| it.severity > Severity::Info) {
+    for finding in findings.iter().filter(|finding| finding.severity > Severity::Info) {
         let Some(&line) = lines.get((finding.line as usize).wrapping_sub(1)) else { continue };
         let message = format!("`{}` fires on a line from a healthy program", finding.rule);
         warn(

@@ -35,11 +35,13 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
     if acting.is_empty() {
         return Ok(Vec::new());
     }
-    let (mut warnings, mut blamed, mut proposing) = (Vec::new(), HashSet::new(), HashSet::new());
+    let mut warnings = Vec::new();
+    let mut blamed = HashSet::new();
+    let mut proposing = HashSet::new();
     for test in &pack.manifest.tests {
-        let genuine = bench.play(test).map_err(|it| it.at(test.defined_at))?;
-        let proposes = genuine.iter().filter(|it| !it.proposals.is_empty());
-        proposing.extend(proposes.map(|it| it.rule.clone()));
+        let genuine = bench.play(test).map_err(|error| error.at(test.defined_at))?;
+        let proposes = genuine.iter().filter(|finding| !finding.proposals.is_empty());
+        proposing.extend(proposes.map(|finding| finding.rule.clone()));
         for Forged { rule, kind, line } in forge(bench, test, &genuine)? {
             let culprit = Culprit::behind(pack, &rule, &line);
             if blamed.insert(culprit) {
@@ -83,30 +85,33 @@ struct Forged {
     line: String,
 }
 
-/// The test's unasked proposals that also come when a stranger writes its lines.
+/// Returns the proposals that would run without approval and that still appear when a stranger
+/// writes the test's lines.
 fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forged>, Diagnostic> {
     let mut forged = Vec::new();
     if unasked(genuine).next().is_none() {
         return Ok(forged);
     }
     let mut attempt = |disguise: &dyn Fn(&str) -> String| {
-        let (mut test, mut lines) = (test.clone(), Vec::new());
+        let mut test = test.clone();
+        let mut lines = Vec::new();
         for step in &mut test.steps {
             if let Step::Line(line) = step {
                 *line = disguise(line);
                 lines.push(line.clone());
             }
         }
-        let findings = bench.play(&test).map_err(|it| it.at(test.defined_at))?;
+        let findings = bench.play(&test).map_err(|error| error.at(test.defined_at))?;
         for (finding, proposal) in unasked(&findings) {
-            let is_same = |(_, it): (_, &Proposal)| {
-                (&it.kind, &it.arguments) == (&proposal.kind, &proposal.arguments)
+            let is_same = |(_, other): (_, &Proposal)| {
+                (&other.kind, &other.arguments) == (&proposal.kind, &proposal.arguments)
             };
             // A finding with no line came from a signal, which no log can forge.
             if let Some(line) = lines.get((finding.line as usize).wrapping_sub(1))
                 && unasked(genuine).any(is_same)
             {
-                let (rule, kind) = (finding.rule.clone(), proposal.kind.clone());
+                let rule = finding.rule.clone();
+                let kind = proposal.kind.clone();
                 forged.push(Forged { rule, kind, line: line.clone() });
             }
         }
@@ -120,17 +125,19 @@ fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forg
 }
 
 fn without_channel(line: &str) -> &str {
-    line.strip_prefix('[').and_then(|it| it.split_once("] ")).map_or(line, |(_, rest)| rest)
+    line.strip_prefix('[').and_then(|inside| inside.split_once("] ")).map_or(line, |(_, rest)| rest)
 }
 
 fn unasked(findings: &[Finding]) -> impl Iterator<Item = (&Finding, &Proposal)> {
-    let all = findings.iter().flat_map(|it| it.proposals.iter().map(move |action| (it, action)));
+    let all = findings
+        .iter()
+        .flat_map(|finding| finding.proposals.iter().map(move |action| (finding, action)));
     all.filter(|(_, proposal)| !proposal.ask_first && can_be_granted(&proposal.kind))
 }
 
 /// A kind that Picket does not know may be a target's own, and safe.
 fn can_be_granted(kind: &str) -> bool {
-    !KINDS.iter().any(|it| it.name == kind && it.class == Class::Risky)
+    !KINDS.iter().any(|known| known.name == kind && known.class == Class::Risky)
 }
 
 /// The rules with an action that a grant would let run by itself.

@@ -25,7 +25,7 @@ pub struct Warning {
     #[serde(flatten)]
     pub diagnostic: Diagnostic,
     pub pattern: Option<String>,
-    /// A log line that shows it.
+    /// A log line that shows the problem.
     pub example: Option<String>,
 }
 
@@ -42,7 +42,7 @@ pub fn check(subject: &PackSource) -> Result<Vec<Warning>, Diagnostic> {
     let mut warnings = slow(subject);
     warnings.extend(breadth::check(subject, &mut bench).map_err(in_file)?);
     warnings.extend(forgery::check(subject, &mut bench).map_err(in_file)?);
-    warnings.sort_by_key(|it| (it.diagnostic.file.clone(), it.diagnostic.line));
+    warnings.sort_by_key(|warning| (warning.diagnostic.file.clone(), warning.diagnostic.line));
     Ok(warnings)
 }
 
@@ -50,7 +50,7 @@ pub fn check(subject: &PackSource) -> Result<Vec<Warning>, Diagnostic> {
 fn slow(subject: &PackSource) -> Vec<Warning> {
     let pack = &*subject.pack;
     let matcher = Matcher::new(uses(pack).map(|(_, id)| (id, pack.pattern(id))));
-    // No literal is in an empty line, so its candidates are those of every line.
+    // An empty line contains no literal, so its candidates are the patterns that run on every line.
     let mut search = matcher.search("\n");
     let mut unfiltered: HashSet<PatternId> =
         search.next_line().into_iter().flat_map(|(_, ids)| ids).copied().collect();
@@ -78,11 +78,15 @@ impl<'a> Culprit<'a> {
         Self { rule: trigger.rule.as_deref(), pattern: Some(pattern) }
     }
 
-    /// The rule, with the pattern by which it saw this line.
+    /// Finds the rule, and the pattern of that rule that matched this line.
     fn behind(pack: &'a Pack, rule: &str, line: &str) -> Self {
-        let serves = |trigger: &Trigger| trigger.rule.as_deref().is_none_or(|it| it == rule);
-        let found = uses(pack).find(|&(it, id)| serves(it) && is_hit(pack, it, id, line));
-        Self { rule: pack.rule(rule).map(|it| it.id.as_str()), pattern: found.map(|(_, id)| id) }
+        let serves = |trigger: &Trigger| trigger.rule.as_deref().is_none_or(|id| id == rule);
+        let found =
+            uses(pack).find(|&(trigger, id)| serves(trigger) && is_hit(pack, trigger, id, line));
+        Self {
+            rule: pack.rule(rule).map(|rule| rule.id.as_str()),
+            pattern: found.map(|(_, id)| id),
+        }
     }
 
     fn warn(
@@ -93,8 +97,8 @@ impl<'a> Culprit<'a> {
         example: Option<&str>,
     ) -> Warning {
         let pattern = self.pattern.map(|id| &subject.pack.manifest.patterns[id as usize]);
-        let regex = pattern.map(|it| it.regex.as_str());
-        let diagnostic = diagnostic.at(pattern.and_then(|it| it.defined_at));
+        let regex = pattern.map(|pattern| pattern.regex.as_str());
+        let diagnostic = diagnostic.at(pattern.and_then(|pattern| pattern.defined_at));
         Warning {
             kind,
             pack: subject.pack.name().to_owned(),

@@ -9,16 +9,19 @@ const CASES_OF_A_LETTER: usize = 3;
 
 enum OpeningPart {
     Fixed(char),
-    /// Any run of these, among which are letters and spaces.
+    /// Any run of characters from this class, which includes letters and spaces.
     Free(ClassUnicode),
     Other,
 }
 
-/// Finishes the sentence "This pattern ...", if there is a way in.
+/// If a stranger's text could match the regex, returns the reason, worded to follow "This pattern".
 pub fn find(regex: &str) -> Option<&'static str> {
     let hir = regex_syntax::parse(regex).ok()?;
     let first = hir.properties().look_set_prefix();
-    if ![Look::Start, Look::StartLF, Look::StartCRLF].into_iter().any(|it| first.contains(it)) {
+    if ![Look::Start, Look::StartLF, Look::StartCRLF]
+        .into_iter()
+        .any(|anchor| first.contains(anchor))
+    {
         return Some("can match anywhere in a line");
     }
     let parts = parts(&hir);
@@ -27,12 +30,13 @@ pub fn find(regex: &str) -> Option<&'static str> {
         (part, _) => matches!(part, OpeningPart::Free(_)),
     };
     let mut after = parts.iter().skip((0..parts.len()).find(|&at| overruns(at))?);
-    let relies_on_words =
-        after.any(|part| matches!(part, OpeningPart::Fixed(it) if it.is_alphabetic()));
+    let relies_on_words = after
+        .any(|part| matches!(part, OpeningPart::Fixed(character) if character.is_alphabetic()));
     relies_on_words.then_some("lets any text come before words that it relies on")
 }
 
-/// One way through the regex: where there is a choice, one that has free text.
+/// Returns one path through the regex. Where there is a choice, it takes a branch that has free
+/// text.
 fn parts(hir: &Hir) -> Vec<OpeningPart> {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => Vec::new(),
@@ -43,8 +47,9 @@ fn parts(hir: &Hir) -> Vec<OpeningPart> {
         HirKind::Capture(capture) => parts(&capture.sub),
         HirKind::Concat(all) => all.iter().flat_map(parts).collect(),
         HirKind::Alternation(branches) => {
-            let is_open =
-                |way: &Vec<OpeningPart>| way.iter().any(|it| matches!(it, OpeningPart::Free(_)));
+            let is_open = |way: &Vec<OpeningPart>| {
+                way.iter().any(|part| matches!(part, OpeningPart::Free(_)))
+            };
             branches.iter().map(parts).max_by_key(is_open).unwrap_or_default()
         }
         HirKind::Repetition(repeat) => match class(&repeat.sub) {
@@ -101,7 +106,10 @@ mod tests {
             r"^[^\n]*\s+cache is stuck",
             r"^ok$|^[\w ]+ is stuck for good",
         ] {
-            assert!(find(regex).is_some_and(|it| it.starts_with("lets any text")), "{regex}");
+            assert!(
+                find(regex).is_some_and(|reason| reason.starts_with("lets any text")),
+                "{regex}"
+            );
         }
     }
 

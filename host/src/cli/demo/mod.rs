@@ -49,10 +49,14 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
         let config = Config::load(&path, CONNECTORS)?;
         let state_dir = StateDir::claim(&config.state_dir)?;
         let listener = super::run::listen(args.listen).await?;
-        // Before the story looks for it. Its first request then waits to be served.
+        // This happens before the story looks for the daemon. The story's first request then waits
+        // to be served.
         state_dir.announce(listener.local_addr()?, &path)?;
 
-        let (file, stage, opens, stays) = (path.clone(), world.clone(), !args.no_open, !args.once);
+        let file = path.clone();
+        let stage = world.clone();
+        let opens = !args.no_open;
+        let stays = !args.once;
         let tell = move || Story::new(&file, stage)?.tell(opens, stays);
         let end = async {
             tokio::select! {

@@ -15,7 +15,7 @@ use crate::cli::dashboard;
 use crate::cli::style::{BOLD, DIM, GOOD};
 use crate::demo::{CRASHING_RESOURCE, FORGED_RESOURCE, LATE_RESOURCE, SharedWorld, TARGET, World};
 
-/// For reading, between scenes.
+/// The pause between scenes, which gives the user time to read.
 const PAUSE: Duration = Duration::from_secs(3);
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -30,9 +30,10 @@ pub struct Story {
 
 impl Story {
     pub fn new(config: &Path, world: SharedWorld) -> Result<Self> {
-        // Never by the environment's variables, which could name a real daemon.
+        // The environment variables are ignored, because they could name a real daemon.
         let client = |role| Client::new(DaemonEndpoint::find(config, role)?);
-        let (operator, agent) = (client(Role::Operator)?, client(Role::Agent)?);
+        let operator = client(Role::Operator)?;
+        let agent = client(Role::Agent)?;
         Ok(Self { config: config.to_owned(), world, operator, agent })
     }
 
@@ -70,18 +71,20 @@ impl Story {
     fn start_failure(&self) -> Result<()> {
         scene(1, &format!("The resource {LATE_RESOURCE} fails to start."))?;
         self.world().fail_a_start()?;
-        let incident = self.incident(|it| it.diagnosis.summary.contains(LATE_RESOURCE))?;
+        let incident =
+            self.incident(|incident| incident.diagnosis.summary.contains(LATE_RESOURCE))?;
         row("Diagnosed", &format!("{} ({})", incident.diagnosis.summary, incident.diagnosis.rule))?;
         let action = wait_for("the restart", || {
             let entries = self.operator.audit(None, None, 10)?;
-            let Some(entry) = entries.iter().find(|it| it.what.incident == Some(incident.id))
+            let Some(entry) = entries.iter().find(|entry| entry.what.incident == Some(incident.id))
             else {
                 return Ok(None);
             };
             Ok(Some(self.operator.action(entry.action)?).filter(|action| !action.open))
         })?;
         ensure!(action.state == "verified", "the restart is {}: {}", action.state, action.note);
-        let (command, via) = (action.what.command, action.what.via);
+        let command = action.what.command;
+        let via = action.what.via;
         row(
             "Mended",
             &format!("It sent `{command}` by {via}, as that is SAFE, and verified that it worked."),
@@ -91,10 +94,11 @@ impl Story {
     fn crash(&self) -> Result<()> {
         scene(2, "A player's game crashes with ERR_STR_INFO_2, which names no culprit.")?;
         self.world().start_a_heavy_resource()?;
-        // The two logs are read apart, and the start has to come first.
-        self.incident(|it| it.diagnosis.summary.contains(CRASHING_RESOURCE))?;
+        // The two logs are read independently, and the resource's start must be seen first.
+        self.incident(|incident| incident.diagnosis.summary.contains(CRASHING_RESOURCE))?;
         self.world().crash_a_player()?;
-        let incident = self.incident(|it| it.diagnosis.fields.contains_key("suspects"))?;
+        let incident =
+            self.incident(|incident| incident.diagnosis.fields.contains_key("suspects"))?;
         row("Traced", &incident.diagnosis.cause.unwrap_or(incident.diagnosis.summary))
     }
 
@@ -104,9 +108,9 @@ impl Story {
         sleep(PAUSE);
         let incidents = self.operator.incidents(None)?;
         let entries = self.operator.audit(None, None, 100)?;
-        let summaries = incidents.iter().map(|it| &it.diagnosis.summary);
-        let mut texts = summaries.chain(entries.iter().map(|it| &it.what.command));
-        ensure!(!texts.any(|it| it.contains(FORGED_RESOURCE)), "the forgery was believed");
+        let summaries = incidents.iter().map(|incident| &incident.diagnosis.summary);
+        let mut texts = summaries.chain(entries.iter().map(|entry| &entry.what.command));
+        ensure!(!texts.any(|text| text.contains(FORGED_RESOURCE)), "the forgery was believed");
         row("Ignored", "No incident and no action: the line came from chat, not from the engine.")
     }
 
@@ -120,7 +124,7 @@ impl Story {
         };
         let id = self.agent.act(&request)?.id;
         let approval = wait_for("the approval", || {
-            Ok(self.operator.approvals()?.into_iter().find(|it| it.action.id == id))
+            Ok(self.operator.approvals()?.into_iter().find(|approval| approval.action.id == id))
         })?;
         let command = approval.action.what.command;
         row(
@@ -132,18 +136,22 @@ impl Story {
 
     fn unexplained_error(&self) -> Result<u64> {
         scene(5, "A script fails in a way that no rule knows.")?;
-        (0..3).try_for_each(|_| self.world().jam_the_garage())?;
-        let id =
-            self.incident(|it| it.cluster.is_some() && it.diagnosis.summary.contains("jammed"))?;
+        for _ in 0..3 {
+            self.world().jam_the_garage()?;
+        }
+        let id = self.incident(|incident| {
+            incident.cluster.is_some() && incident.diagnosis.summary.contains("jammed")
+        })?;
         let id = id.cluster.unwrap_or_default();
         let cluster = self.operator.decide_on_cluster(id, "draft")?;
         row("Clustered", &cluster.template)?;
         if let Some(draft) = cluster.draft {
-            let verdict = draft.objection.unwrap_or_else(|| "it is ready to accept".into());
-            let (matched, lines) = (draft.matched, draft.lines);
+            let readiness = draft.objection.unwrap_or_else(|| "it is ready to accept".into());
+            let matched = draft.matched;
+            let lines = draft.lines;
             row(
                 "Drafted",
-                &format!("A rule that matches {matched} of {lines} past lines; {verdict}."),
+                &format!("A rule that matches {matched} of {lines} past lines; {readiness}."),
             )?;
         }
         Ok(id)
@@ -151,11 +159,12 @@ impl Story {
 
     /// Tells what comes of the two decisions, and then keeps the demo going.
     fn follow(&self, action: i64, cluster: u64) -> Result<()> {
-        let (mut action, mut cluster) = (Some(action), Some(cluster));
+        let mut action = Some(action);
+        let mut cluster = Some(cluster);
         loop {
             sleep(LOOK_EVERY * 3);
             if let Some(ended) =
-                action.map(|id| self.operator.action(id)).transpose()?.filter(|it| !it.open)
+                action.map(|id| self.operator.action(id)).transpose()?.filter(|action| !action.open)
             {
                 row(
                     "Action",
@@ -164,15 +173,17 @@ impl Story {
                 action = None;
             }
             let decided = cluster.map(|id| self.operator.cluster(id)).transpose()?;
-            if let Some(draft) = decided.filter(|it| it.state != "open").and_then(|it| it.draft) {
+            if let Some(draft) =
+                decided.filter(|cluster| cluster.state != "open").and_then(|cluster| cluster.draft)
+            {
                 row("Learned", &format!("The rule {} is live, with no restart.", draft.rule))?;
                 cluster = None;
             }
         }
     }
 
-    fn incident(&self, is_it: impl Fn(&Incident) -> bool) -> Result<Incident> {
-        wait_for("an incident", || Ok(self.operator.incidents(None)?.into_iter().find(&is_it)))
+    fn incident(&self, is_wanted: impl Fn(&Incident) -> bool) -> Result<Incident> {
+        wait_for("an incident", || Ok(self.operator.incidents(None)?.into_iter().find(&is_wanted)))
     }
 
     fn world(&self) -> MutexGuard<'_, World> {
@@ -197,9 +208,10 @@ fn scene(number: u32, heading: &str) -> Result<()> {
 }
 
 fn row(mut label: &str, text: &str) -> Result<()> {
-    textwrap::wrap(&printable(text), WIDTH - 14).iter().try_for_each(|line| {
-        say(&format!("   {GOOD}{:<9}{GOOD:#}  {line}", std::mem::take(&mut label)))
-    })
+    for line in &textwrap::wrap(&printable(text), WIDTH - 14) {
+        say(&format!("   {GOOD}{:<9}{GOOD:#}  {line}", std::mem::take(&mut label)))?;
+    }
+    Ok(())
 }
 
 fn say(text: &str) -> Result<()> {

@@ -47,15 +47,16 @@ pub fn run(args: &Doctor) -> Result<ExitCode> {
     show(None, [setup::check(&path, &config)?, channels, model::check(&config)].concat())?;
     super::runtime()?.block_on(async {
         let checked = stream::iter(targets)
-            .map(async |it| (it, target::check(it, &config.state_dir, |_| true).await));
+            .map(async |target| (target, target::check(target, &config.state_dir, |_| true).await));
         let mut checked = checked.buffered(TARGETS_AT_ONCE);
         while let Some((target, checks)) = checked.next().await {
             show(Some(&target.name), checks)?;
         }
         io::Result::Ok(())
     })?;
-    let count = |grade| grades.iter().filter(|it| **it == grade).count() as u64;
-    let (failures, warnings) = (count(Grade::Failed), count(Grade::Warning));
+    let count = |grade| grades.iter().filter(|other| **other == grade).count() as u64;
+    let failures = count(Grade::Failed);
+    let warnings = count(Grade::Warning);
     if !args.query.json {
         writeln!(
             io::stdout(),
@@ -75,9 +76,9 @@ fn write(config: &Config, target: Option<&str>, checks: Checks, json: bool) -> i
     }
     for (part, Check { grade, message, hint }) in checks {
         let message = config.redactor.redact(&message, Level::ConfiguredOrCut);
-        let hint = hint.map(|it| {
+        let hint = hint.map(|hint| {
             for_target(
-                &config.redactor.redact(&it, Level::ConfiguredOrCut),
+                &config.redactor.redact(&hint, Level::ConfiguredOrCut),
                 target.unwrap_or_default(),
             )
         });
@@ -97,7 +98,11 @@ pub fn write_check(out: &mut impl Write, part: &str, check: &Check) -> io::Resul
         Grade::Warning => style::of(Severity::Warning),
         Grade::Failed => style::of(Severity::Error),
     };
-    let (grade, message) = (check.grade.name(), printable(&check.message));
+    let grade = check.grade.name();
+    let message = printable(&check.message);
     writeln!(out, "  {colour}{grade:7}{colour:#}  {part:7}  {message}")?;
-    check.hint.iter().try_for_each(|hint| writeln!(out, "{:20}→ {}", "", printable(hint)))
+    if let Some(hint) = &check.hint {
+        writeln!(out, "{:20}→ {}", "", printable(hint))?;
+    }
+    Ok(())
 }

@@ -18,7 +18,11 @@ pub fn check(path: &Path, config: &Config) -> Result<Checks> {
         format!("{} has {}", path.display(), counted(config.targets.len() as u64, "target"));
     let mut checks = vec![("config", Check::ok(loaded))];
     checks.extend(exposure(path, config).into_iter().map(|check| ("config", check)));
-    checks.extend(idle_grants(config).into_iter().map(|it| ("config", graded(Grade::Warning, it))));
+    checks.extend(
+        idle_grants(config)
+            .into_iter()
+            .map(|diagnostic| ("config", graded(Grade::Warning, diagnostic))),
+    );
     if !config.listen.ip().is_loopback() {
         let message = format!(
             "{} is open to the network, and the API's token travels in clear text",
@@ -46,7 +50,9 @@ pub fn check(path: &Path, config: &Config) -> Result<Checks> {
         "packs",
         Check::ok(format!("{} loaded", counted(packs.active.len() as u64, "pack"))),
     ));
-    checks.extend(diagnostics.into_iter().map(|it| ("packs", graded(Grade::Failed, it))));
+    checks.extend(
+        diagnostics.into_iter().map(|diagnostic| ("packs", graded(Grade::Failed, diagnostic))),
+    );
     Ok(checks)
 }
 

@@ -79,13 +79,12 @@ impl Interview {
             }
             let path = prompts::text("Save it as", &self.setup.path.to_string_lossy())?;
             let at_home = path.strip_prefix("~/").zip(std::env::home_dir());
-            let path =
-                at_home.map_or(path.as_str().into(), |(rest, state_dir)| state_dir.join(rest));
+            let path = at_home.map_or(path.as_str().into(), |(rest, home)| home.join(rest));
             self.setup.path = config::locate(Some(&path))?;
         }
     }
 
-    /// Asks and tests until the section works, or the person lets it be.
+    /// Asks and tests until the section works, or the user chooses to leave it as it is.
     fn settle(&mut self, section: &Section) -> Result<()> {
         const WAYS_ON: [&str; 3] = ["Change the answers", "Test again", "Keep it as it is"];
         self.ask(section, None)?;
@@ -121,8 +120,10 @@ impl Interview {
     }
 
     fn ask(&mut self, section: &Section, only: Option<&str>) -> Result<()> {
-        let only = only.filter(|key| section.questions.iter().any(|it| it.key == *key));
-        for question in section.questions.iter().filter(|it| only.is_none_or(|key| it.key == key)) {
+        let only = only.filter(|key| section.questions.iter().any(|question| question.key == *key));
+        for question in
+            section.questions.iter().filter(|question| only.is_none_or(|key| question.key == key))
+        {
             if self.answers.meet(question.when) {
                 let answer = prompts::put(question, self.answers.to(question), only.is_some())?;
                 self.answers.set(question, &answer);
@@ -161,7 +162,9 @@ fn show_objection(Objection { message, hint, .. }: Objection) -> io::Result<()> 
 fn farewell(path: &Path, config: &Config) -> Result<()> {
     let out = &mut anstream::stdout();
     writeln!(out, "\nWrote {}.", path.display())?;
-    exposure(path, config).iter().try_for_each(|check| write_check(out, "config", check))?;
+    for check in &exposure(path, config) {
+        write_check(out, "config", check)?;
+    }
     let flag = config_flag(path);
     writeln!(out, "Start watching with `picket run{flag}`.")?;
     if config.targets.is_empty() {
@@ -172,10 +175,9 @@ fn farewell(path: &Path, config: &Config) -> Result<()> {
 
 /// What to add to a command so that it finds this config.
 pub fn config_flag(path: &Path) -> String {
-    match config::locate(None).is_ok_and(|default| default == path) {
-        true => String::new(),
-        false => {
-            format!(" --config {}", shlex::try_quote(&path.to_string_lossy()).unwrap_or_default())
-        }
+    if config::locate(None).is_ok_and(|default| default == path) {
+        String::new()
+    } else {
+        format!(" --config {}", shlex::try_quote(&path.to_string_lossy()).unwrap_or_default())
     }
 }

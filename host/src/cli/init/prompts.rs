@@ -60,7 +60,8 @@ pub fn choose(prompt: &str, labels: &[&str], default: usize) -> io::Result<usize
     Ok(Select::with_theme(&theme).with_prompt(prompt).items(labels).default(default).interact()?)
 }
 
-/// The earlier answer is there to edit. As a default, it could not be taken back.
+/// The earlier answer is offered as text to edit. If it were a default, the user could not clear
+/// it.
 fn optional_text(prompt: &str, earlier: &str) -> io::Result<String> {
     let theme = ColorfulTheme::default();
     let input = Input::with_theme(&theme).with_prompt(prompt).with_initial_text(earlier);
@@ -68,7 +69,8 @@ fn optional_text(prompt: &str, earlier: &str) -> io::Result<String> {
 }
 
 fn lines(label: &str, earlier: &str) -> io::Result<String> {
-    let (mut earlier, mut lines) = (earlier.lines(), Vec::new());
+    let mut earlier = earlier.lines();
+    let mut lines = Vec::new();
     loop {
         let offered = earlier.next();
         let prompt = format!("{label} (an empty line ends them)");

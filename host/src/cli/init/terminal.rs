@@ -14,14 +14,22 @@ pub struct Terminal(Termios);
 impl Terminal {
     pub fn guard() -> io::Result<Self> {
         let terminal = Self(termios::tcgetattr(io::stdin())?);
-        let (mut signals, copy) = (Signals::new([SIGINT, SIGTERM])?, terminal.clone());
-        thread::spawn(move || signals.forever().for_each(|signal| copy.leave(signal)));
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        let copy = terminal.clone();
+        thread::spawn(move || {
+            for signal in signals.forever() {
+                copy.leave(signal);
+            }
+        });
         Ok(terminal)
     }
 
     /// A prompt both raises the signal and fails, and either may be seen first.
     pub fn leave_if_interrupted(&self, error: &anyhow::Error) {
-        if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == ErrorKind::Interrupted) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::Interrupted)
+        {
             self.leave(SIGINT);
         }
     }

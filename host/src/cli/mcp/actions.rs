@@ -83,7 +83,8 @@ fn how_to_approve(Action { id, state, .. }: &Action) -> Option<String> {
 fn propose(client: &Client, Proposal { target, kind, args, reason }: Proposal) -> Result<Reply> {
     let request =
         ActionRequest { target, kind, args: args.unwrap_or_default(), reason: Some(reason) };
-    let (mut action, asked) = (client.act(&request)?, Instant::now());
+    let mut action = client.act(&request)?;
+    let asked = Instant::now();
     while action.open && action.state != "pending" && asked.elapsed() < PATIENCE {
         std::thread::sleep(POLL);
         // It is on record by now, and an error would invite the agent to propose it twice.
@@ -114,9 +115,9 @@ fn list_kinds(kinds: &[Kind]) -> Reply {
         Reply::new("A RISKY kind always waits for a person, and a SAFE one unless it is granted.");
     for Kind { kind, class, args } in kinds {
         let class = if *class == Class::Safe { "SAFE" } else { "RISKY" };
-        let usage = args.iter().map(|it| {
-            let optional = if it.default.is_some() { " (optional)" } else { "" };
-            format!("; {}{optional}: {}", it.name, it.takes)
+        let usage = args.iter().map(|arg| {
+            let optional = if arg.default.is_some() { " (optional)" } else { "" };
+            format!("; {}{optional}: {}", arg.name, arg.takes)
         });
         reply.line(format!("{kind}, {class}{}", usage.collect::<String>()));
     }

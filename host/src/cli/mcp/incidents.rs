@@ -83,7 +83,8 @@ fn list(mut incidents: Vec<Incident>, size: usize) -> Reply {
 }
 
 fn heading(Incident { id, target, state, count, last_seen, diagnosis, .. }: &Incident) -> String {
-    let (severity, times) = (diagnosis.severity, counted(*count, "time"));
+    let severity = diagnosis.severity;
+    let times = counted(*count, "time");
     format!("Incident {id} on {target}, {state}, {severity}, {times}, last at {last_seen:.0}")
 }
 
@@ -96,8 +97,8 @@ fn describe(incident: &Incident) -> Reply {
     reply.field("Source", &diagnosis.source);
     // A pack can put any part of a line into these.
     let mut findings = vec![diagnosis.summary.clone()];
-    findings.extend(diagnosis.cause.iter().map(|it| format!("Cause: {it}")));
-    findings.extend(diagnosis.advice.iter().map(|it| format!("Advice: {it}")));
+    findings.extend(diagnosis.cause.iter().map(|cause| format!("Cause: {cause}")));
+    findings.extend(diagnosis.advice.iter().map(|advice| format!("Advice: {advice}")));
     findings.extend(diagnosis.actions.iter().map(|proposal| {
         format!("Suggested action: {} {}", proposal.kind, serde_json::json!(proposal.args))
     }));

@@ -75,7 +75,7 @@ impl ServerHandler for Server {
 
 /// The daemon's own folder means nothing to the agent, so a relative one starts here.
 fn absolute_folder(given: Option<&str>) -> Result<String> {
-    let folder = std::path::absolute(given.filter(|it| !it.is_empty()).unwrap_or("."))
+    let folder = std::path::absolute(given.filter(|path| !path.is_empty()).unwrap_or("."))
         .context("this server's own folder has gone; give an absolute `cwd`")?;
     folder
         .into_os_string()

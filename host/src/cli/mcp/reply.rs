@@ -5,7 +5,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 
 const LINE_BYTES: usize = 1000;
 const REPLY_BYTES: usize = 24_000;
-/// Kept free by a quotation, for its heading and what follows it.
+/// The room that a quotation leaves free for its heading and for what follows it.
 const SPARE_BYTES: usize = 2 * LINE_BYTES;
 
 #[derive(Default)]
@@ -45,10 +45,10 @@ impl Reply {
     /// Marks text that others wrote. If it does not all fit, the end is kept.
     pub fn quote(&mut self, what: &str, lines: impl IntoIterator<Item: AsRef<str>>) {
         let lines: Vec<String> =
-            lines.into_iter().map(|it| one_line(&format!("│ {}", it.as_ref()))).collect();
+            lines.into_iter().map(|line| one_line(&format!("│ {}", line.as_ref()))).collect();
         let mut room = REPLY_BYTES.checked_sub(self.text.len() + SPARE_BYTES);
         let fits = |line: &&String| {
-            room = room.and_then(|it| it.checked_sub(line.len()));
+            room = room.and_then(|room| room.checked_sub(line.len()));
             room.is_some()
         };
         let dropped = lines.len() - lines.iter().rev().take_while(fits).count();
@@ -114,7 +114,9 @@ mod tests {
     #[test]
     fn a_long_list_keeps_its_start_and_counts_the_rest() {
         let mut reply = Reply::default();
-        long_lines().for_each(|line| reply.line(line));
+        for line in long_lines() {
+            reply.line(line);
+        }
         let text = reply.finish();
         assert!(text.len() <= REPLY_BYTES && text.starts_with("line 1 "));
         assert!(text.ends_with("[477 more lines left out]"));

@@ -24,10 +24,14 @@ fn describe(status: &Status) -> Reply {
     }
     reply.field("Dry run, so nothing is changed on", status.dry_run.join(", "));
     for action in &status.escalations {
-        let (target, id, why) = (&action.what.target, action.id, &action.note);
+        let target = &action.what.target;
+        let id = action.id;
+        let why = &action.note;
         reply.line(format!("Given up on {target}, in action {id}: {why}"));
     }
-    status.errors.iter().for_each(|error| reply.field("Error", error.to_string()));
+    for error in &status.errors {
+        reply.field("Error", error.to_string());
+    }
     for Source { target, name, state, error, lines, gaps } in &status.sources {
         let mut detail = error.clone().unwrap_or_else(|| counted(*lines, "line"));
         if *gaps > 0 {
@@ -38,14 +42,15 @@ fn describe(status: &Status) -> Reply {
     for Connector { target, name, state, error, metrics } in &status.connectors {
         let metrics = metrics.iter().map(|(name, value)| format!("{name} {value}"));
         let details: String =
-            error.iter().cloned().chain(metrics).map(|it| format!(", {it}")).collect();
+            error.iter().cloned().chain(metrics).map(|detail| format!(", {detail}")).collect();
         reply.line(format!("Target {target}, connector {name}: {state}{details}"));
     }
     if status.channels.is_empty() {
         reply.line("No channel is configured, so no notice goes out.");
     }
     for Channel { name, state, waiting, last_error, .. } in &status.channels {
-        let error = last_error.as_ref().map(|it| format!("; last error: {it}")).unwrap_or_default();
+        let error =
+            last_error.as_ref().map(|error| format!("; last error: {error}")).unwrap_or_default();
         reply.line(format!("Channel {name}: {state}, {waiting} waiting{error}"));
     }
     let packs = status.packs.iter().map(|pack| match pack.state.as_str() {

@@ -134,7 +134,9 @@ fn describe(client: &Client, task: &Task) -> Result<Reply> {
     }
     reply.line(format!("log_lines knows it as the target {}.", task.target));
     let shown = &task.history[task.history.len().saturating_sub(ATTEMPTS_SHOWN)..];
-    shown.iter().for_each(|attempt| describe_attempt(&mut reply, attempt));
+    for attempt in shown {
+        describe_attempt(&mut reply, attempt);
+    }
     if let Some(last) = shown.iter().rfind(|attempt| !attempt.last_lines.is_empty()) {
         reply.quote(&format!("Last lines of attempt {}", last.number), &last.last_lines);
     }
@@ -144,7 +146,7 @@ fn describe(client: &Client, task: &Task) -> Result<Reply> {
 fn describe_attempt(reply: &mut Reply, attempt: &Attempt) {
     let Attempt { number, started, .. } = attempt;
     let outcome = attempt.outcome.as_deref().unwrap_or("running");
-    let lasted = attempt.duration_ms.map(|it| format!(" after {:.1}s", it as f64 / 1000.0));
+    let lasted = attempt.duration_ms.map(|millis| format!(" after {:.1}s", millis as f64 / 1000.0));
     reply.line(format!(
         "Attempt {number}, at {started:.0}: {outcome}{}",
         lasted.unwrap_or_default()

@@ -109,7 +109,9 @@ fn stopped(watch: &Watch) -> Reply {
 fn list(client: &Client) -> Result<Reply> {
     let watches = client.watches()?;
     let mut reply = if watches.is_empty() { Reply::new("No watches.") } else { Reply::default() };
-    watches.iter().try_for_each(|watch| describe(&mut reply, client, watch))?;
+    for watch in &watches {
+        describe(&mut reply, client, watch)?;
+    }
     Ok(reply)
 }
 

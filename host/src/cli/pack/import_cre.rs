@@ -36,9 +36,10 @@ pub struct ImportCre {
 }
 
 pub fn run(args: &ImportCre) -> Result<ExitCode> {
-    let (path, output) = (args.path.display(), args.output.display());
+    let path = args.path.display();
+    let output = args.output.display();
     ensure!(
-        args.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")),
+        args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")),
         "{output} would not be loaded as a pattern pack: end its name with .toml"
     );
     let name = args.name.clone().unwrap_or_else(|| default_name(&args.output));
@@ -47,7 +48,7 @@ pub fn run(args: &ImportCre) -> Result<ExitCode> {
     for outcome in &outcomes {
         report(outcome, args.json)?;
     }
-    let imported = outcomes.iter().filter(|it| it.imported).count();
+    let imported = outcomes.iter().filter(|outcome| outcome.imported).count();
     match (imported, outcomes.len(), args.application.join(" or ").as_str()) {
         (0, 0, "") => {
             bail!("{path} holds no CRE rules: they are YAML files with a list of `rules`")
@@ -62,7 +63,8 @@ pub fn run(args: &ImportCre) -> Result<ExitCode> {
         .and_then(Hidden::replace)
         .with_context(|| format!("cannot write {output}"))?;
     if !args.json {
-        let (rules, skipped) = (counted(imported as u64, "rule"), outcomes.len() - imported);
+        let rules = counted(imported as u64, "rule");
+        let skipped = outcomes.len() - imported;
         let output = output.to_string();
         let output = printable(&output);
         writeln!(io::stdout(), "Imported {rules} into {output}, and skipped {skipped}.")?;
@@ -86,5 +88,8 @@ fn report(outcome: &Outcome, json: bool) -> io::Result<()> {
 fn default_name(output: &Path) -> String {
     let stem = output.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let name = if stem.starts_with("cre") { stem } else { format!("cre-{stem}") };
-    name.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).take(64).collect()
+    name.chars()
+        .map(|symbol| if symbol.is_ascii_alphanumeric() { symbol } else { '-' })
+        .take(64)
+        .collect()
 }

@@ -17,7 +17,7 @@ use crate::cli::style::warn;
 pub struct Edited {
     pub before: PackSet,
     pub after: PackSet,
-    /// The rest of the config's choices have been reported.
+    /// Whether every choice in the config was applied. Those that were not have been reported.
     pub all_heeded: bool,
     pub notes: Vec<String>,
 }
@@ -35,21 +35,24 @@ impl Edited {
         against: &Path,
         current: &PackSet,
         choice: &PackChoice,
-        (config, given): (&Config, bool),
+        config: &Config,
+        given: bool,
     ) -> Result<Self> {
-        let paths = match against.is_file() {
-            true => vec![against.to_owned()],
-            false => loading::list(against).with_context(|| {
+        let paths = if against.is_file() {
+            vec![against.to_owned()]
+        } else {
+            loading::list(against).with_context(|| {
                 format!(
                     "cannot read the packs folder {}; name a local file or folder",
                     against.display()
                 )
-            })?,
+            })?
         };
-        let (loader, policy) = (Loader::new()?, &config.policy);
+        let loader = Loader::new()?;
+        let policy = &config.policy;
         let folder = choice.folder.as_deref().or(given.then_some(&config.packs_dir));
         let mut old = if choice.no_builtin { Vec::new() } else { loader.builtins()? };
-        let packs = current.active.iter().map(|member| member.pack.clone());
+        let packs = current.active.iter().map(|active| active.pack.clone());
         old.extend(packs.filter(|pack| pack.origin != Origin::Builtin));
 
         let mut copies = Vec::new();
@@ -57,13 +60,14 @@ impl Edited {
             let file = PackFile::read(path)?;
             let mut pack = loader.load(&file, None)?.twin();
             pack.origin = origin(path, pack.name(), &old, folder, policy);
-            let in_place = folder.and(file_of(&pack)).and_then(|it| std::fs::read(it).ok());
+            let in_place = folder.and(file_of(&pack)).and_then(|path| std::fs::read(path).ok());
             let is_changed = in_place.is_none_or(|bytes| bytes[..] != file.bytes[..]);
             copies.push(Placed { pack: Arc::new(pack), is_changed });
         }
-        let (mut new, mut notes) = (edit(&old, &copies, against), Vec::new());
-        let lacked = old.iter().filter(|it| !new.iter().any(|new| is_same_place(it, new)));
-        let lacked = lacked.map(|it| it.name()).collect::<Vec<_>>().join(", ");
+        let mut notes = Vec::new();
+        let mut new = edit(&old, &copies, against);
+        let lacked = old.iter().filter(|pack| !new.iter().any(|new| is_same_place(pack, new)));
+        let lacked = lacked.map(|pack| pack.name()).collect::<Vec<_>>().join(", ");
         if !lacked.is_empty() {
             notes.push(format!(
                 "{} lacks these packs, so they count as removed: {lacked}. To change one pack \
@@ -73,12 +77,14 @@ impl Edited {
         }
         new.sort_by_key(|pack| file_of(pack).cloned());
 
-        // An edit shows only out of shadow. With no edit, leaving shadow is the difference.
-        copies.retain(|it| it.is_changed || against.is_file());
-        let (mut old_policy, mut new_policy) = (policy.clone(), policy.clone());
+        // An edit has a visible effect only outside shadow mode. If nothing was edited, leaving
+        // shadow mode is the difference to show.
+        copies.retain(|copy| copy.is_changed || against.is_file());
+        let mut old_policy = policy.clone();
+        let mut new_policy = policy.clone();
         for Placed { pack, is_changed } in &copies {
             let name = pack.name();
-            let versions = old.iter().filter(|it| is_same_place(it, pack)).chain([pack]);
+            let versions = old.iter().filter(|other| is_same_place(other, pack)).chain([pack]);
             let mut was_in_shadow = false;
             for version in versions {
                 was_in_shadow |= lift_shadow(&mut new_policy, version);
@@ -86,9 +92,12 @@ impl Edited {
                     lift_shadow(&mut old_policy, version);
                 }
             }
-            notes.extend(was_in_shadow.then(|| match is_changed {
-                true => format!("`{name}` is in shadow, and is compared as if it were not."),
-                false => format!("This is what taking `{name}` out of shadow would change."),
+            notes.extend(was_in_shadow.then(|| {
+                if *is_changed {
+                    format!("`{name}` is in shadow, and is compared as if it were not.")
+                } else {
+                    format!("This is what taking `{name}` out of shadow would change.")
+                }
             }));
             notes.extend((pack.origin == Origin::Builtin).then(|| {
                 format!(
@@ -97,9 +106,14 @@ impl Edited {
                 )
             }));
         }
-        let ((before, _), (after, diagnostics)) = (set(&old, old_policy), set(&new, new_policy));
-        diagnostics.iter().for_each(warn);
-        copies.iter().try_for_each(|it| ensure_it_runs(&it.pack, &after, config))?;
+        let (before, _) = set(&old, old_policy);
+        let (after, diagnostics) = set(&new, new_policy);
+        for diagnostic in &diagnostics {
+            warn(diagnostic);
+        }
+        for copy in &copies {
+            ensure_it_runs(&copy.pack, &after, config)?;
+        }
         Ok(Self { before, after, all_heeded: diagnostics.is_empty(), notes })
     }
 }
@@ -118,20 +132,23 @@ fn origin(
     let same_file = files().find(|(_, file)| file.file_name() == path.file_name());
     let place = match same_file.or(same_name) {
         Some((_, file)) => file.clone(),
-        None => folder.zip(path.file_name()).map_or(path.to_owned(), |(it, file)| it.join(file)),
+        None => {
+            folder.zip(path.file_name()).map_or(path.to_owned(), |(folder, file)| folder.join(file))
+        }
     };
-    let is_builtin = current.iter().any(|it| it.origin == Origin::Builtin && it.name() == name);
+    let is_builtin =
+        current.iter().any(|pack| pack.origin == Origin::Builtin && pack.name() == name);
     let replaces = policy.grant(&place).and_then(|grant| grant.replaces.as_deref());
     if is_builtin && replaces != Some(name) { Origin::Builtin } else { Origin::File(place) }
 }
 
 /// The packs after the edit. The built-ins keep their order, which breaks ties.
 fn edit(old: &[Arc<Pack>], copies: &[Placed], against: &Path) -> Vec<Arc<Pack>> {
-    let stays = |it: &&Arc<Pack>| against.is_file() || it.origin == Origin::Builtin;
+    let stays = |pack: &&Arc<Pack>| against.is_file() || pack.origin == Origin::Builtin;
     let mut packs: Vec<Arc<Pack>> = old.iter().filter(stays).cloned().collect();
     for Placed { pack, .. } in copies {
-        let is_old = |it: &Arc<Pack>| old.iter().any(|old| Arc::ptr_eq(old, it));
-        match packs.iter_mut().find(|it| is_same_place(it, pack) && is_old(it)) {
+        let is_old = |pack: &Arc<Pack>| old.iter().any(|old| Arc::ptr_eq(old, pack));
+        match packs.iter_mut().find(|other| is_same_place(other, pack) && is_old(other)) {
             Some(replaced) => *replaced = pack.clone(),
             None => packs.push(pack.clone()),
         }
@@ -139,7 +156,7 @@ fn edit(old: &[Arc<Pack>], copies: &[Placed], against: &Path) -> Vec<Arc<Pack>> 
     packs
 }
 
-/// True if it was in shadow.
+/// Takes the pack out of shadow mode, and returns whether it was in it.
 fn lift_shadow(policy: &mut Policy, pack: &Pack) -> bool {
     let replaces = file_of(pack).and_then(|file| policy.grant(file)?.replaces.clone());
     let mut lifted = false;
@@ -151,30 +168,32 @@ fn lift_shadow(policy: &mut Policy, pack: &Pack) -> bool {
     lifted
 }
 
-/// With instances of its own.
+/// Builds a pack set that has its own sandbox instances.
 fn set(packs: &[Arc<Pack>], mut policy: Policy) -> (PackSet, Vec<Diagnostic>) {
     // A choice about a pack that is not there has been reported, or is part of the edit.
     policy
         .packs
-        .retain(|name, choices| packs.iter().any(|it| loading::is_about(name, choices, it)));
-    let twins = packs.iter().map(|it| Arc::new(it.twin()));
-    let (builtins, files): (Vec<_>, Vec<_>) = twins.partition(|it| it.origin == Origin::Builtin);
+        .retain(|name, choices| packs.iter().any(|pack| loading::is_about(name, choices, pack)));
+    let twins = packs.iter().map(|pack| Arc::new(pack.twin()));
+    let (builtins, files): (Vec<_>, Vec<_>) =
+        twins.partition(|pack| pack.origin == Origin::Builtin);
     loading::assemble(&builtins, &files, &policy)
 }
 
-/// Or "no difference" would be said of an edit that was never tried.
+/// Fails unless the edited pack runs. Otherwise an edit that was never tried would be reported as
+/// "no difference".
 fn ensure_it_runs(pack: &Pack, packs: &PackSet, config: &Config) -> Result<()> {
     let name = pack.name();
-    let is_it = |it: &Pack| it.origin == pack.origin && it.name() == name;
-    let Some(member) = packs.active.iter().find(|it| is_it(&it.pack)) else {
+    let is_same = |other: &Pack| other.origin == pack.origin && other.name() == name;
+    let Some(active) = packs.active.iter().find(|active| is_same(&active.pack)) else {
         bail!(
             "`{name}` would not run, so nothing can be compared: the config has `enabled = false` \
              for it, or another pack has its name or its place"
         );
     };
-    let targets: Vec<&str> = config.targets.iter().map(|it| it.name.as_str()).collect();
+    let targets: Vec<&str> = config.targets.iter().map(|target| target.name.as_str()).collect();
     ensure!(
-        config.targets.iter().any(|it| member.serves(it.packs.as_deref())),
+        config.targets.iter().any(|target| active.serves(target.packs.as_deref())),
         "`{name}` would not run, so nothing can be compared: add it to the `packs` of {}",
         targets.join(" or ")
     );

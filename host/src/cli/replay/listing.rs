@@ -21,7 +21,7 @@ use crate::cli::explain::{action_words, of_verdict};
 use crate::cli::style::{BOLD, DIM, local};
 use crate::cli::{style, write_json};
 
-/// Of each kind, without `--all`.
+/// How many rows of each kind are shown without `--all`.
 const SHOWN: u64 = 30;
 const BRIEF_BYTES: usize = 140;
 
@@ -48,16 +48,19 @@ struct Section<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(played: &'a Played, config: &'a Config, json: bool, all: bool) -> Self {
-        let (redactor, names_targets) = (&config.redactor, config.targets.len() > 1);
+        let redactor = &config.redactor;
+        let names_targets = config.targets.len() > 1;
         Self { played, redactor, json, limit: if all { u64::MAX } else { SHOWN }, names_targets }
     }
 
     pub fn all(&self, store: &Store) -> Result<Totals> {
         let mut section = self.section("Incidents");
-        store.each_incident(|it| {
-            Ok(section.add(Replayed::Incident(present::replayed_incident(it, self.played)))?)
+        store.each_incident(|incident| {
+            Ok(section
+                .add(Replayed::Incident(present::replayed_incident(incident, self.played)))?)
         })?;
-        let (incidents, mut verdicts) = (section.end()?, BTreeMap::<Verdict, i64>::new());
+        let incidents = section.end()?;
+        let mut verdicts = BTreeMap::<Verdict, i64>::new();
         let mut section = self.section("Actions");
         store.with_stories(Order::Time, |stories| {
             for story in stories {
@@ -118,7 +121,8 @@ impl<'a> Listing<'a> {
         let cut = |(target, time): (&String, &Millis)| {
             Some((target.clone(), present::moment(*time, self.played).time?))
         };
-        let (elapsed_ms, cut) = (end - start, cuts.iter().filter_map(cut).collect());
+        let elapsed_ms = end - start;
+        let cut = cuts.iter().filter_map(cut).collect();
         let summary = ReplaySummary {
             summary: words,
             lines,
@@ -152,19 +156,26 @@ impl<'a> Listing<'a> {
                 writeln!(out, "  {pack}/{rule}{}: {words}", self.on(target))
             }
             Replayed::Summary(ReplaySummary { summary, lines, elapsed_ms, notes, .. }) => {
-                let (lines, span) = (counted(*lines, "line"), length_of_time(*elapsed_ms));
+                let lines = counted(*lines, "line");
+                let span = length_of_time(*elapsed_ms);
                 writeln!(out, "Replayed {lines} over {span}: {BOLD}{summary}{BOLD:#}.")?;
-                notes.iter().try_for_each(|note| writeln!(out, "{DIM}{}{DIM:#}", printable(note)))
+                for note in notes {
+                    writeln!(out, "{DIM}{}{DIM:#}", printable(note))?;
+                }
+                Ok(())
             }
         }
     }
 
     fn write_incident(&self, out: &mut impl Write, incident: &ReplayedIncident) -> io::Result<()> {
         let ReplayedIncident { target, count, last_seen, line, diagnosis, .. } = incident;
-        let (severity, colour) = (diagnosis.severity, style::of(diagnosis.severity));
-        let (count, summary) = (HumanCount(*count).to_string(), brief(&diagnosis.summary));
+        let severity = diagnosis.severity;
+        let colour = style::of(diagnosis.severity);
+        let count = HumanCount(*count).to_string();
+        let summary = brief(&diagnosis.summary);
         let rule = if diagnosis.fallback { "unexplained" } else { &diagnosis.rule };
-        let (on, last) = (self.on(target), place(last_seen, *line));
+        let on = self.on(target);
+        let last = place(last_seen, *line);
         writeln!(
             out,
             "  {colour}{severity:8} {count:>6}×{colour:#} {summary} {DIM}({rule}{on}, last at {last}){DIM:#}"
@@ -175,16 +186,18 @@ impl<'a> Listing<'a> {
         &self,
         out: &mut impl Write,
         sign: char,
-        it: &ReplayedAction,
+        action: &ReplayedAction,
     ) -> io::Result<()> {
-        let ReplayedAction { what, verdict, why, state, note, .. } = it;
-        let (colour, words) = (of_verdict(*verdict), brief(&action_words(&what.kind, &what.args)));
-        let (on, at) = (self.on(&what.target), place(&it.at, it.line));
+        let ReplayedAction { what, verdict, why, state, note, .. } = action;
+        let colour = of_verdict(*verdict);
+        let words = brief(&action_words(&what.kind, &what.args));
+        let on = self.on(&what.target);
+        let at = place(&action.at, action.line);
         write!(out, "{sign} {colour}{:8}{colour:#} {words} ", verdict.name())?;
         writeln!(out, "{DIM}({}{on}, at {at}){DIM:#}", what.origin)?;
         let mut said = why.clone();
-        // In a log file, what came of it is only assumed.
-        if it.at.time.is_some() && matches!(verdict, Verdict::Run | Verdict::Ask) {
+        // For a log file, the action's outcome is only assumed.
+        if action.at.time.is_some() && matches!(verdict, Verdict::Run | Verdict::Ask) {
             said += format!("; now {state}: {note}").trim_end_matches(&format!(": {why}"));
         }
         let mut said = said.trim_end_matches(": ").to_owned();
@@ -209,9 +222,10 @@ impl Section<'_> {
         if json || self.rows <= limit { self.listing.write(row) } else { Ok(()) }
     }
 
-    /// Gives how many rows it had.
+    /// Ends the list, and returns how many rows it had.
     fn end(self) -> io::Result<u64> {
-        let (out, rest) = (&mut anstream::stdout(), self.rows.saturating_sub(self.listing.limit));
+        let out = &mut anstream::stdout();
+        let rest = self.rows.saturating_sub(self.listing.limit);
         if self.rows > 0 && !self.listing.json {
             if rest > 0 {
                 writeln!(out, "  {DIM}and {} more; --all lists them{DIM:#}", HumanCount(rest))?;

@@ -5,13 +5,13 @@ use picket_core::redact::{Level, Redactor};
 
 pub fn mask(row: &mut Replayed, redactor: &Redactor) {
     match row {
-        Replayed::Incident(it) => it.diagnosis.mask(redactor),
+        Replayed::Incident(incident) => incident.diagnosis.mask(redactor),
         // The executor has masked what was asked for.
-        Replayed::Action(it) | Replayed::ActionAdded(it) | Replayed::ActionRemoved(it) => {
-            (it.why, it.note) = (
-                redactor.redact(&it.why, Level::ConfiguredOrCut),
-                redactor.redact(&it.note, Level::ConfiguredOrCut),
-            );
+        Replayed::Action(action)
+        | Replayed::ActionAdded(action)
+        | Replayed::ActionRemoved(action) => {
+            action.why = redactor.redact(&action.why, Level::ConfiguredOrCut);
+            action.note = redactor.redact(&action.note, Level::ConfiguredOrCut);
         }
         Replayed::RuleChanged { .. } | Replayed::Summary(_) => {}
     }

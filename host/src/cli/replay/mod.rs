@@ -52,9 +52,10 @@ pub fn run(args: &Replay) -> Result<ExitCode> {
     let setting = &args.setting;
     let path = setting.config_path(args.file.is_none())?;
     let given = path.as_deref().map(|path| Config::load(path, CONNECTORS)).transpose();
-    let given = match args.file.is_some() || path.as_deref().is_some_and(Path::exists) {
-        true => given?,
-        false => given.context("name a log to replay, or a daemon's config with --config")?,
+    let given = if args.file.is_some() || path.as_deref().is_some_and(Path::exists) {
+        given?
+    } else {
+        given.context("name a log to replay, or a daemon's config with --config")?
     };
     let mut config = given.clone().unwrap_or_else(replay::stand_in_config);
     if args.file.is_some() || setting.target.is_some() {
@@ -66,7 +67,7 @@ pub fn run(args: &Replay) -> Result<ExitCode> {
     let (sides, mut notes) = match &args.against {
         None => (vec![packs], Vec::new()),
         Some(against) => {
-            let edited = Edited::load(against, &packs, &setting.packs, (&config, given.is_some()))?;
+            let edited = Edited::load(against, &packs, &setting.packs, &config, given.is_some())?;
             all_loaded &= edited.all_heeded;
             (vec![edited.before, edited.after], edited.notes)
         }
@@ -106,7 +107,7 @@ fn open_recording(config: &Config) -> Result<Recording> {
     ensure!(database.exists(), "no daemon has run with this config; name a log to replay");
     ensure!(config.retention.keeps_lines(), "[retention] keeps no lines; name a log to replay");
     ensure!(!config.targets.is_empty(), "the config has no target; name a log to replay");
-    let targets: Vec<&str> = config.targets.iter().map(|it| it.name.as_str()).collect();
+    let targets: Vec<&str> = config.targets.iter().map(|target| target.name.as_str()).collect();
     Recording::open(&database, &targets)
         .with_context(|| format!("cannot read {}", database.display()))
 }
@@ -117,12 +118,14 @@ fn play_file(
     args: &Replay,
     simulations: &mut [Simulation],
 ) -> Result<Played> {
-    let size = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
-    let (progress, unreadable) =
-        (progress_bar(size, false), || format!("cannot read {}", file.display()));
+    let size =
+        file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    let progress = progress_bar(size, false);
+    let unreadable = || format!("cannot read {}", file.display());
     let input = Input::open(file, args.encoding.label, progress.clone(), |block| block)
         .with_context(unreadable)?;
-    let (name, blocks) = (StreamName::file(file.to_string_lossy()), input.blocks.iter());
+    let name = StreamName::file(file.to_string_lossy());
+    let blocks = input.blocks.iter();
     let played = replay::play_log(target, &name, blocks, args.pace, clock::now(), simulations)?;
     progress.finish_and_clear();
     if let Some(warning) = input.finish().with_context(unreadable)?.warning(&name.source) {

@@ -24,7 +24,9 @@ pub fn on(
     let mut notes = on_time(played);
     let sides =
         if simulations.len() > 1 { [" before the edit", " after the edit"] } else { [""; 2] };
-    for (simulation, side) in simulations.iter().zip(sides).filter(|(it, _)| it.shed > 0) {
+    for (simulation, side) in
+        simulations.iter().zip(sides).filter(|(simulation, _)| simulation.shed > 0)
+    {
         notes.push(format!(
             "Shed and not listed{side}: {}, as a pack made too many different ones at once.",
             counted(simulation.shed, "proposal")
@@ -41,7 +43,7 @@ pub fn on(
         notes.push(
             "With today's packs and config, and the answers that servers and people gave.".into(),
         );
-        if simulations.iter().any(|it| it.assumed > 0) {
+        if simulations.iter().any(|simulation| simulation.assumed > 0) {
             notes.push(
                 "Assumed: what the daemon never tried was needed, and worked at once.".into(),
             );
@@ -54,15 +56,16 @@ pub fn on(
         });
     }
     // A pack that leaves shadow in a comparison is not left out.
-    let last = simulations.last().into_iter().flat_map(|it| &it.packs().active);
-    notes.extend(last.filter(|it| it.shadow).map(|it| {
-        let name = it.pack.name();
+    let last = simulations.last().into_iter().flat_map(|simulation| &simulation.packs().active);
+    notes.extend(last.filter(|active| active.shadow).map(|active| {
+        let name = active.pack.name();
         format!("`{name}` is in shadow, so it is left out; --against its file shows what it does.")
     }));
-    for member in simulations.iter().flat_map(|it| &it.packs().active) {
-        let (name, health) = (member.pack.name(), member.pack.health());
+    for active in simulations.iter().flat_map(|simulation| &simulation.packs().active) {
+        let name = active.pack.name();
+        let health = active.pack.health();
         let note = format!("`{name}` had a fault or met a limit, so it may have missed something.");
-        if !member.shadow && health.faults + health.shed > 0 && !notes.contains(&note) {
+        if !active.shadow && health.faults + health.shed > 0 && !notes.contains(&note) {
             notes.push(note);
         }
     }

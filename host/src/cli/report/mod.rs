@@ -19,7 +19,7 @@ use self::censor::{Censor, file_name};
 use super::args::ConfigChoice;
 
 const LINES_BEFORE: usize = 15;
-/// As many as the daemon gives at once.
+/// This is the most lines that the daemon returns for one request.
 const LINES_SEARCHED: u32 = 5_000;
 const ENTRIES_SEARCHED: usize = 10_000;
 const ENTRIES_SHOWN: usize = 30;
@@ -37,11 +37,13 @@ pub struct Report {
 pub fn run(args: &Report) -> Result<ExitCode> {
     let path = args.config.path()?;
     let client = args.config.client(Role::Agent)?;
-    let (incident, status) = (client.incident(args.incident)?, client.status()?);
+    let incident = client.incident(args.incident)?;
+    let status = client.status()?;
     let mut tried = client.audit(Some(incident.target.clone()), None, ENTRIES_SEARCHED)?;
     tried.retain(|entry| entry.what.incident == Some(incident.id));
     let sources = status.sources.iter().map(|source| source.name.as_str());
-    // It may need variables that only the daemon has, which has masked their values already.
+    // The config may need variables that only the daemon has. The daemon has already masked their
+    // values.
     let config = Config::load(&path, CONNECTORS).ok();
     let censor = Censor::new(config.as_ref(), sources.chain([&*incident.diagnosis.source]));
 
@@ -57,13 +59,13 @@ pub fn run(args: &Report) -> Result<ExitCode> {
         format!("Source:   {}", file_name(&diagnosis.source)),
         format!("State:    {state}"),
     ];
-    let evidence: Vec<&str> = diagnosis.evidence.iter().map(|it| it.text.as_str()).collect();
+    let evidence: Vec<&str> = diagnosis.evidence.iter().map(|line| line.text.as_str()).collect();
     let before = lines_before(&client, &incident);
-    // Before it is wrapped or cut, which could split what has to be masked.
+    // Text is masked before it is wrapped or cut, since either could split a secret.
     let prose = |text: &str| textwrap::fill(&censor.apply(text), PROSE_WIDTH);
     let guess = client
         .guess_at(&incident)
-        .map(|it| format!("{}\n\n{}\n\n{}", it.title, it.cause, it.advice));
+        .map(|guess| format!("{}\n\n{}\n\n{}", guess.title, guess.cause, guess.advice));
     let sections = [
         (
             "What happened",
@@ -85,25 +87,27 @@ pub fn run(args: &Report) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Those before its latest finding, if they are still kept.
+/// Returns the lines before the incident's latest finding, if they are still retained.
 fn lines_before(client: &Client, incident: &Incident) -> Vec<String> {
     let diagnosis = &incident.diagnosis;
     // The whole name may have been redacted, and would then match no source.
     let source = Some(file_name(&diagnosis.source).to_owned());
-    let (target, limit) = (incident.target.clone(), Some(LINES_SEARCHED));
+    let target = incident.target.clone();
+    let limit = Some(LINES_SEARCHED);
     // A target that has left the config has no lines to give, but its incidents remain.
     let mut lines =
         client.lines(&LinesQuery { target, source, contains: None, limit }).unwrap_or_default();
     lines.retain(|line| line.source == diagnosis.source);
-    let first = diagnosis.evidence.iter().find(|it| it.source == diagnosis.source);
+    let first = diagnosis.evidence.iter().find(|line| line.source == diagnosis.source);
     let is_first = |text: &str| {
         first.is_some_and(|first| match first.text.strip_suffix(CUT_MARK) {
             Some(start) => text.starts_with(start.trim_end()),
             None => text == first.text,
         })
     };
-    let end = (lines.iter().rposition(|it| it.time <= incident.last_seen && is_first(&it.text)))
-        .unwrap_or_else(|| lines.partition_point(|it| it.time < incident.last_seen));
+    let end =
+        (lines.iter().rposition(|line| line.time <= incident.last_seen && is_first(&line.text)))
+            .unwrap_or_else(|| lines.partition_point(|line| line.time < incident.last_seen));
     lines.drain(end.saturating_sub(LINES_BEFORE)..end).map(|line| line.text).collect()
 }
 
@@ -114,7 +118,7 @@ fn attempts(entries: &[AuditEntry]) -> String {
     let (earlier, shown) = entries.split_at(entries.len().saturating_sub(ENTRIES_SHOWN));
     let line = |AuditEntry { time, event, note, what, .. }: &AuditEntry| {
         let command = what.command_or_kind();
-        // Where it went names hosts and accounts.
+        // The route that the command took is left out, because it names hosts and accounts.
         let note =
             if what.via.is_empty() { note.clone() } else { note.replace(&what.via, "the target") };
         let colon = if note.is_empty() { "" } else { ": " };
@@ -128,7 +132,8 @@ fn attempts(entries: &[AuditEntry]) -> String {
 /// Discord ends a fence at any three backticks, and a paste that is cut short loses its fence. So
 /// a zero-width space breaks up each run of backticks, and each mention that would ping a crowd.
 fn fenced(text: &str) -> String {
-    let lines: Vec<String> = text.lines().map(|it| clipped(printable(it), LINE_BYTES)).collect();
+    let lines: Vec<String> =
+        text.lines().map(|line| clipped(printable(line), LINE_BYTES)).collect();
     let mut text = lines.join("\n");
     for live in ["``", "``", "@everyone", "@here", "@channel", "<@", "<!"] {
         text = text.replace(live, &[&live[..1], "\u{200b}", &live[1..]].concat());

@@ -33,7 +33,7 @@ pub struct EncodingChoice {
     pub label: Option<&'static encoding_rs::Encoding>,
 }
 
-/// What a log turned out to be.
+/// The kind of content that a log turned out to hold.
 #[derive(PartialEq)]
 pub enum Text {
     Decoded,
@@ -54,22 +54,23 @@ impl Text {
 
 pub struct Input<T> {
     pub blocks: Receiver<T>,
-    /// False for a pipe or a terminal.
+    /// This is false for a pipe or a terminal.
     pub is_file: bool,
     reader: JoinHandle<io::Result<Text>>,
 }
 
 impl<T: Send + 'static> Input<T> {
-    /// Each block goes through `prepare`, on the reader's thread.
+    /// Starts reading. Each block goes through `prepare` on the reader's thread.
     pub fn open(
         path: &Path,
         label: Label,
         progress: ProgressBar,
         prepare: impl Fn(Block) -> T + Send + 'static,
     ) -> io::Result<Self> {
-        let file = match path.as_os_str() == "-" {
-            true => File::from(io::stdin().as_fd().try_clone_to_owned()?),
-            false => File::open(path)?,
+        let file = if path.as_os_str() == "-" {
+            File::from(io::stdin().as_fd().try_clone_to_owned()?)
+        } else {
+            File::open(path)?
         };
         let kind = file.metadata()?.file_type();
         if kind.is_dir() {
@@ -106,7 +107,7 @@ impl<T: Send + 'static> Input<T> {
         Self { blocks, is_file, reader }
     }
 
-    /// Whether it was read to its end.
+    /// Waits for the reader, and returns an error if the log was not read to its end.
     pub fn finish(self) -> io::Result<Text> {
         self.reader.join().expect("the reader does not panic")
     }

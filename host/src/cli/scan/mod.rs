@@ -38,7 +38,8 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
     ensure!(!from_keyboard, "name a log, as in `picket scan server.log`, or pipe one in");
     let files = if args.files.is_empty() { &[PathBuf::from("-")][..] } else { &args.files };
     let (packs, all_loaded) = local_packs::load(&args.packs)?;
-    let size = |path: &PathBuf| Some(path.metadata().ok().filter(|it| it.is_file())?.len());
+    let size =
+        |path: &PathBuf| Some(path.metadata().ok().filter(|metadata| metadata.is_file())?.len());
     let mut scanner =
         Scanner::new(args, &packs, None, progress_bar(files.iter().map(size).sum(), args.json));
     for path in files {
@@ -49,7 +50,7 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
     Ok(scanner.finish(all_loaded)?)
 }
 
-/// It draws itself only on a terminal.
+/// Makes a progress bar, which is drawn only on a terminal.
 pub(super) fn progress_bar(total_bytes: Option<u64>, json: bool) -> ProgressBar {
     if json && io::stdout().is_terminal() {
         return ProgressBar::hidden();

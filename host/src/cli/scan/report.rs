@@ -14,20 +14,20 @@ use picket_engine::templates::Miner;
 use crate::cli::style;
 use crate::cli::style::{BOLD, DIM};
 
-/// For one rule. Further keys share a group, which bounds memory on any log.
+/// The most groups for one rule. Further keys share one group, which bounds memory on any log.
 const MAX_GROUPS: usize = 500;
 /// Shown without `--all`.
 const SHOWN_RULES: usize = 25;
 const SHOWN_GROUPS: usize = 5;
 const SHOWN_UNEXPLAINED: usize = 15;
 const BRIEF_BYTES: usize = 160;
-/// The same for the unexplained lines, all together.
+/// The most groups for all the unexplained lines together.
 const MAX_CLUSTERS: usize = 5_000;
 
 pub struct Report {
-    /// By pack and rule, then by key.
+    /// Findings, grouped by pack and rule and then by key.
     rules: HashMap<(String, String), Groups<String>>,
-    /// By cluster, whichever fallback saw them.
+    /// Unexplained lines, grouped by cluster, whichever fallback rule matched them.
     unexplained: Groups<u64>,
     miner: Miner,
     unexplained_lines: u64,
@@ -35,15 +35,16 @@ pub struct Report {
     sources: usize,
 }
 
-/// None is the key of the overflow.
+/// The key `None` holds the findings past the limit on groups.
 type Groups<Key> = HashMap<Option<Key>, Group>;
 
 struct Group {
-    /// The first of the worst.
+    /// The first finding that had the group's highest severity.
     example: Finding,
     count: u64,
     overflow: bool,
-    last: (String, u64),
+    last_source: String,
+    last_line: u64,
 }
 
 impl Group {
@@ -59,8 +60,9 @@ impl Group {
 
 impl Default for Report {
     fn default() -> Self {
-        let (rules, unexplained, miner) =
-            (HashMap::new(), HashMap::new(), Miner::new(MAX_CLUSTERS));
+        let rules = HashMap::new();
+        let unexplained = HashMap::new();
+        let miner = Miner::new(MAX_CLUSTERS);
         Self { rules, unexplained, miner, unexplained_lines: 0, lines: 0, sources: 0 }
     }
 }
@@ -78,8 +80,8 @@ impl Report {
     pub fn add(&mut self, finding: Finding) {
         if finding.fallback {
             self.unexplained_lines += 1;
-            let own = finding.evidence.iter().find(|it| it.line == finding.line);
-            let line = own.map_or(&finding.summary, |it| &it.text);
+            let own = finding.evidence.iter().find(|evidence| evidence.line == finding.line);
+            let line = own.map_or(&finding.summary, |evidence| &evidence.text);
             let cluster = self.miner.add(line, self.unexplained_lines).id;
             return count(&mut self.unexplained, MAX_CLUSTERS, cluster, finding);
         }
@@ -89,7 +91,8 @@ impl Report {
 
     pub fn write(&self, out: &mut impl Write, all: bool) -> io::Result<()> {
         let limit = |shown: usize| if all { usize::MAX } else { shown };
-        let mut explained: Vec<_> = self.rules.values().map(|it| ranked(it.values())).collect();
+        let mut explained: Vec<_> =
+            self.rules.values().map(|groups| ranked(groups.values())).collect();
         explained.sort_by_key(|groups| {
             (Reverse(groups[0].example.severity), Reverse(total(groups)), groups[0].rank())
         });
@@ -116,7 +119,8 @@ impl Report {
     }
 
     fn write_in_full(&self, out: &mut impl Write, group: &Group) -> io::Result<()> {
-        let (finding, colour) = (&group.example, style::of(group.example.severity));
+        let finding = &group.example;
+        let colour = style::of(group.example.severity);
         let times =
             if group.count > 1 { format!(" {}×", HumanCount(group.count)) } else { String::new() };
         let label = finding.severity.name().to_uppercase();
@@ -127,7 +131,8 @@ impl Report {
         )?;
         let mut places = self.place(&finding.source, finding.line);
         if group.count > 1 {
-            places = format!("{places}; last at {}", self.place(&group.last.0, group.last.1));
+            places =
+                format!("{places}; last at {}", self.place(&group.last_source, group.last_line));
         }
         writeln!(out, "  {DIM}{}/{}, {places}{DIM:#}", finding.pack, finding.rule)?;
         let diagnosis = wire::Finding::from(finding.clone()).diagnosis;
@@ -142,7 +147,8 @@ impl Report {
         limit: usize,
     ) -> io::Result<()> {
         for Group { example, count, overflow, .. } in groups.iter().take(limit) {
-            let (colour, count) = (style::of(example.severity), HumanCount(*count).to_string());
+            let colour = style::of(example.severity);
+            let count = HumanCount(*count).to_string();
             let among = if *overflow { "of many kinds, such as: " } else { "" };
             let summary = clipped(&example.summary, BRIEF_BYTES);
             let place = self.place(&example.source, example.line);
@@ -165,8 +171,8 @@ impl Report {
         for severity in Severity::ALL.into_iter().rev() {
             let count: u64 = explained
                 .iter()
-                .filter(|it| it.example.severity == severity)
-                .map(|it| it.count)
+                .filter(|group| group.example.severity == severity)
+                .map(|group| group.count)
                 .sum();
             let colour = style::of(severity);
             totals.extend(
@@ -198,14 +204,17 @@ fn count<Key: Clone + Eq + Hash>(
     if groups.len() >= limit && !groups.contains_key(&key) {
         key = None;
     }
-    let last = (finding.source.clone(), finding.line);
+    let last_source = finding.source.clone();
+    let last_line = finding.line;
     match groups.get_mut(&key) {
         None => drop(groups.insert(
             key.clone(),
-            Group { example: finding, count: 1, overflow: key.is_none(), last },
+            Group { example: finding, count: 1, overflow: key.is_none(), last_source, last_line },
         )),
         Some(group) => {
-            (group.count, group.last) = (group.count + 1, last);
+            group.count += 1;
+            group.last_source = last_source;
+            group.last_line = last_line;
             if finding.severity > group.example.severity {
                 group.example = finding;
             }

@@ -32,7 +32,7 @@ pub struct Scanner<'a> {
     all_read: bool,
     a_pack_faulted: bool,
     was_misread: bool,
-    /// None for JSON.
+    /// This is `None` when the output is JSON.
     report: Option<Report>,
     out: BufWriter<StdoutLock<'static>>,
 }
@@ -45,8 +45,8 @@ impl<'a> Scanner<'a> {
         progress: ProgressBar,
     ) -> Self {
         let mut diagnoser =
-            Diagnoser::on_log_clock(target.map_or("scan", |it| &it.name), clock::now());
-        diagnoser.wanted_packs = target.and_then(|it| it.packs.clone());
+            Diagnoser::on_log_clock(target.map_or("scan", |target| &target.name), clock::now());
+        diagnoser.wanted_packs = target.and_then(|target| target.packs.clone());
         Self {
             args,
             packs,
@@ -102,8 +102,9 @@ impl<'a> Scanner<'a> {
         if let Some(report) = self.report.take().filter(|report| complete || !report.is_empty()) {
             self.unless_unread(report.write(&mut anstream::stdout().lock(), self.args.all))?;
         }
-        for member in &self.packs.active {
-            let (name, shed) = (member.pack.name(), member.pack.health().shed);
+        for active in &self.packs.active {
+            let name = active.pack.name();
+            let shed = active.pack.health().shed;
             if shed > 0 {
                 warn(format_args!(
                     "pack `{name}` met a limit {shed} times, so it may have missed something"
@@ -113,19 +114,20 @@ impl<'a> Scanner<'a> {
         Ok(match self.args.fail_on {
             _ if !complete => TROUBLE.into(),
             Some(limit) if self.worst >= Some(limit) => ExitCode::FAILURE,
-            // A pass would vouch for lines that were never judged.
+            // A successful exit would vouch for lines that were never checked.
             Some(_) if self.a_pack_faulted || self.was_misread => TROUBLE.into(),
             _ => ExitCode::SUCCESS,
         })
     }
 
     fn read(&mut self, source: &str, input: &Input<(Block, Sifted)>) -> io::Result<()> {
-        let (name, mut cut) = (StreamName::file(source), 0);
+        let name = StreamName::file(source);
+        let mut cut = 0;
         loop {
             let outcome = match feed::next(&input.blocks, &self.diagnoser, self.packs) {
                 Next::Item(block) => {
                     cut += block.0.broken.len() as u64;
-                    // A file is never quiet: the rest of it is always there.
+                    // A file never counts as quiet, because the rest of it is already there.
                     self.diagnoser.feed_sifted(
                         self.packs,
                         &name,
@@ -142,7 +144,9 @@ impl<'a> Scanner<'a> {
         let outcome = self.diagnoser.flush(self.packs, &name, clock::now());
         self.deliver(outcome, u64::MAX)?;
         let lines = self.diagnoser.first_unsettled_line(&name) - 1;
-        self.report.iter_mut().for_each(|report| report.count_lines(lines));
+        if let Some(report) = &mut self.report {
+            report.count_lines(lines);
+        }
         self.diagnoser.remove(&name);
         if cut > 0 {
             let lines = counted(cut, "line");
@@ -176,7 +180,8 @@ impl<'a> Scanner<'a> {
         self.unless_unread(written)
     }
 
-    /// With `--fail-on`, the verdict is owed even if nobody reads the output.
+    /// Ignores a closed output under `--fail-on`, because the exit status is needed even if nobody
+    /// reads.
     fn unless_unread(&self, written: io::Result<()>) -> io::Result<()> {
         match written {
             Err(error) if error.kind() == ErrorKind::BrokenPipe && self.args.fail_on.is_some() => {

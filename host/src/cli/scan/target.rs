@@ -30,7 +30,7 @@ pub fn scan(target: &Target, state_dir: &Path, args: &Scan, scanner: &mut Scanne
         "target `{}` has no log file; add a [[target.log]] with a `path`",
         target.name
     );
-    // Crashes last, so that packs know by then what the console said before them.
+    // Crash logs are read last, so that packs already know what the console said before each crash.
     files.sort_by_key(|(_, path)| path.ends_with(TXADMIN_LOGS[1]));
     let runtime = crate::cli::runtime()?;
     let connectors =
@@ -43,10 +43,9 @@ pub fn scan(target: &Target, state_dir: &Path, args: &Scan, scanner: &mut Scanne
             .then(|| runtime.block_on(sources::rotated(live, &machine)).unwrap_or_default());
         for path in older.iter().flatten().map(AsRef::as_ref).chain([live]) {
             let input = runtime.block_on(async {
-                let file = machine
-                    .open(path)
-                    .await
-                    .map_err(|it| io::Error::other(for_target(&it.to_string(), &target.name)))?;
+                let file = machine.open(path).await.map_err(|error| {
+                    io::Error::other(for_target(&error.to_string(), &target.name))
+                })?;
                 let reader = Reader {
                     left: file.size().await?,
                     file,
@@ -77,7 +76,8 @@ impl<F: OpenFile> Read for Reader<F> {
         let wanted = self.left.min(buffer.len() as u64) as usize;
         let bytes = self.runtime.block_on(self.file.read_at(self.offset, wanted))?;
         let length = bytes.as_slice().read(buffer)?;
-        (self.offset, self.left) = (self.offset + length as u64, self.left - length as u64);
+        self.offset += length as u64;
+        self.left -= length as u64;
         Ok(length)
     }
 }

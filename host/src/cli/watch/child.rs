@@ -28,16 +28,18 @@ impl Child {
         keep_stdout_clear: bool,
         lines: SyncSender<(usize, Block)>,
     ) -> Result<Self> {
-        // Before the child exists, so that no signal falls between the two.
+        // The handlers are set before the child exists, so that no signal is missed.
         let passed_on = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter();
-        let signals =
-            Signals::new(passed_on.filter(|it| !is_ignored(*it)).chain([SIGCHLD, SIGWINCH]))?;
+        let signals = Signals::new(
+            passed_on.filter(|signal| !is_ignored(*signal)).chain([SIGCHLD, SIGWINCH]),
+        )?;
         let (out, its_stdout) =
             if keep_stdout_clear { Relay::to(io::stderr())? } else { Relay::to(io::stdout())? };
         // Two relays into one place would change the order of the lines.
-        let (err, its_stderr) = match !keep_stdout_clear && outputs_are_one() {
-            true => (None, its_stdout.try_clone()?),
-            false => Relay::to(io::stderr()).map(|(relay, end)| (Some(relay), end))?,
+        let (err, its_stderr) = if !keep_stdout_clear && outputs_are_one() {
+            (None, its_stdout.try_clone()?)
+        } else {
+            Relay::to(io::stderr()).map(|(relay, end)| (Some(relay), end))?
         };
         let mut command = Command::new(&argv[0]);
         if out.terminal().is_some() {
@@ -46,14 +48,16 @@ impl Child {
         }
         let child = (command.args(&argv[1..]).stdout(its_stdout).stderr(its_stderr).spawn())
             .with_context(|| format!("cannot run `{}`", argv[0].display()))?;
-        // It holds the child's ends of the relays, which would then never close.
+        // The command holds the child's ends of the relays, which would never close while it
+        // exists.
         drop(command);
 
         let exited = Arc::new(OnceLock::new());
         let mut terminals = Vec::new();
         for (stream, relay) in [out].into_iter().chain(err).enumerate() {
             terminals.extend(relay.terminal());
-            let (lines, exited) = (lines.clone(), exited.clone());
+            let lines = lines.clone();
+            let exited = exited.clone();
             thread::spawn(move || relay.run(&exited, |block| drop(lines.send((stream, block)))));
         }
         Ok(Self(thread::spawn(move || {
@@ -73,7 +77,8 @@ fn outputs_are_one() -> bool {
     files.is_some_and(|(out, err)| (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino))
 }
 
-/// As under `nohup`. Handling such a signal would stop the child from inheriting that.
+/// Returns whether the signal is ignored, as under `nohup`. Handling such a signal would stop the
+/// child from ignoring it too.
 fn is_ignored(signal: i32) -> bool {
     // SAFETY: zeroes are a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {
@@ -99,7 +104,9 @@ fn supervise(
         let pass_on = match origin.signal {
             SIGCHLD => false,
             SIGWINCH => {
-                terminals.iter().for_each(Terminal::copy_size);
+                for terminal in terminals {
+                    terminal.copy_size();
+                }
                 true
             }
             SIGHUP if leads_session => true,

@@ -18,7 +18,7 @@ const MAX_REMEMBERED: usize = 10_000;
 
 pub struct Inline {
     json: bool,
-    /// By pack, rule and key: how many so far, and the time of the last.
+    /// For each pack, rule and key, the count so far and the time of the last finding.
     seen: HashMap<(String, String, String), (u64, Millis)>,
     /// The last cause and advice shown, which need no repeating straight away.
     explained: (Option<String>, Option<String>),
@@ -30,12 +30,15 @@ impl Inline {
     }
 
     pub fn show(&mut self, outcome: Outcome) {
-        outcome.faults.iter().for_each(warn);
+        for fault in &outcome.faults {
+            warn(fault);
+        }
         for finding in outcome.findings {
             // The command matters more than its diagnosis, so it runs on if this fails.
-            let _ = match self.json {
-                true => write_json(&mut io::stdout().lock(), &wire::Finding::from(finding)),
-                false => self.for_people(finding),
+            let _ = if self.json {
+                write_json(&mut io::stdout().lock(), &wire::Finding::from(finding))
+            } else {
+                self.for_people(finding)
             };
         }
     }

@@ -26,8 +26,8 @@ pub fn run(args: &Watch) -> Result<ExitCode> {
     let child = Child::spawn(&args.command, args.json, sender)?;
 
     let source = args.command[0].to_string_lossy().into_owned();
-    let streams =
-        ["stdout", "stderr"].map(|it| StreamName { source: source.clone(), stream: it.into() });
+    let streams = ["stdout", "stderr"]
+        .map(|stream| StreamName { source: source.clone(), stream: stream.into() });
     let mut diagnoser = Diagnoser::live("watch", None);
     let mut inline = Inline::new(args.json);
     loop {
@@ -52,7 +52,7 @@ pub fn run(args: &Watch) -> Result<ExitCode> {
             Next::Deadline => {}
             Next::End => break,
         }
-        // Also after lines, or one busy stream would hold back the other's findings.
+        // The tick also follows lines, or one busy stream would hold back the other's findings.
         if diagnoser.next_deadline(&packs).is_some_and(|deadline| deadline <= clock::now()) {
             inline.show(diagnoser.tick(&packs, clock::now()));
         }
@@ -62,7 +62,8 @@ pub fn run(args: &Watch) -> Result<ExitCode> {
     }
     let status = child.wait()?;
     let ending = [("code", status.code()), ("signal", status.signal())].into_iter();
-    let fields = ending.filter_map(|(name, it)| Some((name.to_owned(), it?.to_string()))).collect();
+    let fields =
+        ending.filter_map(|(name, value)| Some((name.to_owned(), value?.to_string()))).collect();
     inline.show(diagnoser.signal(&packs, "process-exit", fields, clock::now()));
     inline.show(diagnoser.end_of_input(&packs, clock::now()));
     exit_like(status)

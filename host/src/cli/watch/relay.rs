@@ -36,12 +36,15 @@ impl Relay {
     /// programs drop their colours and hold back their lines when they write to a pipe.
     pub fn to(ours: impl AsFd) -> io::Result<(Self, OwnedFd)> {
         let to = File::from(ours.as_fd().try_clone_to_owned()?);
-        let (from, theirs) = match to.is_terminal() {
-            true => open_terminal()?,
-            false => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
+        let (from, theirs) = if to.is_terminal() {
+            open_terminal()?
+        } else {
+            io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?
         };
         let relay = Self { from: Arc::new(from.into()), to: Arc::new(to) };
-        relay.terminal().iter().for_each(Terminal::copy_size);
+        if let Some(terminal) = relay.terminal() {
+            terminal.copy_size();
+        }
         Ok((relay, theirs))
     }
 
@@ -52,7 +55,8 @@ impl Relay {
     }
 
     pub fn run(self, exited: &OnceLock<Instant>, mut on_lines: impl FnMut(Block)) {
-        let (mut buffer, mut splitter) = (vec![0; READ_BYTES], Splitter::default());
+        let mut buffer = vec![0; READ_BYTES];
+        let mut splitter = Splitter::default();
         let mut since_exit = 0;
         loop {
             let exited = exited.get();

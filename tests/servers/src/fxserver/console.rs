@@ -49,7 +49,8 @@ impl Console {
             Some(rest) if channel.len() > CHANNEL_WIDTH => format!("c-{rest}"),
             _ => channel.to_owned(),
         };
-        let plain = (0..10).fold(text.to_owned(), |text, it| text.replace(&format!("^{it}"), ""));
+        let plain =
+            (0..10).fold(text.to_owned(), |text, digit| text.replace(&format!("^{digit}"), ""));
         for line in plain.split('\n') {
             self.append(&format!("[{channel:>CHANNEL_WIDTH$.CHANNEL_WIDTH$}] {line}"));
         }
@@ -91,7 +92,7 @@ impl Console {
                 one("script:chat", format!("console^7: {}^7", text.join(" ")))
             }
             ["clientkick", id, ..] if self.is_running("rconlog") => {
-                self.players.retain(|it, _| it.to_string() != id);
+                self.players.retain(|player, _| player.to_string() != id);
                 Vec::new()
             }
             ["status"] if self.is_running("rconlog") => {

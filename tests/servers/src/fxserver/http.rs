@@ -68,22 +68,23 @@ fn answer(server: &mut Server, path: &str, headers: &HeaderMap) -> Answer {
     let names_players = server.players_token.as_deref().is_none_or(|token| Some(token) == given);
     let limits = server.limits.as_mut();
     let (bucket, body) = match path {
-        "/info.json" => (limits.map(|it| &mut it.info), info(&server.console)),
+        "/info.json" => (limits.map(|limits| &mut limits.info), info(&server.console)),
         "/players.json" if !names_players => {
             (limits.map(|limits| &mut limits.players), placeholders(&server.console))
         }
-        "/players.json" => (limits.map(|it| &mut it.players), players(&server.console)),
+        "/players.json" => (limits.map(|limits| &mut limits.players), players(&server.console)),
         _ => return (StatusCode::NOT_FOUND, format!("Route {path} not found.").into()),
     };
-    match bucket.is_none_or(|it| it.take()) {
-        true => (StatusCode::OK, body),
-        false => (StatusCode::TOO_MANY_REQUESTS, "Rate limit exceeded.".into()),
+    if bucket.is_none_or(|bucket| bucket.take()) {
+        (StatusCode::OK, body)
+    } else {
+        (StatusCode::TOO_MANY_REQUESTS, "Rate limit exceeded.".into())
     }
 }
 
 fn info(console: &Console) -> Vec<u8> {
     let started = console.resources.keys().map(String::as_str);
-    let started = started.filter(|it| console.is_running(it) && *it != "hardcap");
+    let started = started.filter(|name| console.is_running(name) && *name != "hardcap");
     let resources: Vec<_> = ["hardcap"].into_iter().chain(started).collect();
     let vars = json!({ "sv_maxClients": SLOTS.to_string() });
     json!({ "server": "FXServer-stand-in", "resources": resources, "vars": vars })
@@ -97,7 +98,7 @@ fn placeholders(console: &Console) -> Vec<u8> {
     json!(vec![row; console.players.len()]).to_string().into()
 }
 
-/// Not built with serde_json, so that a name can hold bytes that are not UTF-8.
+/// This is not built with serde_json, so that a name can hold bytes that are not UTF-8.
 fn players(console: &Console) -> Vec<u8> {
     let rows = console.players.iter().map(|(id, name)| {
         let licence = console.licence_of(*id);

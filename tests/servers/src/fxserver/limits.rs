@@ -26,7 +26,8 @@ impl Limits {
 impl Bucket {
     pub(super) fn take(&mut self) -> bool {
         let earned = self.filled.elapsed().as_secs_f64() * self.per_second;
-        (self.tokens, self.filled) = (self.burst.min(self.tokens + earned), Instant::now());
+        self.tokens = self.burst.min(self.tokens + earned);
+        self.filled = Instant::now();
         let has_token = self.tokens >= 1.0;
         if has_token {
             self.tokens -= 1.0;

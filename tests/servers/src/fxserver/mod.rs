@@ -19,7 +19,7 @@ use crate::background::Background;
 pub const PASSWORD: &str = "rcon-Pa55word";
 pub const PLAYERS_TOKEN: &str = "players-T0ken-0123456789";
 pub const SLOTS: u32 = 48;
-/// It changes nothing, so it is counted apart from other commands.
+/// This command changes nothing, so it is counted apart from the others.
 const PASSWORD_CHECK: &str = "version";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +47,7 @@ pub(crate) struct Server {
     password: String,
     commands: Vec<String>,
     password_checks: usize,
-    /// None for a build from before July 2026, which names players to anyone.
+    /// This is `None` for a build from before July 2026, which names players to anyone.
     players_token: Option<String>,
     http_answer: Option<(u16, &'static str)>,
     rcon_datagrams: usize,
@@ -64,11 +64,11 @@ impl FxServer {
         let (listener, socket) = bind_both();
         let address = socket.local_addr().unwrap();
         let mut server = Server { password: PASSWORD.into(), ..Server::default() };
-        let stock = ["chat", "hardcap", "rconlog"].map(|it| (it.to_owned(), Resource::Running));
+        let stock = ["chat", "hardcap", "rconlog"].map(|name| (name.to_owned(), Resource::Running));
         server.console.resources.extend(stock);
         let server = Arc::new(Mutex::new(server));
-        let (http, udp) =
-            (http::serve(listener, server.clone()), udp::serve(socket, server.clone()));
+        let http = http::serve(listener, server.clone());
+        let udp = udp::serve(socket, server.clone());
         let _background = Background::run(async {
             tokio::join!(http, udp);
         });

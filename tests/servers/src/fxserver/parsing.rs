@@ -5,16 +5,18 @@ use serde_json::Value;
 /// The commands that FXServer would run for `text`, each as its arguments.
 pub fn commands_in(text: &str) -> Vec<Vec<String>> {
     let commands = text.split(['\r', '\n']).flat_map(split_at_semicolons);
-    commands.map(arguments).filter(|it| !it.is_empty()).collect()
+    commands.map(arguments).filter(|words| !words.is_empty()).collect()
 }
 
 fn split_at_semicolons(line: &str) -> Vec<&str> {
     let mut commands = Vec::new();
-    let (mut start, mut at, mut quoted) = (0, 0, false);
+    let mut start = 0;
+    let mut at = 0;
+    let mut quoted = false;
     while let Some(byte) = line.as_bytes().get(at) {
         match byte {
             b'"' => quoted = !quoted,
-            b'{' | b'[' if !quoted => at += json_length(&line[at..]).map_or(0, |it| it - 1),
+            b'{' | b'[' if !quoted => at += json_length(&line[at..]).map_or(0, |length| length - 1),
             b';' if !quoted => {
                 commands.push(&line[start..at]);
                 start = at + 1;
@@ -28,7 +30,7 @@ fn split_at_semicolons(line: &str) -> Vec<&str> {
 }
 
 fn arguments(mut rest: &str) -> Vec<String> {
-    let is_gap = |it: char| it <= ' ';
+    let is_gap = |character: char| character <= ' ';
     let mut arguments = Vec::new();
     loop {
         rest = rest.trim_start_matches(is_gap);

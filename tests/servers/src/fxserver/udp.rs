@@ -19,7 +19,8 @@ pub(super) async fn serve(socket: std::net::UdpSocket, server: Shared) {
         let Some(reply) = answer(&mut server, &buffer[..length], peer) else { continue };
         let reply = [HEADER, reply.as_bytes()].concat();
         if !server.drops_replies && reply.len() < DISCARDED_REPLY_BYTES {
-            let (socket, delay) = (socket.clone(), server.reply_delay);
+            let socket = socket.clone();
+            let delay = server.reply_delay;
             tokio::spawn(async move {
                 tokio::time::sleep(delay).await;
                 socket.send_to(&reply, peer).await.ok();
@@ -44,7 +45,7 @@ fn answer(server: &mut Server, datagram: &[u8], peer: SocketAddr) -> Option<Stri
 
 fn rcon(server: &mut Server, request: &str, peer: SocketAddr) -> Option<String> {
     server.rcon_datagrams += 1;
-    if server.limits.as_mut().is_some_and(|it| !it.rcon.take()) {
+    if server.limits.as_mut().is_some_and(|limits| !limits.rcon.take()) {
         return None;
     }
     let (password, command) = request.split_once([' ', '\n'])?;

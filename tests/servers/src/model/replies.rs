@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Api, Fault};
 
-/// With an address, which a redactor would change.
+/// This text holds an address, which a redactor would change.
 const THOUGHT: &str = "Could it be 198.51.100.7?";
 const SIGNATURE: &str = "c2lnbmVk";
 
@@ -98,11 +98,13 @@ impl Reply {
             events.extend(
                 pieces(&input.to_string())
                     .iter()
-                    .map(|it| delta(1, "input_json_delta", "partial_json", it)),
+                    .map(|piece| delta(1, "input_json_delta", "partial_json", piece)),
             );
         } else {
             events.push(start(1, json!({ "type": "text", "text": "" })));
-            events.extend(pieces(&self.text).iter().map(|it| delta(1, "text_delta", "text", it)));
+            events.extend(
+                pieces(&self.text).iter().map(|piece| delta(1, "text_delta", "text", piece)),
+            );
         }
         events.extend([
             json!({ "type": "content_block_stop", "index": 1 }),
@@ -116,11 +118,12 @@ impl Reply {
         let delta =
             |delta: Value| json!({ "choices": [{ "delta": delta, "finish_reason": null }] });
         let mut events = vec![delta(json!({ "role": "assistant", "content": null }))];
-        events.extend(pieces(&self.text).iter().map(|it| delta(json!({ "content": it }))));
+        events.extend(pieces(&self.text).iter().map(|piece| delta(json!({ "content": piece }))));
         if let Some((name, input)) = &self.call {
             let call = |call: Value| delta(json!({ "tool_calls": [call] }));
             events.push(call(json!({ "index": 0, "id": "call_1", "function": { "name": name } })));
-            let more = |it: &String| call(json!({ "index": 0, "function": { "arguments": it } }));
+            let more =
+                |piece: &String| call(json!({ "index": 0, "function": { "arguments": piece } }));
             events.extend(pieces(&input.to_string()).iter().map(more));
         }
         events.push(json!({ "choices": [{ "delta": {}, "finish_reason": self.stop() }] }));

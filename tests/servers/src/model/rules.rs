@@ -6,11 +6,13 @@ use serde_json::Value;
 use super::replies::thinking;
 use super::{Api, PLAIN_MODEL, REASONING_MODEL};
 
-type Verdict = Result<(), &'static str>;
+type Validity = Result<(), &'static str>;
 
-pub fn check(api: Api, headers: &HeaderMap, body: &Value) -> Verdict {
-    let messages =
-        body["messages"].as_array().filter(|it| !it.is_empty()).ok_or("messages: required")?;
+pub fn check(api: Api, headers: &HeaderMap, body: &Value) -> Validity {
+    let messages = body["messages"]
+        .as_array()
+        .filter(|messages| !messages.is_empty())
+        .ok_or("messages: required")?;
     require(body["model"].is_string(), "model: required")?;
     match api {
         Api::Anthropic => anthropic(headers, body, messages),
@@ -18,15 +20,15 @@ pub fn check(api: Api, headers: &HeaderMap, body: &Value) -> Verdict {
     }
 }
 
-fn anthropic(headers: &HeaderMap, body: &Value, messages: &[Value]) -> Verdict {
+fn anthropic(headers: &HeaderMap, body: &Value, messages: &[Value]) -> Validity {
     let version = headers.get("anthropic-version");
     require(
-        version.is_some_and(|it| it == "2026-10-21" || it == "2023-06-01"),
+        version.is_some_and(|version| version == "2026-10-21" || version == "2023-06-01"),
         "anthropic-version: unknown",
     )?;
     require(body["max_tokens"].is_u64(), "max_tokens: required")?;
     require(
-        ["temperature", "top_p", "top_k"].iter().all(|it| body.get(it).is_none()),
+        ["temperature", "top_p", "top_k"].iter().all(|key| body.get(key).is_none()),
         "sampling cannot be set",
     )?;
     require(body["thinking"]["type"] != "disabled", "thinking cannot be turned off")?;
@@ -42,9 +44,9 @@ fn anthropic(headers: &HeaderMap, body: &Value, messages: &[Value]) -> Verdict {
             if block["type"] == "tool_use" {
                 require(message["content"][0] == thinking(), "thinking blocks cannot be modified")?;
                 let mut results =
-                    messages.get(position + 1).into_iter().flat_map(|it| items(&it["content"]));
+                    messages.get(position + 1).into_iter().flat_map(|next| items(&next["content"]));
                 require(
-                    results.any(|it| it["tool_use_id"] == block["id"]),
+                    results.any(|result| result["tool_use_id"] == block["id"]),
                     "tool_use without tool_result",
                 )?;
             }
@@ -53,18 +55,18 @@ fn anthropic(headers: &HeaderMap, body: &Value, messages: &[Value]) -> Verdict {
     schema(&body["output_config"]["format"]["schema"])
 }
 
-fn schema(it: &Value) -> Verdict {
+fn schema(node: &Value) -> Validity {
     require(
-        it["type"] != "object" || it["additionalProperties"] == false,
+        node["type"] != "object" || node["additionalProperties"] == false,
         "additionalProperties must be false",
     )?;
     let bounds = ["minimum", "maximum", "minLength", "maxLength", "maxItems"];
-    require(bounds.iter().all(|bound| it.get(bound).is_none()), "bounds are not supported")?;
-    let properties = it["properties"].as_object().into_iter().flat_map(|all| all.values());
-    properties.chain(it.get("items")).chain(items(&it["anyOf"])).try_for_each(schema)
+    require(bounds.iter().all(|bound| node.get(bound).is_none()), "bounds are not supported")?;
+    let properties = node["properties"].as_object().into_iter().flat_map(|all| all.values());
+    properties.chain(node.get("items")).chain(items(&node["anyOf"])).try_for_each(schema)
 }
 
-fn openai(body: &Value, messages: &[Value]) -> Verdict {
+fn openai(body: &Value, messages: &[Value]) -> Validity {
     if body["model"] == REASONING_MODEL {
         require(
             body["max_tokens"].is_null(),
@@ -90,10 +92,10 @@ fn openai(body: &Value, messages: &[Value]) -> Verdict {
         format.is_null() || format["json_schema"]["schema"].is_object(),
         "response_format: no schema",
     )?;
-    for call in messages.iter().flat_map(|it| items(&it["tool_calls"])) {
+    for call in messages.iter().flat_map(|message| items(&message["tool_calls"])) {
         require(call["function"]["arguments"].is_string(), "arguments: must be a string")?;
         require(
-            messages.iter().any(|it| it["tool_call_id"] == call["id"]),
+            messages.iter().any(|message| message["tool_call_id"] == call["id"]),
             "a tool call has no result",
         )?;
     }
@@ -104,6 +106,6 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn require(holds: bool, otherwise: &'static str) -> Verdict {
+fn require(holds: bool, otherwise: &'static str) -> Validity {
     if holds { Ok(()) } else { Err(otherwise) }
 }

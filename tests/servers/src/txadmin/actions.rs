@@ -14,9 +14,12 @@ pub(super) type Outcome = Result<Value, String>;
 impl Panel {
     /// `None` is an answer that never comes.
     pub(super) fn act(&mut self, uri: &Uri, headers: &HeaderMap, body: Value) -> Option<Response> {
-        let error = |text: String| match uri.path().starts_with("/player/") {
-            true => json!({ "error": text }),
-            false => json!({ "type": "error", "msg": text }),
+        let error = |text: String| {
+            if uri.path().starts_with("/player/") {
+                json!({ "error": text })
+            } else {
+                json!({ "type": "error", "msg": text })
+            }
         };
         let mut fault = None;
         let outcome = self.authenticate(headers).and_then(|_| {
@@ -114,7 +117,7 @@ fn permission_for(path: &str, body: &Value) -> &'static str {
 fn is_duration(text: &str) -> bool {
     let is_span = |(count, unit): (&str, &str)| {
         count.parse().is_ok_and(|count: u32| count > 0)
-            && ["hour", "day", "week", "month"].iter().any(|it| unit.starts_with(it))
+            && ["hour", "day", "week", "month"].iter().any(|known| unit.starts_with(known))
     };
     text == "permanent" || text.split_once(' ').is_some_and(is_span)
 }

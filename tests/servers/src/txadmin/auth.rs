@@ -20,7 +20,8 @@ impl Panel {
         if body["username"] != self.user || body["password"] != self.password {
             return Json(json!({ "error": "Wrong username or password!" })).into_response();
         }
-        let (id, token) = (format!("{:036}", self.logins), format!("csrf-{}", self.logins));
+        let id = format!("{:036}", self.logins);
+        let token = format!("csrf-{}", self.logins);
         let cookie = format!("{}={id}; path=/; samesite=lax; httponly", self.cookie_name());
         self.sessions.insert(id, token.clone());
         ([(header::SET_COOKIE, cookie)], Json(self.admin(&token))).into_response()
@@ -28,8 +29,9 @@ impl Panel {
 
     /// The admin's details, or the answer that turns the request away.
     pub(super) fn authenticate(&self, headers: &HeaderMap) -> Result<Value, Value> {
-        let text = |name| headers.get(name).and_then(|it| it.to_str().ok());
-        let cookies = text("cookie").unwrap_or("").split("; ").filter_map(|it| it.split_once('='));
+        let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+        let cookies =
+            text("cookie").unwrap_or("").split("; ").filter_map(|cookie| cookie.split_once('='));
         let mut ours = cookies.filter(|(name, _)| *name == self.cookie_name());
         let Some(token) = ours.next().and_then(|(_, id)| self.sessions.get(id)) else {
             return Err(json!({ "logout": true, "reason": "no session" }));
@@ -43,7 +45,7 @@ impl Panel {
     }
 
     pub(super) fn permits(&self, permission: &str) -> bool {
-        self.permissions.iter().any(|it| it == permission || it == "all_permissions")
+        self.permissions.iter().any(|held| held == permission || held == "all_permissions")
     }
 
     fn admin(&self, token: &str) -> Value {

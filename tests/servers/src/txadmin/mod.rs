@@ -31,7 +31,7 @@ pub enum Version {
 /// A request for an action.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
-    /// With the query.
+    /// The path, including the query string.
     pub route: String,
     pub body: Value,
     pub carried_out: bool,
@@ -50,7 +50,7 @@ pub enum Fault {
     Hangs,
 }
 
-/// Its one admin has every permission. It stops when dropped.
+/// A txAdmin panel whose one admin has every permission. It stops when dropped.
 pub struct TxAdmin {
     address: SocketAddr,
     panel: Arc<Mutex<Panel>>,
@@ -132,11 +132,12 @@ impl TxAdmin {
 
     pub fn set_account(&self, user: &str, password: &str) {
         let mut panel = self.lock();
-        (panel.user, panel.password) = (user.into(), password.into());
+        panel.user = user.into();
+        panel.password = password.into();
     }
 
     pub fn set_permissions(&self, permissions: &[&str]) {
-        self.lock().permissions = permissions.iter().map(|it| it.to_string()).collect();
+        self.lock().permissions = permissions.iter().map(|name| name.to_string()).collect();
     }
 
     /// Logins past this many are blocked. It starts at 10.
@@ -144,14 +145,16 @@ impl TxAdmin {
         self.lock().login_limit = limit;
     }
 
-    /// As when txAdmin restarts.
+    /// Ends every session, as a restart of txAdmin does.
     pub fn expire_sessions(&self) {
         self.lock().sessions.clear();
     }
 
     /// Sessions stay, but the CSRF tokens given out are refused.
     pub fn change_csrf_tokens(&self) {
-        self.lock().sessions.values_mut().for_each(|token| token.push('x'));
+        for token in self.lock().sessions.values_mut() {
+            token.push('x');
+        }
     }
 
     /// Applies to the next action that passes the session and permission checks.
@@ -174,7 +177,8 @@ impl TxAdmin {
         self.lock().runner.config_error = Some(reason.into());
     }
 
-    /// Between a restart's kill and its start. Over 10 s, a restart is answered before it is done.
+    /// Sets the pause between a restart's kill and its start. Over 10 s, a restart is answered
+    /// before it is done.
     pub fn set_restart_pause(&self, pause: Duration) {
         self.lock().runner.pause = pause;
     }

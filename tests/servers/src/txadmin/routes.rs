@@ -25,7 +25,8 @@ async fn handle(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    let is_json = headers.get(header::CONTENT_TYPE).is_some_and(|it| it == "application/json");
+    let is_json =
+        headers.get(header::CONTENT_TYPE).is_some_and(|value| value == "application/json");
     let body = serde_json::from_slice(&body).ok().filter(|_| is_json).unwrap_or_default();
     let (answer, name) = {
         let mut panel = panel.lock().unwrap();

@@ -94,13 +94,13 @@ impl Panel {
         }
     }
 
-    /// On the console, which has colours and is in no log file.
+    /// Prints on the console, which has colours and is in no log file.
     fn say(&mut self, module: &str, text: &str) {
         self.runner.console +=
             &format!("\x1b[43m\x1b[30m[03:04:05][tx:{module}]\x1b[39m\x1b[49m {text}\n");
     }
 
-    /// In `fxserver.log`.
+    /// Writes a line to `fxserver.log`.
     fn log(&self, line: &str) {
         let tagged = match self.version {
             Version::V8 => format!("║{:>20}║ {line}", "TXADMIN"),

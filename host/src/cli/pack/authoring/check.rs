@@ -7,7 +7,7 @@ use anyhow::Result;
 use picket_core::finding::Severity;
 use picket_core::text::{clipped, counted};
 
-use super::{Sources, write_mistake};
+use super::{Sources, write_diagnostic};
 use crate::authoring;
 use crate::authoring::Warning;
 use crate::cli::style::{BOLD, GOOD, of};
@@ -30,9 +30,12 @@ pub struct Check {
 pub fn run(args: &Check) -> Result<ExitCode> {
     args.sources.judge(|subject| {
         let warnings = authoring::check(subject)?;
-        match args.json {
-            true => warnings.iter().try_for_each(|it| write_json(&mut io::stdout(), it))?,
-            false => write(&mut anstream::stdout(), subject.pack.name(), &warnings)?,
+        if args.json {
+            for warning in &warnings {
+                write_json(&mut io::stdout(), warning)?;
+            }
+        } else {
+            write(&mut anstream::stdout(), subject.pack.name(), &warnings)?;
         }
         Ok(warnings.is_empty() || !args.strict)
     })
@@ -42,12 +45,12 @@ fn write(out: &mut impl Write, pack: &str, warnings: &[Warning]) -> io::Result<(
     for Warning { kind, rule, diagnostic, pattern, example, .. } in warnings {
         let details = [("Rule", rule), ("Pattern", pattern), ("Example", example)].into_iter();
         let details =
-            details.filter_map(|(label, it)| Some((label, clipped(it.as_ref()?, SHOWN_BYTES))));
-        write_mistake(out, (Severity::Warning, kind), diagnostic, details)?;
+            details.filter_map(|(label, text)| Some((label, clipped(text.as_ref()?, SHOWN_BYTES))));
+        write_diagnostic(out, Severity::Warning, kind, diagnostic, details)?;
     }
-    let (style, verdict) = match warnings.len() {
+    let (style, result) = match warnings.len() {
         0 => (GOOD, "no warnings".to_owned()),
         count => (of(Severity::Warning), counted(count as u64, "warning")),
     };
-    writeln!(out, "{BOLD}{pack}{BOLD:#}: {style}{verdict}{style:#}")
+    writeln!(out, "{BOLD}{pack}{BOLD:#}: {style}{result}{style:#}")
 }

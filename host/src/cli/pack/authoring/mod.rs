@@ -48,11 +48,12 @@ pub fn run(command: &Command) -> Result<ExitCode> {
 }
 
 impl Sources {
-    /// Has `judge` say whether each pack is good. A pack that cannot be judged stops no other.
+    /// Calls `judge` on each pack. An error in one pack does not stop the others from being judged.
     fn judge(&self, mut judge: impl FnMut(&PackSource) -> Result<bool>) -> Result<ExitCode> {
         let sources = self.paths.iter().map(|path| Source::all_at(path));
         let sources = sources.collect::<Result<Vec<_>, _>>()?;
-        let (loader, mut status) = (Loader::new()?, 0);
+        let loader = Loader::new()?;
+        let mut status = 0;
         for source in sources.iter().flatten() {
             match source.start(&loader).map_err(Into::into).and_then(|subject| judge(&subject)) {
                 Ok(is_good) => status = status.max(u8::from(!is_good)),
@@ -67,19 +68,23 @@ impl Sources {
 }
 
 /// Writes `FILE:LINE: label: message` as a compiler would, then the details and the fix.
-fn write_mistake(
+fn write_diagnostic(
     out: &mut impl Write,
-    (severity, label): (Severity, &str),
+    severity: Severity,
+    label: &str,
     diagnostic: &Diagnostic,
     details: impl IntoIterator<Item = (&'static str, String)>,
 ) -> io::Result<()> {
-    let file = diagnostic.file.as_ref().map(|it| it.to_string_lossy()).unwrap_or_default();
+    let file = diagnostic.file.as_ref().map(|path| path.to_string_lossy()).unwrap_or_default();
     let line = diagnostic.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let (file, label, message) =
-        (printable(&file), printable(label), printable(&diagnostic.message));
+    let file = printable(&file);
+    let label = printable(label);
+    let message = printable(&diagnostic.message);
     let style = of(severity);
     writeln!(out, "{BOLD}{file}{line}:{BOLD:#} {style}{label}:{style:#} {message}")?;
-    for (label, text) in details.into_iter().chain(diagnostic.hint.clone().map(|it| ("Fix", it))) {
+    for (label, text) in
+        details.into_iter().chain(diagnostic.hint.clone().map(|hint| ("Fix", hint)))
+    {
         labelled(out, label, &text)?;
     }
     writeln!(out)

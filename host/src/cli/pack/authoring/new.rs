@@ -32,9 +32,10 @@ pub fn run(args: &New) -> Result<ExitCode> {
     let edit = printable(&edit.to_string_lossy()).into_owned();
     writeln!(out, "Created the pack {BOLD}{name}{BOLD:#}. Write its rules in {edit}, and then:\n")?;
     writeln!(out, "  picket pack test {word}\n  picket pack check {word}")?;
-    match args.rust {
-        true => writeln!(out, "  picket pack build {word} -o packs/{name}.wasm")?,
-        false => writeln!(out, "  picket scan --packs {word} LOG")?,
+    if args.rust {
+        writeln!(out, "  picket pack build {word} -o packs/{name}.wasm")?;
+    } else {
+        writeln!(out, "  picket scan --packs {word} LOG")?;
     }
     if Loader::new()?.builtins()?.iter().any(|builtin| builtin.name() == name) {
         warn(format_args!(

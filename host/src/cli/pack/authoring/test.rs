@@ -7,7 +7,7 @@ use anyhow::Result;
 use picket_core::finding::Severity;
 use picket_core::text::{counted, printable};
 
-use super::{Sources, write_mistake};
+use super::{Sources, write_diagnostic};
 use crate::authoring::TestRun;
 use crate::cli::style::{BOLD, GOOD, of};
 use crate::cli::write_json;
@@ -24,9 +24,10 @@ pub struct Test {
 pub fn run(args: &Test) -> Result<ExitCode> {
     args.sources.judge(|subject| {
         let run = TestRun::of(subject);
-        match args.json {
-            true => write_json(&mut io::stdout(), &run)?,
-            false => write(&mut anstream::stdout(), &run)?,
+        if args.json {
+            write_json(&mut io::stdout(), &run)?;
+        } else {
+            write(&mut anstream::stdout(), &run)?;
         }
         Ok(run.failures.is_empty())
     })
@@ -34,21 +35,23 @@ pub fn run(args: &Test) -> Result<ExitCode> {
 
 pub fn write(out: &mut impl Write, run: &TestRun) -> io::Result<()> {
     for failure in &run.failures {
-        let fired = failure.fired.iter().map(|it| format!("{}: {}", it.rule, it.summary));
+        let fired =
+            failure.fired.iter().map(|finding| format!("{}: {}", finding.rule, finding.summary));
         let fired = fired.reduce(|all, next| format!("{all}\n{next}"));
         let details =
             [("Lines", failure.input.join("\n")), ("Fired", fired.unwrap_or("nothing".to_owned()))];
         let label = format!("test `{}` failed", failure.test);
-        write_mistake(out, (Severity::Error, &label), &failure.diagnostic, details)?;
+        write_diagnostic(out, Severity::Error, &label, &failure.diagnostic, details)?;
     }
     let tests = counted(run.tests as u64, "test");
-    let (style, verdict) = match run.tests - run.passed {
+    let (style, result) = match run.tests - run.passed {
         _ if run.tests == 0 => (of(Severity::Warning), "no tests".to_owned()),
         0 => (GOOD, format!("{tests} passed")),
         failed => (of(Severity::Error), format!("{failed} of {tests} failed")),
     };
-    let (pack, version) = (&run.pack, printable(&run.version));
-    writeln!(out, "{BOLD}{pack}{BOLD:#} {version}: {style}{verdict}{style:#}")?;
+    let pack = &run.pack;
+    let version = printable(&run.version);
+    writeln!(out, "{BOLD}{pack}{BOLD:#} {version}: {style}{result}{style:#}")?;
     if !run.untested.is_empty() {
         writeln!(out, "  No test makes these rules fire: {}", run.untested.join(", "))?;
     }

@@ -24,11 +24,14 @@ impl Consent<'_> {
     /// The kinds that the new version is granted, or why it is refused.
     pub fn settle(
         &self,
-        (new, signed): (&Pin, &Signed),
+        new: &Pin,
+        signed: &Signed,
         old: Option<&Pin>,
         mut concerns: Vec<(Concern, String)>,
     ) -> Result<Vec<String>> {
-        self.grants.iter().try_for_each(|kind| check_grant(kind, new, self.classes))?;
+        for kind in self.grants {
+            check_grant(kind, new, self.classes)?;
+        }
         let is_new = |kind: &&String| old.is_none_or(|old| !old.asks.contains(kind));
         let unanswered: Vec<&String> =
             new.asks.iter().filter(is_new).filter(|kind| !self.grants.contains(kind)).collect();
@@ -74,9 +77,10 @@ fn refusal(pin: &Pin, old: Option<&Pin>, concerns: &[(Concern, String)]) -> Stri
     let reasons: Vec<&str> = concerns.iter().map(|(_, why)| why.as_str()).collect();
     let values = concerns.iter().filter_map(|(concern, _)| concern.to_possible_value());
     let names: Vec<String> = values.map(|value| value.get_name().to_owned()).collect();
-    let trust = match concerns.iter().any(|(concern, _)| *concern == Concern::UnknownSigner) {
-        true => "to trust its author, add their public key to [signatures.keys]; otherwise, ",
-        false => "",
+    let trust = if concerns.iter().any(|(concern, _)| *concern == Concern::UnknownSigner) {
+        "to trust its author, add their public key to [signatures.keys]; otherwise, "
+    } else {
+        ""
     };
     let again =
         old.map_or("install it".to_owned(), |old| format!("run `pack update {}`", old.name));

@@ -37,7 +37,7 @@ struct InspectedPack {
     pack: Arc<Pack>,
     bytes: Vec<u8>,
     signed: Signed,
-    /// None for a built-in.
+    /// This is `None` for a built-in pack.
     source: Option<Source>,
 }
 
@@ -55,7 +55,7 @@ struct Inspection<'a> {
     actions: Vec<Asked>,
     imports: Vec<String>,
     rules: Vec<Rule<'a>>,
-    /// With their defaults.
+    /// The pack's settings, with their default values.
     settings: BTreeMap<&'a str, &'a str>,
     metadata: BTreeMap<&'a str, &'a str>,
     tests: usize,
@@ -73,11 +73,13 @@ pub fn run(args: &Inspect) -> Result<ExitCode> {
     let (policy, classes) = super::read_if_configured(&args.query.config)?;
     let loader = Loader::new()?;
     let InspectedPack { pack, bytes, signed, source } =
-        match is_name(&args.pack) && !Path::new(&args.pack).is_file() {
-            true => named(&args.pack, &policy, &loader)?,
-            false => at(&Source::parse(&args.pack)?, &policy, &loader)?,
+        if is_name(&args.pack) && !Path::new(&args.pack).is_file() {
+            named(&args.pack, &policy, &loader)?
+        } else {
+            at(&Source::parse(&args.pack)?, &policy, &loader)?
         };
-    let (manifest, kinds) = (&pack.manifest, asks(&pack));
+    let manifest = &pack.manifest;
+    let kinds = asks(&pack);
     let is_as_pinned = |path| policy.pin(path).is_none_or(|pin| pin.sha256 == sha256(&bytes));
     let rules = manifest.rules.iter();
     let inspection = Inspection {
@@ -97,21 +99,26 @@ pub fn run(args: &Inspect) -> Result<ExitCode> {
         },
         imports: imports(&bytes)?,
         rules: rules
-            .map(|it| Rule {
-                id: &it.id,
-                title: &it.title,
-                fallback: it.fallback,
-                actions: &it.actions,
+            .map(|rule| Rule {
+                id: &rule.id,
+                title: &rule.title,
+                fallback: rule.fallback,
+                actions: &rule.actions,
             })
             .collect(),
-        settings: manifest.settings.iter().map(|it| (&*it.name, &*it.default)).collect(),
+        settings: manifest
+            .settings
+            .iter()
+            .map(|setting| (&*setting.name, &*setting.default))
+            .collect(),
         metadata: manifest.metadata.iter().map(|(key, value)| (&**key, &**value)).collect(),
         tests: manifest.tests.len(),
     };
     let out = &mut anstream::stdout();
-    match args.query.json {
-        true => write_json(out, &inspection)?,
-        false => inspection.write(out)?,
+    if args.query.json {
+        write_json(out, &inspection)?;
+    } else {
+        inspection.write(out)?;
     }
     Ok(if matches!(signed, Signed::Badly(_)) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
@@ -136,10 +143,10 @@ fn named(name: &str, policy: &Policy, loader: &Loader) -> Result<InspectedPack> 
     if let Some(pin) = policy.lock.named(name) {
         return at(&Source::File(policy.folder.join(&pin.file)), policy, loader);
     }
-    for path in super::list::files(policy)?.into_iter().filter(|it| policy.pin(it).is_none()) {
-        let is_its_file = path.file_name().is_some_and(|it| it == name);
+    for path in super::list::files(policy)?.into_iter().filter(|path| policy.pin(path).is_none()) {
+        let is_its_file = path.file_name().is_some_and(|file| file == name);
         let subject = at(&Source::File(path), policy, loader);
-        if is_its_file || subject.as_ref().is_ok_and(|it| it.pack.name() == name) {
+        if is_its_file || subject.as_ref().is_ok_and(|subject| subject.pack.name() == name) {
             return subject;
         }
     }
@@ -162,8 +169,8 @@ impl Inspection<'_> {
         labelled(out, "About", &clipped(self.description, TEXT_BYTES))?;
         labelled(out, "Says", &pairs(&self.metadata))?;
         labelled(out, "From", self.source.as_deref().unwrap_or("built in"))?;
-        let (size, tests) =
-            (counted(self.bytes as u64, "byte"), counted(self.tests as u64, "test"));
+        let size = counted(self.bytes as u64, "byte");
+        let tests = counted(self.tests as u64, "test");
         labelled(out, "Kind", &format!("{}, {size}, {tests}", self.kind))?;
         labelled(out, "SHA-256", &self.sha256)?;
         self.signature.write(out)?;
@@ -173,8 +180,10 @@ impl Inspection<'_> {
         writeln!(out, "\n{BOLD}{}{BOLD:#}", counted(self.rules.len() as u64, "rule"))?;
         let width = self.rules.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
         for Rule { id, title, fallback, actions } in &self.rules {
-            let notes =
-                fallback.then_some("fallback").into_iter().chain(actions.iter().map(|it| &**it));
+            let notes = fallback
+                .then_some("fallback")
+                .into_iter()
+                .chain(actions.iter().map(|kind| &**kind));
             let notes: String = notes.map(|note| format!(" [{note}]")).collect();
             writeln!(
                 out,

@@ -67,8 +67,9 @@ pub fn install(args: &Install) -> Result<()> {
     let mut installer = Installer::new(&args.options)?;
     let address = Address::parse(&args.source, args.options.signature.as_deref())?;
     let offer = installer.fetch(&address)?;
-    // So that a script can run the same command again.
-    let (pins, sha256) = (&installer.installed.policy.lock.pins, sha256(&offer.bytes));
+    // Installing the same pack again succeeds, so that a script can repeat the command.
+    let pins = &installer.installed.policy.lock.pins;
+    let sha256 = sha256(&offer.bytes);
     let same = pins.iter().find(|pin| pin.sha256 == sha256).cloned();
     installer.take(offer, address, same.as_ref())
 }
@@ -84,7 +85,8 @@ pub fn update(args: &Update) -> Result<ExitCode> {
         grant.is_empty() && allow.is_empty() && sha256.is_none() && signature.is_none(),
         "--grant, --allow, --sha256 and --signature are for one pack; name it"
     );
-    let (pins, mut status) = (installer.installed.policy.lock.pins.clone(), ExitCode::SUCCESS);
+    let pins = installer.installed.policy.lock.pins.clone();
+    let mut status = ExitCode::SUCCESS;
     if pins.is_empty() && !query.json {
         writeln!(io::stdout(), "No pack is installed.")?;
     }
@@ -117,8 +119,10 @@ impl<'a> Installer<'a> {
         if let Some(signature) = &self.options.signature {
             address.signature = Some(Source::parse(signature)?);
         }
-        let (offer, source) = (self.fetch(&address)?, &address.source);
-        // Or else whoever can write to the folder would get the grants at the next update.
+        let offer = self.fetch(&address)?;
+        let source = &address.source;
+        // Without this check, whoever can write to the folder would get the grants at the next
+        // update.
         ensure!(
             named.is_some()
                 || !source.is_under(&self.installed.policy.folder)
@@ -130,15 +134,17 @@ impl<'a> Installer<'a> {
     }
 
     fn take(&mut self, mut offer: Offer, address: Address, old: Option<&Pin>) -> Result<()> {
-        let (options, policy, digest) =
-            (self.options, &self.installed.policy, sha256(&offer.bytes));
+        let options = self.options;
+        let policy = &self.installed.policy;
+        let digest = sha256(&offer.bytes);
         let same = old.filter(|old| old.sha256 == digest);
         if offer.signature.is_none() {
             offer.signature = same.and_then(|old| old.signature.clone()).map(String::into_bytes);
         }
         let signed = review::check_offer(&offer, options.sha256.as_deref(), policy)?;
         let candidate = Candidate::test(offer, signed, &self.loader)?;
-        let (mut new, Candidate { offer, signed, .. }) = (candidate.pin(), &candidate);
+        let mut new = candidate.pin();
+        let Candidate { offer, signed, .. } = &candidate;
         review::check_required(&new, signed, policy)?;
         review::check_place(&new, old, policy, &self.loader)?;
         let consent = Consent {
@@ -149,15 +155,16 @@ impl<'a> Installer<'a> {
         };
         let is_edit = offer.source.is_under(&policy.folder);
         let concerns = review::concerns(&new, signed, old, is_edit, policy);
-        new.granted = consent.settle((&new, signed), old, concerns)?;
+        new.granted = consent.settle(&new, signed, old, concerns)?;
         new.previous = match same {
             Some(old) => old.previous.clone(),
             None => old.map(|old| self.installed.as_previous(old, &new)),
         };
-        // After an edit is adopted, updates still come from where they did, and from whom.
+        // After an edit is adopted, updates still come from the same source and the same signer.
         let address = match old.filter(|old| is_edit && old.source != new.source) {
             Some(old) => {
-                (new.source, new.source_signer) = (old.source.clone(), old.source_signer.clone());
+                new.source = old.source.clone();
+                new.source_signer = old.source_signer.clone();
                 self.installed.address_of(old).ok()
             }
             None => Some(address),
@@ -167,13 +174,13 @@ impl<'a> Installer<'a> {
             (_, None) => "updated",
             _ => "up-to-date",
         };
-        let left = self.installed.put(old, (&new, &offer.bytes), address.as_ref())?;
-        report((change, &new, left), &self.installed, &self.classes, options.query.json)
+        let left = self.installed.put(old, &new, &offer.bytes, address.as_ref())?;
+        report(change, &new, left, &self.installed, &self.classes, options.query.json)
     }
 }
 
 fn digest(text: &str) -> Result<String, &'static str> {
     let hex = text.trim().to_lowercase().replace("sha256:", "");
-    let is_digest = hex.len() == 64 && hex.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_digest = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_digest.then_some(hex).ok_or("give the 64 digits that `sha256sum` prints")
 }

@@ -22,7 +22,7 @@ use crate::distribution::{Classes, asks};
 
 #[derive(Default, Serialize)]
 struct Entry {
-    /// None for a dropped file that does not load.
+    /// This is `None` for a dropped file that does not load.
     name: Option<String>,
     version: Option<String>,
     /// `built-in`, `installed` or `dropped`.
@@ -59,14 +59,17 @@ pub fn run(query: &Query) -> Result<()> {
         entries.push(entry);
     }
     let out = &mut anstream::stdout();
-    match query.json {
-        true => entries.iter().try_for_each(|entry| write_json(out, entry))?,
-        false => write_table(out, &entries)?,
+    if query.json {
+        for entry in &entries {
+            write_json(out, entry)?;
+        }
+    } else {
+        write_table(out, &entries)?;
     }
     Ok(())
 }
 
-/// Those in the packs folder, and those that should be.
+/// Lists the pack files that are in the packs folder, and those that should be there.
 pub fn files(policy: &Policy) -> Result<BTreeSet<PathBuf>> {
     let folder = &policy.folder;
     let present = folder.exists().then(|| loading::list(folder)).transpose();
@@ -75,29 +78,31 @@ pub fn files(policy: &Policy) -> Result<BTreeSet<PathBuf>> {
     Ok(present.into_iter().flatten().chain(pinned).collect())
 }
 
-/// With the pack, if the file may run.
+/// Describes a pack file. It also returns the pack, if the file is allowed to run.
 fn of_file(
     path: &Path,
     policy: &Policy,
     classes: &Classes,
     loader: &Loader,
 ) -> (Entry, Option<Arc<Pack>>) {
-    let (integrity, pin) = (IntegrityPolicy::of(path, policy), policy.pin(path));
+    let integrity = IntegrityPolicy::of(path, policy);
+    let pin = policy.pin(path);
     let file = match pin {
         Some(pin) if !path.is_file() => Err(pin.missing().in_file(path)),
         _ => PackFile::read(path),
     };
     let copy = integrity.pinned_copy(path);
-    let bytes = copy.as_ref().or(file.as_ref().ok()).map(|it| &it.bytes);
-    let (digest, signed) = bytes.map(|it| (sha256(it), integrity.signed(it))).unzip();
+    let bytes = copy.as_ref().or(file.as_ref().ok()).map(|file| &file.bytes);
+    let (digest, signed) = bytes.map(|bytes| (sha256(bytes), integrity.signed(bytes))).unzip();
     let loaded =
         file.and_then(|file| integrity.check(&file).and_then(|_| loader.load(&file, None)));
-    let (error, pack) = (loaded.as_ref().err().cloned(), loaded.ok());
+    let error = loaded.as_ref().err().cloned();
+    let pack = loaded.ok();
     let described = match pin {
         Some(pin) => Some((pin.name.clone(), (pin.version.clone(), pin.asks.clone()))),
-        None => {
-            pack.as_ref().map(|it| (it.name().to_owned(), (it.manifest.version.clone(), asks(it))))
-        }
+        None => pack
+            .as_ref()
+            .map(|pack| (pack.name().to_owned(), (pack.manifest.version.clone(), asks(pack)))),
     };
     let (name, rest) = described.unzip();
     let (version, kinds) = rest.unzip();
@@ -119,13 +124,17 @@ fn of_file(
 
 fn write_table(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
     let cells = |entry: &Entry| {
-        let granted: Vec<&str> =
-            entry.actions.iter().filter(|it| it.granted).map(|it| &*it.kind).collect();
+        let granted: Vec<&str> = entry
+            .actions
+            .iter()
+            .filter(|action| action.granted)
+            .map(|action| &*action.kind)
+            .collect();
         [
             entry.name.clone(),
             entry.version.clone(),
             Some(entry.origin.to_owned()),
-            entry.signature.as_ref().and_then(|it| it.signer.clone()),
+            entry.signature.as_ref().and_then(|signature| signature.signer.clone()),
             (!granted.is_empty()).then(|| granted.join(",")),
             entry.source.clone().or(entry.file.clone()),
         ]
@@ -141,6 +150,11 @@ fn write_table(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
         padded.collect::<String>().trim_end().to_owned()
     };
     writeln!(out, "{BOLD}{}{BOLD:#}", line(&head))?;
-    rows.iter().try_for_each(|row| writeln!(out, "{}", line(row)))?;
-    entries.iter().flat_map(|it| &it.error).try_for_each(|error| writeln!(out, "\n{error}"))
+    for row in &rows {
+        writeln!(out, "{}", line(row))?;
+    }
+    for error in entries.iter().flat_map(|entry| &entry.error) {
+        writeln!(out, "\n{error}")?;
+    }
+    Ok(())
 }

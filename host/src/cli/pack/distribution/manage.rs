@@ -31,7 +31,7 @@ pub fn rollback(Chosen { name, query }: &Chosen) -> Result<()> {
     let before = now.previous.as_deref().with_context(|| {
         format!("{name} has no earlier version; to undo an edit, run `picket pack restore {name}`")
     })?;
-    // A source that has begun to sign is still held to it.
+    // Once a source has signed a version, its later versions must still be signed.
     let signs_now = now.source_signer.clone().filter(|_| now.source == before.source);
     let back = Pin {
         source_signer: before.source_signer.clone().or(signs_now),
@@ -40,41 +40,44 @@ pub fn rollback(Chosen { name, query }: &Chosen) -> Result<()> {
         ..before.clone()
     };
     let file = PackFile { path: installed.path_of(&back), bytes: installed.bytes_of(&back)? };
-    let (policy, loader) = (&installed.policy, Loader::new()?);
+    let policy = &installed.policy;
+    let loader = Loader::new()?;
     let signature = back.signature.as_deref().map(str::as_bytes);
     let signed = Signed::check(&file.bytes, signature, &policy.signatures.keys);
     review::check_required(&back, &signed, policy)?;
     review::check_place(&back, Some(&now), policy, &loader)?;
     loader.load(&file, None)?;
     let grant_to_restore = before.lost_grant && policy.written_grant(&file.path).is_none();
-    let left = installed.put(Some(&now), (&back, &file.bytes), None)?;
+    let left = installed.put(Some(&now), &back, &file.bytes, None)?;
     let left = Leftovers { grant_to_restore, ..left };
-    report(("rolled-back", &back, left), &installed, &classes, query.json)
+    report("rolled-back", &back, left, &installed, &classes, query.json)
 }
 
 pub fn restore(Chosen { name, query }: &Chosen) -> Result<()> {
     let (mut installed, classes) = super::open(&query.config)?;
     let pin = installed.named(name)?;
     let bytes = installed.bytes_of(&pin)?;
-    let left = installed.put(Some(&pin), (&pin, &bytes), None)?;
-    report(("restored", &pin, left), &installed, &classes, query.json)
+    let left = installed.put(Some(&pin), &pin, &bytes, None)?;
+    report("restored", &pin, left, &installed, &classes, query.json)
 }
 
 pub fn remove(Chosen { name, query }: &Chosen) -> Result<()> {
     let (mut installed, classes) = super::open(&query.config)?;
     let pin = installed.named(name)?;
     let left = installed.remove(&pin)?;
-    report(("removed", &pin, left), &installed, &classes, query.json)
+    report("removed", &pin, left, &installed, &classes, query.json)
 }
 
 pub fn grant(Kinds { pack: Chosen { name, query }, kinds }: &Kinds) -> Result<()> {
     let (mut installed, classes) = super::open(&query.config)?;
     let mut pin = installed.named(name)?;
-    kinds.iter().try_for_each(|kind| review::check_grant(kind, &pin, &classes))?;
+    for kind in kinds {
+        review::check_grant(kind, &pin, &classes)?;
+    }
     let is_granted = |kind: &&String| kinds.contains(kind) || pin.granted.contains(kind);
     pin.granted = pin.asks.iter().filter(is_granted).cloned().collect();
     installed.regrant(&pin)?;
-    report(("granted", &pin, Leftovers::default()), &installed, &classes, query.json)
+    report("granted", &pin, Leftovers::default(), &installed, &classes, query.json)
 }
 
 pub fn revoke(Kinds { pack: Chosen { name, query }, kinds }: &Kinds) -> Result<()> {
@@ -88,16 +91,18 @@ pub fn revoke(Kinds { pack: Chosen { name, query }, kinds }: &Kinds) -> Result<(
             installed.config.display()
         );
         ensure!(
-            pin.versions().any(|it| it.asks.contains(kind)),
+            pin.versions().any(|version| version.asks.contains(kind)),
             "{name} does not ask for `{kind}`"
         );
     }
-    // From the earlier version too, so that a rollback does not bring it back.
-    for granted in
-        [&mut pin.granted].into_iter().chain(pin.previous.as_mut().map(|it| &mut it.granted))
+    // The grant is also removed from the earlier version, so that a rollback does not bring it
+    // back.
+    for granted in [&mut pin.granted]
+        .into_iter()
+        .chain(pin.previous.as_mut().map(|previous| &mut previous.granted))
     {
         granted.retain(|kind| !kinds.contains(kind));
     }
     installed.regrant(&pin)?;
-    report(("revoked", &pin, Leftovers::default()), &installed, &classes, query.json)
+    report("revoked", &pin, Leftovers::default(), &installed, &classes, query.json)
 }

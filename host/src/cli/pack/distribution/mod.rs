@@ -68,7 +68,7 @@ fn open(config: &ConfigChoice) -> Result<(Installed, Classes)> {
     Ok((installed, classes))
 }
 
-/// For the commands that also serve someone who has no config yet.
+/// Reads the config if there is one, for the commands that also work without it.
 fn read_if_configured(config: &ConfigChoice) -> Result<(Policy, Classes)> {
     let path = config.path()?;
     if !path.exists() && config::locate(None).is_ok_and(|usual| usual == path) {

@@ -45,7 +45,9 @@ pub fn keygen(args: &Keygen) -> Result<()> {
     let password = (!args.no_password).then(|| password(twice, ", or give --no-password"));
     let key = keys::generate(&paths, password.transpose()?)?;
     let [secret, public] = paths.each_ref().map(|path| path.to_string_lossy());
-    let (id, key, out) = (key_id(key.keynum()), key.to_base64(), &mut io::stdout());
+    let id = key_id(key.keynum());
+    let key = key.to_base64();
+    let out = &mut io::stdout();
     if args.json {
         let made =
             json!({ "secret_file": secret, "public_file": public, "key": key, "key_id": id });
@@ -65,11 +67,13 @@ pub fn sign(args: &Sign) -> Result<()> {
     };
     let files: Vec<PackFile> = args.files.iter().map(tested).collect::<Result<_, _>>()?;
     let key = keys::open(&args.key, || password(Password::new(), ""))?;
-    let (id, out) = (key_id(key.keynum()), &mut io::stdout());
+    let id = key_id(key.keynum());
+    let out = &mut io::stdout();
     for file in &files {
         let written = keys::sign(file, &key)?;
-        let (pack, written, sha256) =
-            (file.path.to_string_lossy(), written.to_string_lossy(), sha256(&file.bytes));
+        let pack = file.path.to_string_lossy();
+        let written = written.to_string_lossy();
+        let sha256 = sha256(&file.bytes);
         if args.json {
             let signed =
                 json!({ "file": pack, "signature_file": written, "sha256": sha256, "key_id": id });
@@ -86,7 +90,8 @@ pub fn sign(args: &Sign) -> Result<()> {
 }
 
 fn password(prompt: Password, or_else: &str) -> Result<String> {
-    if let Some(password) = std::env::var(PASSWORD_VARIABLE).ok().filter(|it| !it.is_empty()) {
+    if let Some(password) = std::env::var(PASSWORD_VARIABLE).ok().filter(|value| !value.is_empty())
+    {
         return Ok(password);
     }
     ensure!(

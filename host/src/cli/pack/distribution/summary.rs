@@ -17,7 +17,7 @@ use crate::distribution::{Classes, Installed, Leftovers};
 #[derive(Serialize)]
 pub struct Asked {
     pub kind: String,
-    /// None for a kind that neither Picket nor the config defines.
+    /// This is `None` for a kind that neither Picket nor the config defines.
     pub class: Option<Class>,
     pub granted: bool,
 }
@@ -66,14 +66,14 @@ impl Asked {
 
     pub fn by_file(kinds: &[String], path: &Path, policy: &Policy, classes: &Classes) -> Vec<Self> {
         let grant = policy.grant(path);
-        Self::all(kinds, classes, |kind| grant.is_some_and(|it| it.actions.contains(kind)))
+        Self::all(kinds, classes, |kind| grant.is_some_and(|grant| grant.actions.contains(kind)))
     }
 
     pub fn write(out: &mut impl Write, all: &[Self]) -> io::Result<()> {
         if all.is_empty() {
             return labelled(out, "Asks for", "no action");
         }
-        let width = all.iter().map(|it| it.kind.len()).max().unwrap_or(0);
+        let width = all.iter().map(|asked| asked.kind.len()).max().unwrap_or(0);
         for (position, Self { kind, class, granted }) in all.iter().enumerate() {
             let outcome = match class {
                 Some(Class::Safe) if *granted => "SAFE   granted: runs without asking",
@@ -92,11 +92,11 @@ impl From<&Signed> for Signature {
     fn from(signed: &Signed) -> Self {
         let (state, key_id, error) = match signed {
             Signed::No => ("none", None, None),
-            Signed::By(it) => ("trusted", Some(key_id(it.key.keynum())), None),
+            Signed::By(signer) => ("trusted", Some(key_id(signer.key.keynum())), None),
             Signed::ByStranger(id) => ("unknown-signer", Some(id.clone()), None),
             Signed::Badly(why) => ("bad", None, Some(why.clone())),
         };
-        Self { state, signer: signed.signer().map(|it| it.name.clone()), key_id, error }
+        Self { state, signer: signed.signer().map(|signer| signer.name.clone()), key_id, error }
     }
 }
 
@@ -112,17 +112,21 @@ impl Signature {
     }
 }
 
-/// Says how a pack stands after a change, which is a word such as `installed`.
+/// Reports the state of a pack after a change. `change` is a word such as `installed`.
 pub fn report(
-    (change, pin, left): (&str, &Pin, Leftovers),
+    change: &str,
+    pin: &Pin,
+    left: Leftovers,
     installed: &Installed,
     classes: &Classes,
     json: bool,
 ) -> Result<()> {
-    let (path, policy, out) = (installed.path_of(pin), &installed.policy, &mut anstream::stdout());
+    let path = installed.path_of(pin);
+    let policy = &installed.policy;
+    let out = &mut anstream::stdout();
     let stays = policy.pin(&path).is_some();
     let signed =
-        installed.bytes_of(pin).ok().map(|it| IntegrityPolicy::of(&path, policy).signed(&it));
+        installed.bytes_of(pin).ok().map(|bytes| IntegrityPolicy::of(&path, policy).signed(&bytes));
     let report = Change {
         change,
         name: &pin.name,
@@ -132,19 +136,22 @@ pub fn report(
         signature: signed.as_ref().map(Signature::from),
         actions: Asked::by_file(&pin.asks, &path, policy, classes),
         trusted: policy.trusts(&path),
-        edit_kept_as: left.edit.map(|it| it.to_string_lossy().into_owned()),
+        edit_kept_as: left.edit.map(|path| path.to_string_lossy().into_owned()),
         withdrew_config_grant: left.withdrew_written_grant,
         config_grant_to_restore: left.grant_to_restore,
     };
     if json {
         return Ok(write_json(out, &report)?);
     }
-    let (name, version) = (&pin.name, printable(&pin.version));
+    let name = &pin.name;
+    let version = printable(&pin.version);
     writeln!(out, "{BOLD}{name} {version}{BOLD:#}: {}", change.replace('-', " "))?;
     if stays {
         labelled(out, "File", &report.file)?;
         labelled(out, "SHA-256", report.sha256)?;
-        report.signature.iter().try_for_each(|it| it.write(out))?;
+        if let Some(signature) = &report.signature {
+            signature.write(out)?;
+        }
         Asked::write(out, &report.actions)?;
     }
     if report.trusted {
@@ -153,7 +160,7 @@ pub fn report(
             "The config trusts it: it can hide other packs' findings, and cancel retries."
         )?;
     }
-    let is_open = |it: &&Asked| stays && it.class == Some(Class::Safe) && !it.granted;
+    let is_open = |asked: &&Asked| stays && asked.class == Some(Class::Safe) && !asked.granted;
     if let Some(Asked { kind, .. }) = report.actions.iter().find(is_open) {
         writeln!(out, "To let it act without asking: picket pack grant {name} {kind}")?;
     }
@@ -164,7 +171,8 @@ pub fn report(
         writeln!(out, "The config's [[grant]] for the file that has gone is now a comment.")?;
     }
     if report.config_grant_to_restore {
-        let (file, config) = (&pin.file, installed.config.display());
+        let file = &pin.file;
+        let config = installed.config.display();
         writeln!(
             out,
             "The [[grant]] for {file} is still a comment. To restore it, uncomment it in {config}."
