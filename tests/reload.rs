@@ -186,6 +186,24 @@ fn the_config_reloads_and_a_bad_one_changes_nothing() {
 }
 
 #[test]
+fn it_is_not_ready_until_a_log_that_a_reload_adds_is_being_read() {
+    let scratch = shop();
+    let daemon = Daemon::start(&scratch);
+    let database = rusqlite::Connection::open(scratch.path("state/picket.db")).unwrap();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let more = "[[target]]\nname = 'more'\n[[target.log]]\npath = 'more.log'\n";
+    scratch.write("more.log", "").write("picket.toml", format!("{CONFIG}{more}"));
+    let status = eventually("the target is listed", || {
+        Some(daemon.status()).filter(|status| status["targets"].to_string().contains("more"))
+    });
+    assert_eq!(status["ready"], false);
+    drop(database);
+    eventually("it is ready", || (daemon.status()["ready"] == true).then_some(()));
+    scratch.append("more.log", "order 1 lost\n");
+    daemon.await_count("each", 1);
+}
+
+#[test]
 fn a_log_that_leaves_the_config_and_returns_carries_on_where_it_was() {
     let scratch = shop();
     let daemon = Daemon::start(&scratch);

@@ -1,6 +1,6 @@
 //! What an approval holds for.
 
-use picket_core::action::{Action, State};
+use picket_core::action::{Action, UnredactedRequest};
 use picket_core::redact::{Level, Redactor};
 use picket_core::text::clipped;
 use serde_json::json;
@@ -39,19 +39,14 @@ impl Plan {
         if action.plan_digest.starts_with(FORM) {
             return action.plan_digest == self.digest();
         }
-        // Its digest cannot be worked out again, but what the person was shown is in the record.
-        let is_same_command = match &action.unredacted {
-            Some(shown) => {
-                shown.command == self.command_for_approver(redactor)
-                    && shown.dry_run == self.dry_run
-            }
-            // It has ended. If it was sent, it was not approved as a dry run.
-            None => {
-                action.command == self.command_for_audit(redactor)
-                    && matches!(action.state, State::Done | State::Failed | State::Unknown)
-                    && !self.dry_run
-            }
+        if let Some(form) = &self.route.operation.released_form {
+            let hashed = format!("{form} {} {}", self.route.via, self.dry_run);
+            return action.plan_digest == blake3::hash(hashed.as_bytes()).to_string();
+        }
+        // The person was shown all of it, and that is in the record for as long as it is open.
+        let is_as_shown = |shown: &UnredactedRequest| {
+            shown.command == self.command_for_approver(redactor) && shown.dry_run == self.dry_run
         };
-        is_same_command && action.via == self.route.via
+        action.unredacted.as_ref().is_some_and(is_as_shown) && action.via == self.route.via
     }
 }

@@ -16,6 +16,12 @@ pub trait OperationBody: Serialize + DeserializeOwned {
     fn written_text(&self) -> Option<&str> {
         None
     }
+
+    /// The text that Picket 0.1.0 hashed for it, where the description leaves something out or may
+    /// be masked. Approvals that 0.1.0 stored are checked against this.
+    fn released_form(&self) -> Option<String> {
+        None
+    }
 }
 
 /// Exactly what a connector is to do. It is plain data, so the connector gets nothing that the
@@ -26,6 +32,7 @@ pub struct Operation {
     pub(super) body: Value,
     pub(super) description: String,
     pub(super) written_text: Option<String>,
+    pub(super) released_form: Option<String>,
 }
 
 impl Operation {
@@ -35,6 +42,7 @@ impl Operation {
             body: serde_json::to_value(body).expect("plain data"),
             description: body.describe(),
             written_text: body.written_text().map(str::to_owned),
+            released_form: body.released_form(),
         }
     }
 

@@ -28,6 +28,10 @@ impl OperationBody for JobStart {
     fn describe(&self) -> String {
         describe_words(&self.argv)
     }
+
+    fn released_form(&self) -> Option<String> {
+        Some(format!("Start {{ argv: {:?}, cwd: {:?} }}", self.argv, self.cwd))
+    }
 }
 
 /// The same for each start of a job, so that one approval can cover its retries.

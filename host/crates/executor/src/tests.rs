@@ -84,11 +84,12 @@ fn approve(executor: &mut Executor<Store>, id: i64) -> Vec<Effect> {
     executor.decide(id, true, Principal::operator(Via::Token), NOW).unwrap().1
 }
 
-/// Leaves the action as Picket 0.1.0 stored it, with a digest that nothing can work out again.
-fn give_old_digest(executor: &mut Executor<Store>, id: i64) {
-    let saved = executor.store.with_ledger(|ledger| {
-        ledger.save(&mut Action { plan_digest: "5d".repeat(32), ..ledger.get(id)?.unwrap() })
-    });
+/// Leaves the action as Picket 0.1.0 stored it, with the hash of this text for a digest.
+fn give_old_digest(executor: &mut Executor<Store>, id: i64, hashed: &str) {
+    let plan_digest = blake3::hash(hashed.as_bytes()).to_string();
+    let saved = executor
+        .store
+        .with_ledger(|ledger| ledger.save(&mut Action { plan_digest, ..ledger.get(id)?.unwrap() }));
     saved.unwrap();
 }
 
@@ -115,7 +116,7 @@ fn an_approval_holds_only_for_what_was_shown_whichever_version_stored_it() {
             let mut executor = executor(config_then);
             let (id, _) = executor.submit(dim(), NOW).unwrap();
             if is_old {
-                give_old_digest(&mut executor, id);
+                give_old_digest(&mut executor, id, "Dim");
             }
             assert_eq!(executor.submit(dim(), NOW).unwrap().0, id, "a repeat is folded into it");
             executor.config = config("");
@@ -131,7 +132,7 @@ fn an_approved_action_that_an_older_version_left_queued_runs() {
     let (id, _) = executor.submit(dim(), NOW).unwrap();
     executor.is_stopping = true;
     assert!(!has_permit(&approve(&mut executor, id)));
-    give_old_digest(&mut executor, id);
+    give_old_digest(&mut executor, id, "Dim");
     executor.is_stopping = false;
     assert!(has_permit(&executor.handle(Event::Started, NOW).unwrap()));
 }
@@ -146,10 +147,11 @@ fn an_old_approval_of_a_job_covers_only_the_same_start() {
             ..Request::new(LOCAL, "process.start", arguments.into(), Origin::Agent, NOW)
         }
     };
-    let make = r#"["make"]"#;
+    let make = r#"["make","TOKEN=abcd1234efgh"]"#;
     for (config_then, config_now, argv_now, state) in [
         ("", "", make, State::Running),
         ("", "", r#"["make","clean"]"#, State::Pending),
+        ("", "", r#"["make","TOKEN=zyxw9876vuts"]"#, State::Pending),
         ("", "[agent]\nrun_with = ['nice', '--']\n", make, State::Pending),
         (DRY_RUN, "", make, State::Pending),
     ] {
@@ -159,7 +161,10 @@ fn an_old_approval_of_a_job_covers_only_the_same_start() {
         executor
             .handle(Event::Finished(first, Outcome::Done { output: String::new() }), NOW)
             .unwrap();
-        give_old_digest(&mut executor, first);
+        let start_then = r#"Start { argv: ["make", "TOKEN=abcd1234efgh"], cwd: "/" }"#;
+        let dry_run = config_then == DRY_RUN;
+        let hashed = format!("{start_then} the machine that Picket runs on, in / {dry_run}");
+        give_old_digest(&mut executor, first, &hashed);
         executor.config = config(config_now);
         let (second, _) = executor.submit(start(argv_now, Some(first)), NOW).unwrap();
         assert_eq!(executor.store.action(second).unwrap().unwrap().state, state);

@@ -6,7 +6,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use picket_core::time::Millis;
+use picket_config::Retention;
+use picket_core::time::{DAY, Millis};
 use rusqlite::Connection;
 
 use crate::sql::{Sql, only_column, to_sql};
@@ -32,23 +33,25 @@ pub fn make(connection: &Connection, database: &Path, version: u32) -> Result<()
     }
     // The copy is in place by now, so a file system that cannot sync a folder has not failed.
     let _ = File::open(backup.with_file_name(".")).and_then(|folder| folder.sync_all());
+    tracing::info!(
+        "upgrading the database; a copy of the old one is kept for up to a week as {}",
+        backup.display()
+    );
     Ok(())
 }
 
-/// Notes how new the copy's contents are. Call this in the transaction that migrates.
+/// Call this in the transaction that migrates.
 pub fn record(connection: &Connection, version: u32) -> Result<()> {
-    connection.run(
-        "REPLACE INTO backups SELECT ?, ifnull(max(time), 0) FROM
-         (SELECT trusted AS time FROM retention_clock UNION ALL SELECT max(time) FROM lines)",
-        [version],
-    )?;
+    connection.run("REPLACE INTO backups VALUES (?, unixepoch() * 1000)", [version])?;
     Ok(())
 }
 
-/// A copy holds log lines, so it goes when retention would have removed the last of them.
-pub fn prune(connection: &Connection, database: &Path, lines_before: Millis) -> Result<()> {
-    let sql = "SELECT version FROM backups WHERE newest < ?";
-    for version in connection.all(sql, [to_sql(lines_before)], only_column)? {
+/// A copy holds lines, and secrets that the database has since erased. So it is kept for the
+/// shortest retention, but for long enough to find out that an upgrade must be undone.
+pub fn prune(connection: &Connection, database: &Path, keep: Retention, now: Millis) -> Result<()> {
+    let kept_for = keep.lines.min(keep.incidents).min(keep.audit).clamp(DAY, 7 * DAY);
+    let sql = "SELECT version FROM backups WHERE made < ?";
+    for version in connection.all(sql, [to_sql(now.saturating_sub(kept_for))], only_column)? {
         let backup = path(database, version);
         match fs::remove_file(&backup) {
             Err(error) if error.kind() != ErrorKind::NotFound => {

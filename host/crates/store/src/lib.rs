@@ -145,9 +145,8 @@ impl Store {
         step(ledger::prune, keep.audit)?;
         step(events::prune, keep.incidents.max(keep.audit))?;
         if let Some(writer) = &self.writer {
-            let lines_before = now.saturating_sub(keep.lines);
             writer.write(Durability::Bulk, |connection| {
-                backup::prune(connection, writer.path(), lines_before)
+                backup::prune(connection, writer.path(), keep, now)
             })?;
         }
         self.write(Durability::Bulk, |connection| {

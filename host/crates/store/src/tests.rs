@@ -192,7 +192,7 @@ fn a_migration_says_who_made_the_old_decisions() {
 }
 
 #[test]
-fn the_backup_is_private_and_whole_and_goes_with_its_lines() {
+fn the_backup_is_private_and_whole_and_stays_for_a_day_even_if_no_lines_are_kept() {
     let folder = copy_of_release();
     let path = folder.path().join("picket.db");
     let backup = folder.path().join("picket.db.schema-1");
@@ -218,10 +218,11 @@ fn the_backup_is_private_and_whole_and_goes_with_its_lines() {
     assert_eq!(backup.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert!(!partial.exists());
     assert_eq!(lines(&backup), before);
-    let newest = store.retention_time().unwrap().unwrap();
-    store.prune(newest + DAY / 2, KEEP).unwrap();
+    let made = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64;
+    let keep = Retention { lines: 0, ..KEEP };
+    store.prune(made + DAY / 2, keep).unwrap();
     assert!(backup.exists());
-    store.prune(newest + 2 * DAY, KEEP).unwrap();
+    store.prune(made + 2 * DAY, keep).unwrap();
     assert!(!backup.exists());
 }
 

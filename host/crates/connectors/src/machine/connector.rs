@@ -54,6 +54,11 @@ impl OperationBody for MachineRequest {
     fn written_text(&self) -> Option<&str> {
         if let Self::Write { content, .. } = self { Some(content) } else { None }
     }
+
+    fn released_form(&self) -> Option<String> {
+        let Self::Run { argv, local, timeout } = self else { return None };
+        Some(format!("Program {{ argv: {argv:?}, local: {local}, timeout: {timeout} }}"))
+    }
 }
 
 impl Connectors {

@@ -23,7 +23,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
     let connectors = connectors.collect();
     let dry_run = config.targets.iter().filter(|target| target.safety.dry_run);
     let dry_run = dry_run.map(|target| target.name.clone()).collect();
-    let ready = status.is_ready();
+    let ready = status.is_ready(config);
     let unwritable = status.folder_diagnostic(&config.state_dir);
     let sources = status.sources.into_iter().flatten().map(|(id, report)| Source {
         target: id.target,

@@ -118,16 +118,10 @@ impl ExecutorService {
                     () = tokio::time::sleep(wait) => None,
                 }
             });
-            // These come before the message, so that nothing runs on a right that has ended.
             if let Some(step) = clock_watch.check() {
                 self.handle_patiently(&Event::ClockStepped(step))?;
             }
-            if stop.is_cancelled() {
-                self.stopping.get_or_insert_with(Instant::now);
-                self.executor.is_stopping = true;
-            }
-            if let Some(in_force) = self.shared.take_change() {
-                self.configure(in_force);
+            if self.catch_up() {
                 self.handle_patiently(&Event::Tick)?;
             }
             let message = next.unwrap_or(Message::Event(Event::Tick));
@@ -136,13 +130,23 @@ impl ExecutorService {
         Ok(())
     }
 
-    fn configure(&mut self, InForce { config, packs, links }: InForce) {
+    /// This comes before every step, so that nothing runs on a right that has ended. True if the
+    /// config or the packs have changed.
+    fn catch_up(&mut self) -> bool {
+        if self.shared.stop.is_cancelled() {
+            self.stopping.get_or_insert_with(Instant::now);
+            self.executor.is_stopping = true;
+        }
+        let Some(InForce { config, packs, links }) = self.shared.take_change() else {
+            return false;
+        };
         self.links = links;
-        let Some(packs) = packs else { return };
+        let Some(packs) = packs else { return false };
         let mut config = Arc::unwrap_or_clone(config);
         config.policy.running = Some(loading::running(&config, &packs));
         self.executor.config = Arc::new(config);
         self.executor.awaits_packs = false;
+        true
     }
 
     fn take(&mut self, message: Message, held_replies: &mut Vec<HeldReply>) -> Result<()> {
@@ -190,6 +194,7 @@ impl ExecutorService {
     /// An outcome must reach the audit, so this keeps trying, as on a full disk.
     fn handle_patiently(&mut self, event: &Event) -> Result<()> {
         loop {
+            self.catch_up();
             let step = self.executor.handle(event.clone(), clock::now());
             match self.follow(step.map(|effects| ((), effects))) {
                 Err(_) if !self.shared.stop.is_cancelled() => std::thread::sleep(RETRY_EVERY),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use picket_config::SourceId;
+use picket_config::{Config, SourceId};
 use picket_connectors::{ConnectorKind, Metrics, Player};
 use picket_core::diagnostic::Diagnostic;
 use picket_core::time::{MINUTE, Millis};
@@ -97,11 +97,13 @@ impl DaemonStatus {
     }
 
     /// True once a line written to any source is sure to be diagnosed, saved and told of.
-    pub fn is_ready(&self) -> bool {
-        let is_open = |report: &SourceReport| {
-            matches!(report.state, SourceState::Reading | SourceState::Waiting)
+    pub fn is_ready(&self, config: &Config) -> bool {
+        let Some(sources) = &self.sources else { return false };
+        // A log that a reload has just added is in the config before it is among the sources.
+        let is_open = |id: &SourceId| {
+            let state = sources.get(id).map(|source| &source.state);
+            matches!(state, Some(SourceState::Reading | SourceState::Waiting))
         };
-        self.write_error().is_none()
-            && self.sources.as_ref().is_some_and(|all| all.values().all(is_open))
+        self.write_error().is_none() && config.logs().all(|(id, _)| is_open(&id))
     }
 }

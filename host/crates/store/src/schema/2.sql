@@ -118,7 +118,7 @@ CREATE TABLE events_cut (
 -- The copies made before migrations, which retention has yet to remove.
 CREATE TABLE backups (
     version INTEGER PRIMARY KEY, -- of the copy's schema
-    newest  INTEGER NOT NULL     -- the time of the latest thing in it
+    made    INTEGER NOT NULL
 ) STRICT;
 
 -- Plainer names.
