@@ -16,7 +16,7 @@ use crate::root;
 const COMPONENTS: [&str; 2] = ["fivem", "patterns"];
 const TARGET: &str = "wasm32-unknown-unknown";
 
-/// With no names, those whose sources have changed.
+/// Builds the named components or, with no names, those whose sources have changed.
 pub fn run(named: &[String]) -> Result<()> {
     for name in named {
         ensure!(COMPONENTS.contains(&name.as_str()), "`{name}` is not one of {COMPONENTS:?}");
@@ -43,7 +43,7 @@ fn bundle(name: &str) -> Result<()> {
 
 fn build_module(name: &str) -> Result<Vec<u8>> {
     let root = root().canonicalize()?;
-    // A folder of its own, as this may be another compiler.
+    // The output gets a folder of its own, because the toolchain may be another compiler.
     let output = env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from);
     let output = output.join("packs");
     let toolchain = env::var_os("WASM_TOOLCHAIN").map(PathBuf::from).unwrap_or_default();
@@ -72,8 +72,9 @@ fn sources_digest(name: &str) -> Result<String> {
         for entry in WalkDir::new(root().join(source)).sort_by_file_name() {
             let entry = entry?;
             let path = entry.path().strip_prefix(root())?;
-            let is_source = path.extension().is_some_and(|it| it == "rs" || it == "wit")
-                || path.ends_with("Cargo.toml");
+            let is_source =
+                path.extension().is_some_and(|extension| extension == "rs" || extension == "wit")
+                    || path.ends_with("Cargo.toml");
             if is_source && !path.iter().any(|part| part == "tests") {
                 hasher.update(path.as_os_str().as_encoded_bytes());
                 hasher.update(&fs::read(entry.path())?);

@@ -13,7 +13,9 @@ pub(super) fn hits_at(
     index: usize,
     time: Instant,
 ) -> Vec<Hit> {
-    let (before, text, after) = (&lines[..index], &lines[index], &lines[index + 1..]);
+    let before = &lines[..index];
+    let text = &lines[index];
+    let after = &lines[index + 1..];
     let mut hits = Vec::new();
     for (number, trigger) in manifest.triggers.iter().enumerate() {
         let found = trigger.any_of.iter().find_map(|&id| Some((id, captures(id, text)?)));
@@ -40,7 +42,8 @@ pub(super) fn hits_at(
 }
 
 fn trace_length(trace: Trace, after: &[String]) -> usize {
-    let (mut length, mut ended) = (0, false);
+    let mut length = 0;
+    let mut ended = false;
     for (index, line) in after.iter().take(MAX_TRACE_LINES).enumerate() {
         if line.trim().is_empty() && index - length < MAX_BLANK_RUN {
             continue;

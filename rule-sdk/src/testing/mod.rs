@@ -35,7 +35,8 @@ impl<P: Pack> Harness<P> {
         const SOME_TIME_IN_2023: Instant = 1_700_000_000_000;
         host::forget_state();
         let defaults = self.manifest.settings.iter();
-        self.settings = defaults.map(|it| (it.name.clone(), it.default.clone())).collect();
+        self.settings =
+            defaults.map(|setting| (setting.name.clone(), setting.default.clone())).collect();
         self.lines.clear();
         self.now = SOME_TIME_IN_2023;
     }

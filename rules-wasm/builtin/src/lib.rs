@@ -5,7 +5,8 @@
 
 pub const PATTERNS_COMPONENT: &[u8] = include_bytes!("../packs/patterns.wasm");
 pub const BUILTIN_COMPONENTS: [&[u8]; 1] = [include_bytes!("../packs/fivem.wasm")];
-/// Where two name the same failure the earlier is kept, so the more particular come first.
+/// When two packs name the same failure, the earlier one wins, so the more specific packs come
+/// first.
 pub const BUILTIN_PATTERN_PACKS: [&str; 6] = [
     include_str!("../packs/nginx.toml"),
     include_str!("../packs/postgresql.toml"),

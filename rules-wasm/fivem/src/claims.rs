@@ -8,7 +8,7 @@ use picket_rule_sdk::{Millis, state};
 
 use crate::sighting::Sighting;
 
-/// Claimed lines have been read already, so their hits follow at once.
+/// Claimed lines have been read already, so their hits follow at once and a claim can be short.
 const KEPT_FOR: Millis = 10 * 60 * 1000;
 
 /// Claims this many lines after the hit.

@@ -41,7 +41,8 @@ pub fn containing<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
 
 /// A regex for lines whose message may start with `regex`, whatever their prefix.
 ///
-/// It errs towards matching: a trace only fetches lines, and its reader decides which belong.
+/// It may match too much, which is harmless: a trace only fetches lines, and its reader decides
+/// which belong.
 pub fn opening_with(regex: &str) -> String {
     format!(r"(?:^|[\]║|]|[0-9M] )(?:[ \t]|\^[0-9])*(?:{regex})")
 }

@@ -40,16 +40,17 @@ pub const SUSPECT_MINUTES: Number = Number {
 };
 
 pub fn declare(manifest: &mut Manifest) {
-    for it in [HITCH_WARNING_MS, HITCH_ERROR_MS, SLOW_QUERY_MS, ASSET_WARNING_MIB, SUSPECT_MINUTES]
+    for setting in
+        [HITCH_WARNING_MS, HITCH_ERROR_MS, SLOW_QUERY_MS, ASSET_WARNING_MIB, SUSPECT_MINUTES]
     {
-        manifest.setting(it.name, &it.default.to_string(), it.description);
+        manifest.setting(setting.name, &setting.default.to_string(), setting.description);
     }
 }
 
 impl Number {
     /// The operator's value, or the default if that is not a whole number.
     pub fn get(&self, sighting: &Sighting) -> u64 {
-        let set = sighting.context.setting(self.name).and_then(|it| it.trim().parse().ok());
+        let set = sighting.context.setting(self.name).and_then(|value| value.trim().parse().ok());
         set.unwrap_or(self.default).into()
     }
 }

@@ -49,7 +49,7 @@ pub fn shorten(text: &str, bytes: usize) -> String {
 
 /// The start of a message without its numbers, for a key that its repeats share.
 pub fn without_numbers(text: &str) -> String {
-    text.chars().filter(|it| !it.is_ascii_digit()).take(80).collect()
+    text.chars().filter(|character| !character.is_ascii_digit()).take(80).collect()
 }
 
 /// A length of time for people: `243 ms` or `20.6 s`.

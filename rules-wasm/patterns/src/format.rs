@@ -162,7 +162,7 @@ impl Rule {
     }
 
     pub fn is_multiline(&self) -> bool {
-        self.multiline.as_ref().is_some_and(|it| *it.get_ref())
+        self.multiline.as_ref().is_some_and(|multiline| *multiline.get_ref())
     }
 }
 
@@ -363,20 +363,28 @@ pub enum Texts {
     Many(Vec<Text>),
 }
 
+/// A string of the pack's file, with where it is.
+#[derive(Clone, Copy)]
+pub struct Located<'a> {
+    pub text: &'a str,
+    /// The offset in the file, in bytes.
+    pub at: usize,
+}
+
 /// Each string with its offset in the file.
-pub fn each<'a>(texts: impl Into<Option<&'a Spanned<Texts>>>) -> Vec<(&'a str, usize)> {
+pub fn each<'a>(texts: impl Into<Option<&'a Spanned<Texts>>>) -> Vec<Located<'a>> {
     let Some(texts) = texts.into() else { return Vec::new() };
     match texts.get_ref() {
-        Texts::One(text) => vec![(text, texts.span().start)],
+        Texts::One(text) => vec![Located { text, at: texts.span().start }],
         Texts::Many(texts) => texts.iter().map(located).collect(),
     }
 }
 
-pub fn located(text: &Text) -> (&str, usize) {
-    (text.get_ref(), text.span().start)
+pub fn located(text: &Text) -> Located<'_> {
+    Located { text: text.get_ref(), at: text.span().start }
 }
 
-// By hand, as an untagged enum would lose each item's place in the file.
+// This is written by hand, because an untagged enum would lose each item's place in the file.
 impl<'de> Deserialize<'de> for Texts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct OneOrMany;

@@ -47,7 +47,8 @@ mod tests {
 
     #[test]
     fn a_stored_note_is_read_only_in_its_own_layout() {
-        let (quote, fields) = (("app.log", 7u64, "begun"), vec![("job", "a")]);
+        let quote = ("app.log", 7u64, "begun");
+        let fields = vec![("job", "a")];
         state::set("released", &(0u8, quote, &fields, true));
         assert_eq!(state::get::<Note>("released").unwrap().quote.text, "begun");
         state::set("later", &(1u8, quote, &fields, true));

@@ -95,7 +95,9 @@ impl Action {
             proposal = proposal.argument(name, template.render(&values)?);
         }
         if let Some(Verify { pattern, groups, within }) = &self.verify {
-            let known = groups.iter().filter_map(|it| Some((it.as_str(), facts.fields.value(it)?)));
+            let known = groups
+                .iter()
+                .filter_map(|group| Some((group.as_str(), facts.fields.value(group)?)));
             proposal = proposal.proved_by(*pattern, known, *within);
         }
         Some(proposal)

@@ -60,7 +60,7 @@ impl Rule {
         let lead = self.lead_length(hit);
         let mut fields = self.fields(hit, lead);
         if !self.require_any.is_empty()
-            && self.require_any.iter().all(|it| fields.value(it).is_none())
+            && self.require_any.iter().all(|name| fields.value(name).is_none())
         {
             return;
         }
@@ -147,7 +147,8 @@ impl Rule {
             return;
         }
         let Some(note) = Deadline::missed::<Note>(wake_up) else { return };
-        // Every file ends, so its end is no silence. But what was awaited did not come.
+        // Every file ends, so the end of the input does not count as silence. It does show that an
+        // awaited line never came.
         if wake_up.input_ended && matches!(self.condition, Condition::Silence(_)) {
             return;
         }
@@ -159,7 +160,8 @@ impl Rule {
         state_key.starts_with(&self.state_prefix())
     }
 
-    /// By id, so that counts outlast edits; by kind, so that one kind never reads another's.
+    /// The key has the rule's id, so that counts outlast edits, and its kind, so that one kind of
+    /// condition never reads another's state.
     fn state_prefix(&self) -> String {
         let kind = match self.condition {
             Condition::EveryHit | Condition::Count(_) => "count",
@@ -191,7 +193,8 @@ impl Rule {
     }
 
     fn lead_length(&self, hit: &Hit) -> usize {
-        let fits = |pattern: Option<PatternId>, line| pattern.and_then(|it| captures(it, line));
+        let fits =
+            |pattern: Option<PatternId>, line| pattern.and_then(|pattern| captures(pattern, line));
         let mut length = 0;
         for (index, line) in hit.before.iter().rev().enumerate() {
             match line.trim() {

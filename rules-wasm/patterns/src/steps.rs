@@ -35,7 +35,8 @@ impl Steps {
             }
             bits
         };
-        let (steps, excuses) = (bits(&self.patterns), bits(&self.excuses));
+        let steps = bits(&self.patterns);
+        let excuses = bits(&self.excuses);
         (steps | excuses != 0).then_some(Fit(steps, excuses))
     }
 
@@ -43,7 +44,7 @@ impl Steps {
     pub fn observe(&self, key: &str, fit: Fit, time: Instant, note: Note) -> Vec<Vec<Note>> {
         let mut progress: Progress<Note> = state::get(key).unwrap_or_default();
         let memory = self.combination.memory();
-        // A rule that needs one line and has no excuse says nothing of time.
+        // A rule that needs one line and has no excuse does not depend on time.
         let is_near =
             !self.combination.spans_lines() || join_window(key, time, time.saturating_add(memory));
         let runs_backwards = progress.latest() > Some(time.saturating_add(memory));
@@ -63,8 +64,8 @@ impl Steps {
     }
 
     fn judge(&self, key: &str, mut progress: Progress<Note>, now: Instant) -> Vec<Vec<Note>> {
-        let verdict = self.combination.judge(&mut progress, now);
-        let expires = match verdict.undecided_until.filter(|&time| state::wake_at(key, time)) {
+        let judgement = self.combination.judge(&mut progress, now);
+        let expires = match judgement.undecided_until.filter(|&time| state::wake_at(key, time)) {
             Some(time) => time + OUTLASTS_WAKE_UP,
             None => now.saturating_add(self.combination.memory()),
         };
@@ -73,6 +74,6 @@ impl Steps {
         } else {
             state::set_until(key, &progress, expires);
         }
-        verdict.met
+        judgement.met
     }
 }

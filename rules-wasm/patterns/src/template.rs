@@ -75,8 +75,8 @@ pub fn shape(line: &str) -> String {
     const DAYS_AND_MONTHS: &str =
         "Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
     let varies = |word: &str| {
-        let bare = word.trim_matches(|it: char| it.is_ascii_punctuation());
-        word.contains(|it: char| it.is_ascii_digit())
+        let bare = word.trim_matches(|character: char| character.is_ascii_punctuation());
+        word.contains(|character: char| character.is_ascii_digit())
             || (bare.len() == 3 && DAYS_AND_MONTHS.split(' ').any(|name| name == bare))
     };
     let masked = line.split_whitespace().map(|word| if varies(word) { "#" } else { word });

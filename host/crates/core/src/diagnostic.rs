@@ -44,7 +44,10 @@ impl fmt::Display for Diagnostic {
             write!(f, "{}{line}: ", printable(&file.to_string_lossy()))?;
         }
         write!(f, "{}", printable(&self.message))?;
-        self.hint.iter().try_for_each(|hint| write!(f, " (hint: {})", printable(hint)))
+        if let Some(hint) = &self.hint {
+            write!(f, " (hint: {})", printable(hint))?;
+        }
+        Ok(())
     }
 }
 
@@ -54,7 +57,7 @@ impl std::error::Error for Diagnostic {}
 pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 20;
     let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |it: &&str| strsim::jaro_winkler(&name.to_lowercase(), it);
+    let likeness = |candidate: &&str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
     let nearest = known.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     match nearest {
         None => "remove it".to_owned(),

@@ -43,11 +43,12 @@ pub struct Finding {
     pub worth_retrying: Option<bool>,
     pub proposals: Vec<Proposal>,
     pub metadata: BTreeMap<String, String>,
-    /// What led to it has had a notice of its own.
+    /// The event that led to this finding has already had a notice of its own.
     pub already_told: bool,
-    /// The keys of the fallbacks that it is told in place of, if its pack is not trusted.
+    /// If its pack is not trusted, the keys of the fallback findings that this one replaces.
     pub stands_for: BTreeSet<String>,
-    /// Of what led to it. A finding that waited through a restart is no longer live.
+    /// When the line that led to it was written. A finding that waited through a restart is no
+    /// longer live.
     pub written: Written,
 }
 

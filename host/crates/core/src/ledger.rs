@@ -33,7 +33,7 @@ pub trait Ledger {
 
     fn get(&self, id: i64) -> Result<Option<Action>>;
 
-    /// Oldest first. The state must be an open one.
+    /// The actions in this state, oldest first. The state must be an open one.
     fn in_state(&self, state: State) -> Result<Vec<Action>>;
 
     /// Open ones that have run out, or that are from before the clock was set back.
@@ -54,7 +54,7 @@ pub trait Ledger {
         until: Millis,
     ) -> Result<Option<Action>>;
 
-    /// On one subject, or on the whole target.
+    /// The tries on one subject or, with none given, on the whole target.
     fn tries(&self, target: &str, subject: Option<&str>, since: Millis) -> Result<u32>;
 
     /// Gives each of the target's tries after `since` the time that `moved` makes of its own.
@@ -86,7 +86,7 @@ pub trait Ledger {
 
     fn cap_marks(&self, latest: Millis) -> Result<()>;
 
-    /// None removes it.
+    /// Sets a stop marker. None removes it.
     fn set_mark(&self, target: &str, name: &str, time: Option<Millis>) -> Result<()>;
 
     /// Removes the oldest, and gives each with its repeats.

@@ -1,8 +1,9 @@
 //! Picket's plain data, and the rules about it that need no I/O.
 //!
 //! Findings, actions, notices and jobs pass between crates that must not know each other, so they
-//! live below all of them. Nothing here reads a clock or opens a file: whatever depends on the time is
-//! told it. That is why `scan`, `replay` and the daemon decide alike, and why these tests are quick.
+//! live below all of them. Nothing here reads a clock: whatever depends on the time is told it. That
+//! is why `scan`, `replay` and the daemon decide alike, and why these tests are quick. No file is
+//! opened either, though a job's folder is looked up when its `Launch` is made.
 
 pub mod action;
 pub mod diagnostic;

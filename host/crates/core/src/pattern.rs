@@ -54,7 +54,7 @@ impl Pattern {
             cost,
             has_named_groups: text.contains("(?<") || text.contains("(?P<"),
             literals: literals::required(&hir),
-            parts: literals::parts(&hir).map(|it| Finder::new(it).into_owned()).collect(),
+            parts: literals::parts(&hir).map(|part| Finder::new(part).into_owned()).collect(),
             compiled: OnceLock::new(),
         })
     }
@@ -82,7 +82,8 @@ impl Pattern {
         })
     }
 
-    /// A quick no, which often spares compiling it too. The prefilter looks for one part only.
+    /// A quick test for text that cannot match, which often spares compiling the regex. The
+    /// prefilter looks for one part only.
     pub fn rules_out(&self, text: &str) -> bool {
         self.parts.iter().any(|part| part.find(text.as_bytes()).is_none())
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-/// By this, the redactor knows one of ours in a file that an action has read.
+/// The prefix lets the redactor recognise one of Picket's tokens in a file that an action has read.
 const TOKEN_PREFIX: &str = "pkt_";
 
 pub fn new_token() -> anyhow::Result<String> {

@@ -7,11 +7,11 @@ use crate::finding::Severity;
 use crate::time::Millis;
 
 pub const MAX_INCIDENTS: usize = 20_000;
-/// In one channel's outbox.
+/// How many messages may wait in one channel's outbox.
 pub const MAX_MESSAGES: usize = 1000;
-/// That wait to be clustered. Past this the newest are shed.
+/// How many sightings may wait to be clustered. Past this the newest are shed.
 pub const MAX_SIGHTINGS: usize = 20_000;
-/// That wait for the executor. Past this the newest are shed.
+/// How many proposals may wait for the executor. Past this the newest are shed.
 pub const MAX_PROPOSALS: usize = 10_000;
 const MAX_UNSORTED_NOTICES: i64 = 50_000;
 

@@ -48,9 +48,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        match is_risky(character) {
-            true => safe.extend(character.escape_default()),
-            false => safe.push(character),
+        if is_risky(character) {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
         }
     }
     safe.into()
@@ -81,9 +82,10 @@ pub fn with_nothing_hidden(text: &str) -> String {
 /// Cuts text after `bytes`, and marks the cut.
 pub fn clipped(text: impl Into<String>, bytes: usize) -> String {
     let text = text.into();
-    match text.len() > bytes {
-        true => [&text[..text.floor_char_boundary(bytes)], CUT_MARK].concat(),
-        false => text,
+    if text.len() > bytes {
+        [&text[..text.floor_char_boundary(bytes)], CUT_MARK].concat()
+    } else {
+        text
     }
 }
 
@@ -100,7 +102,7 @@ pub fn length_of_time(millis: u64) -> String {
 
 /// Whether the text can name a pack, a rule, a target or a kind of action.
 pub fn is_name(text: &str) -> bool {
-    let allowed = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
+    let allowed = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
     (1..=64).contains(&text.len()) && text.chars().all(allowed)
 }
 

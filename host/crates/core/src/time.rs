@@ -15,7 +15,7 @@ pub fn parse_length(text: &str) -> Result<Millis, NotALength> {
     // Far above any real use, and far below overflow.
     const CENTURY: Millis = 100 * 365 * DAY;
     let length = humantime::parse_duration(&text.to_lowercase()).ok();
-    // A capital M is months to some and minutes to others.
+    // A capital M is refused, because it means months to some people and minutes to others.
     let length = length.filter(|_| !text.ends_with('M')).ok_or(NotALength)?;
     Ok(length.as_millis().min(CENTURY.into()) as Millis)
 }

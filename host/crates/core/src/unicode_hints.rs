@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 static FREE_TEXT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""(?:\\.|[^"])*"?|'[^']*'?|#.*"#).expect("a valid regex"));
 
-/// Replaces the mistake's hint, if its line has such a thing.
+/// Replaces the diagnostic's hint, if its line has such a character.
 pub fn explain(diagnostic: Diagnostic, text: &str) -> Diagnostic {
     let line = diagnostic.line.and_then(|line| text.split('\n').nth(line.checked_sub(1)? as usize));
     Diagnostic { hint: line.and_then(hint_for).or(diagnostic.hint), ..diagnostic }

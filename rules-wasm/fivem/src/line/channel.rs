@@ -22,7 +22,8 @@ const ENGINE: [&str; 5] = [
 pub struct Channel(String);
 
 impl Channel {
-    /// Tells a channel from other tags by its padding or, as pasting loses that, by its name.
+    /// Tells a channel from other tags by its padding. A pasted log loses the padding, so known
+    /// names count too.
     pub fn recognise(tag: &str) -> Option<Self> {
         const FAMILIES: [&str; 8] = [
             "script:",
@@ -85,8 +86,8 @@ impl Trust {
                     text.trim_start_matches(' ').strip_prefix(name.as_str())?.strip_prefix("] ")
                 });
                 // Nothing else may have been peeled off to find the message.
-                let exact =
-                    message.is_some_and(|it| colour::remove(it).trim_end() == line.message());
+                let exact = message
+                    .is_some_and(|message| colour::remove(message).trim_end() == line.message());
                 if hit.whole && exact { Self::Engine } else { Self::Unproven }
             }
             _ => Self::Foreign,

@@ -20,9 +20,9 @@ fn code_length(bytes: &[u8]) -> Option<usize> {
     match bytes {
         [b'^', b'0'..=b'9', ..] => Some(2),
         [b'[', rest @ ..] => {
-            let numbers = rest.iter().take_while(|it| matches!(it, b'0'..=b'9' | b';')).count();
+            let numbers = rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b';')).count();
             match &rest[numbers..] {
-                // A query's time, such as `[347ms]`.
+                // A query's time, such as `[347ms]`, looks like a colour but is not one.
                 [b'm', b's', b']', ..] => None,
                 [b'm', ..] if numbers > 0 => Some(numbers + 2),
                 _ => None,

@@ -3,7 +3,7 @@
 use super::{Channel, Line};
 use crate::text::{is_digits, strip_any};
 
-/// More than any real prefix has, so that a line of brackets costs little.
+/// No real prefix has this many parts. The limit keeps a line full of brackets cheap to read.
 const MAX_PARTS: usize = 16;
 /// The longest tags are database versions.
 const MAX_TAG_BYTES: usize = 120;
@@ -49,7 +49,8 @@ pub fn split(text: &str) -> Line {
 /// Skips `name-1  | ` from Docker Compose, or `Oct 14 05:26:37 host unit[12]: ` from syslog.
 fn after_supervisor(text: &str) -> Option<&str> {
     let (word, rest) = text.split_once(' ')?;
-    let is_service = word.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it));
+    let is_service =
+        word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     if is_service && let Some(rest) = rest.trim_start().strip_prefix("| ") {
         return Some(rest);
     }
@@ -63,8 +64,9 @@ fn after_supervisor(text: &str) -> Option<&str> {
 fn after_stamp(text: &str) -> Option<&str> {
     let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
     let is_date = word.len() >= 8 && word.split(['-', '/']).all(is_digits) && !is_digits(word);
-    let is_clock = word.starts_with(|it: char| it.is_ascii_digit()) && is_time(word);
-    let is_thread = word.strip_suffix('/').is_some_and(|it| it == "MainThrd" || is_digits(it));
+    let is_clock = word.starts_with(|first: char| first.is_ascii_digit()) && is_time(word);
+    let is_thread =
+        word.strip_suffix('/').is_some_and(|thread| thread == "MainThrd" || is_digits(thread));
     (is_date || is_clock || is_thread || matches!(word, "AM" | "PM")).then_some(rest)
 }
 
@@ -88,8 +90,8 @@ fn tag(text: &str) -> Option<(&str, &str)> {
 
 fn is_time(text: &str) -> bool {
     (text.contains(':') || text.matches('.').count() > 1)
-        && text.bytes().any(|it| it.is_ascii_digit())
-        && text.bytes().all(|it| !it.is_ascii_alphabetic() || b"AMPTZamp".contains(&it))
+        && text.bytes().any(|byte| byte.is_ascii_digit())
+        && text.bytes().all(|byte| !byte.is_ascii_alphabetic() || b"AMPTZamp".contains(&byte))
 }
 
 /// `server.log` has `[mutex#42]`, which txAdmin's web page shows as `[42]` after the time.

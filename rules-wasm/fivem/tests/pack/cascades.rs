@@ -51,7 +51,7 @@ fn unrelated_and_repeated_failures_stay_apart() {
          Couldn't start resource bank.\n\
          Couldn't start resource mall.",
     );
-    let keys: Vec<_> = findings.iter().map(|it| it.key.as_str()).collect();
+    let keys: Vec<_> = findings.iter().map(|finding| finding.key.as_str()).collect();
     assert_eq!(keys, ["zones", "menus", "bank", "bank", "mall"]);
 }
 

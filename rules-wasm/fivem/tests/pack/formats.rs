@@ -23,7 +23,7 @@ fn each_failure_is_one_finding_that_covers_all_its_lines() {
         harness.reset();
         let finding = only(&mut harness, text);
         assert_eq!(finding.rule, rule, "{text}");
-        for (name, value) in fields.split(" | ").filter_map(|it| it.split_once('=')) {
+        for (name, value) in fields.split(" | ").filter_map(|field| field.split_once('=')) {
             assert_eq!(field(&finding, name), Some(value), "{name} of {text}");
         }
         let covered = finding.covers.before + 1 + finding.covers.after;
@@ -56,7 +56,7 @@ fn a_finding_stops_short_of_the_next_failure() {
         ] {
             harness.reset();
             let findings = harness.lines(&format!("{}\n{next}", first.text));
-            let rules: Vec<_> = findings.iter().map(|it| it.rule.as_str()).collect();
+            let rules: Vec<_> = findings.iter().map(|finding| finding.rule.as_str()).collect();
             assert_eq!(rules, [first.rule, rule], "{}\n{next}", first.text);
         }
     }
@@ -76,7 +76,8 @@ fn a_taken_port_is_one_failure_for_each_start() {
     let error = "Error: Could not bind on 0.0.0.0:30120 - is this address valid?";
     let mut harness = harness();
     let findings = harness.lines(&format!("{error}\n{error}"));
-    let covered: Vec<_> = findings.iter().map(|it| (it.covers.before, it.covers.after)).collect();
+    let covered: Vec<_> =
+        findings.iter().map(|finding| (finding.covers.before, finding.covers.after)).collect();
     assert_eq!(covered, [(0, 0), (1, 0)]);
     harness.wait(60_000);
     assert_eq!(only(&mut harness, error).covers.before, 0);

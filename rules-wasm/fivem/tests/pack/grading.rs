@@ -43,6 +43,6 @@ fn client_crashes_group_by_signature_alone() {
          [12:00:02] [k3Zq1#8] Bo: disconnected (Spielabsturz: GTA5.exe+1F)\n\
          [12:00:03] [k3Zq1#9] Cy: disconnected (Game crashed: GTA5.exe+2E)",
     );
-    let keys: Vec<_> = findings.iter().map(|it| it.key.as_str()).collect();
+    let keys: Vec<_> = findings.iter().map(|finding| finding.key.as_str()).collect();
     assert_eq!(keys, ["GTA5.exe+1F", "GTA5.exe+1F", "GTA5.exe+2E"]);
 }

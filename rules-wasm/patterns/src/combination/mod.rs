@@ -50,15 +50,22 @@ struct Seen<T> {
     note: Option<T>,
 }
 
-pub struct Verdict<T> {
+pub struct Judgement<T> {
     /// For each time that the combination was met, the notes that were kept of its lines.
     pub met: Vec<Vec<T>>,
     /// When to judge again, since an excuse could still come.
     pub undecided_until: Option<Instant>,
 }
 
-/// Lines that meet the steps, oldest first: each as its place in `seen` and its step.
-type Match = Vec<(usize, usize)>;
+/// The lines that meet the steps, oldest first.
+type Match = Vec<MatchedLine>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct MatchedLine {
+    /// The line's position in `seen`.
+    at: usize,
+    step: usize,
+}
 
 impl<T> Default for Progress<T> {
     fn default() -> Self {
@@ -87,10 +94,12 @@ impl<T> Progress<T> {
         self.seen.is_empty() && self.excuses.is_empty()
     }
 
-    /// The oldest of the commonest kind among these, as the one that is least likely to be missed.
+    /// Picks the line that is least likely to be missed: the oldest of the commonest kind.
     fn most_redundant(&self, among: impl Iterator<Item = usize>) -> Option<usize> {
         let mut kinds = BTreeMap::new();
-        among.for_each(|at| kinds.entry(self.seen[at].steps).or_insert((0, at)).0 += 1);
+        for at in among {
+            kinds.entry(self.seen[at].steps).or_insert((0, at)).0 += 1;
+        }
         kinds.into_values().max().map(|(_, oldest)| oldest)
     }
 }
@@ -102,19 +111,20 @@ impl Combination {
 
     /// For how long a line can matter.
     pub fn memory(&self) -> Millis {
-        let reach = |it: &Period| it.shift.unsigned_abs() + it.length.unsigned_abs();
+        let reach = |period: &Period| period.shift.unsigned_abs() + period.length.unsigned_abs();
         2 * self.within + self.excuses.iter().map(reach).max().unwrap_or(0) + 1
     }
 
     /// Takes out every match that is decided by `now`. A line serves a step only once.
-    pub fn judge<T: Clone>(&self, progress: &mut Progress<T>, now: Instant) -> Verdict<T> {
+    pub fn judge<T: Clone>(&self, progress: &mut Progress<T>, now: Instant) -> Judgement<T> {
         let mut met = Vec::new();
         let waiting = loop {
             let Some(lines) = self.earliest(&progress.seen) else {
-                progress.seen.retain(|it| now.saturating_sub(it.time) <= self.within);
+                progress.seen.retain(|seen| now.saturating_sub(seen.time) <= self.within);
                 break None;
             };
-            let times: Vec<Instant> = lines.iter().map(|it| progress.seen[it.0].time).collect();
+            let times: Vec<Instant> =
+                lines.iter().map(|line| progress.seen[line.at].time).collect();
             let periods = || self.excuses.iter().map(|period| period.around(&times));
             let excused = periods().enumerate().position(|(excuse, (start, end))| {
                 let counts = |&(time, bits): &(Instant, Bits)| {
@@ -125,30 +135,30 @@ impl Combination {
             // Another line may yet come with the very time at which the period ends.
             let decided_at = periods().map(|(_, end)| (end + 1).max(0) as Instant).max();
             if times[times.len() - 1] - times[0] > self.within {
-                progress.seen[lines[0].0].steps &= !(1 << lines[0].1);
+                progress.seen[lines[0].at].steps &= !(1 << lines[0].step);
             } else if let Some(excuse) = excused {
-                let (at, step) = lines[self.excuses[excuse].from];
+                let MatchedLine { at, step } = lines[self.excuses[excuse].from];
                 progress.seen[at].steps &= !(1 << step);
             } else if let Some(time) = decided_at.filter(|&time| now < time) {
                 break Some((time, lines));
             } else {
                 met.push(self.take(&lines, &mut progress.seen));
             }
-            progress.seen.retain(|it| it.steps != 0);
+            progress.seen.retain(|seen| seen.steps != 0);
         };
         progress.excuses.retain(|(time, _)| now.saturating_sub(*time) <= 2 * self.memory());
         let (undecided_until, needed) = waiting.unzip();
         self.shed(progress, &needed.unwrap_or_default());
-        Verdict { met, undecided_until }
+        Judgement { met, undecided_until }
     }
 
     fn earliest<T>(&self, seen: &[Seen<T>]) -> Option<Match> {
         let mut lines = Match::new();
         for (step, &count) in self.counts.iter().enumerate() {
-            let from = lines.last().filter(|_| self.ordered).map_or(0, |last| last.0 + 1);
+            let from = lines.last().filter(|_| self.ordered).map_or(0, |last| last.at + 1);
             let mut fitting = (from..seen.len()).filter(|&at| seen[at].steps >> step & 1 == 1);
             for _ in 0..count {
-                lines.push((fitting.next()?, step));
+                lines.push(MatchedLine { at: fitting.next()?, step });
             }
         }
         lines.sort_unstable();
@@ -156,16 +166,19 @@ impl Combination {
     }
 
     fn take<T: Clone>(&self, lines: &Match, seen: &mut [Seen<T>]) -> Vec<T> {
-        for &(at, step) in lines {
+        for &MatchedLine { at, step } in lines {
             seen[at].steps &= if self.ordered { 0 } else { !(1 << step) };
         }
-        lines.chunk_by(|a, b| a.0 == b.0).filter_map(|it| seen[it[0].0].note.clone()).collect()
+        lines
+            .chunk_by(|a, b| a.at == b.at)
+            .filter_map(|same| seen[same[0].at].note.clone())
+            .collect()
     }
 
     /// Keeps a flood of one step from pushing out the others, or the match that is waiting.
     fn shed<T>(&self, progress: &mut Progress<T>, needed: &Match) {
         let length = progress.seen.len();
-        let spare = |at: &usize| needed.binary_search_by_key(at, |it| it.0).is_err();
+        let spare = |at: &usize| needed.binary_search_by_key(at, |line| line.at).is_err();
         let has_note = |at: &usize| progress.seen[*at].note.is_some();
         if (0..length).filter(has_note).count() > MAX_NOTES {
             let at = progress.most_redundant((0..length).filter(has_note).filter(spare));
@@ -173,9 +186,10 @@ impl Combination {
         }
         let alike = |at: &usize| progress.seen[*at].steps == progress.seen[length - 1].steps;
         let mut repeats = (0..length).rev().take_while(alike).filter(spare);
-        let surplus = match length > MAX_KEPT {
-            true => progress.most_redundant((0..length).filter(spare)),
-            false => repeats.nth(self.counts.iter().sum()),
+        let surplus = if length > MAX_KEPT {
+            progress.most_redundant((0..length).filter(spare))
+        } else {
+            repeats.nth(self.counts.iter().sum())
         };
         if let Some(at) = surplus {
             progress.seen.remove(at);

@@ -6,12 +6,13 @@ fn combination(ordered: bool, counts: &[usize], within: Millis) -> Combination {
 
 /// Each line is its time, steps and excuses. Gives the times of each match's lines.
 fn play(combination: &Combination, lines: &[(Instant, Bits, Bits)]) -> Vec<Vec<Instant>> {
-    let (mut progress, mut met) = (Progress::default(), Vec::new());
+    let mut progress = Progress::default();
+    let mut met = Vec::new();
     for &(time, steps, excuses) in lines {
         progress.record(time, steps, excuses, time);
         met.extend(combination.judge(&mut progress, time).met);
         assert!(progress.seen.len() <= MAX_KEPT);
-        assert!(progress.seen.iter().filter(|it| it.note.is_some()).count() <= MAX_NOTES);
+        assert!(progress.seen.iter().filter(|seen| seen.note.is_some()).count() <= MAX_NOTES);
     }
     met.extend(combination.judge(&mut progress, Instant::MAX).met);
     met
@@ -20,7 +21,7 @@ fn play(combination: &Combination, lines: &[(Instant, Bits, Bits)]) -> Vec<Vec<I
 /// Tries every choice of lines.
 fn is_met(combination: &Combination, lines: &[(Instant, Bits, Bits)]) -> bool {
     (0..lines.len()).any(|first| {
-        let in_time = |it: &&(Instant, Bits, Bits)| it.0 - lines[first].0 <= combination.within;
+        let in_time = |line: &&(Instant, Bits, Bits)| line.0 - lines[first].0 <= combination.within;
         let window = lines[first..].iter().take_while(in_time);
         let mut rest = window.clone();
         combination.counts.iter().enumerate().all(|(step, &count)| {
@@ -43,7 +44,8 @@ fn a_combination_is_met_if_and_only_if_some_window_holds_it() {
     for _ in 0..3000 {
         let counts: Vec<usize> = (0..=below(3)).map(|_| 1 + below(3) as usize).collect();
         let combination = combination(below(2) == 0, &counts, below(20));
-        let (mut time, mut lines) = (0, Vec::new());
+        let mut time = 0;
+        let mut lines = Vec::new();
         for _ in 0..below(25) {
             time += below(5);
             lines.push((time, below(1 << counts.len()), 0));

@@ -4,7 +4,7 @@ use picket_rule_sdk::PatternId;
 use picket_rule_sdk::timing::{Deadline, Sequence, Sustained, Threshold};
 
 use super::{Compiler, Result};
-use crate::format::{self, Scalar, each, located};
+use crate::format::{self, Located, Scalar, each, located};
 use crate::report::SETTING_PREFIX;
 use crate::rule::{Bound, Condition, HEALTH};
 use crate::spanned::Spanned;
@@ -49,7 +49,7 @@ impl Compiler<'_> {
             Ok(Condition::Silence(Deadline { within: self.duration(located(silence))? }))
         } else if let Some(sample) = &rule.sample {
             self.sample(sample)
-        } else if let Some((kind, at)) = rule.signal.as_ref().map(located) {
+        } else if let Some(Located { text: kind, at }) = rule.signal.as_ref().map(located) {
             self.check_name(kind, at)?;
             self.subscribe(kind);
             Ok(Condition::Signal(kind.to_owned()))
@@ -78,9 +78,9 @@ impl Compiler<'_> {
         }
         let windowed =
             first.filter(|(key, _)| matches!(*key, "count" | "then" | "without" | "all" | "order"));
-        let is_one_line = rule
-            .steps()
-            .is_some_and(|it| matches!(&it.get_ref()[..], [one] if one.get_ref().parts().1 == 1));
+        let is_one_line = rule.steps().is_some_and(
+            |steps| matches!(&steps.get_ref()[..], [one] if one.get_ref().parts().1 == 1),
+        );
         match (windowed, &rule.within) {
             (Some(_), Some(within)) => self.duration(located(within)),
             (None, None) => Ok(0),
@@ -97,7 +97,8 @@ impl Compiler<'_> {
     }
 
     fn sample(&mut self, spanned: &Spanned<format::Sample>) -> Result<Condition> {
-        let (sample, at) = (spanned.get_ref(), spanned.span().start);
+        let sample = spanned.get_ref();
+        let at = spanned.span().start;
         if sample.above.is_none() && sample.below.is_none() {
             return Err(self.source.problem(
                 at,
@@ -107,8 +108,9 @@ impl Compiler<'_> {
         }
         self.subscribe(HEALTH);
         let bound =
-            |bound: &Option<Scalar>| bound.as_ref().map(|it| self.bound(it, at)).transpose();
-        let lasting = sample.lasting.as_ref().map(|it| self.duration(located(it))).transpose()?;
+            |bound: &Option<Scalar>| bound.as_ref().map(|bound| self.bound(bound, at)).transpose();
+        let lasting =
+            sample.lasting.as_ref().map(|lasting| self.duration(located(lasting))).transpose()?;
         Ok(Condition::Sample {
             metric: sample.metric.clone(),
             above: bound(&sample.above)?,
@@ -118,7 +120,7 @@ impl Compiler<'_> {
     }
 
     fn subscribe(&mut self, kind: &str) {
-        if !self.manifest.signals.iter().any(|it| it == kind) {
+        if !self.manifest.signals.iter().any(|declared| declared == kind) {
             self.manifest.signals.push(kind.to_owned());
         }
     }

@@ -3,38 +3,39 @@
 use picket_rule_sdk::{Expectation, Pairs, Step, Test};
 
 use super::{Compiler, Result};
-use crate::format::{self, each, pairs};
+use crate::format::{self, Located, each, pairs};
 use crate::rule::HEALTH;
 use crate::spanned::Spanned;
 
 impl Compiler<'_> {
     pub(super) fn inline_tests(&mut self, rule: &format::Rule) -> Result<()> {
         let id = rule.id.get_ref();
-        for (text, at) in each(&rule.must_fire) {
+        for Located { text, at } in each(&rule.must_fire) {
             self.add(Test::new("must_fire").lines(text), id, Some((Pairs::new(), None)), at);
         }
-        for (text, at) in each(&rule.must_not_fire) {
+        for Located { text, at } in each(&rule.must_not_fire) {
             self.add(Test::new("must_not_fire").lines(text), id, None, at);
         }
         rule.test.iter().try_for_each(|test| self.full_test(test, id))
     }
 
     fn full_test(&mut self, spanned: &Spanned<format::Test>, rule: &str) -> Result<()> {
-        let (written, at) = (spanned.get_ref(), spanned.span().start);
+        let written = spanned.get_ref();
+        let at = spanned.span().start;
         if written.lines.is_some() != written.steps.is_empty() {
             let hint = "give it either `lines` or `steps`";
             return Err(self.source.problem(at, "this test has no input, or two", hint));
         }
         let mut test = Test::new(written.name.as_deref().unwrap_or("test"));
         test.settings = pairs(&written.settings);
-        for (text, _) in each(&written.lines) {
+        for Located { text, .. } in each(&written.lines) {
             test = test.lines(&format!("{}\n", text.trim_end_matches('\n')));
         }
         for step in &written.steps {
             match step.get_ref() {
                 format::Step::Lines(text) => test = test.lines(text),
                 format::Step::Wait { wait } => {
-                    test = test.wait(self.duration((wait, step.span().start))?);
+                    test = test.wait(self.duration(Located { text: wait, at: step.span().start })?);
                 }
                 format::Step::Signal { signal, fields } => {
                     test.steps.push(Step::Signal((signal.clone(), pairs(fields))));

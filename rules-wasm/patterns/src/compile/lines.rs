@@ -4,7 +4,7 @@ use picket_rule_sdk::{PatternId, Span, Trace, Trigger, escape};
 
 use super::{Compiler, Result};
 use crate::entry::MAY_CONTINUE;
-use crate::format::{self, each, located};
+use crate::format::{self, Located, each, located};
 use crate::rule::{Condition, Extract};
 use crate::spanned::Spanned;
 
@@ -35,9 +35,10 @@ pub(super) struct Lines {
 impl Compiler<'_> {
     /// The rule's `pattern` and `text`.
     pub(super) fn line_patterns(&mut self, rule: &Spanned<format::Rule>) -> Result<Vec<PatternId>> {
-        let (at, rule) = (rule.span().start, rule.get_ref());
+        let at = rule.span().start;
+        let rule = rule.get_ref();
         let mut patterns = self.regexes(rule.pattern.as_ref(), rule.ignore_case)?;
-        for (text, at) in each(&rule.text) {
+        for Located { text, at } in each(&rule.text) {
             patterns.push(self.declare(&escape(text), at, rule.ignore_case)?);
         }
         let id = rule.id.get_ref();
@@ -65,14 +66,14 @@ impl Compiler<'_> {
     ) -> Result<Lines> {
         let patterns = match condition {
             Condition::Sequence(_, steps) => steps.concat(),
-            // What is awaited goes first, since a line that looks like both is the answer.
+            // The awaited patterns go first, so that a line which matches both meets the deadline.
             Condition::Without(_, meets) => [&meets[..], &first].concat(),
             Condition::Steps(steps) => [&steps.patterns[..], &steps.excuses].concat(),
             _ => first.clone(),
         };
-        // Beside steps, `pattern` only says which lines are worth a look.
-        let cued = matches!(condition, Condition::Steps(_)) && !first.is_empty();
-        let any_of = if cued { first } else { patterns.clone() };
+        // In a rule with steps, `pattern` only selects the lines on which the steps are tried.
+        let selects_lines = matches!(condition, Condition::Steps(_)) && !first.is_empty();
+        let any_of = if selects_lines { first } else { patterns.clone() };
         let shows = Span {
             before: self.line_count(&rule.before, MAX_BEFORE)?,
             after: self.line_count(&rule.after, MAX_AFTER)?,
@@ -85,7 +86,8 @@ impl Compiler<'_> {
             Some(_) => LEAD_LINES,
             None => 0,
         };
-        let extracts = rule.extract.iter().map(|it| self.extract(it)).collect::<Result<_>>()?;
+        let extracts =
+            rule.extract.iter().map(|extract| self.extract(extract)).collect::<Result<_>>()?;
         if !patterns.is_empty() {
             let excluded = self.regexes(rule.exclude.as_ref(), rule.ignore_case)?;
             let trigger = Trigger {
@@ -116,7 +118,10 @@ impl Compiler<'_> {
             format::Extract::First(regex) => (regex, false),
             format::Extract::Last { last } => (last, true),
         };
-        Ok(Extract { pattern: self.regex((regex, extract.span().start), false)?, last })
+        Ok(Extract {
+            pattern: self.regex(Located { text: regex, at: extract.span().start }, false)?,
+            last,
+        })
     }
 
     fn trace(&mut self, rule: &format::Rule, condition: &Condition) -> Result<Option<Trace>> {
@@ -136,7 +141,7 @@ impl Compiler<'_> {
                     (starts.as_deref(), continues.as_str(), ends.as_deref(), resumes.as_deref())
                 }
             };
-        let mut regex = |text: &str| self.regex((text, at), false);
+        let mut regex = |text: &str| self.regex(Located { text, at }, false);
         Ok(Some(Trace {
             starts: starts.map(&mut regex).transpose()?,
             continues: regex(continues)?,

@@ -14,7 +14,7 @@ use picket_rule_sdk::{self as sdk, Manifest, Millis, PatternId, Problem};
 
 use self::problems::Source;
 use crate::PatternPack;
-use crate::format::{self, AnyFile, File, Scalar, Text, each, located};
+use crate::format::{self, AnyFile, File, Located, Scalar, Text, each, located};
 use crate::rule::Rule;
 use crate::spanned::Spanned;
 
@@ -26,7 +26,7 @@ struct Compiler<'a> {
     source: Source,
     defines: &'a BTreeMap<String, Text>,
     manifest: Manifest,
-    /// So that rules which share a regex share its compiled form.
+    /// Rules that share a regex share its compiled form through this.
     declared: HashMap<String, PatternId>,
     pack_exclusions: Vec<PatternId>,
 }
@@ -38,7 +38,7 @@ pub fn compile(text: &str) -> Result<(PatternPack, Manifest)> {
     let mut pack = PatternPack { rules: Vec::new(), rule_of_trigger: Vec::new() };
     let mut ids = HashSet::new();
     for rule in &file.rule {
-        let (id, at) = located(&rule.get_ref().id);
+        let Located { text: id, at } = located(&rule.get_ref().id);
         compiler.check_name(id, at)?;
         if !ids.insert(id) {
             let hint = "give one another id, or join them: `pattern` can be a list";
@@ -54,7 +54,8 @@ pub fn compile(text: &str) -> Result<(PatternPack, Manifest)> {
 fn read(text: &str, source: &Source) -> Result<File> {
     let check = |format: &Option<Spanned<u32>>| {
         let Some(format) = format else { return Ok(()) };
-        let (number, at) = (*format.get_ref(), format.span().start);
+        let number = *format.get_ref();
+        let at = format.span().start;
         match number {
             0 => Err(source.problem(at, "there is no format 0", format!("use {FORMAT}"))),
             FORMAT => Ok(()),
@@ -77,12 +78,13 @@ impl<'a> Compiler<'a> {
     fn new(source: Source, file: &'a File) -> Result<Self> {
         let header = &file.pack;
         let version = header.version.get_ref();
-        // As a number, 1.10 is 1.1.
+        // A version must be quoted, because as a number 1.10 is the same as 1.1.
         if matches!(version, Scalar::Fraction(_) | Scalar::Flag(_)) {
-            let (at, hint) = (header.version.span().start, r#"quote it, as in version = "1.10""#);
+            let at = header.version.span().start;
+            let hint = r#"quote it, as in version = "1.10""#;
             return Err(source.problem(at, "the version is not a string", hint));
         }
-        let (name, at) = located(&header.name);
+        let Located { text: name, at } = located(&header.name);
         if file.rule.is_empty() {
             let hint = "add a [[rule]] with an id, a pattern and a summary";
             return Err(source.problem(at, "the pack has no rules", hint));
@@ -113,10 +115,12 @@ impl<'a> Compiler<'a> {
         let lines = self.lines(written, &condition, patterns)?;
         let report = self.report(written, &condition, &lines)?;
         self.inline_tests(written)?;
-        each(&written.yields_to).into_iter().try_for_each(|(id, at)| self.check_name(id, at))?;
+        for id in each(&written.yields_to) {
+            self.check_name(id.text, id.at)?;
+        }
         self.manifest.rule(sdk::Rule {
             fallback: written.fallback,
-            yields_to: each(&written.yields_to).iter().map(|(id, _)| (*id).to_owned()).collect(),
+            yields_to: each(&written.yields_to).iter().map(|id| id.text.to_owned()).collect(),
             actions: written.action.iter().map(|action| action.kind.get_ref().clone()).collect(),
             metadata: format::pairs(&written.metadata),
             ..sdk::Rule::new(id, written.title.as_ref().unwrap_or(id))
@@ -127,7 +131,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn check_name(&self, name: &str, at: usize) -> Result<()> {
-        let allowed = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
+        let allowed =
+            |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
         if (1..=64).contains(&name.len()) && name.chars().all(allowed) {
             return Ok(());
         }
@@ -135,11 +140,11 @@ impl<'a> Compiler<'a> {
         Err(self.source.problem(at, format!("`{name}` cannot be a name or an id"), hint))
     }
 
-    fn duration(&self, (text, at): (&str, usize)) -> Result<Millis> {
+    fn duration(&self, Located { text, at }: Located) -> Result<Millis> {
         let duration = humantime::parse_duration(&text.to_lowercase()).ok();
-        // A capital M is months to some and minutes to others.
+        // A capital M is refused, because it means months to some people and minutes to others.
         let duration = duration.filter(|_| !text.ends_with('M'));
-        duration.and_then(|it| it.as_millis().try_into().ok()).ok_or_else(|| {
+        duration.and_then(|duration| duration.as_millis().try_into().ok()).ok_or_else(|| {
             let hint = r#"write a number and a unit, such as "30s", "5m" or "2h""#;
             self.source.problem(at, format!("`{text}` is not a length of time"), hint)
         })

@@ -1,4 +1,4 @@
-//! Turns mistakes into a line, a message and a hint.
+//! Gives each error in a pack a line, a message and a hint.
 
 use picket_rule_sdk::Problem;
 
@@ -63,9 +63,9 @@ impl Source {
 
 /// A hint for a name that is not among those known.
 pub fn suggest(name: &str, known: &[&str]) -> String {
-    let likeness = |it: &&str| strsim::jaro_winkler(&name.to_lowercase(), it);
+    let likeness = |candidate: &&str| strsim::jaro_winkler(&name.to_lowercase(), candidate);
     let nearest = known.iter().copied().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    match nearest.filter(|it| likeness(it) > 0.85) {
+    match nearest.filter(|candidate| likeness(candidate) > 0.85) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None => format!("use one of: {}", known.join(", ")),
     }

@@ -4,7 +4,7 @@ use picket_rule_sdk::PatternId;
 
 use super::problems::suggest;
 use super::{Compiler, Result};
-use crate::format::{Texts, each};
+use crate::format::{Located, Texts, each};
 use crate::spanned::Spanned;
 
 /// Far above what the host accepts; this only stops definitions that multiply each other.
@@ -20,7 +20,7 @@ impl Compiler<'_> {
         each(texts).into_iter().map(|text| self.regex(text, ignore_case)).collect()
     }
 
-    pub(super) fn regex(&mut self, (text, at): (&str, usize), fold: bool) -> Result<PatternId> {
+    pub(super) fn regex(&mut self, Located { text, at }: Located, fold: bool) -> Result<PatternId> {
         let mut regex = String::new();
         self.expand(text, at, 0, &mut regex)?;
         self.declare(&regex, at, fold)

@@ -5,7 +5,7 @@ use picket_rule_sdk::Severity;
 use super::lines::Lines;
 use super::problems::suggest;
 use super::{Compiler, Result};
-use crate::format::{self, Text, Texts, each, located};
+use crate::format::{self, Located, Text, Texts, each, located};
 use crate::report::{Action, BUILT_IN_NAMES, Report, SETTING_PREFIX, Verify};
 use crate::rule::Condition;
 use crate::spanned::Spanned;
@@ -22,14 +22,19 @@ impl Compiler<'_> {
         lines: &Lines,
     ) -> Result<Report> {
         let mut names = self.field_names(lines);
-        names
-            .extend(self.manifest.settings.iter().map(|it| format!("{SETTING_PREFIX}{}", it.name)));
+        names.extend(
+            self.manifest
+                .settings
+                .iter()
+                .map(|setting| format!("{SETTING_PREFIX}{}", setting.name)),
+        );
         let names: Vec<&str> = names.iter().map(String::as_str).chain(BUILT_IN_NAMES).collect();
         let known = (!matches!(condition, Condition::Sample { .. } | Condition::Signal(_)))
             .then_some(names.as_slice());
 
-        if each(&rule.summary).iter().all(|(text, _)| text.trim().is_empty()) {
-            let (at, hint) = (rule.summary.span().start, "say in a line what happened");
+        if each(&rule.summary).iter().all(|summary| summary.text.trim().is_empty()) {
+            let at = rule.summary.span().start;
+            let hint = "say in a line what happened";
             return Err(self.source.problem(at, "the summary is empty", hint));
         }
         let key = self.choices(rule.key.as_ref(), known)?;
@@ -48,7 +53,11 @@ impl Compiler<'_> {
             advice: self.choices(rule.advice.as_ref(), known)?,
             key,
             worth_retrying: rule.worth_retrying,
-            actions: rule.action.iter().map(|it| self.action(it, known)).collect::<Result<_>>()?,
+            actions: rule
+                .action
+                .iter()
+                .map(|action| self.action(action, known))
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -59,13 +68,21 @@ impl Compiler<'_> {
     ) -> Result<Vec<String>> {
         let names = self.field_names(lines);
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
-        let checked = |(name, at)| self.check_captured(name, at, &names).map(|()| name.to_owned());
+        let checked = |Located { text: name, at }| {
+            self.check_captured(name, at, &names).map(|()| name.to_owned())
+        };
         each(&rule.require_any).into_iter().map(checked).collect()
     }
 
     fn field_names(&self, lines: &Lines) -> Vec<String> {
         let extracts = lines.extracts.iter().map(|extract| extract.pattern);
-        lines.patterns.iter().copied().chain(extracts).flat_map(|it| self.groups(it)).collect()
+        lines
+            .patterns
+            .iter()
+            .copied()
+            .chain(extracts)
+            .flat_map(|pattern| self.groups(pattern))
+            .collect()
     }
 
     fn check_captured(&self, name: &str, at: usize, known: &[&str]) -> Result<()> {
@@ -81,7 +98,11 @@ impl Compiler<'_> {
     fn check_key_links_lines(&self, key: &Choices, at: usize, lines: &Lines) -> Result<()> {
         let captured = |name: &&str| !name.starts_with('@') && !name.starts_with(SETTING_PREFIX);
         for name in key.0.iter().flat_map(Template::names).filter(captured) {
-            if !lines.patterns.iter().all(|&it| self.groups(it).iter().any(|group| group == name)) {
+            if !lines
+                .patterns
+                .iter()
+                .all(|&pattern| self.groups(pattern).iter().any(|group| group == name))
+            {
                 let message = format!("the key uses `{name}`, which one pattern does not capture");
                 let hint = format!("put (?<{name}>...) in each of the rule's patterns");
                 return Err(self.source.problem(at, message, hint));
@@ -91,7 +112,9 @@ impl Compiler<'_> {
     }
 
     fn severity(&self, severity: Option<&Text>) -> Result<Severity> {
-        let Some((name, at)) = severity.map(located) else { return Ok(Severity::Error) };
+        let Some(Located { text: name, at }) = severity.map(located) else {
+            return Ok(Severity::Error);
+        };
         match name.trim().to_lowercase().as_str() {
             "info" => Ok(Severity::Info),
             "warning" => Ok(Severity::Warning),
@@ -105,12 +128,12 @@ impl Compiler<'_> {
     }
 
     fn action(&mut self, action: &format::Action, known: Known) -> Result<Action> {
-        let (kind, at) = located(&action.kind);
+        let Located { text: kind, at } = located(&action.kind);
         self.check_name(kind, at)?;
         let mut arguments = Vec::new();
         for (name, value) in &action.args {
             let text = value.get_ref().to_string();
-            arguments.push((name.clone(), self.template((&text, value.span().start), known)?));
+            arguments.push((name.clone(), self.template(&text, value.span().start, known)?));
         }
         let verify = action.verify.as_ref().map(|verify| {
             let pattern = self.regex(located(&verify.pattern), false)?;
@@ -127,17 +150,20 @@ impl Compiler<'_> {
     }
 
     fn choices(&self, texts: Option<&Spanned<Texts>>, known: Known) -> Result<Choices> {
-        let templates =
-            each(texts).into_iter().map(|(it, at)| self.template((it.trim(), at), known));
+        let templates = each(texts)
+            .into_iter()
+            .map(|Located { text, at }| self.template(text.trim(), at, known));
         templates.collect::<Result<_>>().map(Choices)
     }
 
-    fn template(&self, (text, at): (&str, usize), known: Known) -> Result<Template> {
+    fn template(&self, text: &str, at: usize, known: Known) -> Result<Template> {
         let template = Template::parse(text).ok_or_else(|| {
             self.source.problem(at, "a brace has no partner", "write {{ or }} for a plain brace")
         })?;
         if let Some(known) = known {
-            template.names().try_for_each(|name| self.check_captured(name, at, known))?;
+            for name in template.names() {
+                self.check_captured(name, at, known)?;
+            }
         }
         Ok(template)
     }

@@ -5,7 +5,7 @@ use picket_rule_sdk::{Millis, PatternId};
 use super::{Compiler, Result};
 use crate::combination::{Bits, Combination, MAX_LINES, Period};
 use crate::entry::STAMPED;
-use crate::format::{self, Excuse, Needed};
+use crate::format::{self, Excuse, Located, Needed};
 use crate::spanned::Spanned;
 use crate::steps::Steps;
 
@@ -20,10 +20,13 @@ impl Compiler<'_> {
         within: Millis,
     ) -> Result<Steps> {
         let at = written.span().start;
-        let (mut patterns, mut counts) = (Vec::new(), Vec::new());
+        let mut patterns = Vec::new();
+        let mut counts = Vec::new();
         for step in written.get_ref() {
             let (regex, count) = step.get_ref().parts();
-            patterns.push(self.regex((regex, step.span().start), rule.ignore_case)?);
+            patterns.push(
+                self.regex(Located { text: regex, at: step.span().start }, rule.ignore_case)?,
+            );
             counts.push(count as usize);
         }
         let lines = counts.iter().copied().fold(0, usize::saturating_add);
@@ -35,10 +38,13 @@ impl Compiler<'_> {
             let hint = format!("give {} steps at most, and as many in `unless`", Bits::BITS);
             return Err(self.source.problem(at, "the rule has too many patterns", hint));
         }
-        let (mut excuses, mut periods) = (Vec::new(), Vec::new());
+        let mut excuses = Vec::new();
+        let mut periods = Vec::new();
         for excuse in &rule.unless {
             let (regex, period) = self.excuse(excuse, lines)?;
-            excuses.push(self.regex((regex, excuse.span().start), rule.ignore_case)?);
+            excuses.push(
+                self.regex(Located { text: regex, at: excuse.span().start }, rule.ignore_case)?,
+            );
             periods.push(period);
         }
         self.manifest.wakes |= !excuses.is_empty();
@@ -55,9 +61,9 @@ impl Compiler<'_> {
 
     /// Refuses the keys that mean nothing without steps.
     pub(super) fn check_has_no_step_keys(&self, rule: &format::Rule) -> Result<()> {
-        let unless = rule.unless.first().map(|it| ("unless", it.span()));
+        let unless = rule.unless.first().map(|unless| ("unless", unless.span()));
         let Some((key, span)) =
-            unless.or(rule.multiline.as_ref().map(|it| ("multiline", it.span())))
+            unless.or(rule.multiline.as_ref().map(|multiline| ("multiline", multiline.span())))
         else {
             return Ok(());
         };
@@ -93,7 +99,7 @@ impl Compiler<'_> {
     fn signed(&self, time: Option<&str>, at: usize) -> Result<i64> {
         let Some(time) = time else { return Ok(0) };
         let (sign, length) = time.strip_prefix('-').map_or((1, time), |length| (-1, length));
-        Ok(sign * self.bounded(self.duration((length, at))?, at)? as i64)
+        Ok(sign * self.bounded(self.duration(Located { text: length, at })?, at)? as i64)
     }
 
     fn bounded(&self, time: Millis, at: usize) -> Result<Millis> {

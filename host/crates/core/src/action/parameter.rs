@@ -65,17 +65,19 @@ impl Type {
             Self::OneOf(choices) => choices.iter().any(|choice| choice == value),
             Self::Words => {
                 is_line(TEXT_BYTES)
-                    && value.chars().all(|it| it.is_alphanumeric() || " _-.,:/@+=".contains(it))
+                    && value.chars().all(|character| {
+                        character.is_alphanumeric() || " _-.,:/@+=".contains(character)
+                    })
                     && !value.split(' ').any(|word| word.starts_with('-'))
                     && !value.split(['/', ' ']).any(|part| part == "..")
             }
             Self::Message => is_line(TEXT_BYTES) && !value.contains(['"', ';', '\\', '\t']),
             Self::BanLength => BAN_LENGTH.is_match(value),
             Self::AbsolutePath => {
-                let after_drive = value.strip_prefix(|it: char| it.is_ascii_alphabetic());
+                let after_drive = value.strip_prefix(|first: char| first.is_ascii_alphabetic());
                 is_line(LINE_BYTES)
                     && (value.starts_with('/')
-                        || after_drive.is_some_and(|it| it.starts_with(":/")))
+                        || after_drive.is_some_and(|rest| rest.starts_with(":/")))
                     && !value.split(['/', '\\']).any(|part| part == "..")
             }
             Self::Line => is_line(LINE_BYTES),
@@ -107,13 +109,15 @@ impl Type {
     }
 }
 
-/// The arguments with their defaults. A mistake never quotes a value.
+/// Checks the arguments and fills in their defaults. An error never quotes a value.
 pub fn check_arguments(
     given: &Arguments,
     parameters: &[Parameter],
 ) -> Result<Arguments, Diagnostic> {
-    if let Some(name) = given.keys().find(|name| parameters.iter().all(|it| it.name != **name)) {
-        let hint = suggest(name, parameters.iter().map(|it| it.name.as_str()));
+    if let Some(name) =
+        given.keys().find(|name| parameters.iter().all(|parameter| parameter.name != **name))
+    {
+        let hint = suggest(name, parameters.iter().map(|parameter| parameter.name.as_str()));
         return Err(Diagnostic::new(format!("it takes no argument `{}`", clipped(name, 64)), hint));
     }
     let checked = |Parameter { name, takes, default }: &Parameter| {

@@ -35,12 +35,13 @@ pub enum State {
 pub struct Action {
     /// 0 until it is saved.
     pub id: i64,
-    /// With secrets taken out, like all here but `unredacted`.
+    /// The request with its secrets masked. Only `unredacted` holds them.
     pub request: Request,
     /// Dropped once the action has ended.
     pub unredacted: Option<UnredactedRequest>,
     pub fingerprint: String,
-    /// A digest of the operation, where it goes and if it is a dry run. An approval holds for this alone.
+    /// A digest of the operation, its destination and whether it is a dry run. An approval holds
+    /// only for this digest.
     pub plan_digest: String,
     /// None if the request was not understood.
     pub class: Option<Class>,
@@ -63,9 +64,9 @@ pub struct Action {
     pub approved: bool,
     /// Whoever approved or denied it.
     pub decided_by: Option<Principal>,
-    /// How things stood when it was asked about, or later when it started.
+    /// What was observed when approval was asked for, or later when the action started.
     pub seen: Observation,
-    /// How the marks that it set stood before, in case it fails.
+    /// The earlier values of the stop markers that it set, to be restored if it fails.
     pub stop_markers_before: Vec<(String, Option<Millis>)>,
     /// The log has shown the line that proves that it worked.
     pub proved: bool,
@@ -73,7 +74,7 @@ pub struct Action {
     pub repeats: u64,
 }
 
-/// What running and approving need, unabridged.
+/// The unmasked values that are needed to approve the action and to run it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnredactedRequest {
     pub arguments: Arguments,
@@ -81,7 +82,7 @@ pub struct UnredactedRequest {
     pub dry_run: bool,
 }
 
-/// None wherever the server did not say.
+/// What the server reported. A field is None if the server did not say.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observation {
     pub resource_running: Option<bool>,
@@ -99,7 +100,7 @@ impl Observation {
         self.unchecked.as_deref().unwrap_or("the server does not say")
     }
 
-    /// Only for two sightings of a player who was online.
+    /// Call this only for two observations of a player who was online.
     pub fn is_same_player(&self, other: &Self) -> bool {
         match (&self.player_licence, &other.player_licence) {
             (Some(ours), Some(theirs)) => ours == theirs,

@@ -10,7 +10,7 @@ use crate::time::Millis;
 
 pub type Arguments = BTreeMap<String, String>;
 
-/// A long trace is in the incident; an approval needs only enough to know it.
+/// An approval quotes only enough lines to recognise the failure. The incident has the whole trace.
 const EVIDENCE_LINES: usize = 12;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub struct Request {
     pub time: Millis,
     pub reason: String,
     pub ask_first: bool,
-    /// Of what led to it.
+    /// When the line that led to the request was written.
     pub written: Written,
     pub evidence: Vec<String>,
     /// The number of that line in its stream.
@@ -102,7 +102,7 @@ impl Request {
                 reason: proposal.reason.clone(),
                 ask_first: proposal.ask_first,
                 written: finding.written,
-                evidence: evidence.map(|it| it.text.clone()).collect(),
+                evidence: evidence.map(|quoted| quoted.text.clone()).collect(),
                 line: Some(finding.line).filter(|line| *line > 0),
                 proof: proposal.proof.clone(),
                 ..Self::new(target, &proposal.kind, proposal.arguments.clone(), origin, time)
@@ -125,19 +125,21 @@ impl Request {
         Principal { actor, via: self.via }
     }
 
-    /// Equal for the same proposer asking the same thing on the same terms.
+    /// Equal for requests in which the same proposer asks for the same thing, with the same need
+    /// for approval.
     pub fn fingerprint(&self) -> String {
         if let Some(original) = &self.masked_from {
             return original.clone();
         }
-        let terms = (self.ask_first, !self.written.is_live());
-        let identity = (&self.target, &self.kind, &self.arguments, self.origin.proposer(), terms);
+        let conditions = (self.ask_first, !self.written.is_live());
+        let identity =
+            (&self.target, &self.kind, &self.arguments, self.origin.proposer(), conditions);
         blake3::hash(&serde_json::to_vec(&identity).expect("plain data")).to_string()
     }
 }
 
 impl Origin {
-    /// Of the version of the pack, if it is a pack's and that has a file.
+    /// The digest of the pack's file, if the request comes from a pack that has one.
     pub fn digest(&self) -> Option<&str> {
         if let Self::Pack { digest, .. } = self { digest.as_deref() } else { None }
     }

@@ -7,7 +7,7 @@ use crate::time::Millis;
 pub struct Disposition {
     /// An acknowledgement stops reminders, and lasts until the next notice.
     pub acknowledged_by: Option<Principal>,
-    /// The latest, which may have run out.
+    /// The latest silence, which may have run out.
     pub silence: Option<Silence>,
     pub resolution: Option<Resolution>,
 }

@@ -7,7 +7,7 @@ use crate::finding::{Finding, Severity};
 use crate::lines::StreamName;
 use crate::time::Millis;
 
-/// For one commit. Nobody can read more than this as it goes by.
+/// The limit for one commit. Nobody could read more matches than this as they scroll by.
 const MAX_MATCHES: usize = 200;
 
 /// A finding in brief, to mark its lines for a viewer.

@@ -20,15 +20,15 @@ pub struct Launch {
 /// How to find a job's processes again after a crash.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProcessIdentity {
-    /// In their environment. It is saved before they start.
+    /// A value in the environment of the job's processes. It is saved before they start.
     pub marker: String,
     /// The id of their process group and its leader.
     pub pid: Option<u32>,
     /// When the leader started, which tells it from a later process with its id.
     pub birth: Option<String>,
-    /// A process that leaves this, as a daemon does, is no longer the job's.
+    /// The id of their session. A process that leaves it, as a daemon does, is no longer the job's.
     pub session: Option<u32>,
-    /// What ran them as another user, if anything, and so can signal them.
+    /// The command that ran them as another user, if any. It is needed again to signal them.
     pub launcher: Vec<String>,
 }
 
@@ -62,8 +62,8 @@ impl Launch {
             return Err(Diagnostic::new("the command names no program", "start it with one"));
         }
         let texts = || argv.iter().chain(env.keys()).chain(env.values());
-        if texts().map(|it| it.len() + 1).sum::<usize>() > MAX_BYTES
-            || texts().any(|it| it.contains('\0'))
+        if texts().map(|text| text.len() + 1).sum::<usize>() > MAX_BYTES
+            || texts().any(|text| text.contains('\0'))
         {
             return Err(Diagnostic::new(
                 "the command is over 96 KiB, or has a NUL in it",
@@ -77,10 +77,11 @@ impl Launch {
             ));
         }
         let folder = Some(Path::new(cwd))
-            .filter(|it| it.is_absolute())
-            .and_then(|it| it.canonicalize().ok());
-        let folder =
-            folder.filter(|it| it.is_dir()).and_then(|it| it.into_os_string().into_string().ok());
+            .filter(|path| path.is_absolute())
+            .and_then(|path| path.canonicalize().ok());
+        let folder = folder
+            .filter(|path| path.is_dir())
+            .and_then(|path| path.into_os_string().into_string().ok());
         let cwd = folder.ok_or_else(|| {
             let message = format!("there is no folder `{}`", clipped(cwd, 200));
             Diagnostic::new(message, "give the whole path of one that the daemon's user can enter")
@@ -95,7 +96,8 @@ impl Launch {
 
 /// Whether a shell would do more with the line than split it into words.
 fn has_shell_syntax(line: &str) -> bool {
-    let (mut quote, mut characters) = (None, line.chars());
+    let mut quote = None;
+    let mut characters = line.chars();
     while let Some(character) = characters.next() {
         match (quote, character) {
             (Some(open), _) if open == character => quote = None,

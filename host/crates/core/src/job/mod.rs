@@ -27,7 +27,7 @@ pub enum JobId {
 /// What a watch and a task both need, to be started and to be found again.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JobOwnership {
-    /// Who its starts are asked for by.
+    /// The origin of the requests that start it.
     pub origin: Origin,
     pub owner: Owner,
     /// Its latest request to the executor.

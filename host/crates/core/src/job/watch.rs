@@ -30,7 +30,7 @@ pub struct Watch {
     pub id: String,
     pub ownership: JobOwnership,
     pub launch: Launch,
-    /// Its own. With none, the config's defaults apply, or else the packs.
+    /// The watch's own patterns. With none, the config's defaults apply, or else the packs.
     pub patterns: Vec<Pattern>,
     pub state: WatchState,
     pub note: String,
@@ -38,7 +38,7 @@ pub struct Watch {
     pub diagnosis: Option<String>,
     pub started: Option<Millis>,
     pub updated: Millis,
-    /// It was unwatched, and goes once its processes have.
+    /// It was unwatched, and is removed once its processes have gone.
     pub leaving: bool,
     pub matches: u64,
     /// By label, so that one kind of match never holds back another.
@@ -67,7 +67,7 @@ pub struct Burst {
     pub severity: Severity,
     /// The first few that differ.
     pub summaries: Vec<String>,
-    /// Of the latest, like the next.
+    /// This and `lines` come from the latest match.
     pub explanation: Vec<String>,
     pub lines: Vec<String>,
 }
@@ -106,7 +106,10 @@ impl Watch {
     pub fn enter(&mut self, state: WatchState, note: String, now: Millis) {
         self.ownership.action.take_if(|_| state == WatchState::Pending);
         self.started = (state == WatchState::Running).then_some(now);
-        (self.state, self.note, self.diagnosis, self.updated) = (state, note, None, now);
+        self.state = state;
+        self.note = note;
+        self.diagnosis = None;
+        self.updated = now;
     }
 
     /// Gives it back if it is to be told now. Otherwise it is held until its window ends.
@@ -119,10 +122,11 @@ impl Watch {
         window.held = Some(match window.held.take() {
             None => new,
             Some(mut old) => {
-                let differs = |it: &String| !old.summaries.contains(it);
+                let differs = |summary: &String| !old.summaries.contains(summary);
                 let summary = new.summaries.into_iter().find(differs);
                 old.summaries.extend(summary.filter(|_| old.summaries.len() < SUMMARIES_KEPT));
-                let (count, severity) = (old.count + new.count, old.severity.max(new.severity));
+                let count = old.count + new.count;
+                let severity = old.severity.max(new.severity);
                 Burst { count, severity, summaries: old.summaries, ..new }
             }
         });
@@ -153,7 +157,7 @@ impl Pattern {
                 "write a pattern pack",
             ));
         }
-        patterns.iter().try_for_each(|Self { regex, label, .. }| {
+        for Self { regex, label, .. } in patterns {
             if label.trim().is_empty()
                 || label.len() > MAX_LABEL_BYTES
                 || printable(label) != *label
@@ -164,17 +168,18 @@ impl Pattern {
                 ));
             }
             let checked = pattern::Pattern::new(&format!("(?i){regex}"));
-            checked.map(drop).map_err(|it| {
-                Diagnostic::new(format!("pattern `{label}`: {}", it.message), it.hint)
-            })
-        })
+            checked.map_err(|error| {
+                Diagnostic::new(format!("pattern `{label}`: {}", error.message), error.hint)
+            })?;
+        }
+        Ok(())
     }
 
     /// The text of a pattern pack with a rule for each, titled by its label.
     pub fn as_pack(patterns: &[Self]) -> String {
         let rules = patterns.iter().enumerate().map(|(position, pattern)| {
-            let (id, Self { regex, label, context_lines }) =
-                (format!("pattern-{position}"), pattern.clone());
+            let id = format!("pattern-{position}");
+            let Self { regex, label, context_lines } = pattern.clone();
             let before =
                 context_lines.unwrap_or(DEFAULT_CONTEXT).saturating_sub(1).min(MAX_CONTEXT_BEFORE);
             toml::toml! {
@@ -214,11 +219,14 @@ mod tests {
         ) {
             let launch = Launch { argv: Vec::new(), cwd: String::new(), env: BTreeMap::new(), shell: false };
             let ownership = JobOwnership::new(Origin::Operator, Default::default());
-            let (mut watch, mut now) = (Watch::new(String::new(), ownership, launch, Vec::new(), 0), 0);
-            let (mut last_told, mut told) = (BTreeMap::new(), 0);
+            let mut watch = Watch::new(String::new(), ownership, launch, Vec::new(), 0);
+            let mut now = 0;
+            let mut last_told = BTreeMap::new();
+            let mut told = 0;
             for (label, pause) in matches.clone() {
                 now += pause;
-                let (severity, summaries) = (Severity::Info, vec![now.to_string()]);
+                let severity = Severity::Info;
+                let summaries = vec![now.to_string()];
                 let one = Burst { label: label.clone(), count: 1, severity, summaries, explanation: Vec::new(), lines: Vec::new() };
                 for burst in watch.release(100, now).into_iter().chain(watch.fold(one, now)) {
                     told += burst.count;

@@ -1,7 +1,5 @@
 //! Where lines come from, and how they came.
 
-use serde::{Deserialize, Serialize};
-
 use super::Written;
 use crate::time::Millis;
 
@@ -19,10 +17,9 @@ impl StreamName {
 }
 
 /// How a run of lines came.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Default)]
 pub struct Arrival {
-    /// As far as the source knows, which reads no stamps.
+    /// When the lines were written, as far as the source knows. A source reads no time stamps.
     pub written: Written,
     /// More was waiting to be read.
     pub behind: bool,
@@ -32,7 +29,7 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    /// For lines that were written just now, here.
+    /// The arrival of lines that were written just now, on this machine.
     pub fn live(now: Millis) -> Self {
         Self { written: Written::Live(now), ..Self::default() }
     }

@@ -6,7 +6,7 @@ use self::stamp::{Form, HOUR, Stamp};
 use super::Written;
 use crate::time::Millis;
 
-/// Wild stamps can add thousands of years a line. Sums with this time are still far from overflow.
+/// The clock stops here. Wild stamps can add thousands of years a line, and sums must not overflow.
 const LATEST: Millis = 1 << 60;
 /// Every search for a stamp goes back this far.
 const SEARCHED_LINES: usize = 10;
@@ -37,7 +37,8 @@ pub struct LogClock {
     is_new_log: bool,
     /// None until a stamp has been read.
     lines_since_stamp: Option<u64>,
-    /// `now` is only the latest that the first stamp can mean, and that stamp sets the clock.
+    /// While this is set, `now` is only an upper bound, and the first stamp that is read sets the
+    /// clock.
     is_unset: bool,
 }
 

@@ -1,6 +1,6 @@
 //! Tells a log that is not UTF-8 from one with a stray byte. It never guesses what it is instead.
 
-/// Counting starts again after this much, so that strays do not add up over the months.
+/// Counting starts again after this many bytes, so that stray bytes do not add up over the months.
 const WINDOW_BYTES: usize = 128 << 10;
 const ENOUGH_LINES: usize = 3;
 

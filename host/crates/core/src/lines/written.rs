@@ -1,12 +1,9 @@
 //! When a line was written, as far as Picket can know.
 
-use serde::{Deserialize, Serialize};
-
 use crate::time::Millis;
 
-/// Only what is `Live` may lead to an action that nobody was asked about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+/// Only a `Live` line may lead to an action that runs without approval.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Written {
     /// Picket saw it arrive then, while it was keeping up with the log.
     Live(Millis),

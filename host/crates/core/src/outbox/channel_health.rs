@@ -10,14 +10,15 @@ use crate::time::{MINUTE, Millis};
 /// Jitter can as much as double each of these.
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_secs(15);
-/// A refusal may be mended at the other end, which nothing here would show.
+/// A refused channel is tried again after this long, since Picket cannot see a fix at the other
+/// end.
 const AFTER_REFUSAL: Millis = 5 * MINUTE;
 /// No wait is longer, so one that seems to be is from before the clock was set back.
 pub const LONGEST_WAIT: Millis = 60 * MINUTE;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ChannelHealth {
-    /// A digest of the settings that this was earned under.
+    /// A digest of the channel's settings when this health was recorded.
     pub settings: String,
     pub state: ChannelState,
     pub last_error: Option<String>,
@@ -77,7 +78,7 @@ impl ChannelHealth {
     }
 
     pub fn note(&mut self, outcome: &DeliveryOutcome, limit: RateLimit, now: Millis) {
-        // Timed by the answer, since the request may have been slow to arrive.
+        // The attempt is timed by its answer, since the request may have been slow to arrive.
         self.attempts.push(now);
         self.attempts.drain(..self.attempts.len().saturating_sub(limit.requests));
         let backoff = backoff(self.failures, now);

@@ -14,10 +14,10 @@ pub struct OutboxMessage {
     pub time: Millis,
     pub notice: Notice,
     pub cause: Cause,
-    /// To the dashboard. No log text is in it.
+    /// A link to the dashboard. It holds no log text.
     pub link: Option<String>,
     pub folded: u32,
-    /// Of the first that were folded.
+    /// The titles of the first notices that were folded into this one.
     pub folded_titles: Vec<String>,
 }
 

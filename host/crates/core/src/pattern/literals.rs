@@ -41,7 +41,9 @@ pub fn required(hir: &Hir) -> Option<Literals> {
 pub fn parts(hir: &Hir) -> impl Iterator<Item = &[u8]> {
     let sequence = if let HirKind::Concat(parts) = hir.kind() { &parts[..] } else { &[] };
     let mut parts: Vec<&[u8]> = (sequence.iter())
-        .filter_map(|it| if let HirKind::Literal(text) = it.kind() { Some(&*text.0) } else { None })
+        .filter_map(
+            |part| if let HirKind::Literal(text) = part.kind() { Some(&*text.0) } else { None },
+        )
         .collect();
     parts.sort_by_key(|part| Reverse(part.len()));
     parts.into_iter().take(MAX_PARTS)
@@ -76,7 +78,8 @@ fn analyse(hir: &Hir, odd_folds: &mut Literals) -> Known {
 fn concatenate(parts: impl Iterator<Item = Known>) -> Known {
     // The texts that the latest unbroken run of exact parts can be.
     let mut run = vec![Vec::new()];
-    let (mut unbroken, mut best) = (true, None);
+    let mut unbroken = true;
+    let mut best = None;
     for part in parts {
         let has_room = shortest(&run) < MAX_LENGTH;
         run = match part.exact {
@@ -94,7 +97,7 @@ fn concatenate(parts: impl Iterator<Item = Known>) -> Known {
     Known { exact: unbroken.then_some(run), required: best }
 }
 
-/// Long enough to be rare comes first, and then few.
+/// Ranks literals first by whether they are long enough to be rare, and then by how few they are.
 fn quality(literals: &Literals) -> impl Ord + use<> {
     const RARE_LENGTH: usize = 15;
     (shortest(literals).min(RARE_LENGTH), Reverse(literals.len()), shortest(literals))
@@ -112,11 +115,13 @@ fn active(class: &Class, odd_folds: &mut Literals) -> Option<Literals> {
     }
     for (odd, plain) in ODD_FOLDS {
         if active.contains(&odd) && active.contains(&plain) {
-            active.retain(|&member| member != odd);
+            active.retain(|&character| character != odd);
             odd_folds.push(odd.to_string().into());
         }
     }
-    Some(tidy(active.iter().map(|it| it.to_ascii_lowercase().to_string().into()).collect()))
+    Some(tidy(
+        active.iter().map(|character| character.to_ascii_lowercase().to_string().into()).collect(),
+    ))
 }
 
 fn exactly(texts: Literals) -> Known {
@@ -145,7 +150,7 @@ fn shortest(literals: &Literals) -> usize {
 mod tests {
     fn of(regex: &str) -> Option<Vec<String>> {
         let literals = super::required(&regex_syntax::parse(regex).unwrap())?;
-        Some(literals.into_iter().map(|it| String::from_utf8(it).unwrap()).collect())
+        Some(literals.into_iter().map(|literal| String::from_utf8(literal).unwrap()).collect())
     }
 
     #[test]

@@ -5,7 +5,7 @@
 
 use crate::text::{CUT_MARK, CUT_START_MARK};
 
-/// So that what is dropped does not tell a secret's length.
+/// Lengths are rounded up to this, so that the amount dropped does not reveal a secret's length.
 const BYTES_STEP: usize = 256;
 
 /// How far from a cut a secret can stretch, within its line.

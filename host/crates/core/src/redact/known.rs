@@ -106,7 +106,7 @@ impl PartialEq for Known {
     }
 }
 
-/// The regex would show the secret.
+/// This is written by hand, because the regex would show the secret.
 impl fmt::Debug for Known {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.secret.fmt(f)

@@ -20,10 +20,11 @@ static SHAPES: LazyLock<[Regex; 12]> = LazyLock::new(|| {
         ),
         r#"(?:hooks\.slack\.com/[a-z]+/|api\.telegram\.org/bot)([^\s"'<>]+)"#,
         r#"(?i)authorization["']?\]? *(?:=>|[:=,]) *\[?["']?(?:basic|bot|token) +([^\s"',;]+)"#,
-        // Its own lines alone, or a heading could hide whatever came after it.
+        // Only the key's own lines match. Otherwise a forged heading could hide whatever came after
+        // it.
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----((?:\s+(?:[A-Za-z0-9+/=]{20,}|[A-Za-z0-9+/]+=+|(?:Proc-Type|DEK-Info): \S+))+)",
         &format!(r"{edge}((?:[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza){word}{{16,}})"),
-        // With a long run in it, or it could be a resource's name.
+        // The key must have a long unbroken run, or else a resource's name could match.
         &format!(r"{edge}(sk-{word}*[A-Za-z0-9]{{16}}{word}*)"),
         &format!(r"{edge}((?:npm|hf)_[A-Za-z0-9]{{30,}}|A[KS]IA[A-Z0-9]{{16}})"),
         // A JSON web token, a Discord bot's token, and a bcrypt hash.

@@ -8,18 +8,24 @@ use super::go_regex;
 use super::reach::can_match;
 use super::schema::{Fields, Group, Term, Terms};
 
-/// What a pattern pack's rule can hold.
+/// These limits are what a pattern pack's rule can hold.
 const MAX_TERMS: usize = 64;
 const MAX_LINES: u64 = 500;
 const MAX_TERM_BYTES: usize = 8 * 1024;
-/// Named terms can name each other in a circle.
+/// Depth is limited because named terms can name each other in a circle.
 const MAX_DEPTH: usize = 8;
 
 pub struct Condition {
     pub ordered: bool,
-    pub steps: Vec<(Search, u32)>,
+    pub steps: Vec<Step>,
     pub within: i64,
     pub excuses: Vec<Excuse>,
+}
+
+pub struct Step {
+    pub search: Search,
+    /// How many lines must match.
+    pub count: u32,
 }
 
 pub struct Search {
@@ -43,17 +49,18 @@ impl Condition {
             innermost(rule, terms)?.group().context("it has no set or sequence")?;
         let (positive, negative) = parts(group, ordered)?;
         ensure!(positive.len().max(negative.len()) <= MAX_TERMS, "it has over {MAX_TERMS} terms");
-        let mut steps: Vec<(Search, u32)> = Vec::new();
+        let mut steps: Vec<Step> = Vec::new();
         for term in positive {
             let term = innermost(resolve(term, terms), terms)?;
-            let (search, count) = (search(term, group, terms)?, term.count.unwrap_or(1).max(1));
+            let search = search(term, group, terms)?;
+            let count = term.count.unwrap_or(1).max(1);
             // A set that lists a term twice needs two lines.
-            match steps.iter_mut().find(|(same, _)| !ordered && same.regex == search.regex) {
-                Some((_, total)) => *total = total.saturating_add(count),
-                None => steps.push((search, count)),
+            match steps.iter_mut().find(|step| !ordered && step.search.regex == search.regex) {
+                Some(same) => same.count = same.count.saturating_add(count),
+                None => steps.push(Step { search, count }),
             }
         }
-        let lines: u64 = steps.iter().map(|(_, count)| u64::from(*count)).sum();
+        let lines: u64 = steps.iter().map(|step| u64::from(step.count)).sum();
         ensure!(lines <= MAX_LINES, "it counts over {MAX_LINES} lines");
         let within = millis(group.window.as_deref())?;
         ensure!(within > 0 || lines == 1, "it needs several lines, but has no window");
@@ -101,13 +108,13 @@ fn only_term<'a>(fields: &'a Fields, terms: &'a Terms) -> Result<Option<&'a Fiel
     let Some((group, ordered)) = fields.group() else { return Ok(None) };
     let ([term], []) = parts(group, ordered)? else { return Ok(None) };
     let term = resolve(term, terms);
-    Ok([fields, term].iter().all(|it| it.count.unwrap_or(1) <= 1).then_some(term))
+    Ok([fields, term].iter().all(|level| level.count.unwrap_or(1) <= 1).then_some(term))
 }
 
 /// The positive terms and the negative.
 fn parts(group: &Group, ordered: bool) -> Result<(&[Term], &[Term])> {
     // One target's logs are taken to be one host's.
-    if let Some(name) = group.correlations.iter().flatten().find(|it| *it != "hostname") {
+    if let Some(name) = group.correlations.iter().flatten().find(|name| *name != "hostname") {
         bail!("it correlates events by `{name}`");
     }
     let (key, positive) = if ordered { ("order", &group.order) } else { ("match", &group.matches) };
@@ -126,11 +133,11 @@ fn search(term: &Fields, group: &Group, terms: &Terms) -> Result<Search> {
     };
     let length = [&term.value, &term.regex].into_iter().flatten().map(String::len).sum::<usize>();
     ensure!(length <= MAX_TERM_BYTES, "a term is over {MAX_TERM_BYTES} bytes");
-    let given = |text: &Option<String>| text.clone().filter(|it| !it.is_empty());
+    let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
     ensure!(!term.unquoted, "a term is a bare number or boolean: put it in quotes");
     ensure!(given(&term.jq).is_none(), "it queries JSON with jq, which no regex can do exactly");
     // For any other source, the catalogue's tools search the whole line.
-    let source = group.event.as_ref().and_then(|it| it.source.as_deref()).unwrap_or_default();
+    let source = group.event.as_ref().and_then(|event| event.source.as_deref()).unwrap_or_default();
     if let Some(field) = given(&term.field).filter(|_| source.contains("k8s")) {
         bail!("it tests the field `{field}` of a Kubernetes event");
     }
@@ -138,7 +145,7 @@ fn search(term: &Fields, group: &Group, terms: &Terms) -> Result<Search> {
         (Some(text), None) => {
             let regex = go_regex::literal(&text);
             // A pack refuses a raw backspace, as most likely a mistyped word boundary.
-            Search { regex, text: Some(text).filter(|it| !it.contains('\u{8}')) }
+            Search { regex, text: Some(text).filter(|text| !text.contains('\u{8}')) }
         }
         (None, Some(go)) => {
             Search { regex: go_regex::translate(&go).context("invalid regex")?, text: None }

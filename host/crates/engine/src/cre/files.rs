@@ -19,8 +19,9 @@ pub fn list(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.metadata().with_context(unreadable)?.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let is_shown =
-        |it: &DirEntry| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".");
+    let is_shown = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
     let mut files = Vec::new();
     for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
         let file = entry.with_context(unreadable)?.into_path();
@@ -43,7 +44,8 @@ pub fn read(file: &Path) -> Result<(Vec<Rule>, Terms)> {
     let documents: Vec<Document> =
         serde_saphyr::from_str_multiple_with_options(&decode(&bytes)?, options)
             .context("it is not a file of CRE rules")?;
-    let (mut rules, mut terms) = (Vec::new(), Terms::new());
+    let mut rules = Vec::new();
+    let mut terms = Terms::new();
     for document in documents {
         rules.extend(document.rules.into_iter().flatten());
         for (name, term) in document.terms.into_iter().flatten() {

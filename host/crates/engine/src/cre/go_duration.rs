@@ -5,9 +5,9 @@ use jiff::SignedDuration;
 
 const MAX_MILLIS: u128 = 366 * 24 * 60 * 60 * 1000;
 
-/// None is no time at all.
+/// Reads a Go duration. A missing one counts as zero.
 pub fn millis(text: Option<&str>) -> Result<i64> {
-    let Some(text) = text.map(str::trim).filter(|it| !matches!(*it, "" | "0")) else {
+    let Some(text) = text.map(str::trim).filter(|text| !matches!(*text, "" | "0")) else {
         return Ok(0);
     };
     let time: SignedDuration =
@@ -19,7 +19,8 @@ pub fn millis(text: Option<&str>) -> Result<i64> {
 
 #[test]
 fn gos_forms_are_read() {
-    let read = ["90s", "1h30m", "-1.5s", "+250ms", "0", "0s"].map(|it| millis(Some(it)).unwrap());
+    let read =
+        ["90s", "1h30m", "-1.5s", "+250ms", "0", "0s"].map(|text| millis(Some(text)).unwrap());
     assert_eq!(read, [90_000, 5_400_000, -1500, 250, 0, 0]);
     for bad in ["5", "1d", "soon", "10us", "9999999h"] {
         assert!(millis(Some(bad)).is_err(), "{bad}");

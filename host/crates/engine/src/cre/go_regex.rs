@@ -44,7 +44,9 @@ pub fn translate(go: &str) -> Result<String> {
 /// A regex for exactly this text.
 pub fn literal(text: &str) -> String {
     let mut rewriter = Rewriter { rest: "", rust: String::new() };
-    text.chars().for_each(|character| rewriter.push(Item::Character(character), false));
+    for character in text.chars() {
+        rewriter.push(Item::Character(character), false);
+    }
     rewriter.rust
 }
 
@@ -161,11 +163,13 @@ impl<'a> Rewriter<'a> {
         let special = if in_class { r"\[]^-&~{" } else { r"\.+*?()|[]{}^$" };
         match item {
             Item::Class(class) => self.rust.push_str(&class),
-            Item::Character(it) if special.contains(it) => self.rust.extend(['\\', it]),
-            Item::Character(it) if it.is_control() => {
-                self.rust.push_str(&format!(r"\x{:02X}", u32::from(it)));
+            Item::Character(character) if special.contains(character) => {
+                self.rust.extend(['\\', character])
             }
-            Item::Character(it) => self.rust.push(it),
+            Item::Character(character) if character.is_control() => {
+                self.rust.push_str(&format!(r"\x{:02X}", u32::from(character)));
+            }
+            Item::Character(character) => self.rust.push(character),
         }
     }
 

@@ -4,12 +4,12 @@
 //! same in TOML. Whatever would change its meaning on the way is an error.
 
 mod condition;
-mod cues;
 mod files;
 mod go_duration;
 mod go_regex;
 mod pack;
 mod reach;
+mod required_text;
 mod schema;
 
 use std::collections::HashMap;
@@ -47,7 +47,8 @@ pub struct Outcome {
 }
 
 pub fn import(path: &Path, options: &Options) -> Result<Import> {
-    let (mut pack, mut outcomes) = (pack::Pack::new(options), Vec::new());
+    let mut pack = pack::Pack::new(options);
+    let mut outcomes = Vec::new();
     let mut imported: HashMap<String, PathBuf> = HashMap::new();
     for file in files::list(path)? {
         let outcome = |id: Option<&str>, result: Result<()>| Outcome {
@@ -94,10 +95,15 @@ fn convert<'a>(
 /// `crunchy-postgres-operator` alike.
 fn is_wanted(rule: &Rule, applications: &[String]) -> bool {
     let words = |name: &str| {
-        format!(" {}", name.trim().to_lowercase().replace(|it: char| !it.is_alphanumeric(), " "))
+        format!(
+            " {}",
+            name.trim().to_lowercase().replace(|character: char| !character.is_alphanumeric(), " ")
+        )
     };
-    let source =
-        rule.rule.source().map(|it| it.trim_start_matches("cre.").trim_start_matches("log."));
+    let source = rule
+        .rule
+        .source()
+        .map(|source| source.trim_start_matches("cre.").trim_start_matches("log."));
     let names = rule.cre.application_names().into_iter().chain(source);
     let names: Vec<String> = names.map(words).collect();
     let fits = |wanted: &String| names.iter().any(|name| name.contains(&words(wanted)));

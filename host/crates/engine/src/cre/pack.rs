@@ -7,8 +7,8 @@ use serde_json::Value as Json;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, Value, value};
 
 use super::Options;
-use super::condition::{Condition, Excuse, Search};
-use super::cues::cues;
+use super::condition::{Condition, Excuse, Search, Step};
+use super::required_text::required_patterns;
 use super::schema::Rule;
 
 /// The most that Picket loads.
@@ -32,7 +32,8 @@ impl<'a> Pack<'a> {
 
     pub fn add(&mut self, id: &str, rule: &Rule, condition: &Condition) -> Result<()> {
         let cre = &rule.cre;
-        let title = Some(one_line(&cre.title)).filter(|it| !it.is_empty()).unwrap_or(id.to_owned());
+        let title =
+            Some(one_line(&cre.title)).filter(|title| !title.is_empty()).unwrap_or(id.to_owned());
         let mut table = Table::new();
         table["id"] = value(id);
         table["title"] = value(&title);
@@ -54,7 +55,8 @@ impl<'a> Pack<'a> {
             ("source", rule.rule.source().unwrap_or_default().to_owned()),
             ("references", one_line(&cre.references)),
         ];
-        let mut metadata: Table = metadata.into_iter().filter(|it| !it.1.is_empty()).collect();
+        let mut metadata: Table =
+            metadata.into_iter().filter(|(_, value)| !value.is_empty()).collect();
         metadata.set_dotted(true);
         table["metadata"] = Item::Table(metadata);
         self.toml += &format!("\n[[rule]]\n{}", DocumentMut::from(table));
@@ -62,7 +64,8 @@ impl<'a> Pack<'a> {
     }
 
     pub fn check_size(&self) -> Result<()> {
-        let (fits, limit) = (self.toml.len() <= MAX_BYTES, MAX_BYTES >> 20);
+        let fits = self.toml.len() <= MAX_BYTES;
+        let limit = MAX_BYTES >> 20;
         ensure!(fits, "the pack would be over {limit} MiB: import fewer rules at a time");
         Ok(())
     }
@@ -74,20 +77,23 @@ impl<'a> Pack<'a> {
 
 fn when(condition: &Condition, table: &mut Table) {
     let Condition { ordered, steps, within, excuses } = condition;
-    let searches = || steps.iter().map(|it| &it.0).chain(excuses.iter().map(|it| &it.search));
+    let searches =
+        || steps.iter().map(|step| &step.search).chain(excuses.iter().map(|excuse| &excuse.search));
     // Plain text is in an entry if it is in one of its lines.
     let spans = searches().any(may_span_lines);
-    if let ([(Search { regex, text }, 1)], [], false) = (&steps[..], &excuses[..], spans) {
+    if let ([Step { search: Search { regex, text }, count: 1 }], [], false) =
+        (&steps[..], &excuses[..], spans)
+    {
         table[if text.is_some() { "text" } else { "pattern" }] =
             value(text.as_ref().unwrap_or(regex));
         return;
     }
     if spans {
-        let cues = |it: &Search| {
-            let found = may_span_lines(it).then(|| cues(&it.regex)).flatten();
-            found.unwrap_or_else(|| vec![it.regex.clone()])
+        let patterns = |search: &Search| {
+            let found = may_span_lines(search).then(|| required_patterns(&search.regex)).flatten();
+            found.unwrap_or_else(|| vec![search.regex.clone()])
         };
-        table["pattern"] = list(searches().flat_map(cues).map(Value::from));
+        table["pattern"] = list(searches().flat_map(patterns).map(Value::from));
     }
     table["multiline"] = value(true);
     table[if *ordered { "order" } else { "all" }] = list(steps.iter().map(step));
@@ -99,12 +105,12 @@ fn when(condition: &Condition, table: &mut Table) {
     }
 }
 
-/// It errs towards yes, which costs only time.
+/// A wrong yes costs only time, so this says yes when in doubt.
 fn may_span_lines(search: &Search) -> bool {
     search.text.is_none() && search.regex.contains(['*', '+', '{', '^', '$', '['])
 }
 
-fn step((search, count): &(Search, u32)) -> Value {
+fn step(Step { search, count }: &Step) -> Value {
     let mut table = InlineTable::from_iter([("pattern", &search.regex)]);
     if *count > 1 {
         table.insert("count", i64::from(*count).into());
@@ -134,7 +140,9 @@ fn shortest(table: InlineTable, search: &Search) -> Value {
 fn list(items: impl Iterator<Item = Value>) -> Item {
     let mut array: Array = items.collect();
     if array.len() > 1 {
-        array.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n  "));
+        for item in array.iter_mut() {
+            item.decor_mut().set_prefix("\n  ");
+        }
         array.set_trailing_comma(true);
         array.set_trailing("\n");
     }
@@ -173,7 +181,7 @@ fn prose(written: &Json) -> String {
         Json::Array(items) => items.iter().map(prose).collect(),
         // A list item with a colon in it.
         Json::Object(pairs) => {
-            pairs.iter().map(|(key, it)| format!("{key}: {}", prose(it))).collect()
+            pairs.iter().map(|(key, value)| format!("{key}: {}", prose(value))).collect()
         }
         other => vec![other.to_string()],
     };

@@ -10,12 +10,14 @@ pub fn can_match(hir: &Hir) -> bool {
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => true,
         HirKind::Literal(text) => text.0.iter().all(|&byte| is_kept(byte.into())),
-        HirKind::Class(Class::Unicode(class)) => {
-            class.iter().flat_map(|it| it.start()..=it.end()).any(|it| is_kept(it.into()))
-        }
-        HirKind::Class(Class::Bytes(class)) => {
-            class.iter().flat_map(|it| it.start()..=it.end()).any(|it| is_kept(it.into()))
-        }
+        HirKind::Class(Class::Unicode(class)) => class
+            .iter()
+            .flat_map(|range| range.start()..=range.end())
+            .any(|character| is_kept(character.into())),
+        HirKind::Class(Class::Bytes(class)) => class
+            .iter()
+            .flat_map(|range| range.start()..=range.end())
+            .any(|byte| is_kept(byte.into())),
         HirKind::Repetition(repeat) => repeat.min == 0 || can_match(&repeat.sub),
         HirKind::Capture(group) => can_match(&group.sub),
         HirKind::Concat(parts) => parts.iter().all(can_match),

@@ -81,14 +81,20 @@ pub struct Fields {
 impl Description {
     pub fn application_names(&self) -> Vec<&str> {
         let applications = self.applications.as_array().into_iter().flatten();
-        applications.filter_map(|it| it["name"].as_str().or(it.as_str())).collect()
+        applications
+            .filter_map(|application| application["name"].as_str().or(application.as_str()))
+            .collect()
     }
 }
 
 impl Fields {
-    /// With whether it is in order. Where a rule has both, the catalogue's tools run the sequence.
+    /// The group, and whether it is ordered. Where a rule has both kinds, the catalogue's tools run
+    /// the sequence.
     pub fn group(&self) -> Option<(&Group, bool)> {
-        self.sequence.as_ref().map(|it| (it, true)).or(self.set.as_ref().map(|it| (it, false)))
+        self.sequence
+            .as_ref()
+            .map(|group| (group, true))
+            .or(self.set.as_ref().map(|group| (group, false)))
     }
 
     pub fn source(&self) -> Option<&str> {
@@ -103,7 +109,7 @@ impl Fields {
     }
 }
 
-// By hand, as an untagged enum would read `value: 0x10` as 16.
+// This is written by hand, because an untagged enum would read `value: 0x10` as 16.
 impl<'de> Deserialize<'de> for Term {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(TextOrFields).map(|fields| Self(Box::new(fields)))

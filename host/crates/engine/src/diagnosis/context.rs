@@ -3,7 +3,7 @@
 use crate::contract::types::{Trace, Trigger};
 use crate::packs::Pack;
 
-/// On each side of a hit.
+/// The most context that is gathered on each side of a hit.
 const MAX_BYTES: usize = 64 * 1024;
 const MAX_BLANK_RUN: usize = 2;
 
@@ -66,10 +66,10 @@ pub fn after<'a>(
             tracer.take_if(|_| taken - after.trace_length >= MAX_BLANK_RUN);
         } else if tracer
             .as_mut()
-            .is_some_and(|it| in_time(line) && it.takes(line, after.trace_length))
+            .is_some_and(|tracer| in_time(line) && tracer.takes(line, after.trace_length))
         {
             after.trace_length = taken + 1;
-            tracer.take_if(|it| it.ended && it.trace.resumes.is_none());
+            tracer.take_if(|tracer| tracer.ended && tracer.trace.resumes.is_none());
         } else {
             tracer = None;
         }

@@ -23,10 +23,20 @@ use crate::sandbox::{Entry, Fault, PackState};
 
 /// Hits are sent on once they hold this much text.
 const MAX_BATCH_BYTES: usize = 1 << 20;
-/// So that a pack which always asks to be woken at once cannot keep a core busy.
+/// The least time between wake-ups, so that a pack which always asks to be woken at once cannot
+/// keep a core busy.
 const WAKE_GAP: Millis = 20;
-/// Long enough for every source to have looked again, or to have said that it cannot.
+/// After a stall, this is long enough for every source to have read again, or to have said that it
+/// cannot.
 const CATCH_UP: Millis = 1500;
+
+/// The end of a stream's window that the matcher has sifted already.
+#[derive(Default)]
+struct SiftedTail {
+    /// Its length in bytes.
+    length: usize,
+    sifted: Sifted,
+}
 
 pub struct Diagnoser {
     /// The packs that the target asked for, if not all.
@@ -36,7 +46,7 @@ pub struct Diagnoser {
     pub is_paced: bool,
     streams: BTreeMap<StreamName, Stream>,
     dispatcher: Dispatcher,
-    /// For logs from the past. Without one, each stream has its own timeline.
+    /// The clock for a log from the past. Without one, each stream has its own timeline.
     log_clock: Option<LogClock>,
     woken: Millis,
     /// When Picket itself last came out of a stall.
@@ -103,15 +113,15 @@ impl Diagnoser {
     /// served, or if its new version looks for lines that the old one did not.
     pub fn note_change_of_packs(&mut self, old: &PackSet, new: &PackSet) {
         let served: HashMap<_, _> =
-            self.serving(old).map(|it| (it.pack.name(), &it.pack)).collect();
-        let has_seen_all = |member: &&ActivePack| {
-            served.get(member.pack.name()).is_some_and(|before| {
-                Arc::ptr_eq(before, &member.pack)
-                    || regexes(&member.pack).is_subset(&regexes(before))
+            self.serving(old).map(|active| (active.pack.name(), &active.pack)).collect();
+        let has_seen_all = |active: &&ActivePack| {
+            served.get(active.pack.name()).is_some_and(|before| {
+                Arc::ptr_eq(before, &active.pack)
+                    || regexes(&active.pack).is_subset(&regexes(before))
             })
         };
         let unbroken: HashSet<_> =
-            new.active.iter().filter(has_seen_all).map(|it| it.pack.name()).collect();
+            new.active.iter().filter(has_seen_all).map(|active| active.pack.name()).collect();
         self.dispatcher.note_gap(|pack| !unbroken.contains(pack));
     }
 
@@ -153,7 +163,7 @@ impl Diagnoser {
             self.dispatcher.note_gap(|_| true);
         }
         if !block.text.is_empty() {
-            let newest = (block.text.len(), sifted);
+            let newest = SiftedTail { length: block.text.len(), sifted };
             stream.window.append(block, arrival.written, now);
             stream.last_came = now;
             self.advance(packs, name, newest, false, now, &mut out);
@@ -181,7 +191,7 @@ impl Diagnoser {
     pub fn tick(&mut self, packs: &PackSet, now: Millis) -> Outcome {
         let mut out = Outcome::default();
         for name in self.waiting_streams() {
-            self.advance(packs, &name, Default::default(), false, now, &mut out);
+            self.advance(packs, &name, SiftedTail::default(), false, now, &mut out);
         }
         self.resumed.take_if(|resumed| now.abs_diff(*resumed) >= CATCH_UP);
         if let Some(horizon) = self.wake_horizon().filter(|_| self.resumed.is_none()) {
@@ -199,7 +209,7 @@ impl Diagnoser {
 
     /// When `tick` next has work.
     pub fn next_deadline(&self, packs: &PackSet) -> Option<Millis> {
-        let wakes = self.serving(packs).filter_map(|member| self.dispatcher.next_wake(member));
+        let wakes = self.serving(packs).filter_map(|active| self.dispatcher.next_wake(active));
         let wakes = wakes.min().filter(|due| Some(*due) <= self.wake_horizon());
         let earliest = self.resumed.map_or(self.woken + WAKE_GAP, |resumed| resumed + CATCH_UP);
         let wakes = wakes.map(|due| due.max(earliest));
@@ -209,8 +219,8 @@ impl Diagnoser {
     pub fn signal(&mut self, packs: &PackSet, kind: &str, fields: Pairs, now: Millis) -> Outcome {
         let mut out = Outcome::default();
         let signal = Signal { kind: kind.to_owned(), time: self.time(now), fields };
-        for member in self.serving(packs).collect::<Vec<_>>() {
-            self.dispatcher.signal(member, &signal, now, &mut out);
+        for active in self.serving(packs).collect::<Vec<_>>() {
+            self.dispatcher.signal(active, &signal, now, &mut out);
         }
         out
     }
@@ -218,7 +228,7 @@ impl Diagnoser {
     /// Decides all that the stream holds, as if it had been quiet for long.
     pub fn flush(&mut self, packs: &PackSet, name: &StreamName, now: Millis) -> Outcome {
         let mut out = Outcome::default();
-        self.advance(packs, name, Default::default(), true, now, &mut out);
+        self.advance(packs, name, SiftedTail::default(), true, now, &mut out);
         out
     }
 
@@ -240,7 +250,8 @@ impl Diagnoser {
 
     /// No hit before this line will give another finding.
     pub fn first_unsettled_line(&self, name: &StreamName) -> u64 {
-        let unsettled = |it: &Stream| it.merger.first_held().unwrap_or(it.window.decided_lines + 1);
+        let unsettled =
+            |stream: &Stream| stream.merger.first_held().unwrap_or(stream.window.decided_lines + 1);
         self.streams.get(name).map_or(u64::MAX, unsettled)
     }
 
@@ -253,18 +264,18 @@ impl Diagnoser {
         self.log_clock.as_ref().map_or(now, LogClock::now)
     }
 
-    /// How late a wake-up may be due and be delivered now. The awaited line may be among those
-    /// that are not yet read or decided.
+    /// The latest due time for which a wake-up may be delivered now. Later ones are held, because
+    /// the line that they wait for may not have been read or decided yet.
     fn wake_horizon(&self) -> Option<Millis> {
         let undecided =
             self.streams.values().filter_map(|stream| stream.window.earliest_undecided());
-        let may_have_more = |it: &Stream| it.behind || it.cut_off;
+        let may_have_more = |stream: &Stream| stream.behind || stream.cut_off;
         let caught_up = self.log_clock.is_none() && !self.streams.values().any(may_have_more);
         (caught_up || self.is_paced).then(|| undecided.min().unwrap_or(Millis::MAX))
     }
 
     fn serving<'a>(&self, packs: &'a PackSet) -> impl Iterator<Item = &'a ActivePack> {
-        packs.active.iter().filter(|member| member.serves(self.wanted_packs.as_deref()))
+        packs.active.iter().filter(|active| active.serves(self.wanted_packs.as_deref()))
     }
 
     fn wake_ups(
@@ -275,26 +286,25 @@ impl Diagnoser {
         now: Millis,
         out: &mut Outcome,
     ) {
-        for member in self.serving(packs).collect::<Vec<_>>() {
-            self.dispatcher.wake_ups(member, time, ended, now, out);
+        for active in self.serving(packs).collect::<Vec<_>>() {
+            self.dispatcher.wake_ups(active, time, ended, now, out);
         }
     }
 
-    /// Decides lines up to the first hit that still waits for its context. The last `length`
-    /// bytes have been sifted already.
+    /// Decides lines up to the first hit that still waits for its context.
     fn advance(
         &mut self,
         packs: &PackSet,
         name: &StreamName,
-        (length, newest): (usize, Sifted),
+        newest: SiftedTail,
         flush: bool,
         now: Millis,
         out: &mut Outcome,
     ) {
         let Some(mut stream) = self.streams.remove(name) else { return };
-        let serves = |member: &ActivePack| {
-            member.serves(self.wanted_packs.as_deref())
-                && !self.dispatcher.is_quarantined(member, now)
+        let serves = |active: &ActivePack| {
+            active.serves(self.wanted_packs.as_deref())
+                && !self.dispatcher.is_quarantined(active, now)
         };
         let serving: Vec<bool> = packs.active.iter().map(serves).collect();
         let mut finder = HitFinder::new(packs, &serving);
@@ -303,11 +313,14 @@ impl Diagnoser {
         let window = &stream.window;
         let mut timed_to = window.undecided;
         let text = &window.text[window.undecided..];
-        let older = &text[..text.len() - length];
-        let sifted = packs.matcher.sift(older).then(older.len(), newest);
+        let older = &text[..text.len() - newest.length];
+        let sifted = packs.matcher.sift(older).then(older.len(), newest.sifted);
         let mut search = packs.matcher.search_sifted(text, sifted);
-        let (mut counted_to, mut number) = (window.undecided, window.decided_lines + 1);
-        let (mut decided_to, mut pending, mut pending_bytes) = (window.text.len(), Vec::new(), 0);
+        let mut counted_to = window.undecided;
+        let mut number = window.decided_lines + 1;
+        let mut decided_to = window.text.len();
+        let mut pending = Vec::new();
+        let mut pending_bytes = 0;
 
         while let Some((line, candidates)) = search.next_line() {
             let line = window.undecided + line.start..window.undecided + line.end;
@@ -326,7 +339,7 @@ impl Diagnoser {
             let time = written.time().unwrap_or_else(|| self.time(came));
             timed_to = line.end + 1;
             counted_to = line.start;
-            for (member, hit) in found.hits {
+            for (position, hit) in found.hits {
                 pending_bytes += hit
                     .before
                     .iter()
@@ -335,7 +348,7 @@ impl Diagnoser {
                     .map(String::len)
                     .sum::<usize>();
                 let hit = Hit { time, line: number, ..hit };
-                pending.push((member, TimedHit { hit, written }));
+                pending.push((position, TimedHit { hit, written }));
             }
             if pending.len() >= MAX_BATCH_EVENTS || pending_bytes >= MAX_BATCH_BYTES {
                 self.dispatch(packs, name, std::mem::take(&mut pending), &mut merger, now, out);
@@ -344,10 +357,10 @@ impl Diagnoser {
             }
         }
         self.dispatch(packs, name, pending, &mut merger, now, out);
-        for (member, is_due_to_long_line) in finder.too_slow() {
-            let member = &packs.active[member];
+        for (position, is_due_to_long_line) in finder.too_slow() {
+            let active = &packs.active[position];
             let fault = Fault::SlowPatterns;
-            out.faults.push(self.dispatcher.record_fault(member, fault, is_due_to_long_line, now));
+            out.faults.push(self.dispatcher.record_fault(active, fault, is_due_to_long_line, now));
         }
         // Time passes on lines that hit nothing too.
         self.pass(&mut timeline, window, timed_to..decided_to);
@@ -378,25 +391,27 @@ impl Diagnoser {
         now: Millis,
         out: &mut Outcome,
     ) {
-        let mut by_member = BTreeMap::<usize, Vec<TimedHit>>::new();
-        for (member, hit) in hits {
-            by_member.entry(member).or_default().push(hit);
+        let mut by_pack = BTreeMap::<usize, Vec<TimedHit>>::new();
+        for (position, hit) in hits {
+            by_pack.entry(position).or_default().push(hit);
         }
         let mut findings = Vec::new();
-        for (position, hits) in by_member {
-            let (member, on_log_clock) = (&packs.active[position], self.log_clock.is_some());
+        for (position, hits) in by_pack {
+            let active = &packs.active[position];
+            let on_log_clock = self.log_clock.is_some();
             let dispatcher = &mut self.dispatcher;
             let found = match &mut self.traced {
-                None => dispatcher.hits(member, name, hits, on_log_clock, now, out),
+                None => dispatcher.hits(active, name, hits, on_log_clock, now, out),
                 Some(traced) => {
-                    trace::one_by_one(traced, dispatcher, (position, member), name, hits, now, out)
+                    let pack = trace::PackInSet { position, active };
+                    trace::one_by_one(traced, dispatcher, pack, name, hits, now, out)
                 }
             };
-            findings.extend(found.into_iter().map(|finding| (member, finding)));
+            findings.extend(found.into_iter().map(|finding| (active, finding)));
         }
         findings.sort_by_key(|(_, finding)| finding.line);
-        for (member, finding) in findings {
-            merger.hold(finding, member, now);
+        for (active, finding) in findings {
+            merger.hold(finding, active, now);
         }
     }
 }

@@ -64,7 +64,7 @@ pub struct TimedHit {
 pub struct Dispatcher {
     target: String,
     durable: bool,
-    /// By the pack's name, so that it outlasts the pack's versions.
+    /// State is kept by the pack's name, so that it outlasts the pack's versions.
     states: HashMap<String, PackState>,
 }
 
@@ -81,7 +81,7 @@ impl Dispatcher {
     /// The findings are not merged yet, and go to `out` only if no hit led to them.
     pub fn hits(
         &mut self,
-        member: &ActivePack,
+        active: &ActivePack,
         stream: &StreamName,
         hits: Vec<TimedHit>,
         on_log_clock: bool,
@@ -89,39 +89,40 @@ impl Dispatcher {
         out: &mut Outcome,
     ) -> Vec<Finding> {
         // On a log's clock, time passes between the hits of a block, and wake-ups fall due there.
-        let interleave = on_log_clock && member.pack.manifest.wakes;
+        let interleave = on_log_clock && active.pack.manifest.wakes;
         let mut findings = Vec::new();
         let mut hits = hits.into_iter().peekable();
         while let Some(first) = hits.peek() {
             let call_context = CallContext { time: first.hit.time, written: first.written };
             if interleave {
-                self.wake_ups(member, call_context.time, false, now, out);
+                self.wake_ups(active, call_context.time, false, now, out);
             }
             let belongs = |next: &TimedHit| {
                 (!interleave || next.hit.time == call_context.time)
                     && next.written.is_like(call_context.written)
             };
             let together = std::iter::from_fn(|| hits.next_if(belongs));
-            // A batch that runs out of time is tried again hit by hit, so it only adds to the stall.
-            let has_faulted = member.pack.has_faulted_lately(&self.target, now);
+            // A batch that runs out of time is tried again hit by hit, so batching for a faulty
+            // pack only adds to the stall.
+            let has_faulted = active.pack.has_faulted_lately(&self.target, now);
             let size = if has_faulted { 1 } else { MAX_BATCH_EVENTS };
             let events = together.take(size).map(|timed| Event::Hit(timed.hit)).collect();
-            // A stamp from the future must not end what still matters to live lines.
+            // A stamp from the future must not expire state that live lines still need.
             self.drop_expired(
-                member,
+                active,
                 if on_log_clock { call_context.time } else { call_context.time.min(now) },
             );
-            findings.extend(self.send(member, stream, events, call_context, now, &mut out.faults));
+            findings.extend(self.send(active, stream, events, call_context, now, &mut out.faults));
         }
         findings
     }
 
-    pub fn signal(&mut self, member: &ActivePack, signal: &Signal, now: Millis, out: &mut Outcome) {
-        if member.pack.manifest.signals.contains(&signal.kind) {
+    pub fn signal(&mut self, active: &ActivePack, signal: &Signal, now: Millis, out: &mut Outcome) {
+        if active.pack.manifest.signals.contains(&signal.kind) {
             let call_context =
                 CallContext { time: signal.time, written: Written::Live(signal.time) };
             self.send_without_lines(
-                member,
+                active,
                 vec![Event::Signal(signal.clone())],
                 call_context,
                 now,
@@ -133,25 +134,25 @@ impl Dispatcher {
     /// Delivers what is due by `time`, and all the rest too if the input has ended.
     pub fn wake_ups(
         &mut self,
-        member: &ActivePack,
+        active: &ActivePack,
         time: Millis,
         ended: bool,
         now: Millis,
         out: &mut Outcome,
     ) {
-        if self.is_quarantined(member, now) {
+        if self.is_quarantined(active, now) {
             return;
         }
-        let Some(state) = self.states.get_mut(member.pack.name()) else { return };
+        let Some(state) = self.states.get_mut(active.pack.name()) else { return };
         let due = state.take_due(if ended { Millis::MAX } else { time });
         let alike = due.chunk_by(|a, b| a.written.is_like(b.written));
-        for due in alike.flat_map(|it| it.chunks(MAX_BATCH_EVENTS)) {
+        for due in alike.flat_map(|group| group.chunks(MAX_BATCH_EVENTS)) {
             let event = |DueWake { key, time: due, .. }: &DueWake| {
                 Event::WakeUp(WakeUp { key: key.clone(), time: *due, input_ended: *due > time })
             };
             let call_context = CallContext { time: due[0].time, written: due[0].written };
             self.send_without_lines(
-                member,
+                active,
                 due.iter().map(event).collect(),
                 call_context,
                 now,
@@ -163,7 +164,9 @@ impl Dispatcher {
     /// Says that the packs with these names may have missed lines.
     pub fn note_gap(&mut self, has_missed: impl Fn(&str) -> bool) {
         let missed = self.states.iter_mut().filter(|(pack, _)| has_missed(pack));
-        missed.for_each(|(_, state)| state.note_gap());
+        for (_, state) in missed {
+            state.note_gap();
+        }
     }
 
     pub fn note_clock_step(&mut self, now: Millis) {
@@ -172,39 +175,39 @@ impl Dispatcher {
         }
     }
 
-    /// For every pack, also one that has had no hit for long.
+    /// Drops the expired state of every pack, including those that have had no recent hit.
     pub fn drop_all_expired(&mut self, time: Millis) {
         for state in self.states.values_mut() {
             state.drop_expired(time);
         }
     }
 
-    pub fn drop_expired(&mut self, member: &ActivePack, time: Millis) {
-        self.state(member).drop_expired(time);
+    pub fn drop_expired(&mut self, active: &ActivePack, time: Millis) {
+        self.state(active).drop_expired(time);
     }
 
-    pub fn next_wake(&self, member: &ActivePack) -> Option<Millis> {
-        let due = self.states.get(member.pack.name())?.next_wake()?;
-        Some(member.pack.quarantined_until(&self.target, due).unwrap_or(due))
+    pub fn next_wake(&self, active: &ActivePack) -> Option<Millis> {
+        let due = self.states.get(active.pack.name())?.next_wake()?;
+        Some(active.pack.quarantined_until(&self.target, due).unwrap_or(due))
     }
 
-    pub fn is_quarantined(&self, member: &ActivePack, now: Millis) -> bool {
-        member.pack.quarantined_until(&self.target, now).is_some()
+    pub fn is_quarantined(&self, active: &ActivePack, now: Millis) -> bool {
+        active.pack.quarantined_until(&self.target, now).is_some()
     }
 
-    /// A fault that a long line is to blame for costs the pack that line, and nothing more.
+    /// Records a fault. If a long line caused it, the pack loses that line but is not quarantined.
     pub fn record_fault(
         &mut self,
-        member: &ActivePack,
+        active: &ActivePack,
         fault: Fault,
         is_due_to_long_line: bool,
         now: Millis,
     ) -> FaultReport {
-        let pack = &member.pack;
+        let pack = &active.pack;
         pack.record_fault(&fault);
         let quarantine = if is_due_to_long_line { None } else { pack.blame(&self.target, now) };
         // The line that it failed on may be one that a wake-up waits for.
-        self.state(member).note_gap();
+        self.state(active).note_gap();
         FaultReport { pack: pack.name().to_owned(), fault, place: None, quarantine }
     }
 
@@ -219,55 +222,58 @@ impl Dispatcher {
 
     fn send_without_lines(
         &mut self,
-        member: &ActivePack,
+        active: &ActivePack,
         events: Vec<Event>,
         call_context: CallContext,
         now: Millis,
         out: &mut Outcome,
     ) {
         let findings =
-            self.send(member, &StreamName::default(), events, call_context, now, &mut out.faults);
-        let enabled = findings.into_iter().filter(|it| !member.disabled_rules.contains(&it.rule));
+            self.send(active, &StreamName::default(), events, call_context, now, &mut out.faults);
+        let enabled =
+            findings.into_iter().filter(|finding| !active.disabled_rules.contains(&finding.rule));
         for finding in enabled {
-            out.report(finding, member.shadow);
+            out.report(finding, active.shadow);
         }
     }
 
     fn send(
         &mut self,
-        member: &ActivePack,
+        active: &ActivePack,
         stream: &StreamName,
         events: Vec<Event>,
         call_context: CallContext,
         now: Millis,
         faults: &mut Vec<FaultReport>,
     ) -> Vec<Finding> {
-        if self.is_quarantined(member, now) {
+        if self.is_quarantined(active, now) {
             return Vec::new();
         }
         let batch = Batch {
             target: self.target.clone(),
             source: stream.source.clone(),
             stream: stream.stream.clone(),
-            settings: member.settings.clone(),
+            settings: active.settings.clone(),
             events,
         };
-        let state = self.state(member);
+        let state = self.state(active);
         state.begin(call_context);
-        let fault = match findings_of(member, &batch, state) {
+        let fault = match findings_of(active, &batch, state) {
             Ok(mut findings) => {
                 if call_context.written.is_live()
                     && state.has_read_unseen()
                     && let Err(fault) =
-                        ask_where_unseen_counted(&mut findings, member, &batch, call_context)
+                        ask_where_unseen_counted(&mut findings, active, &batch, call_context)
                 {
-                    faults.push(self.record_fault(member, fault, has_long_line(&batch), now));
+                    faults.push(self.record_fault(active, fault, has_long_line(&batch), now));
                 }
                 return findings;
             }
             Err(fault) => fault,
         };
-        let (mut findings, mut place, faults_before) = (Vec::new(), None, faults.len());
+        let mut findings = Vec::new();
+        let mut place = None;
+        let faults_before = faults.len();
         let is_due_to_long_line = has_long_line(&batch);
         match &batch.events[..] {
             [Event::Hit(hit)] => place = Some((batch.source.clone(), hit.line)),
@@ -276,7 +282,7 @@ impl Dispatcher {
             _ => {
                 for event in batch.events {
                     findings.extend(self.send(
-                        member,
+                        active,
                         stream,
                         vec![event],
                         call_context,
@@ -287,26 +293,26 @@ impl Dispatcher {
             }
         }
         if faults.len() == faults_before {
-            let report = self.record_fault(member, fault, is_due_to_long_line, now);
+            let report = self.record_fault(active, fault, is_due_to_long_line, now);
             faults.push(FaultReport { place, ..report });
         }
         findings
     }
 
-    fn state(&mut self, member: &ActivePack) -> &mut PackState {
+    fn state(&mut self, active: &ActivePack) -> &mut PackState {
         let fresh = if self.durable { || PackState::durable([]) } else { PackState::default };
-        self.states.entry(member.pack.name().to_owned()).or_insert_with(fresh)
+        self.states.entry(active.pack.name().to_owned()).or_insert_with(fresh)
     }
 }
 
 fn findings_of(
-    member: &ActivePack,
+    active: &ActivePack,
     batch: &Batch,
     state: &mut PackState,
 ) -> Result<Vec<Finding>, Fault> {
     let written = state.written();
-    let finding = |reported| super::reported::finding(reported, batch, member, written);
-    Ok(member.pack.handle(batch, state)?.into_iter().map(finding).collect())
+    let finding = |reported| super::reported::finding(reported, batch, active, written);
+    Ok(active.pack.handle(batch, state)?.into_iter().map(finding).collect())
 }
 
 fn has_long_line(batch: &Batch) -> bool {
@@ -317,24 +323,29 @@ fn has_long_line(batch: &Batch) -> bool {
     })
 }
 
-/// The host cannot see what a pack made of the lines that it remembered and that were not live. So
-/// the pack is shown the batch again with no memory, and only what it still proposes may run by itself.
+/// Makes a proposal ask first if it may rest on remembered lines that were not live. The host cannot
+/// see how a pack used those, so it shows the pack the batch again with empty state. Only what the
+/// pack still proposes may run without approval.
 fn ask_where_unseen_counted(
     findings: &mut [Finding],
-    member: &ActivePack,
+    active: &ActivePack,
     batch: &Batch,
     call_context: CallContext,
 ) -> Result<(), Fault> {
-    let proposals = findings.iter_mut().flat_map(|it| &mut it.proposals);
-    let unasked: Vec<&mut Proposal> = proposals.filter(|it| !it.ask_first).collect();
+    let proposals = findings.iter_mut().flat_map(|finding| &mut finding.proposals);
+    let unasked: Vec<&mut Proposal> = proposals.filter(|proposal| !proposal.ask_first).collect();
     if unasked.is_empty() {
         return Ok(());
     }
     let mut no_memory = PackState::default();
     no_memory.begin(call_context);
-    let afresh = findings_of(member, batch, &mut no_memory);
-    let sure = afresh.iter().flatten().flat_map(|it| &it.proposals).filter(|it| !it.ask_first);
-    let sure: HashSet<_> = sure.map(|it| (&it.kind, &it.arguments)).collect();
+    let afresh = findings_of(active, batch, &mut no_memory);
+    let sure = afresh
+        .iter()
+        .flatten()
+        .flat_map(|finding| &finding.proposals)
+        .filter(|proposal| !proposal.ask_first);
+    let sure: HashSet<_> = sure.map(|proposal| (&proposal.kind, &proposal.arguments)).collect();
     for proposal in unasked {
         if !sure.contains(&(&proposal.kind, &proposal.arguments)) {
             proposal.ask_first = true;

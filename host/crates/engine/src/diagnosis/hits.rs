@@ -11,9 +11,9 @@ use super::window::Window;
 use crate::contract::types::{Hit, Trigger};
 use crate::packs::{Candidate, Origin, Pack, PackSet};
 
-/// For one pack on one line. Any more are shed.
+/// The most hits that one pack gets from one line. Any more are shed.
 const MAX_HITS_PER_LINE: usize = 64;
-/// For one pack on one block of lines. Sane patterns take a hundredth of this.
+/// The time that one pack's patterns may take on one block. Sane patterns take a hundredth of this.
 const MATCHING_BUDGET: Duration = Duration::from_millis(500);
 /// Anyone who can write into a log can make a line long enough to be slow for a sound pack. So a
 /// longer line than this is to blame for the faults that it causes, and has a budget of its own.
@@ -36,7 +36,7 @@ struct Spent {
 /// A line's hits, each with its pack's position in the set. Their time is not set yet.
 pub struct LineHits {
     pub hits: Vec<(usize, Hit)>,
-    /// For the hit that wants the most.
+    /// The longest wait for more lines that any of the hits asks for.
     pub rest: Rest,
 }
 
@@ -58,13 +58,13 @@ impl<'a> HitFinder<'a> {
     ) -> LineHits {
         let mut found = LineHits { hits: Vec::new(), rest: Rest::None };
         for candidates in candidates.chunk_by(|a, b| a.member == b.member) {
-            let member = candidates[0].member;
-            if !self.serving[member] {
+            let position = candidates[0].member;
+            if !self.serving[position] {
                 continue;
             }
-            let pack = &*self.packs.active[member].pack;
+            let pack = &*self.packs.active[position].pack;
             let _spent_elsewhere = self.stopwatch.lap();
-            let spent = &mut self.spent[member];
+            let spent = &mut self.spent[position];
             let mut matching =
                 Matching { pack, spent, is_on_long_line: false, stopwatch: &mut self.stopwatch };
             let hits = candidates
@@ -76,7 +76,7 @@ impl<'a> HitFinder<'a> {
                     break;
                 }
                 found.rest = found.rest.max(rest);
-                found.hits.push((member, hit));
+                found.hits.push((position, hit));
             }
             matching.charge();
         }
@@ -85,10 +85,10 @@ impl<'a> HitFinder<'a> {
 
     /// The packs that ran out of time, each with whether long lines were to blame.
     pub fn too_slow(&self) -> impl Iterator<Item = (usize, bool)> {
-        self.spent.iter().enumerate().filter_map(|(member, spent)| {
+        self.spent.iter().enumerate().filter_map(|(position, spent)| {
             let is_own_fault = spent.on_ordinary_lines >= MATCHING_BUDGET;
             (is_own_fault || spent.on_long_lines >= MATCHING_BUDGET)
-                .then_some((member, !is_own_fault))
+                .then_some((position, !is_own_fault))
         })
     }
 }
@@ -144,7 +144,8 @@ impl Matching<'_> {
         line: Range<usize>,
         choices: &[Candidate],
     ) -> Option<(Hit, Rest)> {
-        let (pack, text) = (self.pack, &window.text[line.clone()]);
+        let pack = self.pack;
+        let text = &window.text[line.clone()];
         let trigger: &Trigger = &pack.manifest.triggers[choices[0].trigger];
         let mut patterns = choices.iter().map(|candidate| trigger.any_of[candidate.choice]);
         let pattern = patterns.find(|&id| self.matches(id, text) == Some(true))?;

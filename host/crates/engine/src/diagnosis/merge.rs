@@ -15,7 +15,7 @@ const SAME_FAILURE_WITHIN: Millis = 2 * MINUTE;
 /// A finding that was left out.
 pub struct Hidden {
     pub finding: Finding,
-    /// The one that stands for it. None if its rule is switched off.
+    /// The finding that was reported in its place. None if its rule is switched off.
     pub by: Option<HiddenBy>,
 }
 
@@ -152,7 +152,7 @@ impl Merger {
         self.fallbacks.front().map(|held| held.since)
     }
 
-    /// Only once no line is kept that a later finding could cover.
+    /// Call this only when no line is kept that a later finding could cover.
     pub fn forget_judged(&mut self) {
         if self.first_held().is_none() {
             self.judged.clear();

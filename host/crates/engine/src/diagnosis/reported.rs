@@ -23,10 +23,10 @@ const MAX_PROOF_WAIT: Millis = 10 * MINUTE;
 pub(super) fn finding(
     reported: wit::Finding,
     batch: &Batch,
-    member: &ActivePack,
+    active: &ActivePack,
     written: Written,
 ) -> Finding {
-    let pack = &member.pack;
+    let pack = &active.pack;
     let rule = pack.rule(&reported.rule).expect("checked");
     let (time, hit) = match &batch.events[reported.event as usize] {
         Event::Hit(hit) => (hit.time, Some(hit)),
@@ -55,8 +55,8 @@ pub(super) fn finding(
         fallback: rule.fallback,
         severity: Severity::ALL[reported.severity as usize],
         summary: clipped(reported.summary, LINE_BYTES),
-        cause: reported.cause.map(|it| clipped(it, PROSE_BYTES)),
-        advice: reported.advice.map(|it| clipped(it, PROSE_BYTES)),
+        cause: reported.cause.map(|cause| clipped(cause, PROSE_BYTES)),
+        advice: reported.advice.map(|advice| clipped(advice, PROSE_BYTES)),
         fields: bounded(reported.fields),
         key: clipped(reported.key, LINE_BYTES),
         time,
@@ -65,8 +65,8 @@ pub(super) fn finding(
         line,
         covers,
         evidence,
-        // A stranger's pack may not cancel a retry.
-        worth_retrying: reported.worth_retrying.filter(|&worth| worth || member.trusted),
+        // An untrusted pack may not cancel a retry.
+        worth_retrying: reported.worth_retrying.filter(|&worth| worth || active.trusted),
         proposals: proposals.filter_map(|proposed| proposal(proposed, pack, whole)).collect(),
         metadata: bounded(reported.metadata),
         already_told: false,

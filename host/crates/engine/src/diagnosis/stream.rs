@@ -8,13 +8,13 @@ use super::merge::{Merger, MergerSnapshot};
 use super::timeline::{Timeline, TimelineSnapshot};
 use super::window::{Window, WindowSnapshot};
 
-/// A hit stops waiting for its context when the stream has been quiet for this long,
+/// A hit stops waiting for its context when the stream has been quiet for this long.
 const QUIET: Millis = 200;
-/// or when it has waited this long while lines trickle in.
+/// A hit also stops waiting after this long, even if lines still trickle in.
 const MAX_HIT_WAIT: Millis = 1000;
-/// The first of those, for a hit that a trace may still follow.
+/// This replaces `QUIET` for a hit that a trace may still follow.
 const TRACEABLE_QUIET: Millis = 700;
-/// The same two waits, for a hit whose trace is visibly unfinished.
+/// These replace `QUIET` and `MAX_HIT_WAIT` for a hit whose trace is visibly unfinished.
 const UNFINISHED_QUIET: Millis = 2000;
 const MAX_UNFINISHED_WAIT: Millis = 10_000;
 /// How long a fallback waits for a rule that explains its line.
@@ -36,7 +36,7 @@ pub struct Stream {
     /// Its source is not connected, so lines may be going unseen.
     pub(super) cut_off: bool,
     pub(super) remote: bool,
-    /// What the hit that waits is waiting for.
+    /// What the waiting hit still expects.
     pub(super) awaited: Rest,
 }
 
@@ -120,7 +120,8 @@ impl Stream {
         deadlines.min().filter(|_| !self.behind)
     }
 
-    /// None while a hit waits, since that may be the explanation. It waits for a bounded time.
+    /// None while a hit waits for its context, since that hit may explain the fallback's line. The
+    /// hit's own wait is bounded.
     fn fallback_wait(&self) -> Option<Millis> {
         self.window.waiting_since().is_none().then_some(FALLBACK_WAIT + self.lag())
     }

@@ -19,7 +19,7 @@ const MAX_REPEATS: u32 = 1000;
 const TIME_FOR_REPEATS: Duration = Duration::from_secs(2);
 
 pub struct Traced {
-    /// A position in the set.
+    /// The pack's position in `PackSet::active`.
     pub member: usize,
     pub hit: Hit,
     /// The rules that it fired, before merging.
@@ -31,22 +31,29 @@ pub struct Traced {
     pub repeats_needed: Option<u32>,
 }
 
+/// A pack, with its position in `PackSet::active`.
+pub(super) struct PackInSet<'a> {
+    pub position: usize,
+    pub active: &'a ActivePack,
+}
+
 pub(super) fn one_by_one(
     traced: &mut Vec<Traced>,
     dispatcher: &mut Dispatcher,
-    (position, member): (usize, &ActivePack),
+    pack: PackInSet,
     name: &StreamName,
     hits: Vec<TimedHit>,
     now: Millis,
     out: &mut Outcome,
 ) -> Vec<Finding> {
-    // Dropping what has expired is no doing of a hit.
-    dispatcher.drop_expired(member, now);
+    let PackInSet { position, active } = pack;
+    // Expired entries are dropped first, so that no hit is shown as having changed them.
+    dispatcher.drop_expired(active, now);
     dispatcher.take_unsaved();
     let mut findings = Vec::new();
     for timed in hits {
         let faults_before = out.faults.len();
-        let found = dispatcher.hits(member, name, vec![timed.clone()], false, now, out);
+        let found = dispatcher.hits(active, name, vec![timed.clone()], false, now, out);
         traced.push(Traced {
             member: position,
             hit: timed.hit,
@@ -68,15 +75,17 @@ pub(super) fn count_down(
     name: &StreamName,
     now: Millis,
 ) {
-    let (mut seen, give_up) = (HashSet::new(), clock::thread_time() + TIME_FOR_REPEATS);
-    let last = traced.iter_mut().rev().filter(|it| seen.insert((it.member, it.hit.trigger)));
-    for Traced { member, hit, repeats_needed, .. } in
-        last.filter(|it| it.fired.is_empty() && it.remembered.iter().any(|it| it.value.is_some()))
-    {
+    let mut seen = HashSet::new();
+    let give_up = clock::thread_time() + TIME_FOR_REPEATS;
+    let last =
+        traced.iter_mut().rev().filter(|traced| seen.insert((traced.member, traced.hit.trigger)));
+    for Traced { member: position, hit, repeats_needed, .. } in last.filter(|traced| {
+        traced.fired.is_empty() && traced.remembered.iter().any(|entry| entry.value.is_some())
+    }) {
         for repeats in 1..=MAX_REPEATS {
             let again = vec![TimedHit { hit: hit.clone(), written: Written::Live(now) }];
             let out = &mut Outcome::default();
-            if !dispatcher.hits(&packs.active[*member], name, again, false, now, out).is_empty() {
+            if !dispatcher.hits(&packs.active[*position], name, again, false, now, out).is_empty() {
                 *repeats_needed = Some(repeats);
                 break;
             }

@@ -19,7 +19,7 @@ pub struct Window {
     pub undecided: usize,
     pub decided_lines: u64,
     broken: Vec<usize>,
-    /// Those with undecided lines.
+    /// The reads that still have undecided lines.
     reads: Vec<Read>,
 }
 

@@ -10,11 +10,12 @@ use crate::templates::Template;
 const EXAMPLES: usize = 5;
 const TARGETS: usize = 10;
 const TRACE_LINES: usize = 20;
-/// So that the question can show a few examples, and what came after.
+/// The model is asked only after this wait, so that it can be shown a few examples and what
+/// followed.
 const SETTLING: Millis = 2000;
 const MAX_TRIES: u32 = 5;
 
-/// An unexplained line, state for `count` that differ from it only in their numbers.
+/// An unexplained line. It stands for `count` lines that differ from it only in their numbers.
 #[derive(Clone)]
 pub struct Sighting {
     pub target: String,
@@ -42,11 +43,11 @@ pub struct Cluster {
     pub examples_since: Millis,
     pub latest: Sighting,
     pub inquiry: Inquiry,
-    /// The latest, which a later call that fails does not take away.
+    /// The latest explanation. A later call that fails leaves it in place.
     pub explanation: Option<Explanation>,
     pub state: ClusterState,
     pub installed: Option<InstalledRule>,
-    /// As the operator was last shown it.
+    /// The draft as the operator last saw it.
     pub draft: Option<Draft>,
 }
 
@@ -149,7 +150,8 @@ impl Cluster {
         self.latest = sighting;
     }
 
-    /// Also where they are quoted. The latest line stays for as long as its incident does.
+    /// Forgets the examples, and any quotes of them. The latest line stays for as long as its
+    /// incident does.
     pub fn forget_examples(&mut self) {
         self.examples.clear();
         if let Some(explanation) = &mut self.explanation {

@@ -10,7 +10,7 @@ pub const LEARNED_FILE: &str = "learned.toml";
 pub const LEARNED_HEADER: &str = "# Picket adds the rules that you accept to the end of this file. Edit it as you like.\n\
     [pack]\nname = \"learned\"\nversion = \"1\"\n";
 
-/// With fewer, a pattern is too broad whatever the retained lines happen to hold.
+/// A pattern with fewer letters is too broad, whatever the retained lines happen to hold.
 const MIN_LETTERS: usize = 8;
 
 #[derive(Clone, PartialEq)]
@@ -49,7 +49,8 @@ impl Draft {
             .map(|answer| answer.title.as_str())
             .filter(|title| !title.is_empty() && !title.ends_with(CUT_MARK));
         let rule = if as_noise { "noise".into() } else { slug(title.unwrap_or(&template)) };
-        // Not the cluster's id, which a wider draft of it, or a new database, would use again.
+        // The id is not made from the cluster's, because a wider draft or a new database would
+        // reuse that.
         let rule = format!("{rule}-{}", &blake3::hash(pattern.as_bytes()).to_string()[..4]);
         let literal = |text: &str| text.replace('{', "{{").replace('}', "}}");
         let marked = |text: &str| literal(&format!("{text} (Written by a model.)"));

@@ -28,7 +28,7 @@ pub struct Explanation {
     pub title: String,
     pub cause: String,
     pub advice: String,
-    /// Only lines that it was really shown.
+    /// The lines that the model cited, limited to those that it was really shown.
     pub evidence: Vec<String>,
     pub model: String,
     pub call: i64,
@@ -101,7 +101,7 @@ pub fn question(
 }
 
 impl Explanation {
-    /// With its proposals, as requests that nobody has vouched for.
+    /// Reads the model's answer. Its proposals become untrusted requests.
     pub fn read(
         json: Value,
         model: String,

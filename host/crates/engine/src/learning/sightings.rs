@@ -48,7 +48,8 @@ impl Sightings {
         self.unsaved.is_empty()
     }
 
-    /// Gives those that fit behind so many waiting ones, and how many lines the batch then sheds.
+    /// Returns the sightings that fit in a queue with `waiting` entries, and how many lines are
+    /// shed.
     pub fn admit(&self, waiting: usize) -> (&[Sighted], u64) {
         let admission = shedding::admit(&self.unsaved, waiting, MAX_SIGHTINGS);
         let lines: u64 = admission.shed.iter().map(|sighted| sighted.sighting.count).sum();

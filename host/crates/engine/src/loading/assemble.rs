@@ -15,7 +15,8 @@ pub fn clash<'a>(
     others: impl IntoIterator<Item = &'a Arc<Pack>>,
     policy: &Policy,
 ) -> Option<Diagnostic> {
-    let (Origin::File(path), name) = (&pack.origin, pack.name()) else { return None };
+    let Origin::File(path) = &pack.origin else { return None };
+    let name = pack.name();
     if let Some(Pin { file, .. }) = reserved_for(pack, policy) {
         let message = format!("`{name}` is the name of the installed {file}");
         let hint = "give this pack another name, or delete its file";
@@ -36,7 +37,7 @@ pub fn clash<'a>(
             "rename one",
         )),
     });
-    diagnostic.map(|it| it.in_file(path))
+    diagnostic.map(|diagnostic| diagnostic.in_file(path))
 }
 
 /// The pin that keeps this pack's name for another file of the same folder.
@@ -58,43 +59,44 @@ pub fn assemble(
         if let Some(clash) = clash(pack, builtins.iter().chain(&loaded[..position]), policy) {
             diagnostics.push(clash);
         } else if let Origin::File(path) = &pack.origin
-            && let Some(mut member) =
-                trial::member(pack, (builtins, loaded), policy, &mut diagnostics)
+            && let Some(mut entry) =
+                trial::activate(pack, builtins, loaded, policy, &mut diagnostics)
         {
-            member.trusted = policy.trusts(path);
-            member.is_learned = path.ends_with(LEARNED_FILE) && policy.pin(path).is_none();
-            diagnostics.extend(admit(&mut active, member, policy.grant(path)).err());
+            entry.trusted = policy.trusts(path);
+            entry.is_learned = path.ends_with(LEARNED_FILE) && policy.pin(path).is_none();
+            diagnostics.extend(admit(&mut active, entry, policy.grant(path)).err());
         }
     }
     for (name, choices) in &policy.packs {
-        let by_file = || active.iter().position(|it| trial::is_about(name, choices, &it.pack));
-        match active.iter().position(|member| member.answers_to(name)).or_else(by_file) {
+        let by_file =
+            || active.iter().position(|entry| trial::is_about(name, choices, &entry.pack));
+        match active.iter().position(|entry| entry.answers_to(name)).or_else(by_file) {
             Some(position) if choices.enabled => {
                 diagnostics.extend(apply(choices, &mut active[position]))
             }
             Some(position) => drop(active.remove(position)),
             None => diagnostics.push(Diagnostic::new(
                 format!("the config has [packs.{name}], but no such pack is loaded"),
-                suggest(name, active.iter().map(|member| member.pack.name())),
+                suggest(name, active.iter().map(|entry| entry.pack.name())),
             )),
         }
     }
     (PackSet::new(active), diagnostics)
 }
 
-/// Those whose proposals may run.
+/// The packs whose proposals may run, which are those not in shadow.
 pub fn running(config: &Config, set: &PackSet) -> Vec<RunningPack> {
-    let describe = |member: &ActivePack| {
-        let served = config.targets.iter().filter(|target| member.serves(target.packs.as_deref()));
+    let describe = |active: &ActivePack| {
+        let served = config.targets.iter().filter(|target| active.serves(target.packs.as_deref()));
         RunningPack {
-            name: member.pack.name().to_owned(),
-            file: member.pack.origin.file(),
-            digest: member.pack.digest.clone(),
+            name: active.pack.name().to_owned(),
+            file: active.pack.origin.file(),
+            digest: active.pack.digest.clone(),
             targets: served.map(|target| target.name.clone()).collect(),
-            disabled_rules: member.disabled_rules.clone(),
+            disabled_rules: active.disabled_rules.clone(),
         }
     };
-    set.active.iter().filter(|member| !member.shadow).map(describe).collect()
+    set.active.iter().filter(|active| !active.shadow).map(describe).collect()
 }
 
 /// Packs that the config names, but that are not there.
@@ -105,7 +107,7 @@ pub fn unknown_packs(config: &Config, set: &PackSet) -> Vec<Diagnostic> {
             .packs
             .iter()
             .flatten()
-            .filter(|name| !set.active.iter().any(|it| it.answers_to(name)))
+            .filter(|name| !set.active.iter().any(|active| active.answers_to(name)))
         {
             let message = format!(
                 "target `{}` asks for the pack `{name}`, which is not running",
@@ -113,7 +115,7 @@ pub fn unknown_packs(config: &Config, set: &PackSet) -> Vec<Diagnostic> {
             );
             diagnostics.push(Diagnostic::new(
                 message,
-                suggest(name, set.active.iter().map(|it| it.pack.name())),
+                suggest(name, set.active.iter().map(|active| active.pack.name())),
             ));
         }
     }
@@ -132,51 +134,55 @@ pub fn unknown_packs(config: &Config, set: &PackSet) -> Vec<Diagnostic> {
 
 fn admit(
     active: &mut Vec<ActivePack>,
-    mut member: ActivePack,
+    mut entry: ActivePack,
     grant: Option<&Grant>,
 ) -> Result<(), Diagnostic> {
     let Some(name) = grant.and_then(|grant| grant.replaces.as_deref()) else {
-        active.push(member);
+        active.push(entry);
         return Ok(());
     };
-    let is_builtin = |it: &ActivePack| it.pack.origin == Origin::Builtin;
-    if let Some(builtin) = active.iter_mut().find(|it| is_builtin(it) && it.pack.name() == name) {
-        member.take_place_of(builtin);
+    let is_builtin = |other: &ActivePack| other.pack.origin == Origin::Builtin;
+    if let Some(builtin) =
+        active.iter_mut().find(|other| is_builtin(other) && other.pack.name() == name)
+    {
+        entry.take_place_of(builtin);
         // While it is on trial under a name of its own, the built-in carries on.
-        match member.shadow && member.pack.name() != name {
-            true => active.push(member),
-            false => *builtin = member,
+        if entry.shadow && entry.pack.name() != name {
+            active.push(entry);
+        } else {
+            *builtin = entry;
         }
         return Ok(());
     }
-    active.push(member);
-    let names = active.iter().filter(|it| is_builtin(it)).map(|it| it.pack.name());
+    active.push(entry);
+    let names = active.iter().filter(|other| is_builtin(other)).map(|other| other.pack.name());
     Err(Diagnostic::new(
         format!("there is no built-in pack `{name}` to replace"),
         suggest(name, names),
     ))
 }
 
-fn apply(choices: &PackChoices, member: &mut ActivePack) -> Vec<Diagnostic> {
-    let (pack, mut diagnostics) = (member.pack.clone(), Vec::new());
+fn apply(choices: &PackChoices, active: &mut ActivePack) -> Vec<Diagnostic> {
+    let pack = active.pack.clone();
+    let mut diagnostics = Vec::new();
     let mut unknown = |what: &str, name: &str, known: Vec<&str>| {
         let message =
             format!("the config names the {what} `{name}`, which `{}` lacks", pack.name());
         diagnostics.push(Diagnostic::new(message, suggest(name, known)));
     };
-    member.shadow |= choices.shadow;
+    active.shadow |= choices.shadow;
     for id in &choices.disabled_rules {
-        member.disabled_rules.insert(id.clone());
+        active.disabled_rules.insert(id.clone());
         if pack.rule(id).is_none() {
-            unknown("rule", id, pack.manifest.rules.iter().map(|it| it.id.as_str()).collect());
+            unknown("rule", id, pack.manifest.rules.iter().map(|rule| rule.id.as_str()).collect());
         }
     }
     for (name, value) in &choices.settings {
-        if !member.set(name, &value.to_string()) {
+        if !active.set(name, &value.to_string()) {
             unknown(
                 "setting",
                 name,
-                pack.manifest.settings.iter().map(|it| it.name.as_str()).collect(),
+                pack.manifest.settings.iter().map(|setting| setting.name.as_str()).collect(),
             );
         }
     }

@@ -22,11 +22,13 @@ pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        let (path, hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let path = entry.path();
+        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         if !hidden
             && (has_extension(&path, "toml") || has_extension(&path, "wasm"))
-            // One that cannot be looked at has not gone, and reading it will say what is wrong.
-            && fs::metadata(&path).map_or_else(|it| it.kind() != NotFound, |it| it.is_file())
+            // A file that cannot be inspected is still listed, so that reading it reports what is
+            // wrong.
+            && fs::metadata(&path).map_or_else(|error| error.kind() != NotFound, |metadata| metadata.is_file())
         {
             paths.push(path);
         }
@@ -41,7 +43,8 @@ pub fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
 impl PackFile {
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let mut bytes = Vec::new();
-        let read = File::open(path).and_then(|it| it.take(limit(path) + 1).read_to_end(&mut bytes));
+        let read =
+            File::open(path).and_then(|file| file.take(limit(path) + 1).read_to_end(&mut bytes));
         read.map_err(|error| Diagnostic::unreadable(path, &error))?;
         Self::new(path, bytes)
     }
@@ -65,5 +68,5 @@ fn limit(path: &Path) -> u64 {
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

@@ -17,7 +17,7 @@ use crate::packs::{ActivePack, Pack, PackSet};
 const TIME_FOR_ALL: Duration = Duration::from_secs(30);
 const MAX_STEPS: usize = 20_000;
 const MAX_FINDINGS: usize = 100_000;
-/// Of one test's failures, and of its findings.
+/// How many of a test's failures are shown, and how many of its findings.
 const MAX_SHOWN: usize = 20;
 const SOME_TIME_IN_2023: Millis = 1_700_000_000_000;
 
@@ -71,24 +71,24 @@ impl Bench {
         if let Err(diagnostic) = &played {
             return vec![failure(diagnostic.clone())];
         }
-        let missing = test.must_fire.iter().filter_map(|it| expect(it, findings).err());
-        let unwanted = test.must_not_fire.iter().filter_map(|it| forbid(it, findings).err());
+        let missing = test.must_fire.iter().filter_map(|expected| expect(expected, findings).err());
+        let unwanted = test.must_not_fire.iter().filter_map(|rule| forbid(rule, findings).err());
         missing.chain(unwanted).take(MAX_SHOWN).map(failure).collect()
     }
 
     /// What the test's steps give, from empty state.
     pub fn play(&mut self, test: &Test) -> Result<Vec<Finding>, Diagnostic> {
-        let member = &mut self.packs.active[0];
-        *member = ActivePack::new(member.pack.clone());
-        // Or the faults of earlier tests would put it in quarantine.
-        member.pack.forget_health();
-        configure(member, test)?;
+        let active = &mut self.packs.active[0];
+        *active = ActivePack::new(active.pack.clone());
+        // Otherwise the faults of earlier tests would put the pack in quarantine.
+        active.pack.forget_health();
+        configure(active, test)?;
         play(test, &self.packs, self.give_up)
     }
 }
 
-fn configure(member: &mut ActivePack, test: &Test) -> Result<(), Diagnostic> {
-    match test.settings.iter().find(|(name, value)| !member.set(name, value)) {
+fn configure(active: &mut ActivePack, test: &Test) -> Result<(), Diagnostic> {
+    match test.settings.iter().find(|(name, value)| !active.set(name, value)) {
         Some((name, _)) => {
             Err(Diagnostic::new(format!("there is no setting `{name}`"), "declare it"))
         }
@@ -101,8 +101,10 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Vec<Finding>,
     if test.steps.len() > MAX_STEPS {
         return Err(too_much());
     }
-    let (mut diagnoser, name) = (Diagnoser::live("test", None), StreamName::file("the test"));
-    let (mut now, mut findings) = (SOME_TIME_IN_2023, Vec::new());
+    let mut diagnoser = Diagnoser::live("test", None);
+    let name = StreamName::file("the test");
+    let mut now = SOME_TIME_IN_2023;
+    let mut findings = Vec::new();
     let mut collect = |outcome: Outcome| {
         findings.extend(outcome.findings);
         if let Some(report) = outcome.faults.first() {
@@ -125,7 +127,7 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Vec<Finding>,
                 diagnoser.feed(packs, &name, block, Arrival::live(now), now)
             }
             Step::Wait(time) => {
-                // Far from overflow, whatever a pack asks for.
+                // The wait is capped, so that no pack can make the time overflow.
                 now += time.min(&(1 << 40));
                 diagnoser.tick(packs, now)
             }
@@ -138,7 +140,7 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Vec<Finding>,
 
 fn expect(expectation: &Expectation, findings: &[Finding]) -> Result<(), Diagnostic> {
     let Expectation { rule, fields, times } = expectation;
-    let fired: Vec<&Finding> = findings.iter().filter(|it| it.rule == *rule).collect();
+    let fired: Vec<&Finding> = findings.iter().filter(|finding| finding.rule == *rule).collect();
     let Some(first) = fired.first() else {
         let hint = match findings.first() {
             Some(other) => {
@@ -155,9 +157,10 @@ fn expect(expectation: &Expectation, findings: &[Finding]) -> Result<(), Diagnos
     let wrong = |finding: &Finding| {
         fields.iter().find(|(name, value)| finding.fields.get(name) != Some(value))
     };
-    if let Some((name, value)) = wrong(first).filter(|_| fired.iter().all(|it| wrong(it).is_some()))
+    if let Some((name, value)) =
+        wrong(first).filter(|_| fired.iter().all(|finding| wrong(finding).is_some()))
     {
-        let got = first.fields.get(name).map_or("nothing".to_owned(), |it| format!("`{it}`"));
+        let got = first.fields.get(name).map_or("nothing".to_owned(), |found| format!("`{found}`"));
         let message = format!("`{rule}` gave {got} for `{name}`, not `{value}`");
         return Err(Diagnostic::new(message, "check what the group captures"));
     }
@@ -165,7 +168,7 @@ fn expect(expectation: &Expectation, findings: &[Finding]) -> Result<(), Diagnos
 }
 
 fn forbid(rule: &str, findings: &[Finding]) -> Result<(), Diagnostic> {
-    let Some(finding) = findings.iter().find(|it| it.rule == rule) else { return Ok(()) };
+    let Some(finding) = findings.iter().find(|finding| finding.rule == rule) else { return Ok(()) };
     let message = format!("`{rule}` fired: {}", finding.summary);
     Err(Diagnostic::new(message, "narrow its pattern, or exclude such lines"))
 }

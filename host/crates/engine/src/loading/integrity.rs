@@ -23,7 +23,7 @@ struct Pinned {
     copy: PathBuf,
 }
 
-/// What is known of bytes that met their terms.
+/// What is known of bytes that have passed their `IntegrityPolicy`.
 #[derive(Clone)]
 pub struct VerifiedDigest {
     pub sha256: String,
@@ -36,12 +36,13 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 impl IntegrityPolicy {
-    /// Only the config's own packs folder has any.
+    /// The policy for this file. Only files in the config's own packs folder have any requirements.
     pub fn of(path: &Path, policy: &Policy) -> Self {
         if policy.folder.as_os_str().is_empty() || !policy.is_in_folder(path) {
             return Self::default();
         }
-        let (pin, name) = (policy.pin(path), path.file_name().unwrap_or_default());
+        let pin = policy.pin(path);
+        let name = path.file_name().unwrap_or_default();
         Self {
             pinned: pin.map(|pin| Pinned {
                 name: pin.name.clone(),
@@ -70,10 +71,13 @@ impl IntegrityPolicy {
     }
 
     pub fn check(&self, file: &PackFile) -> Result<VerifiedDigest, Diagnostic> {
-        let (path, sha256) = (file.path.display(), sha256(&file.bytes));
+        let path = file.path.display();
+        let sha256 = sha256(&file.bytes);
         let refuse =
             |message: &str, hint: &str| Err(Diagnostic::new(message, hint).in_file(&file.path));
-        if let Some(Pinned { name, .. }) = self.pinned.as_ref().filter(|it| it.sha256 != sha256) {
+        if let Some(Pinned { name, .. }) =
+            self.pinned.as_ref().filter(|pinned| pinned.sha256 != sha256)
+        {
             return refuse(
                 "it is not what was installed, so the pinned version is used instead",
                 &format!(
@@ -97,14 +101,15 @@ impl IntegrityPolicy {
         }
     }
 
-    /// Whether a version that met earlier terms is still signed well enough to keep running.
+    /// Whether a version that passed an earlier policy is still signed well enough to keep running.
     pub fn may_go_on(&self, verified: &VerifiedDigest) -> bool {
-        let is_trusted = |signer: &TrustedKey| self.keys.iter().any(|it| it.key == signer.key);
+        let is_trusted =
+            |signer: &TrustedKey| self.keys.iter().any(|trusted| trusted.key == signer.key);
         !self.must_be_signed || verified.signed.signer().is_some_and(is_trusted)
     }
 
     pub fn pins(&self, verified: &VerifiedDigest) -> bool {
-        self.pinned.as_ref().is_some_and(|it| it.sha256 == verified.sha256)
+        self.pinned.as_ref().is_some_and(|pinned| pinned.sha256 == verified.sha256)
     }
 
     /// What was installed at this path. It has yet to be checked.
@@ -114,7 +119,7 @@ impl IntegrityPolicy {
     }
 }
 
-/// One that cannot be read counts as a bad one.
+/// Reads the signature file beside a pack. One that cannot be read counts as a bad signature.
 fn signature_beside(path: &Path) -> Option<Vec<u8>> {
     read_signature(path).unwrap_or(Some(Vec::new()))
 }

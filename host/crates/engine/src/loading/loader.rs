@@ -24,7 +24,8 @@ impl Loader {
         Ok(Self { patterns: sandbox.prepare_builtin(PATTERNS_COMPONENT)?, sandbox })
     }
 
-    /// Their inline tests run with Picket's own, not at every start.
+    /// Loads the built-in packs. Their inline tests run with Picket's own tests, not at every
+    /// start.
     pub fn builtins(&self) -> Result<Vec<Arc<Pack>>> {
         let mut packs = Vec::new();
         for wasm in BUILTIN_COMPONENTS {
@@ -74,7 +75,8 @@ impl Loader {
         let digest = Some(sha256(&file.bytes));
         let started =
             Pack::start(origin, digest, template, source.as_deref().map(with_lf), previous);
-        let explained = |it| in_file(unicode_hints::explain(it, &source.unwrap_or_default()));
+        let explained =
+            |diagnostic| in_file(unicode_hints::explain(diagnostic, &source.unwrap_or_default()));
         started.map(Arc::new).map_err(explained)
     }
 

@@ -17,9 +17,10 @@ const COMMENT_SIGNATURE_LENGTH: usize = 88;
 pub enum Signed {
     No,
     By(TrustedKey),
-    /// With the key's id. Nothing can be checked without the key itself.
+    /// It names a key that is not trusted, whose id this is. Nothing can be checked without the key
+    /// itself.
     ByStranger(String),
-    /// With the reason.
+    /// The signature is bad, for this reason.
     Badly(String),
 }
 
@@ -30,10 +31,13 @@ impl Signed {
             return Self::Badly("its signature is not in minisign's format".to_owned());
         };
         let named: Vec<_> =
-            keys.iter().filter(|it| it.key.keynum() == signature.keynum()).collect();
-        let verifies = |it: &&&TrustedKey| {
-            let (quiet, echo, legacy) = (true, false, true);
-            minisign::verify(&it.key, &signature, Cursor::new(bytes), quiet, echo, legacy).is_ok()
+            keys.iter().filter(|trusted| trusted.key.keynum() == signature.keynum()).collect();
+        let verifies = |trusted: &&&TrustedKey| {
+            let quiet = true;
+            let echo = false;
+            let legacy = true;
+            minisign::verify(&trusted.key, &signature, Cursor::new(bytes), quiet, echo, legacy)
+                .is_ok()
         };
         match (named.iter().find(verifies), named.first()) {
             (Some(&key), _) => Self::By(key.clone()),
@@ -50,7 +54,7 @@ impl Signed {
     }
 }
 
-/// As minisign shows it.
+/// Formats a key's id as minisign shows it.
 pub fn key_id(number: &[u8]) -> String {
     number.iter().rev().map(|byte| format!("{byte:02X}")).collect()
 }
@@ -74,7 +78,7 @@ pub fn read_signature(pack: &Path) -> io::Result<Option<Vec<u8>>> {
 fn parse(signature: &[u8]) -> Option<SignatureBox> {
     let text = decode(signature).ok()?;
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-    // The library indexes this one without checking its length.
+    // The minisign crate indexes this line without checking its length.
     let last = lines.get(3)?.trim();
     (last.len() == COMMENT_SIGNATURE_LENGTH && last.ends_with("==")).then_some(())?;
     SignatureBox::from_string(&lines.join("\n")).ok()

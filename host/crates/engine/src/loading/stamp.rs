@@ -24,7 +24,7 @@ pub fn stamp(source: &str) -> Vec<u8> {
 /// The component without its stamp, so that all such packs share one compiled form, and the text.
 pub fn unstamp(wasm: &[u8]) -> Result<(Cow<'_, [u8]>, Option<String>), Diagnostic> {
     let damaged = |what: &str| Diagnostic::new(what, "build it again with `picket pack build`");
-    // What is malformed goes whole to the compiler, which says how.
+    // A malformed component goes to the compiler unchanged, and the compiler says what is wrong.
     match &stamps(wasm).unwrap_or_default()[..] {
         [] => Ok((wasm.into(), None)),
         [(_, text)] if text.len() as u64 > MAX_TOML_BYTES => Err(Diagnostic::new(
@@ -43,11 +43,13 @@ pub fn unstamp(wasm: &[u8]) -> Result<(Cow<'_, [u8]>, Option<String>), Diagnosti
 
 /// Up to two stamps of the outermost component. `Parser` would also enter the nested ones.
 fn stamps(wasm: &[u8]) -> wasmparser::Result<Vec<(Range<usize>, &[u8])>> {
-    let (mut reader, mut found) = (BinaryReader::new(wasm, 0), Vec::new());
+    let mut reader = BinaryReader::new(wasm, 0);
+    let mut found = Vec::new();
     reader.read_bytes(HEADER_BYTES)?;
     while Parser::is_component(wasm) && !reader.eof() && found.len() < 2 {
         let start = reader.current_position();
-        let (id, mut section) = (reader.read_u8()?, reader.read_reader()?);
+        let id = reader.read_u8()?;
+        let mut section = reader.read_reader()?;
         if id == CUSTOM_SECTION_ID && section.read_unlimited_string()? == SECTION {
             let text = section.read_bytes(section.bytes_remaining())?;
             found.push((start..reader.current_position(), text));
@@ -96,7 +98,7 @@ mod tests {
             prop_assert_eq!(source.as_ref(), Some(&text));
 
             let (_, source) = unstamp(&wasm[..wasm.len() - cut]).unwrap();
-            prop_assert!(source.is_none_or(|it| it == text));
+            prop_assert!(source.is_none_or(|source| source == text));
         }
     }
 }

@@ -43,12 +43,14 @@ impl<Id: Copy + Ord> Matcher<Id> {
         for (id, pattern) in patterns {
             match &pattern.literals {
                 Some(literals) => {
-                    literals.iter().for_each(|it| by_literal.entry(it).or_default().push(id));
+                    for literal in literals {
+                        by_literal.entry(literal).or_default().push(id);
+                    }
                 }
                 None => unfiltered.push(id),
             }
         }
-        let prefilter = Prefilter::new(by_literal.keys().map(|&it| it.into()).collect());
+        let prefilter = Prefilter::new(by_literal.keys().map(|&literal| literal.into()).collect());
         Self { prefilter, by_literal: by_literal.into_values().collect(), unfiltered }
     }
 
@@ -78,7 +80,7 @@ pub struct Search<'a, Id> {
     matcher: &'a Matcher<Id>,
     text: &'a [u8],
     position: usize,
-    /// As start and literal.
+    /// Each literal that was found, as its start and its id.
     found: Peekable<std::vec::IntoIter<(usize, usize)>>,
     literals: Vec<usize>,
     candidates: Vec<Id>,
@@ -159,7 +161,7 @@ mod tests {
             regexes in prop::collection::vec(regex(), 1..4),
             lines in prop::collection::vec(prop::collection::vec(select(&WORDS[..]), 0..6), 0..40),
         ) {
-            let patterns: Vec<Pattern> = regexes.iter().map(|it| Pattern::new(it).unwrap()).collect();
+            let patterns: Vec<Pattern> = regexes.iter().map(|regex| Pattern::new(regex).unwrap()).collect();
             let text: String = lines.iter().map(|words| words.concat() + "\n").collect();
             let matching = |line: &str, id: &usize| patterns[*id].is_match(line);
 
@@ -170,7 +172,8 @@ mod tests {
             let matcher = Matcher::new(patterns.iter().enumerate());
             let half: usize = text.split_inclusive('\n').take(lines.len() / 2).map(str::len).sum();
             let sifted = matcher.sift(&text[..half]).then(half, matcher.sift(&text[half..]));
-            let (mut search, mut found) = (matcher.search_sifted(&text, sifted), Vec::new());
+            let mut search = matcher.search_sifted(&text, sifted);
+            let mut found = Vec::new();
             while let Some((range, candidates)) = search.next_line() {
                 let line = &text[range];
                 found.extend(candidates.iter().filter(|id| !patterns[**id].rules_out(line) && matching(line, id)).map(|&id| (line, id)));

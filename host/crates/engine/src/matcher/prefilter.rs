@@ -9,13 +9,16 @@ pub struct Prefilter {
     long: Sieve<8, 8>,
     middling: Sieve<4, 4>,
     short: Sieve<3, 1>,
-    /// For those that no sieve takes, with their ids. It is slow, but no input makes it slower.
+    /// Finds the literals that no sieve takes, and has their ids. It is slow, but no input makes it
+    /// slower.
     rest: Option<(AhoCorasick, Vec<usize>)>,
 }
 
 impl Prefilter {
     pub fn new(literals: Vec<Box<[u8]>>) -> Self {
-        let (mut long, mut middling, mut short) = (Sieve::new(), Sieve::new(), Sieve::new());
+        let mut long = Sieve::new();
+        let mut middling = Sieve::new();
+        let mut short = Sieve::new();
         let is_left = |&id: &usize| {
             let literal = &literals[id];
             !(long.add(id, literal) || middling.add(id, literal) || short.add(id, literal))
@@ -30,7 +33,7 @@ impl Prefilter {
         Self { literals, long, middling, short, rest }
     }
 
-    /// As start and id, in order.
+    /// Returns the start and the id of each occurrence, in order.
     pub fn find(&self, text: &[u8]) -> Vec<(usize, usize)> {
         let mut found = Vec::new();
         self.long.find(text, &self.literals, &mut found);
@@ -38,7 +41,9 @@ impl Prefilter {
         self.short.find(text, &self.literals, &mut found);
         if let Some((automaton, ids)) = &self.rest {
             let all = automaton.find_overlapping_iter(text);
-            found.extend(all.map(|it| (it.start(), ids[it.pattern().as_usize()])));
+            found.extend(
+                all.map(|occurrence| (occurrence.start(), ids[occurrence.pattern().as_usize()])),
+            );
         }
         found.sort_unstable();
         found
@@ -72,7 +77,7 @@ mod tests {
 
             let places = (0..text.len()).flat_map(|start| (0..literals.len()).map(move |id| (start, id)));
             let is_there = |&(start, id): &(usize, usize)| {
-                text[start..].get(..literals[id].len()).is_some_and(|it| it.eq_ignore_ascii_case(&literals[id]))
+                text[start..].get(..literals[id].len()).is_some_and(|slice| slice.eq_ignore_ascii_case(&literals[id]))
             };
             let expected: Vec<_> = places.filter(is_there).collect();
             prop_assert_eq!(Prefilter::new(literals).find(&text), expected);

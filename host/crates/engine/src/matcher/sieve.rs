@@ -26,7 +26,7 @@ pub struct Sieve<const GRAM: usize, const STRIDE: usize> {
 struct Entry {
     hash: u64,
     literal: u32,
-    /// Of the gram, in the literal.
+    /// Where the gram starts in the literal.
     offset: u32,
     /// The one before it in its bucket.
     next: u32,
@@ -40,14 +40,15 @@ impl<const GRAM: usize, const STRIDE: usize> Sieve<GRAM, STRIDE> {
     /// False if it is too short for this sieve, or too like the others.
     pub fn add(&mut self, id: usize, literal: &[u8]) -> bool {
         let hashes: Vec<u64> = literal.windows(GRAM).map(Self::hash).collect();
-        let crowding = |hashes: &[u64]| hashes.iter().map(|it| self.bucket(*it).count()).max();
+        let crowding = |hashes: &[u64]| hashes.iter().map(|hash| self.bucket(*hash).count()).max();
         // Each gram that is also in ordinary lines costs a comparison there.
         let commonness = |start: usize| -> u32 {
-            literal[start..][..GRAM + STRIDE - 1].iter().map(|it| commonness(*it)).sum()
+            literal[start..][..GRAM + STRIDE - 1].iter().map(|byte| commonness(*byte)).sum()
         };
         let windows = hashes.windows(STRIDE).enumerate();
-        let best =
-            windows.min_by_key(|(start, it)| (crowding(it).map(|it| it / 2), commonness(*start)));
+        let best = windows.min_by_key(|(start, window)| {
+            (crowding(window).map(|count| count / 2), commonness(*start))
+        });
         let Some((start, chosen)) = best else { return false };
         if crowding(chosen) >= Some(MAX_PER_BUCKET) {
             return false;
@@ -96,16 +97,19 @@ impl<const GRAM: usize, const STRIDE: usize> Sieve<GRAM, STRIDE> {
     ) {
         let hash = Self::hash(&text[position..][..GRAM]);
         for entry in self.bucket(hash).filter(|entry| entry.hash == hash) {
-            let (id, literal) = (entry.literal as usize, &literals[entry.literal as usize]);
+            let id = entry.literal as usize;
+            let literal = &literals[entry.literal as usize];
             let Some(start) = position.checked_sub(entry.offset as usize) else { continue };
-            if text[start..].get(..literal.len()).is_some_and(|it| it.eq_ignore_ascii_case(literal))
+            if text[start..]
+                .get(..literal.len())
+                .is_some_and(|slice| slice.eq_ignore_ascii_case(literal))
             {
                 found.push((start, id));
             }
         }
     }
 
-    /// 1 or 0.
+    /// Returns 1 if the filter has this hash, and otherwise 0.
     fn passes(&self, hash: u64) -> u64 {
         let (word, bit) = place_in_filter(hash);
         self.filter[word] >> bit & 1
@@ -113,10 +117,12 @@ impl<const GRAM: usize, const STRIDE: usize> Sieve<GRAM, STRIDE> {
 
     fn bucket(&self, hash: u64) -> impl Iterator<Item = &Entry> {
         let entry = |place: u32| self.entries.get(place.checked_sub(1)? as usize);
-        std::iter::successors(entry(self.buckets[place_in_buckets(hash)]), move |it| entry(it.next))
+        std::iter::successors(entry(self.buckets[place_in_buckets(hash)]), move |previous| {
+            entry(previous.next)
+        })
     }
 
-    /// Of the first `GRAM` bytes. Given a whole word, this is one load.
+    /// Hashes the first `GRAM` bytes. Given a whole word, this is one load.
     #[inline(always)]
     fn hash(bytes: &[u8]) -> u64 {
         let mut word = [0; WORD];

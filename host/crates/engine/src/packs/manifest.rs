@@ -16,7 +16,7 @@ pub const MAX_AFTER: u32 = 200;
 
 const MAX_RULES: usize = 5000;
 const MAX_PATTERNS: usize = 10_000;
-/// Over all triggers, since each use is matched separately.
+/// Uses are counted over all triggers, since each use is matched separately.
 const MAX_PATTERN_USES: usize = 100_000;
 const MAX_TESTS: usize = 20_000;
 const MAX_LIST: usize = 100;
@@ -57,7 +57,7 @@ pub fn check(manifest: &Manifest) -> Result<(), Diagnostic> {
             .into_iter()
             .chain(&rule.yields_to)
             .chain(&rule.actions)
-            .try_for_each(|it| name(it))?;
+            .try_for_each(|text| name(text))?;
         if !ids.insert(rule.id.as_str()) {
             return Err(Diagnostic::new(
                 format!("two rules have the id `{}`", rule.id),
@@ -65,15 +65,19 @@ pub fn check(manifest: &Manifest) -> Result<(), Diagnostic> {
             ));
         }
     }
-    manifest.triggers.iter().try_for_each(|it| check_trigger(it, manifest.patterns.len()))?;
+    for trigger in &manifest.triggers {
+        check_trigger(trigger, manifest.patterns.len())?;
+    }
     manifest.tests.iter().try_for_each(|test| check_test(test, &ids))
 }
 
 fn check_trigger(trigger: &Trigger, patterns: usize) -> Result<(), Diagnostic> {
     at_most(trigger.before as usize, MAX_BEFORE as usize, "lines before a hit")?;
     at_most(trigger.after as usize, MAX_AFTER as usize, "lines after a hit")?;
-    let of_trace =
-        trigger.trace.iter().flat_map(|it| [it.starts, Some(it.continues), it.ends, it.resumes]);
+    let of_trace = trigger
+        .trace
+        .iter()
+        .flat_map(|trace| [trace.starts, Some(trace.continues), trace.ends, trace.resumes]);
     let mut used = trigger.any_of.iter().chain(&trigger.none_of).copied().chain(of_trace.flatten());
     match used.find(|&id| id as usize >= patterns) {
         Some(id) => {
@@ -84,7 +88,7 @@ fn check_trigger(trigger: &Trigger, patterns: usize) -> Result<(), Diagnostic> {
 }
 
 fn check_test(test: &Test, rules: &HashSet<&str>) -> Result<(), Diagnostic> {
-    let mut named = test.must_fire.iter().map(|it| &it.rule).chain(&test.must_not_fire);
+    let mut named = test.must_fire.iter().map(|expected| &expected.rule).chain(&test.must_not_fire);
     let Some(unknown) = named.find(|id| !rules.contains(id.as_str())) else { return Ok(()) };
     let message = format!("a test names the unknown rule `{}`", clipped(unknown, MAX_LIST));
     Err(Diagnostic::new(message, "use the id of one of this pack's rules").at(test.defined_at))
@@ -95,16 +99,16 @@ pub fn patterns(
     manifest: &Manifest,
     previous: &[Arc<Pattern>],
 ) -> Result<Arc<[Arc<Pattern>]>, Diagnostic> {
-    let previous: HashMap<&str, _> = previous.iter().map(|it| (it.text(), it)).collect();
+    let previous: HashMap<&str, _> =
+        previous.iter().map(|pattern| (pattern.text(), pattern)).collect();
     let give_up = clock::thread_time() + MAX_VETTING_TIME;
     let mut total_cost = 0;
     let vet = |declared: &crate::contract::types::Pattern| {
         let pattern = match previous.get(declared.regex.as_str()) {
             Some(&pattern) => pattern.clone(),
-            None => Arc::new(
-                Pattern::new(&declared.regex)
-                    .map_err(|it| Diagnostic::new(it.message, it.hint).at(declared.defined_at))?,
-            ),
+            None => Arc::new(Pattern::new(&declared.regex).map_err(|error| {
+                Diagnostic::new(error.message, error.hint).at(declared.defined_at)
+            })?),
         };
         total_cost += pattern.cost();
         if total_cost > MAX_TOTAL_COST || clock::thread_time() > give_up {

@@ -43,7 +43,7 @@ pub struct Pack {
     source: Option<String>,
     /// None after a fault, until it is next needed.
     guest: Mutex<Option<Guest>>,
-    /// Apart from `guest`, so that reading it never waits for a call.
+    /// This has a lock of its own, so that reading it never waits for a call to the guest.
     health: Mutex<Health>,
 }
 
@@ -76,7 +76,10 @@ impl Pack {
         manifest::check(&manifest)?;
         let ids = manifest.rules.iter().map(|rule| rule.id.clone());
         Ok(Self {
-            patterns: manifest::patterns(&manifest, previous.map_or(&[], |it| &it.patterns))?,
+            patterns: manifest::patterns(
+                &manifest,
+                previous.map_or(&[], |previous| &previous.patterns),
+            )?,
             rule_positions: ids.zip(0..).collect(),
             manifest,
             origin,
@@ -141,7 +144,9 @@ impl Pack {
             None => self.template.start(self.source.as_deref())?.0,
         };
         let findings = guest.handle(batch, &self.patterns, self.manifest.wakes, state)?;
-        findings.iter().try_for_each(|it| self.check(it, batch).map_err(Fault::Contract))?;
+        for finding in &findings {
+            self.check(finding, batch).map_err(Fault::Contract)?;
+        }
         *slot = Some(guest);
         Ok(findings)
     }
@@ -162,7 +167,10 @@ impl Pack {
                     shown(&proposal.kind)
                 ));
             }
-            if proposal.proof.as_ref().is_some_and(|it| it.pattern as usize >= self.patterns.len())
+            if proposal
+                .proof
+                .as_ref()
+                .is_some_and(|proof| proof.pattern as usize >= self.patterns.len())
             {
                 return Err("a proof's pattern was not declared".to_owned());
             }
@@ -176,7 +184,8 @@ impl Pack {
         health.last_fault = Some(fault.to_string());
     }
 
-    /// For a fault that is the pack's own doing. Gives the length of the quarantine that it begins.
+    /// Records a fault that the pack itself caused. Returns the length of the quarantine, if one
+    /// begins.
     pub fn blame(&self, target: &str, now: Millis) -> Option<Millis> {
         // A built-in has no file to mend, and a hostile log must not be able to switch it off.
         if self.origin == Origin::Builtin {
@@ -201,7 +210,7 @@ impl Pack {
         self.health.lock().unwrap().clone()
     }
 
-    /// So that the inline tests leave no trace in the figures.
+    /// Resets the pack's health, so that its inline tests leave no trace in the figures.
     pub fn forget_health(&self) {
         *self.health.lock().unwrap() = Health::default();
     }

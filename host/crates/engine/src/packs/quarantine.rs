@@ -18,7 +18,8 @@ pub struct Quarantines(HashMap<String, Record>);
 #[derive(Clone, Default)]
 struct Record {
     faults: Vec<Millis>,
-    /// The latest. A clock that is set back to before its start ends it, rather than stretching it.
+    /// The latest quarantine. A clock that is set back to before its start ends it, rather than
+    /// stretching it.
     quarantine: Option<Range<Millis>>,
 }
 
@@ -46,7 +47,7 @@ impl Quarantines {
         quarantine.contains(&now).then_some(quarantine.end)
     }
 
-    /// Those on which it is in quarantine, by name.
+    /// The names of the targets on which the pack is in quarantine.
     pub fn targets(&self, now: Millis) -> Vec<String> {
         let resting = self.0.keys().filter(|target| self.until(target, now).is_some());
         let mut targets: Vec<String> = resting.cloned().collect();

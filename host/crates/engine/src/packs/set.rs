@@ -34,7 +34,9 @@ impl ActivePack {
             replaces: None,
             shadow: false,
             disabled_rules: HashSet::new(),
-            settings: defaults.map(|it| (it.name.clone(), it.default.clone())).collect(),
+            settings: defaults
+                .map(|setting| (setting.name.clone(), setting.default.clone()))
+                .collect(),
             universal: builtin && pack.manifest.rules.iter().all(|rule| rule.fallback),
             pack,
         }
@@ -66,6 +68,7 @@ impl ActivePack {
 /// One of a trigger's patterns. They sort in the order in which they are tried.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
+    /// The pack's position in `PackSet::active`.
     pub member: usize,
     pub trigger: usize,
     /// A position in the trigger's `any_of`.
@@ -81,10 +84,11 @@ pub struct PackSet {
 impl PackSet {
     pub fn new(active: Vec<ActivePack>) -> Self {
         let mut patterns = Vec::new();
-        for (member, ActivePack { pack, .. }) in active.iter().enumerate() {
+        for (position, ActivePack { pack, .. }) in active.iter().enumerate() {
             for (trigger, declared) in pack.manifest.triggers.iter().enumerate() {
                 for (choice, &id) in declared.any_of.iter().enumerate() {
-                    patterns.push((Candidate { member, trigger, choice }, pack.pattern(id)));
+                    patterns
+                        .push((Candidate { member: position, trigger, choice }, pack.pattern(id)));
                 }
             }
         }
@@ -93,7 +97,10 @@ impl PackSet {
 
     /// See [`Pack::twin`].
     pub fn twin(&self) -> Self {
-        let twin = |it: &ActivePack| ActivePack { pack: Arc::new(it.pack.twin()), ..it.clone() };
+        let twin = |active: &ActivePack| ActivePack {
+            pack: Arc::new(active.pack.twin()),
+            ..active.clone()
+        };
         Self::new(self.active.iter().map(twin).collect())
     }
 }

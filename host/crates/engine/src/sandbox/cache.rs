@@ -59,7 +59,8 @@ fn read(path: &Path) -> Option<Vec<u8>> {
 fn drop_least_used(folder: &Path) -> io::Result<()> {
     // Another Picket may remove a file at any moment.
     let described = |entry: io::Result<fs::DirEntry>| {
-        let (path, metadata) = entry.and_then(|it| Ok((it.path(), it.metadata()?))).ok()?;
+        let (path, metadata) =
+            entry.and_then(|entry| Ok((entry.path(), entry.metadata()?))).ok()?;
         Some((Reverse(metadata.modified().ok()?), metadata.len(), path))
     };
     let mut files: Vec<_> = fs::read_dir(folder)?.filter_map(described).collect();

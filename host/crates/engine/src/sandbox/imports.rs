@@ -51,7 +51,8 @@ impl Imports {
     }
 
     pub fn start_clock(&mut self, allowed: Duration) {
-        (self.started, self.allowed) = (clock::thread_time(), allowed);
+        self.started = clock::thread_time();
+        self.allowed = allowed;
     }
 
     pub fn check_deadline(&self) -> Result<(), Fault> {
@@ -67,7 +68,7 @@ impl Imports {
 impl types::Host for Imports {}
 
 impl host::Host for Imports {
-    /// The events of a batch are all alike in this.
+    /// All the events of a batch give the same answer, so the event's number is not needed.
     fn written(&mut self, _event: u32) -> Result<host::TimeSource> {
         Ok(match self.call()?.state.written() {
             Written::Live(_) => host::TimeSource::Live,

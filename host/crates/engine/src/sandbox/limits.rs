@@ -74,7 +74,7 @@ impl ResourceLimiter for Memory {
         100
     }
 
-    /// Each also reserves 4 GiB of address space.
+    /// Memories are limited in number, because each also reserves 4 GiB of address space.
     fn memories(&self) -> usize {
         8
     }

@@ -32,7 +32,7 @@ pub struct Entry {
 #[derive(Clone, Copy, Default)]
 pub struct CallContext {
     pub time: Millis,
-    /// Of the first. The times of the others are known in the same way.
+    /// When the first event was written. The times of the others are known in the same way.
     pub written: Written,
 }
 
@@ -58,7 +58,7 @@ pub struct PackState {
     unsaved: Option<HashSet<String>>,
     shed: u64,
     call_context: CallContext,
-    /// The values that the current call has read, of those that rest on what was not live.
+    /// The keys that the current call has read whose values rest on lines that were not live.
     unseen_read: HashSet<String>,
 }
 
@@ -120,7 +120,9 @@ impl PackState {
 
     pub fn delete(&mut self, key: &str) {
         self.change(key, |entry| {
-            (entry.value, entry.expires, entry.unseen_until) = (None, None, None)
+            entry.value = None;
+            entry.expires = None;
+            entry.unseen_until = None;
         });
     }
 
@@ -175,7 +177,9 @@ impl PackState {
         };
         let due: Vec<_> =
             self.waking.iter().take_while(|(time, _)| *time <= now).map(wake).collect();
-        due.iter().for_each(|it| self.cancel_wake(&it.key));
+        for wake in &due {
+            self.cancel_wake(&wake.key);
+        }
         self.commit();
         due
     }
@@ -239,7 +243,8 @@ impl PackState {
     }
 
     fn replace(&mut self, key: &str, entry: Entry) -> Entry {
-        let size = |it: &Entry| ENTRY_OVERHEAD + key.len() + it.value.as_ref().map_or(0, Vec::len);
+        let size =
+            |entry: &Entry| ENTRY_OVERHEAD + key.len() + entry.value.as_ref().map_or(0, Vec::len);
         let at = |time: Option<Millis>| time.map(|time| (time, key.to_owned()));
         let previous = self.entries.remove(key);
         if let Some(previous) = &previous {
@@ -247,7 +252,9 @@ impl PackState {
             if let Some(place) = previous.expires.zip(self.ranks.remove(key)) {
                 self.expiring.remove(&place);
             }
-            at(previous.wake).map(|it| self.waking.remove(&it));
+            if let Some(place) = at(previous.wake) {
+                self.waking.remove(&place);
+            }
         }
         if entry != Entry::default() {
             self.bytes += size(&entry);
@@ -340,7 +347,8 @@ mod tests {
             steps in prop::collection::vec((0..7u8, "[abc]", 0..5u64), 0..60),
         ) {
             let mut state = PackState::durable([]);
-            let (mut committed, mut saved) = (HashMap::new(), HashMap::new());
+            let mut committed = HashMap::new();
+            let mut saved = HashMap::new();
             for (step, key, time) in steps {
                 match step {
                     0 => state.set(&key, vec![time as u8], (time > 1).then_some(time)).unwrap(),

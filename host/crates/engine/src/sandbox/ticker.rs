@@ -21,7 +21,8 @@ impl Ticker {
     pub fn start(engine: &Engine) -> io::Result<Arc<Self>> {
         let (wake, woken) = sync_channel(1);
         let running = Arc::new(AtomicUsize::new(0));
-        let (engine, guests) = (engine.clone(), running.clone());
+        let engine = engine.clone();
+        let guests = running.clone();
         thread::Builder::new().name("ticker".into()).spawn(move || {
             for () in woken {
                 loop {

@@ -11,7 +11,8 @@ use super::words::WordClass;
 
 /// How many words in a row may differ.
 const MAX_SKIP: usize = 3;
-/// For each place where a word varies with nothing to show that it is a name.
+/// This many shared words are needed for each word that varies with nothing to show that it is a
+/// name.
 const SHARED_WORDS_PER_GUESS: usize = 2;
 
 pub struct Fit<'a> {
@@ -79,7 +80,7 @@ fn words(tokens: &[Token]) -> impl Iterator<Item = WordClass> {
     tokens.iter().filter_map(|token| Some(token.word()?.1))
 }
 
-/// The nearest one's place in each. Their ends count as one.
+/// The position in each of the nearest word that both have. Their ends count as a shared word.
 fn next_shared_word(old: &[Token], new: &[Token]) -> Option<(usize, usize)> {
     fn nth(tokens: &[Token], n: usize) -> Option<(usize, Option<&str>)> {
         let words =
@@ -121,7 +122,7 @@ fn guesses_to_replace(stretch: &[Token], other: &[Token]) -> Option<usize> {
     match (fixed, unknown) {
         (0, 0) => Some(0),
         _ if stretch.len() == other.len() && stretch.iter().zip(other).all(is_excused) => Some(0),
-        // Or to have several words, as players' do.
+        // A name may also have several words, as players' names do.
         _ if (1..=2).contains(&terms(other))
             && open == terms(other)
             && terms(stretch) <= MAX_SKIP =>

@@ -116,7 +116,7 @@ fn quoted_length(text: &str, quote: char) -> Option<usize> {
     })
 }
 
-/// Of the word or value that starts the text; 0 at punctuation.
+/// The length of the word or value that starts the text, or 0 at punctuation.
 fn term_length(text: &str) -> usize {
     let mut end = text.len();
     let mut is_path = false;

@@ -34,7 +34,7 @@ pub enum WordClass {
     Unknown,
     /// Its place shows it to be a name or a value.
     Free,
-    /// Nobody would write it.
+    /// It looks generated, not written by a person.
     Random,
 }
 

@@ -46,8 +46,9 @@ const MARKS: [&str; 11] = [
 
 /// A line with a crash contains one of these.
 pub fn signs() -> impl Iterator<Item = &'static str> {
-    // Without the first letter, as loggers change its case.
-    let crashed = CRASHED.map(|it| it.strip_prefix(|c: char| c.is_ascii()).unwrap_or(it));
+    // The first letter is left out, because loggers change its case.
+    let crashed =
+        CRASHED.map(|phrase| phrase.strip_prefix(|c: char| c.is_ascii()).unwrap_or(phrase));
     crashed.into_iter().chain(ERROR_CODES).chain(ADDRESSES).chain([POOL_FULL])
 }
 
@@ -92,7 +93,7 @@ fn in_server_log(body: &str) -> Option<Crash<'_>> {
 fn crash_message(reason: &str) -> Option<&str> {
     let is_signature = |text: &str| {
         is_fatal_error(text)
-            || text.split(' ').next().is_some_and(|it| contains_any(it, &ADDRESSES))
+            || text.split(' ').next().is_some_and(|word| contains_any(word, &ADDRESSES))
     };
     let in_other_language = || {
         let (opening, message) = reason.split_once(": ")?;
@@ -109,7 +110,8 @@ fn after_crashed(reason: &str) -> Option<&str> {
 
 fn is_fatal_error(text: &str) -> bool {
     let is_code = starts_with_any(text, &ERROR_CODES)
-        && (text.starts_with("RAGE") || text.split(':').next().is_some_and(|it| !it.contains(' ')));
+        && (text.starts_with("RAGE")
+            || text.split(':').next().is_some_and(|label| !label.contains(' ')));
     is_code || text.split_once(POOL_FULL).is_some_and(|(pool, _)| !pool.contains(": "))
 }
 

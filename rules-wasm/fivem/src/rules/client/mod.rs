@@ -35,11 +35,12 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     }
     let crash = drop_reason::crash(line)?;
     let finding = diagnose(sighting, crash.message).covers(0, own_report::footnotes(sighting));
-    Some(finding.optional_field("player", crash.player.map(|it| shorten(it, 80))))
+    Some(finding.optional_field("player", crash.player.map(|player| shorten(player, 80))))
 }
 
 fn diagnose(sighting: &Sighting, message: &str) -> Finding {
-    let mut words = message.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+    let mut words =
+        message.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
     if words.any(|word| word == STREAMING_CODE) {
         bad_asset(sighting)
     } else {
@@ -54,8 +55,10 @@ fn bad_asset(sighting: &Sighting) -> Finding {
                      clothing is corrupt or too large."
         .to_owned();
     let advice = if let Some(first) = suspects.first() {
-        let list: Vec<_> =
-            suspects.iter().map(|it| format!("{} ({})", it.resource, it.grounds)).collect();
+        let list: Vec<_> = suspects
+            .iter()
+            .map(|suspect| format!("{} ({})", suspect.resource, suspect.grounds))
+            .collect();
         summary = format!("{summary}; suspect {}", first.resource);
         cause = format!("{cause} Suspects: {}.", list.join("; "));
         format!(
@@ -69,7 +72,7 @@ fn bad_asset(sighting: &Sighting) -> Finding {
          only one player crashes, they should clear their cache and remove their mods."
             .to_owned()
     };
-    let names: Vec<&str> = suspects.iter().map(|it| it.resource.as_str()).collect();
+    let names: Vec<&str> = suspects.iter().map(|suspect| suspect.resource.as_str()).collect();
     let mut finding = Finding::new(ERR_STR_INFO_2, Severity::Error, summary)
         .cause(cause)
         .advice(advice)
@@ -79,7 +82,7 @@ fn bad_asset(sighting: &Sighting) -> Finding {
     if suspects.iter().any(|suspect| suspect.is_untimed) {
         finding = finding.without_time_stamps();
     }
-    suspects.into_iter().flat_map(|it| it.evidence).fold(finding, Finding::quote)
+    suspects.into_iter().flat_map(|suspect| suspect.evidence).fold(finding, Finding::quote)
 }
 
 fn other_crash(signature: String) -> Finding {

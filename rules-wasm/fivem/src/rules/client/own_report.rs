@@ -7,7 +7,7 @@ use crate::text::{starts_with_any, strip_any};
 
 /// In the log, the dialog's text follows this.
 const CAPTURED: &str = "Process crash captured.";
-const VERDICTS: [&str; 3] = [
+const CRASH_PHRASES: [&str; 3] = [
     " caused FiveM to stop working",
     " caused RedM to stop working",
     " caused the game to stop working",
@@ -23,7 +23,7 @@ const FOOTNOTES: [&str; 5] = [
 
 /// A line that opens a report contains one of these.
 pub fn signs() -> impl Iterator<Item = &'static str> {
-    VERDICTS.into_iter().chain([CAPTURED])
+    CRASH_PHRASES.into_iter().chain([CAPTURED])
 }
 
 /// Matches at least the lines that go on with a report.
@@ -41,24 +41,24 @@ pub fn crash(sighting: &Sighting) -> Option<(String, u32)> {
         return Some((culprit(line)?.to_owned(), footnotes(sighting)));
     }
     // The tag names the process that writes the dump.
-    let length = sighting.count_after(|it| {
-        !it.tags.is_empty() && it.tags == line.tags && !it.message().starts_with(CAPTURED)
+    let length = sighting.count_after(|next| {
+        !next.tags.is_empty() && next.tags == line.tags && !next.message().starts_with(CAPTURED)
     });
-    let title = sighting.following().take(length as usize).find(|it| !it.is_blank());
+    let title = sighting.following().take(length as usize).find(|next| !next.is_blank());
     Some((
-        title.map(|it| it.message().trim_end_matches('.').to_owned()).unwrap_or_default(),
+        title.map(|title| title.message().trim_end_matches('.').to_owned()).unwrap_or_default(),
         length,
     ))
 }
 
 /// How many lines after the hit close its dialog.
 pub fn footnotes(sighting: &Sighting) -> u32 {
-    sighting.count_after(|it| starts_with_any(it.message(), &FOOTNOTES))
+    sighting.count_after(|next| starts_with_any(next.message(), &FOOTNOTES))
 }
 
 /// The place in `An error at GTA5.exe+1F caused FiveM to stop working.`
 fn culprit(line: &Line) -> Option<&str> {
     let rest = strip_any(line.message(), &["An error at ", "A game error (at "])?;
-    let (place, _) = VERDICTS.iter().find_map(|verdict| rest.split_once(verdict))?;
+    let (place, _) = CRASH_PHRASES.iter().find_map(|phrase| rest.split_once(phrase))?;
     Some(if place.contains('(') { place } else { place.trim_end_matches(')') })
 }

@@ -35,7 +35,7 @@ pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
         .filter(|start| age(start) <= window && !(is_untimed(start) && is_distant(start)));
     let (in_bulk, mut alone): (Vec<_>, Vec<_>) = recent.partition(|start| start.in_bulk);
     let mut assets = history::assets();
-    let has_asset = |start: &Start| assets.iter().any(|it| it.resource == start.resource);
+    let has_asset = |start: &Start| assets.iter().any(|asset| asset.resource == start.resource);
     alone.sort_by_key(|start| !has_asset(start));
 
     let mut suspects = Vec::new();
@@ -47,7 +47,8 @@ pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
             minutes => format!("started {minutes} min before"),
         };
         let mut evidence = vec![start.quote];
-        if let Some(asset) = assets.extract_if(.., |it| it.resource == start.resource).next() {
+        if let Some(asset) = assets.extract_if(.., |asset| asset.resource == start.resource).next()
+        {
             grounds = format!("{grounds}, {}", streams(&asset));
             evidence.push(asset.quote);
         }

@@ -50,7 +50,8 @@ const FAULTS: [Fault; 10] = [
                  spells, update the database resource or raise wait_timeout.",
     },
     Fault {
-        // An address follows the space. A file's error has a colon there.
+        // A network error has a space and an address after the code. A file's error has a colon
+        // there.
         openings: &["EACCES ", "EPERM ", "EADDRNOTAVAIL "],
         cause: "This machine would not let FXServer open the connection.",
         advice: "Allow FXServer through the firewall or antivirus to the database's port, and \
@@ -118,21 +119,23 @@ pub fn declare(registry: &mut Registry) {
 fn read(sighting: &Sighting) -> Option<Finding> {
     let line = &sighting.line;
     if let Some(rest) = unable(line) {
-        let length = sighting.count_after(|it| it.channel == line.channel && is_detail(it));
+        let length = sighting.count_after(|next| next.channel == line.channel && is_detail(next));
         let details: Vec<Line> = sighting.following().take(length as usize).collect();
-        let error = details.first().map(Line::message).filter(|it| !it.starts_with(['{', '"']));
+        let error =
+            details.first().map(Line::message).filter(|message| !message.starts_with(['{', '"']));
         let code = between(rest, "(", ")");
-        let error = error.filter(|it| is_fault(it)).or(code).or(error).unwrap_or_default();
+        let error =
+            error.filter(|message| is_fault(message)).or(code).or(error).unwrap_or_default();
         return Some(finding(error.trim_end_matches(']')).covers(0, length));
     }
-    let error = Failure::parse(line).map_or(line.message(), |it| it.error);
+    let error = Failure::parse(line).map_or(line.message(), |failure| failure.error);
     if !is_fault(error) {
         return None;
     }
     let stack = script::tail(line, sighting.following());
-    let opening = sighting.count_before(|it| {
-        it.channel == line.channel
-            && (unable(it).is_some() || query_error::caller(it.message()).is_some())
+    let opening = sighting.count_before(|earlier| {
+        earlier.channel == line.channel
+            && (unable(earlier).is_some() || query_error::caller(earlier.message()).is_some())
     });
     (opening > 0 || is_drivers_fault(line, error, &stack))
         .then(|| finding(error.trim_end_matches(']')).covers(opening, stack.len() as u32))
@@ -156,7 +159,8 @@ pub fn is_drivers_fault(line: &Line, error: &str, stack: &[Line]) -> bool {
     // Old versions print only `[ERROR]` before the error.
     let is_old_form =
         line.tags == ["ERROR"] && (error.starts_with("ER_") || error.ends_with(":3306"));
-    let in_resource = || Failure::parse(line).and_then(|it| it.resource).is_some_and(is_driver);
+    let in_resource =
+        || Failure::parse(line).and_then(|failure| failure.resource).is_some_and(is_driver);
     is_fault(error) && (is_from_driver(line) || is_old_form || in_resource() || has_driver(stack))
 }
 

@@ -65,7 +65,9 @@ fn oxmysql(sighting: &Sighting) -> Option<FailedQuery> {
     let failure = Failure::parse(head).unwrap_or_else(|| Failure::raised(head.message()));
     let resource = caller(failure.error)?;
 
-    let (mut query, mut answer, mut length) = (Vec::new(), None, 0);
+    let mut query = Vec::new();
+    let mut answer = None;
+    let mut length = 0;
     let mut past_parameters = false;
     for (count, line) in (1..).zip(sighting.following()) {
         let is_parameters = sql::is_parameters(&line);
@@ -95,7 +97,7 @@ fn oxmysql(sighting: &Sighting) -> Option<FailedQuery> {
     let mut places = failure.location.into_iter().chain(frames);
     Some(FailedQuery {
         resource: Some(resource.to_owned()),
-        place: places.find(|it| it.resource.as_deref() == Some(resource)),
+        place: places.find(|place| place.resource.as_deref() == Some(resource)),
         query: sql::excerpt(query.iter().map(String::as_str)),
         answer,
         length: length + stack.len(),
@@ -108,11 +110,11 @@ fn mysql_async(sighting: &Sighting) -> Option<FailedQuery> {
     let mut failed =
         FailedQuery { resource: tagged_caller(head).map(str::to_owned), ..FailedQuery::default() };
     let start = strip_any(head.message(), &MYSQL_ASYNC)?.trim_start_matches([' ', '"']);
-    let rest = sighting.following().take_while(|it| {
-        it.channel == head.channel && (it.tags.is_empty() || it.is_blank()) && !is_frame(it)
+    let rest = sighting.following().take_while(|next| {
+        next.channel == head.channel && (next.tags.is_empty() || next.is_blank()) && !is_frame(next)
     });
     let mut query = Vec::new();
-    for text in [start.to_owned()].into_iter().chain(rest.map(|it| it.body)) {
+    for text in [start.to_owned()].into_iter().chain(rest.map(|next| next.body)) {
         if let Some((end, answer)) = text.rsplit_once("\": ") {
             failed.answer = Some(without_labels(answer).to_owned());
             failed.length = query.len();
@@ -128,7 +130,7 @@ fn mysql_async(sighting: &Sighting) -> Option<FailedQuery> {
 /// A transaction's error, or a rejection that nothing handled.
 fn bare(sighting: &Sighting) -> Option<FailedQuery> {
     let head = &sighting.line;
-    let answer = Failure::parse(head).map_or(head.message(), |it| it.error);
+    let answer = Failure::parse(head).map_or(head.message(), |failure| failure.error);
     let stack = script::tail(head, sighting.following());
     is_bare_refusal(head, answer, &stack).then(|| FailedQuery {
         resource: tagged_caller(head).map(str::to_owned),
@@ -153,7 +155,7 @@ impl FailedQuery {
 
 fn refused(resource: Option<&str>, answer: Option<&str>) -> Finding {
     let subject = shorten(resource.unwrap_or("a resource"), 80);
-    let answer = answer.map(|it| shorten(it, 200));
+    let answer = answer.map(|answer| shorten(answer, 200));
     let summary = match &answer {
         Some(answer) => format!("A query of {subject} failed: {answer}"),
         None => format!("A query of {subject} failed"),
@@ -163,7 +165,8 @@ fn refused(resource: Option<&str>, answer: Option<&str>) -> Finding {
     let table = between(text, "Table '", "'").filter(|_| refusal.kind == "missing-table");
     let column =
         between(text, "Unknown column '", "'").filter(|_| refusal.kind == "missing-column");
-    // A table is one thing to mend, but a "column" is often an unquoted value, so it is no key.
+    // A missing table is one thing to fix, so it goes in the key. A "column" is often an unquoted
+    // value, so it does not.
     let key = format!("{subject} {} {}", refusal.kind, table.unwrap_or_default());
     Finding::new(QUERY_ERROR, Severity::Error, summary)
         .cause(refusal.cause)

@@ -11,7 +11,8 @@ pub struct Refusal {
 }
 
 const KNOWN: [Refusal; 8] = [
-    // Those that quote a player's data come first, as that can contain any other sign.
+    // Refusals that quote a player's data come first, because that data can look like any other
+    // refusal.
     Refusal {
         kind: "duplicate",
         signs: &["Duplicate entry "],

@@ -99,7 +99,7 @@ fn with_query(finding: Finding, sighting: &Sighting, start: &str) -> Finding {
             && (sql::is_query(line) || sql::is_parameters(line) || is_continuation(line))
     });
     let lines: Vec<Line> = sighting.following().take(length as usize).collect();
-    let query = [start].into_iter().chain(lines.iter().map(|it| it.body.as_str()));
+    let query = [start].into_iter().chain(lines.iter().map(|line| line.body.as_str()));
     finding.optional_field("query", sql::excerpt(query)).covers(0, length)
 }
 

@@ -21,7 +21,7 @@ pub fn regex() -> String {
 }
 
 pub fn is_statement(text: &str) -> bool {
-    // `SELECT command denied to user` is an answer.
+    // `SELECT command denied to user` starts like a query, but it is the database's answer.
     text.starts_with("Query:")
         || (starts_with_word(text, &STATEMENTS) && !text.contains(" command denied to "))
 }

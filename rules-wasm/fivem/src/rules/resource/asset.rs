@@ -19,7 +19,8 @@ pub fn declare(registry: &mut Registry) {
 fn read(sighting: &Sighting) -> Option<Finding> {
     let (path, rest) = sighting.line.message().strip_prefix("Asset ")?.split_once(" uses ")?;
     let (resource, file) = path.split_once('/')?;
-    let (resource, file) = (name(resource)?, shorten(file, 200));
+    let resource = name(resource)?;
+    let file = shorten(file, 200);
     let (size, rest) = rest.split_once(" MiB of ")?;
     let mib = whole_part(size)?;
     if !sighting.line.is_from_script() {

@@ -13,7 +13,8 @@ use crate::sighting::Sighting;
 
 /// For how long a root explains the failure of resources that depend on its victims.
 const KEPT_FOR: Millis = 10 * 60 * 1000;
-/// The engine repeats a reason that still holds, so an old one explains no bare failure.
+/// The engine repeats a reason that still holds, so an old reason does not explain a failure that
+/// gives none.
 const SAME_ATTEMPT: (Millis, u64) = (30_000, 20);
 /// How many lines back a late line may reach to join its cascade.
 const MAX_GAP: u32 = 4;
@@ -42,7 +43,7 @@ pub fn declare(registry: &mut Registry) {
     let details = opening_with(&format!(r"{}|[0-9]+\. ", containing(DETAILS)));
     let rest = registry.manifest.pattern(format!("{signs}|{details}"));
     let lines = registry.lines(signs).for_rule(report::START_FAILED);
-    registry.read(lines.context(MAX_GAP, 0).trace(rest), move |it| read(it, started));
+    registry.read(lines.context(MAX_GAP, 0).trace(rest), move |sighting| read(sighting, started));
 }
 
 /// The resource has started, so nothing blocks it.
@@ -58,15 +59,15 @@ fn read(sighting: &Sighting, started: PatternId) -> Option<Finding> {
     let hit = sighting.hit;
     let first = Obstacle::parse(&sighting.line)?;
     let earlier = earlier_root(sighting, &first);
-    let gap = earlier.as_ref().map_or(0, |it| hit.line.saturating_sub(it.line));
+    let gap = earlier.as_ref().map_or(0, |earlier| hit.line.saturating_sub(earlier.line));
     let mut cascade = Cascade {
         victims: vec![first.resource.clone()],
-        root: earlier.map_or(first.clone(), |it| it.root),
+        root: earlier.map_or(first.clone(), |earlier| earlier.root),
         length: 0,
     };
     cascade.extend(sighting);
 
-    // What a script prints must not talk the pack out of a restart that the engine's line earns.
+    // A script's output must not be able to cancel a restart that the engine's own line justifies.
     if !sighting.line.is_from_script() {
         let line = hit.line + u64::from(cascade.length);
         let blocked = Blocked { root: cascade.root.clone(), time: hit.time, line };
@@ -80,7 +81,7 @@ fn read(sighting: &Sighting, started: PatternId) -> Option<Finding> {
     }
     let before = u32::try_from(gap).ok().filter(|gap| *gap <= MAX_GAP).unwrap_or(0);
     let finding = report::finding(&cascade.root, &cascade.victims).covers(before, cascade.length);
-    // A victim's line is no evidence on which to restart the root.
+    // A line about a dependent resource is not enough evidence to restart the root.
     let restart = (cascade.root == first).then(|| report::restart(sighting, &first, started));
     Some(restart.flatten().into_iter().fold(finding, Finding::propose))
 }

@@ -69,7 +69,9 @@ pub fn started(sighting: &Sighting, resource: &str) {
     let row = if in_row { row.saturating_add(1) } else { 1 };
     let in_bulk = row >= BULK;
     if row == BULK {
-        latest.iter_mut().rev().take(BULK as usize - 1).for_each(|start| start.in_bulk = true);
+        for start in latest.iter_mut().rev().take(BULK as usize - 1) {
+            start.in_bulk = true;
+        }
     }
     latest.retain(|start| start.resource != resource);
     let quote = sighting.context.quote(hit);

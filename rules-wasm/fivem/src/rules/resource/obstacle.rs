@@ -41,7 +41,7 @@ pub const DETAILS: [&str; 6] = [
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Reason {
-    /// `Couldn't start resource`, which gives none.
+    /// The line is `Couldn't start resource`, which gives no reason.
     Unstated,
     NotFound,
     EmptyCategory,
@@ -92,7 +92,8 @@ impl Obstacle {
             self.reason,
             Reason::BadManifest | Reason::WrongGame | Reason::Constraint | Reason::BuildFailed
         );
-        let is_numbered = split_digits(line.message()).is_some_and(|it| it.1.starts_with(". "));
+        let is_numbered =
+            split_digits(line.message()).is_some_and(|(_, rest)| rest.starts_with(". "));
         let goes_on = expects_detail && (is_numbered || starts_with_any(line.message(), &DETAILS));
         if goes_on {
             let detail = format!("{} {}", self.detail, line.message().trim_start_matches("- "));
@@ -171,7 +172,7 @@ fn unloadable(line: &Line) -> Option<Parts<'_>> {
     let (resource, detail) = if let Some(rest) = message.strip_prefix("Couldn't load resource ") {
         // The opening is repeated with the resource's path before the real error.
         let (resource, rest) = rest.split_once(": ").unwrap_or((rest, ""));
-        let repeated = strip_any(rest, &["Couldn't load "]).and_then(|it| it.split_once(": "));
+        let repeated = strip_any(rest, &["Couldn't load "]).and_then(|rest| rest.split_once(": "));
         (resource, repeated.map_or(rest, |(_, detail)| detail))
     } else if let Some(rest) = message.strip_prefix("Resource loading for ") {
         rest.split_once(" failed:")?
@@ -182,7 +183,7 @@ fn unloadable(line: &Line) -> Option<Parts<'_>> {
         }
         // Many programs say that something failed to load.
         let on_own_channel =
-            line.channel.as_ref().is_some_and(|it| it.name().starts_with("resources"));
+            line.channel.as_ref().is_some_and(|channel| channel.name().starts_with("resources"));
         let detail = rest.strip_prefix("failed to load: ")?;
         (on_own_channel || detail.contains("resource metadata")).then_some((resource, detail))?
     };

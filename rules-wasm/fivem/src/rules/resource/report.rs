@@ -39,8 +39,11 @@ pub fn restart(sighting: &Sighting, obstacle: &Obstacle, started: PatternId) -> 
         return None;
     }
     // Without its one full stop, the sentence may have been cut inside the name.
-    let is_exact =
-        sighting.line.message().strip_suffix('.').is_some_and(|it| it.ends_with(resource));
+    let is_exact = sighting
+        .line
+        .message()
+        .strip_suffix('.')
+        .is_some_and(|sentence| sentence.ends_with(resource));
     let reason = format!("{resource} failed for no stated reason, which a second try often clears");
     let proposal = Proposal::new(RESTART, reason)
         .argument("resource", resource)
@@ -51,7 +54,7 @@ pub fn restart(sighting: &Sighting, obstacle: &Obstacle, started: PatternId) -> 
 
 /// The console has no safe escaping, and takes `[name]` for a whole folder of resources.
 fn is_safe_name(name: &str) -> bool {
-    name.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-.".contains(&it))
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
 }
 
 pub fn finding(root: &Obstacle, victims: &[String]) -> Finding {
@@ -59,10 +62,10 @@ pub fn finding(root: &Obstacle, victims: &[String]) -> Finding {
     let others: Vec<&str> = victims
         .iter()
         .map(String::as_str)
-        .filter(|it| *it != resource && Some(*it) != root.dependency())
+        .filter(|victim| *victim != resource && Some(*victim) != root.dependency())
         .collect();
-    let (what, cause, advice) = explain(root);
-    let (mut summary, mut cause) = (format!("{resource} {what}"), cause);
+    let (what, mut cause, advice) = explain(root);
+    let mut summary = format!("{resource} {what}");
     if !root.detail.is_empty() {
         cause = format!("{cause} FXServer says: {}", root.detail);
     }
@@ -72,7 +75,7 @@ pub fn finding(root: &Obstacle, victims: &[String]) -> Finding {
     }
     let severity = match root.reason {
         Reason::Building => Severity::Info,
-        // Often only a stray folder, or one that was emptied on purpose.
+        // This is often only a stray folder, or one that was emptied on purpose.
         Reason::NoManifest | Reason::EmptyCategory => Severity::Warning,
         _ => Severity::Error,
     };

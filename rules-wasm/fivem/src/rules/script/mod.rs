@@ -45,24 +45,25 @@ fn read_error(sighting: &Sighting) -> Option<Finding> {
     let tail = tail(line, sighting.following());
     let failure = failure.or_else(|| {
         let in_fxserver = line.is_from_script()
-            || tail.iter().any(|it| contains_any(&it.body, &["citizen:/", "(@", "at @"]));
+            || tail.iter().any(|next| contains_any(&next.body, &["citizen:/", "(@", "at @"]));
         in_fxserver.then(|| Failure::raised(line.message()))
     })?;
     if database::explains(line, failure.error, &tail) {
         return None;
     }
-    let native = sighting.count_before(|it| it.message().starts_with("InvokeNative: "));
+    let native = sighting.count_before(|earlier| earlier.message().starts_with("InvokeNative: "));
     Some(diagnose(line, failure, &tail).covers(native, tail.len() as u32))
 }
 
-/// The engine's last word on a script, which came too late for its error or without one.
+/// Reads the engine's `Failed to load script` line, when it came too late to join the script's
+/// error, or without one.
 fn read_unloaded(sighting: &Sighting) -> Option<Finding> {
     let script = unloaded_script(&sighting.line)?;
     let mut between = Vec::new();
     for line in sighting.preceding() {
         let failure = Failure::parse(&line).filter(|_| !line.is_hearsay());
-        if let Some(failure) =
-            failure.filter(|it| it.unloaded.is_some_and(|it| it.ends_with(script)))
+        if let Some(failure) = failure
+            .filter(|failure| failure.unloaded.is_some_and(|unloaded| unloaded.ends_with(script)))
         {
             let distance = between.len() as u32 + 1;
             let tail = tail(&line, between.into_iter().rev());
@@ -97,7 +98,9 @@ fn is_node_footnote(line: &Line) -> bool {
 pub fn tail(head: &Line, following: impl Iterator<Item = Line>) -> Vec<Line> {
     // Without a channel, little tells the error's text from the next message.
     let max_text = if head.channel.is_some() { MAX_TEXT_LINES } else { 1 };
-    let (mut lines, mut length, mut text_lines) = (Vec::new(), 0, 0);
+    let mut lines = Vec::new();
+    let mut length = 0;
+    let mut text_lines = 0;
     for line in following {
         if unloaded_script(&line).is_some() && !line.is_hearsay() {
             lines.push(line);
@@ -107,7 +110,8 @@ pub fn tail(head: &Line, following: impl Iterator<Item = Line>) -> Vec<Line> {
             break;
         }
         if is_frame(&line) || is_node_footnote(&line) {
-            (length, text_lines) = (lines.len() + 1, 0);
+            length = lines.len() + 1;
+            text_lines = 0;
         } else if !line.is_blank() {
             text_lines += 1;
             if text_lines > max_text || starts_another(&line) {
@@ -130,9 +134,10 @@ pub fn starts_another(line: &Line) -> bool {
 
 fn diagnose(head: &Line, failure: Failure, tail: &[Line]) -> Finding {
     let (resource, place) = blame(head, &failure, tail);
-    let (resource, place) = (resource.as_deref(), place.as_ref());
+    let resource = resource.as_deref();
+    let place = place.as_ref();
     let error = match failure.error {
-        "" => tail.iter().find(|it| !it.is_blank()).map_or("no message", Line::message),
+        "" => tail.iter().find(|next| !next.is_blank()).map_or("no message", Line::message),
         error => error,
     };
     let error = shorten(error, 200);
@@ -140,7 +145,7 @@ fn diagnose(head: &Line, failure: Failure, tail: &[Line]) -> Finding {
         return with_place(server::script_out_of_memory(resource), resource, place);
     }
     let subject = shorten(resource.unwrap_or("A script"), 80);
-    let spot = place.map(|it| format!("{}:{}", it.path_from(resource), it.line));
+    let spot = place.map(|place| format!("{}:{}", place.path_from(resource), place.line));
     let (mut cause, advice) = explain::explain(&error);
     let summary = match (&spot, failure.unloaded) {
         (Some(spot), Some(_)) => format!("{subject} failed to load at {spot}: {error}"),
@@ -160,7 +165,7 @@ fn diagnose(head: &Line, failure: Failure, tail: &[Line]) -> Finding {
         .key(shorten(&key, 200))
 }
 
-/// The resource at fault and the place in it, from the best witness that there is.
+/// The resource at fault and the place in it, taken from the most reliable source.
 fn blame(head: &Line, failure: &Failure, tail: &[Line]) -> (Option<String>, Option<Location>) {
     let frames = || tail.iter().filter_map(Location::in_frame);
     let running = failure.resource.or(head.script());
@@ -170,7 +175,7 @@ fn blame(head: &Line, failure: &Failure, tail: &[Line]) -> (Option<String>, Opti
         _ => false,
     };
     let place = failure.location.clone().or_else(|| frames().find(is_own));
-    let owner = place.as_ref().and_then(|it| it.resource.clone());
+    let owner = place.as_ref().and_then(|place| place.resource.clone());
     let named = failure.resource.map(str::to_owned);
     // A shared library that fails to load leaves the resource that included it broken.
     let resource = if failure.unloaded.is_some() { named } else { owner.or(named) };

@@ -49,7 +49,7 @@ impl Location {
         let body = frame.body.as_str();
         match body.split_once('(') {
             // A bare file name in brackets is the wrapper of a native, not a resource's script.
-            Some((_, place)) => Self::leading(place)?.0.filter(|it| it.resource.is_some()),
+            Some((_, place)) => Self::leading(place)?.0.filter(|place| place.resource.is_some()),
             None => Self::leading(body.strip_prefix("at ").unwrap_or(body))?.0,
         }
     }
@@ -67,8 +67,8 @@ impl Location {
 pub fn with_place(finding: Finding, resource: Option<&str>, place: Option<&Location>) -> Finding {
     finding
         .optional_field("resource", resource)
-        .optional_field("file", place.map(|it| it.path_from(resource)))
-        .optional_field("line", place.map(|it| it.line.as_str()))
+        .optional_field("file", place.map(|place| place.path_from(resource)))
+        .optional_field("line", place.map(|place| place.line.as_str()))
 }
 
 pub fn is_frame(line: &Line) -> bool {

@@ -55,7 +55,7 @@ pub fn recent_status(now: Instant) -> Option<String> {
     (exit.time.abs_diff(now) <= STATUS_KEPT_FOR).then_some(exit.status)
 }
 
-/// Once the log has told of the server's end, the console's word is no news.
+/// Once the log has reported that the server ended, the console's signal adds nothing.
 pub fn note_finding(finding: &Finding, now: Instant) {
     let is_an_end =
         [crash::RULE, memory::RULE, port::RULE, license::RULE].contains(&&*finding.rule);
@@ -65,7 +65,7 @@ pub fn note_finding(finding: &Finding, now: Instant) {
     }
 }
 
-/// For when the log has said nothing in time.
+/// Reports the end when the log has not explained it in time.
 pub fn unexplained_exit() -> Option<Finding> {
     let Exit { status, .. } = state::get(STATUS)?;
     let summary = format!("The server exited with {status}");

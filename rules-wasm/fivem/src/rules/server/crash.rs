@@ -49,7 +49,8 @@ pub fn declare(registry: &mut Registry, aftermath: PatternId) {
 
 /// Any program can print these, so they count only on txAdmin's channel for FXServer's stderr.
 fn read_abort(sighting: &Sighting) -> Option<Finding> {
-    let on_stderr = |line: &Line| line.channel.as_ref().is_some_and(|it| it.name() == "STDERR");
+    let on_stderr =
+        |line: &Line| line.channel.as_ref().is_some_and(|channel| channel.name() == "STDERR");
     let reason = sighting.line.body.strip_prefix('#')?.trim_start();
     if !on_stderr(&sighting.line) || !starts_with_any(reason, &ABORTS) {
         return None;
@@ -78,9 +79,10 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     let length = sighting.count_after(is_aftermath);
     let rest: Vec<Line> = sighting.following().take(length as usize).collect();
     let lines = || [line].into_iter().chain(&rest);
-    let status = lines().find_map(abnormal_status).or(mono_signal(line)).map(|it| shorten(it, 20));
+    let status =
+        lines().find_map(abnormal_status).or(mono_signal(line)).map(|status| shorten(status, 20));
     let status = status.or_else(|| console::recent_status(sighting.hit.time));
-    let never_started = lines().any(|it| it.message().starts_with("FXServer didn't start"));
+    let never_started = lines().any(|line| line.message().starts_with("FXServer didn't start"));
     let message = line.message();
 
     let finding = if let Some(reason) = forced_restart(line) {
@@ -98,12 +100,12 @@ fn read(sighting: &Sighting) -> Option<Finding> {
         let status = status.as_deref()?;
         crashed(format!("The server exited with {status}"), Some(status))
     };
-    let dump = lines().find_map(|it| strip_any(it.message(), &DUMP));
+    let dump = lines().find_map(|line| strip_any(line.message(), &DUMP));
     // Reaching back to the cause lets the host hide this finding behind that one.
-    let lead_up = sighting.count_before(|it| is_aftermath(it) || is_last_words(it));
+    let lead_up = sighting.count_before(|earlier| is_aftermath(earlier) || is_last_words(earlier));
     let finding = finding
         .optional_field("status", status)
-        .optional_field("dump", dump.map(|it| it.trim_end_matches('.')));
+        .optional_field("dump", dump.map(|path| path.trim_end_matches('.')));
     Some(finding.covers(lead_up, length).shows(10, 0))
 }
 
@@ -134,10 +136,12 @@ fn hung_loop(sighting: &Sighting) -> Option<Finding> {
     }
     let line = &sighting.line;
     let (thread, rest) = warning_of(line).or_else(|| stack_of(line))?;
-    let next =
-        sighting.following().next().filter(|it| stack_of(it).is_some_and(|it| it.0 == thread));
+    let next = sighting
+        .following()
+        .next()
+        .filter(|next| stack_of(next).is_some_and(|(other, _)| other == thread));
     let follows_warning = stack_of(line).is_some()
-        && sighting.preceding().next().is_some_and(|it| warning_of(&it).is_some());
+        && sighting.preceding().next().is_some_and(|previous| warning_of(&previous).is_some());
     // The innermost entry comes first, as in `garage: tick <- root`.
     let stack = stack_of(next.as_ref().unwrap_or(line));
     let resource = stack.and_then(|(_, stack)| Some(shorten(stack.split_once(": ")?.0, 80)));
@@ -158,7 +162,7 @@ fn not_responding(line: &Line) -> Option<Finding> {
     let from_txadmin = line.tags.iter().any(|tag| tag.starts_with("tx"));
     let is_warning = message.starts_with("FXServer is not responding")
         || (from_txadmin && message.starts_with("Server is not responding"));
-    // txAdmin says this of a slow boot too, so it is not yet known to be down.
+    // txAdmin says this of a slow boot too, so the server is not yet known to be down.
     is_warning.then(|| hung(Severity::Error, "The server is not answering txAdmin".to_owned()))
 }
 

@@ -56,7 +56,7 @@ pub fn is_boot_failure(reason: &str) -> bool {
 
 /// Skips txAdmin's `(HB:16|HC:1) ` or `(3/35) `.
 pub fn without_counters(message: &str) -> &str {
-    let counted = message.strip_prefix('(').and_then(|it| it.split_once(") "));
+    let counted = message.strip_prefix('(').and_then(|rest| rest.split_once(") "));
     counted.map_or(message, |(_, rest)| rest)
 }
 

@@ -65,8 +65,9 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     } else {
         return None;
     };
-    let before = sighting.count_before(|it| is_collector_report(it) || is_exhausted(it));
-    let after = sighting.count_after(|it| is_aftermath(it) || is_exhausted(it));
+    let before =
+        sighting.count_before(|earlier| is_collector_report(earlier) || is_exhausted(earlier));
+    let after = sighting.count_after(|next| is_aftermath(next) || is_exhausted(next));
     Some(finding.covers(before, after))
 }
 

@@ -51,11 +51,11 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     }
     // Only a hit has a time, so a repeat reaches back and the host merges the two.
     let is_repeat = repeats_last_failure(sighting.hit.time, port);
-    let before = sighting.count_before(|it| match address(it) {
+    let before = sighting.count_before(|earlier| match address(earlier) {
         Some((_, other)) => is_repeat && other == port,
         None => {
-            starts_with_any(it.message(), &TCP_PRELUDE)
-                || contains_any(it.message(), &["=========", "- FATAL ERROR"])
+            starts_with_any(earlier.message(), &TCP_PRELUDE)
+                || contains_any(earlier.message(), &["=========", "- FATAL ERROR"])
         }
     });
     let finding =

@@ -14,7 +14,7 @@ pub enum TaskState {
     Pending,
     Running,
     Completed,
-    /// This and the next last until the attempt's processes have gone.
+    /// A task stays in this state, or in the next one, until the attempt's processes have gone.
     Failed,
     Timeout,
     Scheduled,
@@ -39,7 +39,7 @@ pub struct Retrying {
     pub retries: u32,
     pub delay: Millis,
     pub backoff: f64,
-    /// 0 for none, like the next.
+    /// 0 means no limit, here and in the next field.
     pub timeout: Millis,
     pub stall: Millis,
 }
@@ -96,7 +96,7 @@ pub struct Exit {
     pub by_itself: bool,
 }
 
-/// For how long an attempt's process has been so, by a clock that nobody can set.
+/// How long an attempt's process has run and been silent, by a clock that nobody can set.
 #[derive(Clone, Copy, Debug)]
 pub struct Elapsed {
     pub running: Millis,
@@ -105,10 +105,10 @@ pub struct Elapsed {
 
 #[derive(Clone, Debug)]
 pub enum TaskEvent {
-    /// With no footprint, it runs elsewhere.
+    /// The attempt has started. With no process identity, it runs outside Picket.
     Started(Option<ProcessIdentity>),
     NotStarted(String),
-    /// Time has passed. None unless it has a process here.
+    /// Time has passed. The value is None unless Picket runs the attempt's process.
     Tick(Option<Elapsed>),
     /// Picket is stopping, or has found that it was stopped.
     Interrupted,
@@ -127,12 +127,13 @@ pub enum TaskEffect {
 
 impl Retrying {
     pub fn check(&self) -> Result<(), Diagnostic> {
-        match self.retries <= 100 && (1.0..=100.0).contains(&self.backoff) {
-            true => Ok(()),
-            false => Err(Diagnostic::new(
+        if self.retries <= 100 && (1.0..=100.0).contains(&self.backoff) {
+            Ok(())
+        } else {
+            Err(Diagnostic::new(
                 "`retries` or `backoff` is out of range",
                 "use 0 to 100, and 1 to 100",
-            )),
+            ))
         }
     }
 }
@@ -226,25 +227,26 @@ impl Task {
         let by_the_date = now.saturating_sub(self.history.last()?.started);
         let Elapsed { running, silent } =
             elapsed.unwrap_or(Elapsed { running: by_the_date, silent: 0 });
-        let (verdict, reason) = if (1..=running).contains(&timeout) {
+        let (outcome, reason) = if (1..=running).contains(&timeout) {
             (AttemptOutcome::Timeout, format!("it ran for over {}", length_of_time(timeout)))
         } else if (1..=silent).contains(&stall) {
             (AttemptOutcome::Stalled, format!("it printed nothing for {}", length_of_time(stall)))
         } else {
             return None;
         };
-        self.cut_short(TaskState::Timeout, verdict, reason, now)
+        self.cut_short(TaskState::Timeout, outcome, reason, now)
     }
 
     fn cut_short(
         &mut self,
         state: TaskState,
-        verdict: AttemptOutcome,
+        outcome: AttemptOutcome,
         reason: String,
         now: Millis,
     ) -> Option<TaskEffect> {
         let attempt = self.history.last_mut()?;
-        (attempt.verdict, attempt.reason) = (Some(verdict), reason.clone());
+        attempt.verdict = Some(outcome);
+        attempt.reason = reason.clone();
         self.enter(state, reason.clone(), now);
         if self.ownership.process_identity.is_some() {
             return Some(TaskEffect::StopProcesses);
@@ -252,7 +254,7 @@ impl Task {
         let hopeless = Some("Picket cannot stop it, so it may still be running");
         self.settle(
             Exit {
-                verdict,
+                verdict: outcome,
                 reason,
                 diagnosis: None,
                 last_lines: Vec::new(),
@@ -265,25 +267,30 @@ impl Task {
 
     fn settle(&mut self, exit: Exit, now: Millis) -> Option<TaskEffect> {
         let ran_here = self.ownership.process_identity.take().is_some();
-        let (tried, attempt) = (self.history.len() - self.forgiven, self.history.last_mut()?);
-        // If Picket ended it, how it then exited says nothing. But it may have finished first.
+        let tried = self.history.len() - self.forgiven;
+        let attempt = self.history.last_mut()?;
+        // If Picket stopped the process, its exit status means nothing, unless it had already
+        // exited.
         let was_late =
             matches!(attempt.verdict, Some(AttemptOutcome::Timeout | AttemptOutcome::Stalled));
         if attempt.verdict.is_none()
             || exit.by_itself && (exit.verdict == AttemptOutcome::Ok || was_late)
         {
-            (attempt.verdict, attempt.reason) = (Some(exit.verdict), exit.reason);
+            attempt.verdict = Some(exit.verdict);
+            attempt.reason = exit.reason;
         }
-        (attempt.ended, attempt.diagnosis, attempt.last_lines) =
-            (Some(now), exit.diagnosis, exit.last_lines);
-        let (verdict, reason) = (attempt.verdict?, attempt.reason.clone());
-        let hopeless = exit.hopeless.filter(|_| verdict == exit.verdict);
-        let (state, note, topic) = match (verdict, hopeless) {
+        attempt.ended = Some(now);
+        attempt.diagnosis = exit.diagnosis;
+        attempt.last_lines = exit.last_lines;
+        let outcome = attempt.verdict?;
+        let reason = attempt.reason.clone();
+        let hopeless = exit.hopeless.filter(|_| outcome == exit.verdict);
+        let (state, note, topic) = match (outcome, hopeless) {
             _ if self.state == TaskState::Killed => {
                 (TaskState::Killed, self.note.clone(), Topic::TaskEnded)
             }
             (AttemptOutcome::Ok, _) => (TaskState::Completed, String::new(), Topic::TaskEnded),
-            // Perhaps by the kernel, for its memory.
+            // Something else killed it, perhaps the kernel for using too much memory.
             (AttemptOutcome::Killed, _) if ran_here => {
                 (TaskState::Killed, reason, Topic::TaskFailed)
             }
@@ -304,7 +311,10 @@ impl Task {
 
     fn enter(&mut self, state: TaskState, note: String, now: Millis) {
         self.ownership.action.take_if(|_| state == TaskState::Pending);
-        (self.state, self.note, self.due, self.updated) = (state, note, None, now);
+        self.state = state;
+        self.note = note;
+        self.due = None;
+        self.updated = now;
     }
 }
 

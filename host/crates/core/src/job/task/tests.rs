@@ -37,7 +37,9 @@ fn tick(running: Millis, silent: Millis) -> TaskEvent {
 
 #[test]
 fn a_failing_task_backs_off_twice_and_is_abandoned() {
-    let (mut task, mut now, mut seen) = (task(), 0, Vec::new());
+    let mut task = task();
+    let mut now = 0;
+    let mut seen = Vec::new();
     while task.is_open() {
         task.apply(started(), now);
         seen.push((task.apply(exited(AttemptOutcome::Error, None), now).unwrap(), task.due));
@@ -120,16 +122,22 @@ proptest! {
             0..80,
         ),
     ) {
-        let (mut task, mut now) = (task(), 0);
-        let (mut alive, mut cancelled, mut starts, mut endings) = (false, false, 0, 0);
+        let mut task = task();
+        let mut now = 0;
+        let mut alive = false;
+        let mut cancelled = false;
+        let mut starts = 0;
+        let mut endings = 0;
         for (event, pause) in events {
             now += pause;
-            let (was_open, attempts) = (task.is_open(), task.history.len());
+            let was_open = task.is_open();
+            let attempts = task.history.len();
             let effect = task.apply(event.clone(), now);
             match event {
                 TaskEvent::Started(process_identity) if task.history.len() > attempts => {
                     prop_assert!(!alive && !cancelled);
-                    (alive, starts) = (process_identity.is_some(), starts + 1);
+                    alive = process_identity.is_some();
+                    starts += 1;
                 }
                 TaskEvent::Exited(_) => alive = false,
                 TaskEvent::Cancel => cancelled = true,
@@ -141,7 +149,7 @@ proptest! {
             prop_assert_eq!(endings, usize::from(!task.is_open()));
             prop_assert_eq!(task.due.is_some(), task.state == Scheduled);
             prop_assert!(alive || !matches!(task.state, Failed | Timeout));
-            prop_assert!(task.history.iter().rev().skip(1).all(|it| it.ended.is_some() && it.verdict.is_some()));
+            prop_assert!(task.history.iter().rev().skip(1).all(|attempt| attempt.ended.is_some() && attempt.verdict.is_some()));
         }
     }
 }

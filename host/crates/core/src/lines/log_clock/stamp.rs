@@ -65,7 +65,7 @@ type Readings = [i64; 2];
 #[derive(Clone, Copy)]
 pub struct Stamp {
     pub form: Form,
-    /// By the clock on the wall.
+    /// The time as the stamp shows it, before any zone is applied.
     readings: Readings,
     /// How far that is ahead of UTC, if the stamp says.
     pub zone: Option<i64>,
@@ -89,14 +89,15 @@ impl Stamp {
     pub fn since(&self, earlier: &Self) -> i64 {
         let moved = self.zone.zip(earlier.zone).map_or(0, |(new, old)| new - old);
         let [one, other] = [0, 1].map(|way| self.readings[way] - moved - earlier.readings[way]);
-        // The reading that goes forward, or if both do, the shorter.
+        // Prefer the reading that goes forward. If both do, prefer the shorter gap.
         let gap = std::cmp::min_by_key(one, other, |gap| (*gap < -HOUR, gap.abs()));
         match self.leap_day.and(earlier.leap_day) {
             _ if self.form == Form::TimeOfDay => (gap + HOUR).rem_euclid(DAY) - HOUR,
             // Over the new year, in either direction.
             Some(_) if gap.abs() > 335 * DAY => gap - gap.signum() * 366 * DAY,
             Some(leap_day) => {
-                // A February 29 that neither stamp is on most likely never was.
+                // Without a year, a February 29 that neither stamp falls on is assumed not to
+                // exist.
                 let side = |stamp: &Self| (stamp.readings[0] - leap_day).div_euclid(DAY).signum();
                 gap - (side(self) - side(earlier)) / 2 * DAY
             }

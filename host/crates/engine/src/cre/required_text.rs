@@ -12,23 +12,25 @@ const MIN_FIRST_BYTES: usize = 3;
 #[derive(Clone, Copy, PartialEq)]
 enum Pick {
     Longest,
-    /// An entry reaches further on from its cue than back, so a long one is found by its start.
+    /// An entry is gathered further after the matching line than before it, so a long entry is best
+    /// found by its start.
     First,
 }
 
 /// Regexes for texts of which every match holds one, if there are such texts.
-pub fn cues(regex: &str) -> Option<Vec<String>> {
+pub fn required_patterns(regex: &str) -> Option<Vec<String>> {
     let ast = Parser::new().parse(regex).ok()?;
-    let (longest, mut first) = (required(&ast, Pick::Longest)?, required(&ast, Pick::First)?);
+    let longest = required(&ast, Pick::Longest)?;
+    let mut first = required(&ast, Pick::First)?;
     first.retain(|text| !longest.contains(text));
-    // A cue may match too much, so it need not know how far the flag reaches.
-    let mut flags = regex.split("(?").skip(1).filter_map(|it| it.split([':', ')']).next());
-    let case = if flags.any(|it| it.contains('i')) { "(?i)" } else { "" };
-    let cue = |texts: Vec<String>| {
+    // These patterns may match too much, so it does not matter how far the flag reaches.
+    let mut flags = regex.split("(?").skip(1).filter_map(|group| group.split([':', ')']).next());
+    let case = if flags.any(|letters| letters.contains('i')) { "(?i)" } else { "" };
+    let pattern = |texts: Vec<String>| {
         let choices: Vec<String> = texts.iter().map(|text| literal(text)).collect();
         format!("{case}{}", choices.join("|"))
     };
-    Some([longest, first].into_iter().filter(|it| !it.is_empty()).map(cue).collect())
+    Some([longest, first].into_iter().filter(|texts| !texts.is_empty()).map(pattern).collect())
 }
 
 fn required(ast: &Ast, pick: Pick) -> Option<Vec<String>> {
@@ -36,9 +38,12 @@ fn required(ast: &Ast, pick: Pick) -> Option<Vec<String>> {
     match ast {
         Ast::Literal(literal) => Some(vec![literal.c.to_string()]),
         Ast::Group(group) => required(&group.ast),
-        Ast::Alternation(branches) => {
-            branches.asts.iter().map(required).collect::<Option<Vec<_>>>().map(|it| it.concat())
-        }
+        Ast::Alternation(branches) => branches
+            .asts
+            .iter()
+            .map(required)
+            .collect::<Option<Vec<_>>>()
+            .map(|texts| texts.concat()),
         Ast::Repetition(repeat) => match repeat.op.kind {
             RepetitionKind::OneOrMore
             | RepetitionKind::Range(
@@ -56,7 +61,7 @@ fn required(ast: &Ast, pick: Pick) -> Option<Vec<String>> {
             });
             let runs: Vec<Vec<String>> = runs.collect();
             let shortest = |texts: &&Vec<String>| texts.iter().map(String::len).min();
-            let first = runs.iter().find(|it| shortest(it) >= Some(MIN_FIRST_BYTES));
+            let first = runs.iter().find(|run| shortest(run) >= Some(MIN_FIRST_BYTES));
             first.filter(|_| pick == Pick::First).or(runs.iter().max_by_key(shortest)).cloned()
         }
         _ => None,
@@ -68,14 +73,14 @@ fn character(ast: &Ast) -> Option<char> {
 }
 
 #[test]
-fn the_cues_are_the_longest_and_the_first_text_that_each_branch_needs() {
+fn the_patterns_are_the_longest_and_the_first_text_that_each_branch_needs() {
     assert_eq!(
-        cues(r"app.*panic: lost\.|db [0-9]+ gone").unwrap(),
+        required_patterns(r"app.*panic: lost\.|db [0-9]+ gone").unwrap(),
         [r"panic: lost\.| gone", "app|db "]
     );
     assert_eq!(
-        cues("(?i)a.+(?:refused|timed out)(?:, giving up for good)?").unwrap(),
+        required_patterns("(?i)a.+(?:refused|timed out)(?:, giving up for good)?").unwrap(),
         ["(?i)refused|timed out"]
     );
-    assert_eq!(cues("lost|[0-9]+"), None);
+    assert_eq!(required_patterns("lost|[0-9]+"), None);
 }
