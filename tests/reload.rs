@@ -12,8 +12,10 @@ fn version(number: u32) -> String {
 }
 
 fn add_packs(scratch: &Scratch, count: u32) {
+    // They must not count the lines that `shop` counts.
+    let rules = RULES.replace("order", "parcel");
     for number in 0..count {
-        scratch.write(&format!("packs/p{number}.toml"), pack(&format!("p{number}"), RULES));
+        scratch.write(&format!("packs/p{number}.toml"), pack(&format!("p{number}"), &rules));
     }
 }
 
