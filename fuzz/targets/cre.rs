@@ -15,8 +15,8 @@ libfuzzer_sys::fuzz_target!(|yaml: &[u8]| {
     fs::remove_file(file).unwrap();
     let Ok(import) = import else { return };
 
-    assert!(import.outcomes.iter().all(|it| it.imported == it.reason.is_none()));
-    let imported = import.outcomes.iter().filter(|it| it.imported).count();
+    assert!(import.outcomes.iter().all(|outcome| outcome.imported == outcome.reason.is_none()));
+    let imported = import.outcomes.iter().filter(|outcome| outcome.imported).count();
     if imported > 0 {
         let (_, manifest) = PatternPack::describe(Some(&import.toml))
             .unwrap_or_else(|problem| panic!("{problem:?} in\n{}", import.toml));

@@ -26,7 +26,7 @@ fn run(text: &str, manifest: &Manifest) {
     }
     // It is the host that refuses a regex which is invalid or costly.
     let builds = |regex: &str| RegexBuilder::new(regex).size_limit(1 << 16).build().is_ok();
-    if manifest.tests.is_empty() || !manifest.patterns.iter().all(|it| builds(&it.regex)) {
+    if manifest.tests.is_empty() || !manifest.patterns.iter().all(|pattern| builds(&pattern.regex)) {
         return;
     }
     let mut harness = Harness::<PatternPack>::new(Some(text));
@@ -38,7 +38,7 @@ fn run(text: &str, manifest: &Manifest) {
         };
         for finding in findings {
             let rule = manifest.rules.iter().find(|rule| rule.id == finding.rule).unwrap();
-            assert!(finding.proposals.iter().all(|it| rule.actions.contains(&it.kind)));
+            assert!(finding.proposals.iter().all(|proposal| rule.actions.contains(&proposal.kind)));
         }
     }
 }

@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(output_in(&reply(b""), None).is_err() || bytes.starts_with(b"print"));
 
     for password in ["pw", "p^1w"] {
-        let outputs = [None, Some(&Secret::from(password))].map(|it| output_in(&reply(b"print "), it));
+        let outputs = [None, Some(&Secret::from(password))].map(|password| output_in(&reply(b"print "), password));
         let [Ok(output), Ok(masked)] = outputs else { continue };
         assert!(!masked.contains(password), "{masked:?}");
         for command in ["ensure shop", "say hello"] {
@@ -24,7 +24,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
 
     if let Ok(metrics) = metrics_in(&reply(b"infoResponse\n\\")) {
-        assert!(metrics.values().all(|it| it.fract() == 0.0 && *it >= 0.0));
+        assert!(metrics.values().all(|value| value.fract() == 0.0 && *value >= 0.0));
     }
     let named = reply(b"infoResponse\n\\sv_maxclients\\48\\clients\\7\\challenge\\picket\\name\\");
     let metrics = metrics_in(&named).unwrap();

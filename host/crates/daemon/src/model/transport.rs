@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::StreamExt;
 use http_body_util::{BodyExt, Limited};
 use picket_config::{Llm, Provider};
@@ -19,7 +20,7 @@ use super::request::Request;
 use super::{anthropic, openai};
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(10);
-const RETRIES: u32 = 2;
+const RETRIES: usize = 2;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const REPLY_BYTES: usize = 1 << 20;
@@ -111,7 +112,8 @@ impl Trouble {
 
 async fn accepted(llm: &Llm, request: &Request, deadline: Instant) -> Result<Response, Trouble> {
     let client = client(llm)?;
-    let mut retries = 0;
+    let backoff = ExponentialBuilder::new().with_min_delay(FIRST_WAIT).with_max_times(RETRIES);
+    let mut waits = backoff.with_jitter().build();
     let mut reach = Reach::NotSent;
     loop {
         let mut post = client.post(llm.endpoint.clone()).header(CONTENT_TYPE, "application/json");
@@ -129,18 +131,15 @@ async fn accepted(llm: &Llm, request: &Request, deadline: Instant) -> Result<Res
         if trouble.reach > reach {
             reach = trouble.reach;
         }
-        let wait = match trouble.retry {
+        let wait = waits.next().and_then(|soon| match trouble.retry {
             Retry::No => None,
-            Retry::Soon => Some(FIRST_WAIT * (1 << retries)),
+            Retry::Soon => Some(soon),
             Retry::After(wait) => Some(wait),
-        };
-        match wait.filter(|&wait| {
-            retries < RETRIES && wait <= LONGEST_WAIT && Instant::now() + wait < deadline
-        }) {
+        });
+        match wait.filter(|&wait| wait <= LONGEST_WAIT && Instant::now() + wait < deadline) {
             Some(wait) => sleep(wait).await,
             None => return Err(Trouble { reach, ..trouble }),
         }
-        retries += 1;
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Triggered {
 
 /// One for each finding that a hit gave, or one if it gave none.
 pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) -> Vec<Triggered> {
-    let pack = &packs.active[traced.member].pack;
+    let pack = &packs.active[traced.pack_index].pack;
     let hit = &traced.hit;
     let trigger = &pack.manifest.triggers[hit.trigger as usize];
     let triggered = |rule, (fate, note)| Triggered {
@@ -55,7 +55,7 @@ pub fn unshown(
 ) -> Vec<Triggered> {
     let shown: std::collections::HashSet<_> = traced
         .iter()
-        .map(|traced| (traced.hit.line, traced.member, traced.hit.trigger as usize))
+        .map(|traced| (traced.hit.line, traced.pack_index, traced.hit.trigger as usize))
         .collect();
     let mut search = packs.matcher.search(text);
     let mut found = Vec::new();
@@ -65,9 +65,11 @@ pub fn unshown(
         number += picket_core::lines::count(
             &text[std::mem::replace(&mut counted_to, line.start)..line.start],
         );
-        let by_trigger = candidates.chunk_by(|a, b| (a.member, a.trigger) == (b.member, b.trigger));
-        let left = by_trigger
-            .filter(|choices| !shown.contains(&(number, choices[0].member, choices[0].trigger)));
+        let by_trigger =
+            candidates.chunk_by(|a, b| (a.pack_index, a.trigger) == (b.pack_index, b.trigger));
+        let left = by_trigger.filter(|choices| {
+            !shown.contains(&(number, choices[0].pack_index, choices[0].trigger))
+        });
         found.extend(left.filter_map(|choices| {
             stopped(choices, number, &text[line.clone()], packs, target, now)
         }));
@@ -83,7 +85,7 @@ fn stopped(
     target: &Target,
     now: Millis,
 ) -> Option<Triggered> {
-    let active = &packs.active[choices[0].member];
+    let active = &packs.active[choices[0].pack_index];
     let pack = &active.pack;
     let trigger = &pack.manifest.triggers[choices[0].trigger];
     let matching = |id: u32| Some(pack.pattern(id)).filter(|pattern| pattern.is_match(text));

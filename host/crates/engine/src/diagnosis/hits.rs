@@ -57,8 +57,8 @@ impl<'a> HitFinder<'a> {
         candidates: &[Candidate],
     ) -> LineHits {
         let mut found = LineHits { hits: Vec::new(), rest: Rest::None };
-        for candidates in candidates.chunk_by(|a, b| a.member == b.member) {
-            let position = candidates[0].member;
+        for candidates in candidates.chunk_by(|a, b| a.pack_index == b.pack_index) {
+            let position = candidates[0].pack_index;
             if !self.serving[position] {
                 continue;
             }

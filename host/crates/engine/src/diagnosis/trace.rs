@@ -20,7 +20,7 @@ const TIME_FOR_REPEATS: Duration = Duration::from_secs(2);
 
 pub struct Traced {
     /// The pack's position in `PackSet::active`.
-    pub member: usize,
+    pub pack_index: usize,
     pub hit: Hit,
     /// The rules that it fired, before merging.
     pub fired: Vec<String>,
@@ -55,7 +55,7 @@ pub(super) fn one_by_one(
         let faults_before = out.faults.len();
         let found = dispatcher.hits(active, name, vec![timed.clone()], false, now, out);
         traced.push(Traced {
-            member: position,
+            pack_index: position,
             hit: timed.hit,
             fired: found.iter().map(|finding| finding.rule.clone()).collect(),
             remembered: dispatcher.take_unsaved().into_iter().map(|(.., entry)| entry).collect(),
@@ -77,9 +77,11 @@ pub(super) fn count_down(
 ) {
     let mut seen = HashSet::new();
     let give_up = clock::thread_time() + TIME_FOR_REPEATS;
-    let last =
-        traced.iter_mut().rev().filter(|traced| seen.insert((traced.member, traced.hit.trigger)));
-    for Traced { member: position, hit, repeats_needed, .. } in last.filter(|traced| {
+    let last = traced
+        .iter_mut()
+        .rev()
+        .filter(|traced| seen.insert((traced.pack_index, traced.hit.trigger)));
+    for Traced { pack_index: position, hit, repeats_needed, .. } in last.filter(|traced| {
         traced.fired.is_empty() && traced.remembered.iter().any(|entry| entry.value.is_some())
     }) {
         for repeats in 1..=MAX_REPEATS {

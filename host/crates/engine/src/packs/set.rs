@@ -69,7 +69,7 @@ impl ActivePack {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     /// The pack's position in `PackSet::active`.
-    pub member: usize,
+    pub pack_index: usize,
     pub trigger: usize,
     /// A position in the trigger's `any_of`.
     pub choice: usize,
@@ -87,8 +87,10 @@ impl PackSet {
         for (position, ActivePack { pack, .. }) in active.iter().enumerate() {
             for (trigger, declared) in pack.manifest.triggers.iter().enumerate() {
                 for (choice, &id) in declared.any_of.iter().enumerate() {
-                    patterns
-                        .push((Candidate { member: position, trigger, choice }, pack.pattern(id)));
+                    patterns.push((
+                        Candidate { pack_index: position, trigger, choice },
+                        pack.pattern(id),
+                    ));
                 }
             }
         }
