@@ -109,7 +109,6 @@ fn await_end(daemon: &Daemon, resource: &str, event: &str) {
 fn a_daemons_retained_input_gives_the_decisions_that_it_made_live() {
     let (server, scratch) = game(&format!("[target.safety]\ntries = 2\n{GRANT}"));
     scratch.write("packs/ops.toml", pack("ops", OPS));
-    server.log_to(scratch.path("fx.log"));
     server.set_resource("shop", Resource::Failing);
     for name in ["bank", "backup", "garage", "houses", "jobs", "phone", "radio"] {
         server.set_resource(name, Resource::Stopped);
@@ -118,6 +117,8 @@ fn a_daemons_retained_input_gives_the_decisions_that_it_made_live() {
     scratch.append("fx.log", "slow query\nslow query\n");
     daemon.await_lines(2);
     daemon.stop(Signal::TERM);
+    // Any earlier, the daemon's own check of RCON could add to the two lines.
+    server.log_to(scratch.path("fx.log"));
     scratch.append("fx.log", "stuck jobs\nslow query\n");
 
     let daemon = Daemon::start(&scratch);
