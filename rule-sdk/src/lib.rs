@@ -3,6 +3,7 @@
 
 mod event;
 mod finding;
+mod incident;
 mod manifest;
 mod pack;
 pub mod state;
@@ -22,21 +23,22 @@ pub mod bindings {
     });
 }
 
-#[cfg(target_family = "wasm")]
-use bindings::picket::pack::host;
 pub use bindings::picket::pack::host::TimeSource;
+pub use bindings::picket::pack::incidents::Phase;
 pub use bindings::picket::pack::types::{
     Expectation, Finding, Hit, Instant, Manifest, Millis, Pairs, Pattern, PatternId, Problem,
     Proof, Proposal, Quote, Rule, Setting, Severity, Signal, Span, Step, Test, Trace, Trigger,
     WakeUp,
 };
+#[cfg(target_family = "wasm")]
+use bindings::picket::pack::{host, incidents};
 pub use event::{Lookup, captures, log};
 pub use manifest::escape;
 #[doc(hidden)]
 pub use pack::Exported;
 pub use pack::{Context, Pack};
 #[cfg(not(target_family = "wasm"))]
-use testing::host;
+use testing::{host, incidents};
 
 /// Makes a [`Pack`] the component's export. Call it once, at the top level of the crate.
 #[macro_export]

@@ -7,7 +7,10 @@ use std::marker::PhantomData;
 use crate::bindings::Guest;
 use crate::bindings::picket::pack::types::{Batch, Event};
 use crate::timing::untimed;
-use crate::{Finding, Hit, Lookup, Manifest, Problem, Quote, Signal, TimeSource, WakeUp, host};
+use crate::{
+    Finding, Hit, Lookup, Manifest, Phase, Problem, Quote, Signal, TimeSource, WakeUp, host,
+    incidents,
+};
 
 /// A rule pack.
 ///
@@ -78,6 +81,23 @@ impl Context<'_> {
             finding = finding.without_time_stamps();
         }
         self.findings.push(Finding { event: self.event, ..finding });
+    }
+
+    /// Ends this pack's incident of this rule and key, if one is open. `summary` is the all-clear's
+    /// title. Call it only for a line that nobody could forge.
+    pub fn recover(&self, rule: &str, key: &str, summary: Option<&str>) {
+        incidents::recover(self.event, rule, key, summary);
+    }
+
+    /// Likewise ends the incidents that are [about](Finding::about) this subject.
+    pub fn recover_subject(&self, subject: &str, summary: Option<&str>) {
+        incidents::recover_subject(self.event, subject, summary);
+    }
+
+    /// Reports what the target is doing, with a few words such as "stopped by Ana". Picket ignores
+    /// it unless the pack is trusted.
+    pub fn set_phase(&self, phase: Phase, note: &str) {
+        incidents::set_phase(self.event, phase, note);
     }
 }
 

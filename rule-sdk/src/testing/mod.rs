@@ -5,7 +5,9 @@
 
 mod hits;
 pub(crate) mod host;
+pub(crate) mod incidents;
 
+pub use self::incidents::Report;
 use crate::bindings::picket::pack::types::{Batch, Event};
 use crate::{
     Finding, Instant, Lookup, Manifest, Pack, Pairs, Signal, Step, Test, TimeSource, WakeUp, pack,
@@ -34,6 +36,7 @@ impl<P: Pack> Harness<P> {
     pub fn reset(&mut self) {
         const SOME_TIME_IN_2023: Instant = 1_700_000_000_000;
         host::forget_state();
+        incidents::REPORTS.take();
         let defaults = self.manifest.settings.iter();
         self.settings =
             defaults.map(|setting| (setting.name.clone(), setting.default.clone())).collect();
@@ -73,6 +76,11 @@ impl<P: Pack> Harness<P> {
             return Vec::new();
         }
         self.handle(vec![Event::Signal(Signal { kind: kind.to_owned(), time: self.now, fields })])
+    }
+
+    /// Gives the recoveries and phases that the pack has reported since this was last called.
+    pub fn take_reports(&mut self) -> Vec<Report> {
+        incidents::REPORTS.take()
     }
 
     fn handle(&self, events: Vec<Event>) -> Vec<Finding> {

@@ -50,6 +50,21 @@ pub struct Finding {
     /// When the line that led to it was written. A finding that waited through a restart is no
     /// longer live.
     pub written: Written,
+    pub hints: IncidentHints,
+}
+
+/// What a finding says of its incident. The WIT describes each.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct IncidentHints {
+    /// A subject, in lower case. An untrusted pack's subjects have its name before them.
+    pub about: Option<String>,
+    pub caused_by: Vec<String>,
+    pub until_recovered: bool,
+    pub quiet_after: Option<Millis>,
+    pub wait: Millis,
+    pub rank: u64,
+    pub plural: Option<String>,
+    pub amends: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -118,6 +133,7 @@ impl Finding {
             already_told: false,
             stands_for: BTreeSet::new(),
             written: Written::Unknown,
+            hints: IncidentHints::default(),
         }
     }
 }

@@ -19,6 +19,7 @@ pub mod pattern;
 pub mod principal;
 pub mod proposals;
 pub mod redact;
+pub mod report;
 pub mod secret;
 pub mod shedding;
 pub mod text;

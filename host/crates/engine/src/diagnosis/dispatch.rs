@@ -7,11 +7,11 @@ use picket_core::lines::{StreamName, Written};
 use picket_core::text::length_of_time;
 use picket_core::time::Millis;
 
-use super::Hidden;
 use super::hits::ORDINARY_LINE_BYTES;
+use super::{Hidden, PlacedReport, lifecycle};
 use crate::contract::types::{Batch, Event, Hit, Signal, WakeUp};
 use crate::packs::ActivePack;
-use crate::sandbox::{CallContext, DueWake, Entry, Fault, PackState};
+use crate::sandbox::{CallContext, DueWake, Entry, Fault, Handled, PackState};
 
 pub const MAX_BATCH_EVENTS: usize = 256;
 
@@ -21,6 +21,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// Those of packs in shadow. They are only ever recorded.
     pub shadowed: Vec<Finding>,
+    /// Recoveries and phases. Each pack's are in order.
+    pub reports: Vec<PlacedReport>,
     pub hidden: Vec<Hidden>,
     pub faults: Vec<FaultReport>,
 }
@@ -112,7 +114,7 @@ impl Dispatcher {
                 active,
                 if on_log_clock { call_context.time } else { call_context.time.min(now) },
             );
-            findings.extend(self.send(active, stream, events, call_context, now, &mut out.faults));
+            findings.extend(self.send(active, stream, events, call_context, now, out));
         }
         findings
     }
@@ -228,8 +230,7 @@ impl Dispatcher {
         now: Millis,
         out: &mut Outcome,
     ) {
-        let findings =
-            self.send(active, &StreamName::default(), events, call_context, now, &mut out.faults);
+        let findings = self.send(active, &StreamName::default(), events, call_context, now, out);
         let enabled =
             findings.into_iter().filter(|finding| !active.disabled_rules.contains(&finding.rule));
         for finding in enabled {
@@ -244,7 +245,7 @@ impl Dispatcher {
         events: Vec<Event>,
         call_context: CallContext,
         now: Millis,
-        faults: &mut Vec<FaultReport>,
+        out: &mut Outcome,
     ) -> Vec<Finding> {
         if self.is_quarantined(active, now) {
             return Vec::new();
@@ -258,14 +259,15 @@ impl Dispatcher {
         };
         let state = self.state(active);
         state.begin(call_context);
-        let fault = match findings_of(active, &batch, state) {
-            Ok(mut findings) => {
+        let fault = match call(active, &batch, state) {
+            Ok((mut findings, reports)) => {
+                out.reports.extend(reports);
                 if call_context.written.is_live()
                     && state.has_read_unseen()
                     && let Err(fault) =
                         ask_where_unseen_counted(&mut findings, active, &batch, call_context)
                 {
-                    faults.push(self.record_fault(active, fault, has_long_line(&batch), now));
+                    out.faults.push(self.record_fault(active, fault, has_long_line(&batch), now));
                 }
                 return findings;
             }
@@ -273,7 +275,7 @@ impl Dispatcher {
         };
         let mut findings = Vec::new();
         let mut place = None;
-        let faults_before = faults.len();
+        let faults_before = out.faults.len();
         let is_due_to_long_line = has_long_line(&batch);
         match &batch.events[..] {
             [Event::Hit(hit)] => place = Some((batch.source.clone(), hit.line)),
@@ -281,20 +283,13 @@ impl Dispatcher {
             // One bad line must not cost the others their diagnosis.
             _ => {
                 for event in batch.events {
-                    findings.extend(self.send(
-                        active,
-                        stream,
-                        vec![event],
-                        call_context,
-                        now,
-                        faults,
-                    ));
+                    findings.extend(self.send(active, stream, vec![event], call_context, now, out));
                 }
             }
         }
-        if faults.len() == faults_before {
+        if out.faults.len() == faults_before {
             let report = self.record_fault(active, fault, is_due_to_long_line, now);
-            faults.push(FaultReport { place, ..report });
+            out.faults.push(FaultReport { place, ..report });
         }
         findings
     }
@@ -305,14 +300,16 @@ impl Dispatcher {
     }
 }
 
-fn findings_of(
+fn call(
     active: &ActivePack,
     batch: &Batch,
     state: &mut PackState,
-) -> Result<Vec<Finding>, Fault> {
+) -> Result<(Vec<Finding>, Vec<PlacedReport>), Fault> {
     let written = state.written();
+    let Handled { findings, said } = active.pack.handle(batch, state)?;
     let finding = |reported| super::reported::finding(reported, batch, active, written);
-    Ok(active.pack.handle(batch, state)?.into_iter().map(finding).collect())
+    let reports = said.into_iter().filter_map(|said| lifecycle::report(said, batch, active));
+    Ok((findings.into_iter().map(finding).collect(), reports.collect()))
 }
 
 fn has_long_line(batch: &Batch) -> bool {
@@ -339,7 +336,7 @@ fn ask_where_unseen_counted(
     }
     let mut no_memory = PackState::default();
     no_memory.begin(call_context);
-    let afresh = findings_of(active, batch, &mut no_memory);
+    let afresh = call(active, batch, &mut no_memory).map(|(findings, _)| findings);
     let sure = afresh
         .iter()
         .flatten()

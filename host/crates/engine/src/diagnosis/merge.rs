@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use picket_core::finding::Finding;
+use picket_core::finding::{Finding, IncidentHints};
 use picket_core::lines::Written;
 use picket_core::time::{MINUTE, Millis};
 
@@ -221,6 +221,13 @@ impl Merger {
         self.fallbacks = others;
         for fallback in VecDeque::into_iter(covered) {
             finding.stands_for.insert(fallback.finding.key.clone());
+            // Folding it under another incident would hide the fallback after all.
+            finding.hints = IncidentHints {
+                about: None,
+                caused_by: Vec::new(),
+                amends: false,
+                ..finding.hints.clone()
+            };
             fallback.claim.pass_on(fallback.finding, Some(claim), out);
         }
     }

@@ -8,6 +8,7 @@ mod context;
 mod diagnoser;
 mod dispatch;
 mod hits;
+mod lifecycle;
 mod merge;
 mod reported;
 mod stream;
@@ -19,6 +20,7 @@ mod window;
 
 pub use self::diagnoser::Diagnoser;
 pub use self::dispatch::{FaultReport, Outcome};
+pub use self::lifecycle::PlacedReport;
 pub use self::merge::{Claim, Held, Hidden, HiddenBy, MergerSnapshot};
 pub use self::stream::{Stream, StreamSnapshot};
 pub use self::timeline::TimelineSnapshot;

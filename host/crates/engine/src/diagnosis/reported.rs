@@ -7,12 +7,13 @@ use picket_core::lines::Written;
 use picket_core::text::clipped;
 use picket_core::time::{MINUTE, Millis};
 
+use super::lifecycle;
 use crate::contract::types as wit;
 use crate::contract::types::{Batch, Event, Hit, Pairs};
 use crate::packs::{ActivePack, Pack};
+use crate::sandbox::LINE_BYTES;
 
 const NAME_BYTES: usize = 100;
-const LINE_BYTES: usize = 1000;
 const PROSE_BYTES: usize = 8000;
 const MAX_PAIRS: usize = 32;
 const MAX_QUOTES: usize = 16;
@@ -68,6 +69,7 @@ pub(super) fn finding(
         // An untrusted pack may not cancel a retry.
         worth_retrying: reported.worth_retrying.filter(|&worth| worth || active.trusted),
         proposals: proposals.filter_map(|proposed| proposal(proposed, pack, whole)).collect(),
+        hints: lifecycle::hints(&reported.metadata, active),
         metadata: bounded(reported.metadata),
         already_told: false,
         stands_for: BTreeSet::new(),

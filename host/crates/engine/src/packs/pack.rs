@@ -13,7 +13,7 @@ use picket_core::time::Millis;
 use super::manifest;
 use super::quarantine::Quarantines;
 use crate::contract::types::{Batch, Finding, Manifest, Rule};
-use crate::sandbox::{Fault, Guest, LinkedComponent, PackState};
+use crate::sandbox::{Fault, Guest, Handled, LinkedComponent, PackState};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -123,7 +123,7 @@ impl Pack {
     }
 
     /// Either all of the call's changes to `state` hold, or none do.
-    pub fn handle(&self, batch: &Batch, state: &mut PackState) -> Result<Vec<Finding>, Fault> {
+    pub fn handle(&self, batch: &Batch, state: &mut PackState) -> Result<Handled, Fault> {
         let started = Instant::now();
         let result = self.call(batch, state);
         match result {
@@ -137,18 +137,23 @@ impl Pack {
         result
     }
 
-    fn call(&self, batch: &Batch, state: &mut PackState) -> Result<Vec<Finding>, Fault> {
+    fn call(&self, batch: &Batch, state: &mut PackState) -> Result<Handled, Fault> {
         let mut slot = self.guest.lock().unwrap();
         let mut guest = match slot.take() {
             Some(guest) => guest,
             None => self.template.start(self.source.as_deref())?.0,
         };
-        let findings = guest.handle(batch, &self.patterns, self.manifest.wakes, state)?;
-        for finding in &findings {
+        let handled = guest.handle(batch, &self.patterns, self.manifest.wakes, state)?;
+        for finding in &handled.findings {
             self.check(finding, batch).map_err(Fault::Contract)?;
         }
+        if let Some(said) =
+            handled.said.iter().find(|said| said.event as usize >= batch.events.len())
+        {
+            return Err(Fault::Contract(format!("there is no event {}", said.event)));
+        }
         *slot = Some(guest);
-        Ok(findings)
+        Ok(handled)
     }
 
     fn check(&self, finding: &Finding, batch: &Batch) -> Result<(), String> {

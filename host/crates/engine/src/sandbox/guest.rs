@@ -7,7 +7,7 @@ use picket_core::pattern::Pattern;
 use picket_core::text::printable;
 use wasmtime::{CallHook, Store, UpdateDeadline};
 
-use super::imports::{Call, Imports};
+use super::imports::{Call, Imports, Said};
 use super::ticker::Ticker;
 use super::{Fault, PackState, limits};
 use crate::contract;
@@ -28,6 +28,12 @@ pub struct Guest {
     store: Store<Imports>,
     exports: contract::Pack,
     ticker: Arc<Ticker>,
+}
+
+/// What a guest made of one batch.
+pub struct Handled {
+    pub findings: Vec<Finding>,
+    pub said: Vec<Said>,
 }
 
 impl LinkedComponent {
@@ -70,18 +76,25 @@ impl Guest {
         patterns: &Arc<[Arc<Pattern>]>,
         may_wake: bool,
         state: &mut PackState,
-    ) -> Result<Vec<Finding>, Fault> {
-        let call = Call { state: std::mem::take(state), patterns: patterns.clone(), may_wake };
+    ) -> Result<Handled, Fault> {
+        let call = Call {
+            state: std::mem::take(state),
+            patterns: patterns.clone(),
+            may_wake,
+            said: Vec::new(),
+            may_say: limits::findings(batch),
+        };
         self.store.data_mut().call = Some(call);
         let result = run(&self.ticker, &mut self.store, limits::call_deadline(batch), |store| {
             self.exports.call_handle(store, batch)
         });
-        *state = self.store.data_mut().call.take().expect("set above").state;
+        let call = self.store.data_mut().call.take().expect("set above");
+        *state = call.state;
         let findings = result?;
         if findings.len() > limits::findings(batch) {
             return Err(Fault::Findings(findings.len()));
         }
-        Ok(findings)
+        Ok(Handled { findings, said: call.said })
     }
 }
 

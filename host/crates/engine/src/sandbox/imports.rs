@@ -1,10 +1,12 @@
-//! The host's side of the `host` interface.
+//! The host's side of the `host` and `incidents` interfaces.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use picket_core::lines::Written;
 use picket_core::pattern::Pattern;
+use picket_core::report::Phase;
+use picket_core::text::clipped;
 use picket_core::time::Millis;
 use picket_platform::clock;
 use wasmtime::Result;
@@ -13,7 +15,7 @@ use wasmtime_wasi::WasiCtx;
 
 use super::output::Output;
 use super::{Fault, PackState, limits, wasi};
-use crate::contract::{host, types};
+use crate::contract::{host, incidents, types};
 
 pub struct Imports {
     pub wasi: WasiCtx,
@@ -32,6 +34,20 @@ pub struct Call {
     pub state: PackState,
     pub patterns: Arc<[Arc<Pattern>]>,
     pub may_wake: bool,
+    pub said: Vec<Said>,
+    pub may_say: usize,
+}
+
+/// One call to the `incidents` interface, not yet checked.
+pub struct Said {
+    pub event: u32,
+    pub statement: Statement,
+}
+
+pub enum Statement {
+    Recovered { rule: String, key: String, summary: Option<String> },
+    SubjectRecovered { subject: String, summary: Option<String> },
+    Phase { phase: Phase, note: String },
 }
 
 impl Imports {
@@ -63,9 +79,56 @@ impl Imports {
     fn call(&mut self) -> Result<&mut Call, Fault> {
         self.call.as_mut().ok_or_else(|| Fault::Contract("only `log` works in `describe`".into()))
     }
+
+    fn say(&mut self, event: u32, statement: Statement) -> Result<()> {
+        let call = self.call()?;
+        if call.said.len() == call.may_say {
+            return Err(
+                Fault::Contract("too many recoveries and phases in one batch".into()).into()
+            );
+        }
+        call.said.push(Said { event, statement });
+        Ok(())
+    }
 }
 
 impl types::Host for Imports {}
+
+impl incidents::Host for Imports {
+    fn recover(
+        &mut self,
+        event: u32,
+        rule: String,
+        key: String,
+        summary: Option<String>,
+    ) -> Result<()> {
+        let summary = summary.map(one_line);
+        self.say(event, Statement::Recovered { rule: one_line(rule), key: one_line(key), summary })
+    }
+
+    fn recover_subject(
+        &mut self,
+        event: u32,
+        subject: String,
+        summary: Option<String>,
+    ) -> Result<()> {
+        let summary = summary.map(one_line);
+        self.say(event, Statement::SubjectRecovered { subject: one_line(subject), summary })
+    }
+
+    fn set_phase(&mut self, event: u32, phase: incidents::Phase, note: String) -> Result<()> {
+        let phase = match phase {
+            incidents::Phase::Starting => Phase::Starting,
+            incidents::Phase::Running => Phase::Running,
+            incidents::Phase::Stopping => Phase::Stopping,
+        };
+        self.say(event, Statement::Phase { phase, note: one_line(note) })
+    }
+}
+
+fn one_line(text: String) -> String {
+    clipped(text, limits::LINE_BYTES)
+}
 
 impl host::Host for Imports {
     /// All the events of a batch give the same answer, so the event's number is not needed.

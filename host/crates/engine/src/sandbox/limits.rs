@@ -14,6 +14,8 @@ pub const TRANSFER_BYTES: usize = 32 << 20;
 pub const OUTPUT_BYTES: usize = 256 << 10;
 pub const SEARCH_BYTES: usize = 64 << 10;
 pub const RANDOM_BYTES: u64 = 64 << 10;
+/// Of a key, a summary or any other one line that a pack reports. The rest is cut.
+pub const LINE_BYTES: usize = 1000;
 pub const HANDLES: usize = 1000;
 
 pub fn start_deadline(source: Option<&str>) -> Duration {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use picket_core::finding::{Evidence, Finding, Proof, Proposal, Severity};
+use picket_core::finding::{Evidence, Finding, IncidentHints, Proof, Proposal, Severity};
 use picket_core::incident::{Attention, Resolution, Told};
 use picket_core::lines::Written;
 
@@ -53,8 +53,28 @@ row_struct! {
         "already_told" => already_told: bool,
         #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
         "stands_for" => stands_for: BTreeSet<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        "hints" => hints: IncidentHintsRow,
     }
     unstored { written: Written::Unknown }
+}
+
+row_struct! {
+    #[derive(Default, PartialEq)]
+    IncidentHintsRow for IncidentHints {
+        "about" => about: Option<String>,
+        "caused_by" => caused_by: Vec<String>,
+        "until_recovered" => until_recovered: bool,
+        "quiet_after" => quiet_after: Option<u64>,
+        "wait" => wait: u64,
+        "rank" => rank: u64,
+        "plural" => plural: Option<String>,
+        "amends" => amends: bool,
+    }
+}
+
+fn is_default(hints: &IncidentHintsRow) -> bool {
+    *hints == IncidentHintsRow::default()
 }
 
 row_struct! {
