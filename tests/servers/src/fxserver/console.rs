@@ -5,7 +5,8 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{PASSWORD_CHECK, Resource, commands_in};
+use super::listener::GamePort;
+use super::{PASSWORD_CHECK, Resource, boot, commands_in};
 
 const CHANNEL_WIDTH: usize = 20;
 
@@ -16,6 +17,9 @@ pub(crate) struct Console {
     pub(crate) executed: Vec<Vec<String>>,
     pub(crate) log: Option<PathBuf>,
     pub(crate) has_quit: bool,
+    pub(super) port: Option<GamePort>,
+    /// How many of its resources are those of [`boot::healthy_boot`].
+    pub(super) installed: usize,
     /// The main thread runs no command, while the network thread still answers.
     pub(crate) is_hung: bool,
     /// How many times the server has ended. Whoever has an id after that has another licence.
@@ -24,6 +28,14 @@ pub(crate) struct Console {
 
 /// A channel, and a line with its colour codes.
 type Print = (&'static str, String);
+
+pub(super) fn with_channel(channel: &str, line: &str) -> String {
+    let channel = match channel.strip_prefix("citizen-") {
+        Some(rest) if channel.len() > CHANNEL_WIDTH => format!("c-{rest}"),
+        _ => channel.to_owned(),
+    };
+    format!("[{channel:>CHANNEL_WIDTH$.CHANNEL_WIDTH$}] {line}")
+}
 
 impl Console {
     /// Runs `text` and returns what it printed. `origin` goes before each channel in the log.
@@ -45,14 +57,10 @@ impl Console {
     }
 
     pub(crate) fn print(&self, channel: &str, text: &str) {
-        let channel = match channel.strip_prefix("citizen-") {
-            Some(rest) if channel.len() > CHANNEL_WIDTH => format!("c-{rest}"),
-            _ => channel.to_owned(),
-        };
         let plain =
             (0..10).fold(text.to_owned(), |text, digit| text.replace(&format!("^{digit}"), ""));
         for line in plain.split('\n') {
-            self.append(&format!("[{channel:>CHANNEL_WIDTH$.CHANNEL_WIDTH$}] {line}"));
+            self.append(&with_channel(channel, line));
         }
     }
 
@@ -64,9 +72,38 @@ impl Console {
     }
 
     pub(crate) fn quit(&mut self) {
-        self.has_quit = true;
+        self.set_online(false);
         self.runs += 1;
         self.players.clear();
+    }
+
+    pub(crate) fn set_online(&mut self, online: bool) {
+        self.has_quit = !online;
+        match &mut self.port {
+            Some(port) if online => port.open(),
+            Some(port) => port.shut(),
+            None => {}
+        }
+    }
+
+    /// Opens the ports, and prints the start of each resource that is not stopped.
+    pub(crate) fn boot(&mut self) {
+        self.set_online(true);
+        let installed = boot::resource_names(self.installed);
+        let mut lines = match self.installed {
+            0 => boot::quiet_opening(self.resources.len()),
+            count => boot::healthy_boot(count),
+        };
+        for (name, state) in self.resources.iter().filter(|(name, _)| !installed.contains(name)) {
+            lines.push(match state {
+                Resource::Stopped => continue,
+                Resource::Failing => {
+                    with_channel("citizen-server-impl", &format!("Couldn't start resource {name}."))
+                }
+                _ => with_channel("resources", &format!("Started resource {name}")),
+            });
+        }
+        self.append(&lines.join("\n"));
     }
 
     pub(crate) fn licence_of(&self, id: u32) -> String {
@@ -86,7 +123,7 @@ impl Console {
             ["quit", ref reason @ ..] => {
                 self.quit();
                 let reason = reason.first().unwrap_or(&"Quit command executed.");
-                one("citizen-server-impl", format!("-> Quitting: {reason}"))
+                one("citizen-server-main", format!("-> Quitting: {reason}"))
             }
             ["say", ref text @ ..] if self.is_running("chat") => {
                 one("script:chat", format!("console^7: {}^7", text.join(" ")))

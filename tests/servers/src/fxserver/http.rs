@@ -1,26 +1,29 @@
 //! `/info.json` and `/players.json`, as with `sv_requestParanoia` on.
 
+use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
+use std::task::Poll;
 
 use axum::Router;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::IntoResponse;
 use axum::serve::Listener;
 use serde_json::json;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpStream;
 
 use super::console::Console;
 use super::{SLOTS, Server, Shared};
 
-pub(super) async fn serve(listener: std::net::TcpListener, server: Shared) {
-    let gate = Gate { listener: TcpListener::from_std(listener).unwrap(), server: server.clone() };
+pub(super) async fn serve(address: SocketAddr, server: Shared) {
+    let gate = Gate { address, server: server.clone() };
     axum::serve(gate, Router::new().fallback(handle).with_state(server)).await.unwrap();
 }
 
-/// Hangs up while HTTP is off. Closing the port would let another test take it.
+/// Takes connections while the port is open, and hangs up while HTTP is off.
 struct Gate {
-    listener: TcpListener,
+    address: SocketAddr,
     server: Shared,
 }
 
@@ -30,28 +33,33 @@ impl Listener for Gate {
 
     async fn accept(&mut self) -> (TcpStream, SocketAddr) {
         loop {
-            let accepted = Listener::accept(&mut self.listener).await;
-            let server = self.server.lock().unwrap();
-            if !server.http_is_off && !server.console.has_quit {
+            let accepted = poll_fn(|context| match &mut self.server.lock().unwrap().console.port {
+                Some(port) => port.poll_accept(context),
+                None => Poll::Pending,
+            });
+            if let Ok(accepted) = accepted.await
+                && !self.server.lock().unwrap().http_is_off
+            {
                 return accepted;
             }
         }
     }
 
     fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.listener.local_addr()
+        Ok(self.address)
     }
 }
 
 type Answer = (StatusCode, Vec<u8>);
 
-async fn handle(State(server): State<Shared>, uri: Uri, headers: HeaderMap) -> Answer {
+async fn handle(State(server): State<Shared>, uri: Uri, headers: HeaderMap) -> impl IntoResponse {
     let (answer, delay) = {
         let mut server = server.lock().unwrap();
         (answer(&mut server, uri.path(), &headers), server.reply_delay)
     };
     tokio::time::sleep(delay).await;
-    answer
+    // A connection that was kept would outlive a stop of the server.
+    ([(header::CONNECTION, "close")], answer)
 }
 
 fn answer(server: &mut Server, path: &str, headers: &HeaderMap) -> Answer {

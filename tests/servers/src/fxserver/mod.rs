@@ -1,18 +1,22 @@
 //! A stand-in for FXServer: RCON over UDP and the JSON endpoints, on one port number.
 
+mod boot;
 mod console;
 mod http;
 mod limits;
+mod listener;
 mod parsing;
 mod udp;
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
+use std::net::{SocketAddr, UdpSocket};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+pub use self::boot::{healthy_boot, resource_names};
 pub(crate) use self::console::Console;
 use self::limits::Limits;
+use self::listener::GamePort;
 pub use self::parsing::commands_in;
 use crate::background::Background;
 
@@ -61,13 +65,15 @@ pub(crate) struct Server {
 
 impl FxServer {
     pub fn start() -> Self {
-        let (listener, socket) = bind_both();
+        let (port, socket) = bind_both();
         let address = socket.local_addr().unwrap();
         let mut server = Server { password: PASSWORD.into(), ..Server::default() };
         let stock = ["chat", "hardcap", "rconlog"].map(|name| (name.to_owned(), Resource::Running));
         server.console.resources.extend(stock);
+        server.console.port = Some(port);
+        server.console.set_online(true);
         let server = Arc::new(Mutex::new(server));
-        let http = http::serve(listener, server.clone());
+        let http = http::serve(address, server.clone());
         let udp = udp::serve(socket, server.clone());
         let _background = Background::run(async {
             tokio::join!(http, udp);
@@ -105,7 +111,25 @@ impl FxServer {
     pub fn restart_unseen(&self) {
         let console = &mut self.lock().console;
         console.quit();
-        console.has_quit = false;
+        console.set_online(true);
+    }
+
+    /// Adds this many running resources. Each later boot prints their [`healthy_boot`].
+    pub fn install(&self, resources: usize) {
+        let console = &mut self.lock().console;
+        console.installed = resources;
+        let names = resource_names(resources).into_iter();
+        console.resources.extend(names.map(|name| (name, Resource::Running)));
+    }
+
+    /// Boots with no txAdmin: the ports open, and the log gets the boot's lines at once.
+    pub fn boot(&self) {
+        self.lock().console.boot();
+    }
+
+    /// Runs a command as if it were typed at the console, such as `quit` or `ensure shop`.
+    pub fn type_command(&self, command: &str) {
+        self.lock().console.run(command, "");
     }
 
     /// Commands are taken but never run, while HTTP and `getinfo` still answer.
@@ -152,8 +176,9 @@ impl FxServer {
         !self.lock().console.has_quit
     }
 
+    /// Offline, its TCP port refuses connections and UDP gets no answer. No log tells of it.
     pub fn set_online(&self, online: bool) {
-        self.lock().console.has_quit = !online;
+        self.lock().console.set_online(online);
     }
 
     pub fn set_http(&self, on: bool) {
@@ -190,12 +215,21 @@ impl FxServer {
     }
 }
 
-fn bind_both() -> (TcpListener, UdpSocket) {
+impl Drop for FxServer {
+    /// A panel may outlive the server, and must not keep its port open.
+    fn drop(&mut self) {
+        if let Ok(mut server) = self.server.lock() {
+            server.console.port = None;
+        }
+    }
+}
+
+fn bind_both() -> (GamePort, UdpSocket) {
     let attempt = |_| {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok()?;
-        let socket = UdpSocket::bind(listener.local_addr().ok()?).ok()?;
-        listener.set_nonblocking(true).and(socket.set_nonblocking(true)).ok()?;
-        Some((listener, socket))
+        let port = GamePort::reserve();
+        let socket = UdpSocket::bind(port.address).ok()?;
+        socket.set_nonblocking(true).ok()?;
+        Some((port, socket))
     };
     (0..100).find_map(attempt).expect("no loopback port is free for both TCP and UDP")
 }

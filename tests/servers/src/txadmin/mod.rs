@@ -186,16 +186,38 @@ impl TxAdmin {
     /// As when a schedule restarts the server: it is killed, and stays down until
     /// [`Self::finish_restart`].
     pub fn begin_restart(&self) {
-        self.lock().begin_restart();
+        self.lock().begin_scheduled_restart();
     }
 
+    /// The same, for a restart that this admin asks for.
+    pub fn begin_restart_by(&self, admin: &str) {
+        self.lock().begin_restart_by(admin);
+    }
+
+    /// The same, after the process has ended with this code or signal.
+    pub fn begin_crash(&self, status: &str) {
+        self.lock().begin_crash(status);
+    }
+
+    /// The same, when the monitor gives up on a server that hangs.
+    pub fn begin_restart_of_hung_server(&self) {
+        self.lock().restart_as_monitor("Server is not responding");
+    }
+
+    pub fn stop_by(&self, admin: &str) {
+        self.lock().stop_by(admin);
+    }
+
+    /// Starts a server that is down: the log gets the banner and the boot, and the ports open.
     pub fn finish_restart(&self) {
         self.lock().spawn().unwrap();
     }
 
     /// The process ends with this code or signal, and the monitor starts another.
     pub fn crash(&self, status: &str) {
-        self.lock().crash(status);
+        let mut panel = self.lock();
+        panel.begin_crash(status);
+        panel.spawn().unwrap();
     }
 
     /// How many times `/systemLog/console` was given out.

@@ -10,6 +10,9 @@ use super::{Panel, Version};
 /// A restart with a longer pause is answered before it is done.
 const LONGEST_AWAITED_PAUSE: Duration = Duration::from_secs(10);
 
+/// The author of what no admin asked for.
+const SYSTEM: &str = "txAdmin";
+
 #[derive(Default)]
 pub(super) struct Runner {
     pub(super) console: String,
@@ -21,17 +24,18 @@ pub(super) struct Runner {
 impl Panel {
     pub(super) fn control(&mut self, body: &Value) -> Outcome {
         let is_idle = self.server.lock().unwrap().console.has_quit && !self.runner.is_in_pause;
+        let admin = self.user.clone();
         let message = match body["action"].as_str().unwrap_or("") {
             "start" if !is_idle => return Err("The server is already running.".into()),
             "start" => self.spawn().map(|()| "The server is now starting.")?,
             "stop" if is_idle => "The server is already stopped.",
             "stop" => {
                 // In a restart's pause there is nothing to kill, and the restart goes on.
-                self.kill();
+                self.stop_by(&admin);
                 "Server stopped."
             }
             "restart" if self.runner.pause > LONGEST_AWAITED_PAUSE => {
-                self.begin_restart();
+                self.begin_restart_by(&admin);
                 let message =
                     format!("The server will restart with delay of {:?}.", self.runner.pause);
                 return Ok(json!({ "type": "warning", "msg": message }));
@@ -40,7 +44,7 @@ impl Panel {
                 return Err("A restart is already in progress, with a delay of 5s.".into());
             }
             "restart" => {
-                self.kill();
+                self.begin_restart_by(&admin);
                 self.spawn().map(|()| "The server is now restarting.")?
             }
             action => return Err(format!("Unknown control action '{action}'.")),
@@ -48,17 +52,40 @@ impl Panel {
         Ok(json!({ "type": "success", "msg": message }))
     }
 
-    pub(super) fn begin_restart(&mut self) {
-        self.kill();
+    pub(super) fn stop_by(&mut self, admin: &str) {
+        self.kill(admin, "Server shutting down (admin request).");
+    }
+
+    pub(super) fn begin_restart_by(&mut self, admin: &str) {
+        self.kill(admin, "Server restarting (admin request).");
         self.runner.is_in_pause = true;
     }
 
-    pub(super) fn crash(&mut self, status: &str) {
+    pub(super) fn begin_scheduled_restart(&mut self) {
+        let warning = "This server is scheduled to restart in 1 minute. Please disconnect now.";
+        let event = format!(r#"{{"secondsRemaining":60,"translatedMessage":"{warning}"}}"#);
+        self.send_event("scheduledRestart", &event);
+        let reason = "scheduled restart at 03:00";
+        if self.version == Version::V8 {
+            self.log(&format!("Restarting server: {reason}"));
+        }
+        self.kill(SYSTEM, &format!("Server restarting ({reason})."));
+        self.runner.is_in_pause = true;
+    }
+
+    pub(super) fn begin_crash(&mut self, status: &str) {
         self.end_process(status);
-        let restarting = "Restarting server: Server process close detected";
-        self.say("FxMonitor", restarting);
-        self.log(restarting);
-        self.spawn().unwrap();
+        self.restart_as_monitor("Server process close detected");
+    }
+
+    /// A process that is still alive is told of the shutdown, as it would be of a planned one.
+    pub(super) fn restart_as_monitor(&mut self, reason: &str) {
+        let restarting = format!("Restarting server: {reason}");
+        self.say("FxMonitor", &restarting);
+        self.log(&restarting);
+        let message = "Server restarting (the server needs to be restarted, please reconnect).";
+        self.kill(SYSTEM, message);
+        self.runner.is_in_pause = true;
     }
 
     pub(super) fn spawn(&mut self) -> Result<(), String> {
@@ -75,16 +102,22 @@ impl Panel {
             self.log(line);
         }
         self.say("FXProc][4242", "FXServer Started!");
-        self.server.lock().unwrap().console.has_quit = false;
+        self.server.lock().unwrap().console.boot();
         Ok(())
     }
 
-    fn kill(&mut self) {
+    fn kill(&mut self, author: &str, message: &str) {
         let has_quit = self.server.lock().unwrap().console.has_quit;
         if !has_quit {
-            self.log(r#"txaEvent "serverShuttingDown" "{}""#);
+            let author = json!(author);
+            let event = format!(r#"{{"delay":5000,"author":{author},"message":"{message}"}}"#);
+            self.send_event("serverShuttingDown", &event);
             self.end_process("SIGTERM");
         }
+    }
+
+    fn send_event(&self, name: &str, json: &str) {
+        self.log(&format!(r#"txaEvent "{name}" "{}""#, json.replace('"', r#"\""#)));
     }
 
     fn end_process(&mut self, status: &str) {
