@@ -11,7 +11,7 @@ use rustix::process::Signal;
 
 use crate::daemon::shop;
 use crate::support::targets::{START_FAILED, log, rcon, ssh, target};
-use crate::support::{Daemon, Scratch, assert_has, column};
+use crate::support::{Daemon, Scratch, assert_has, column, eventually, pack};
 
 /// `order N` writes one, and `rotate OPTION...` runs logrotate.
 const TOOLS: &str = r#"
@@ -40,17 +40,29 @@ fn gaps(daemon: &Daemon) -> Option<u64> {
     daemon.status()["sources"][0]["gaps"].as_u64()
 }
 
-#[test]
-fn editing_a_log_neither_acts_nor_diagnoses_again() {
+/// A daemon that has started at the end of `history`, and would restart the stopped `shop`.
+struct Game<'a> {
+    server: &'a FxServer,
+    folder: &'a Path,
+    daemon: Daemon<'a>,
+}
+
+fn here_and_behind_sshd(history: &str, check: impl Fn(Game)) {
     let sshd = Sshd::start();
     for sshd in [None, Some(&sshd)] {
         let server = FxServer::start();
         server.set_resource("shop", Resource::Stopped);
         let scratch = Scratch::new();
         let folder = site(&scratch, sshd, &rcon(&server));
-        let history = format!("{}{START_FAILED}heartbeat\n", "first\n".repeat(9));
         fs::write(folder.join("app.log"), history).unwrap();
-        let daemon = Daemon::start(&scratch);
+        check(Game { server: &server, folder: &folder, daemon: Daemon::start(&scratch) });
+    }
+}
+
+#[test]
+fn editing_a_log_neither_acts_nor_diagnoses_again() {
+    let history = format!("{}{START_FAILED}heartbeat\n", "first\n".repeat(9));
+    here_and_behind_sshd(&history, |Game { server, folder, daemon }| {
         let vim = |style, command| {
             format!(
                 "vim -u NONE -i NONE -Nnes -c 'set writebackup backupskip= backupcopy={style}' -c {command} -c wq app.log"
@@ -65,29 +77,38 @@ fn editing_a_log_neither_acts_nor_diagnoses_again() {
             "tail -n 8 app.log > tmp; mv tmp app.log".into(),
         ];
         for (done, edit) in (1..).zip(edits) {
-            sh(&folder, &format!("{edit}; sleep 1; echo 'warning: edit {done}' >> app.log"));
+            sh(folder, &format!("{edit}; sleep 1; echo 'warning: edit {done}' >> app.log"));
             daemon.await_count("warn", done);
             assert_eq!(daemon.count("resource-start-failed"), 0, "{edit}");
         }
         assert_eq!((server.commands().len(), gaps(&daemon)), (0, Some(0)));
-        sh(&folder, &format!("printf %s \"{START_FAILED}\" >> app.log"));
+        sh(folder, &format!("printf %s \"{START_FAILED}\" >> app.log"));
         daemon.await_event("verified");
-    }
+    });
 }
 
 #[test]
 fn an_edit_that_leaves_a_numbered_backup_does_not_act() {
-    let sshd = Sshd::start();
-    for sshd in [None, Some(&sshd)] {
-        let server = FxServer::start();
-        server.set_resource("shop", Resource::Stopped);
-        let scratch = Scratch::new();
-        let folder = site(&scratch, sshd, &rcon(&server));
-        fs::write(folder.join("app.log"), format!("first\n{START_FAILED}heartbeat\n")).unwrap();
-        let daemon = Daemon::start(&scratch);
-        sh(&folder, "sed -i.1 /heartbeat/d app.log");
-        daemon.await_event("skipped");
-        assert!(server.commands().is_empty());
+    here_and_behind_sshd(&format!("first\n{START_FAILED}heartbeat\n"), |game| {
+        sh(game.folder, "sed -i.1 /heartbeat/d app.log");
+        game.daemon.await_event("skipped");
+        assert!(game.server.commands().is_empty());
+    });
+}
+
+#[test]
+fn appended_old_lines_do_not_act_and_a_new_failure_does() {
+    let stamped = format!("2020-01-31 10:00:00 starting\n{START_FAILED}");
+    let history = format!("first\n{START_FAILED}heartbeat\n");
+    for old in [&history, &stamped] {
+        here_and_behind_sshd(&history, |Game { server, folder, daemon }| {
+            fs::write(folder.join("old.log"), old).unwrap();
+            sh(folder, "cat old.log >> app.log");
+            daemon.await_event("skipped");
+            assert!(server.commands().is_empty());
+            sh(folder, &format!("printf %s \"{START_FAILED}\" >> app.log"));
+            daemon.await_event("verified");
+        });
     }
 }
 
@@ -194,6 +215,87 @@ fn scan_reads_gzipped_rotations_in_order_and_names_what_it_cannot() {
     let ran = scratch.write("app.log.4.xz", b"\xfd7zXZ\0").run(&scan);
     assert_has(&ran.stderr, "app.log.4.xz: it is an archive");
     assert_eq!((ran.code, ran.json().len()), (Some(2), 4));
+}
+
+#[test]
+fn scan_reads_rotations_with_the_number_before_the_extension() {
+    for separator in [".", "-"] {
+        let scratch = shop();
+        let folder = site(&scratch, None, "");
+        let rotations = format!(
+            "order 1; gzip < app.log > app{separator}2.log.gz; rm app.log
+             order 2; mv app.log app{separator}1.log; order 3
+             echo order 9 lost > app-30120.log"
+        );
+        sh(&folder, &rotations);
+        let scan = ["scan", "--config", "picket.toml", "--target", "rp", "--rotated", "--json"];
+        let orders: Vec<_> = (1..=3).map(|n| format!("Order {n} was lost")).collect();
+        assert_eq!(column(&scratch.run(&scan).findings(), "summary"), orders);
+
+        let other = format!("[[target]]\nname = 'other'\n{}", log(&format!("app{separator}1.log")));
+        scratch.append("picket.toml", &format!("\n{other}"));
+        let own = ["Order 1 was lost", "Order 3 was lost"];
+        assert_eq!(column(&scratch.run(&scan).findings(), "summary"), own);
+    }
+}
+
+/// Waits for the incident with this summary. Gives its id and the numbers of its evidence.
+fn evidence_of(daemon: &Daemon, summary: &str) -> (String, Vec<String>) {
+    let find = || daemon.alerts().into_iter().find(|incident| incident["summary"] == summary);
+    let incident = eventually(summary, find);
+    (incident["id"].to_string(), column(incident["evidence"].as_array().unwrap(), "line"))
+}
+
+const NUMBERED_RULES: &str = r#"
+[[rule]]
+id = "each"
+pattern = 'order (?<n>\d+) lost'
+key = "{n}"
+summary = "Order {n} was lost"
+
+[[rule]]
+id = "stuck"
+text = "backup began"
+without = "backup ended"
+within = "1s"
+summary = "The backup is stuck"
+"#;
+
+#[test]
+fn evidence_has_its_number_in_the_file() {
+    let sshd = Sshd::start();
+    for sshd in [None, Some(&sshd)] {
+        let scratch = Scratch::new();
+        scratch.write("packs/shop.toml", pack("shop", NUMBERED_RULES));
+        let folder = site(&scratch, sshd, "");
+        sh(&folder, "seq 5000 > app.log");
+        let daemon = Daemon::start(&scratch);
+        sh(&folder, "order 1");
+        let (id, numbers) = evidence_of(&daemon, "Order 1 was lost");
+        assert_eq!(numbers, ["5001"]);
+        assert_has(&daemon.ask(&["alerts", &id]).stdout, "5001 │ order 1 lost");
+        daemon.stop(Signal::KILL);
+
+        sh(&folder, "echo filler >> app.log; order 2");
+        let daemon = Daemon::start(&scratch);
+        assert_eq!(evidence_of(&daemon, "Order 2 was lost").1, ["5003"]);
+        sh(&folder, "echo backup began >> app.log; rotate create; echo new >> app.log; order 3");
+        assert_eq!(evidence_of(&daemon, "Order 3 was lost").1, ["2"]);
+        // The pack remembered this line from the file before.
+        assert_eq!(evidence_of(&daemon, "The backup is stuck").1, ["5004"]);
+        sh(&folder, ": > app.log; order 4");
+        assert_eq!(evidence_of(&daemon, "Order 4 was lost").1, ["1"]);
+    }
+}
+
+#[test]
+fn evidence_from_a_command_has_no_number() {
+    let scratch = shop();
+    let source = "argv = ['sh', '-c', 'echo order 1 lost; exec sleep 600']";
+    let daemon = Daemon::start(scratch.write("picket.toml", target(&["[[target.log]]", source])));
+    let (id, numbers) = evidence_of(&daemon, "Order 1 was lost");
+    assert_eq!(numbers, ["null"]);
+    assert_has(&daemon.ask(&["alerts", &id]).stdout, "\n   │ order 1 lost");
 }
 
 #[test]

@@ -118,6 +118,24 @@ fn all_that_was_recorded_comes_back_whole() {
 }
 
 #[test]
+fn evidence_after_the_released_checkpoint_has_its_number_in_the_file() {
+    let site = Site::new();
+    // The release counted from where it began to read, which was seldom the file's start.
+    let miscount = "UPDATE sources SET stream = json_set(stream, '$.window.decided_lines', 700)";
+    Connection::open(site.scratch.path("state/picket.db")).unwrap().execute(miscount, []).unwrap();
+    site.scratch.append("fx.log", "gate 9 jammed: sand\n");
+    site.after(SOON, |daemon| {
+        let quoted = eventually("the line is diagnosed", || {
+            let incidents = daemon.alerts();
+            let mut evidence =
+                incidents.iter().flat_map(|incident| incident["evidence"].as_array().unwrap());
+            evidence.find(|quoted| quoted["text"] == "gate 9 jammed: sand").cloned()
+        });
+        assert_eq!(quoted["line"], 12);
+    });
+}
+
+#[test]
 fn a_kill_in_the_middle_of_the_migration_loses_nothing() {
     let site = Site::new();
     let path = site.scratch.path("state/picket.db");

@@ -142,8 +142,7 @@ fn write_in_full(out: &mut impl Write, incident: &Incident) -> io::Result<()> {
         local(*last_seen),
         state(incident)
     )?;
-    // The daemon counts lines from where it began reading, which is no use for finding them.
-    style::evidence(out, &diagnosis.evidence, false)?;
+    style::evidence(out, &diagnosis.evidence)?;
     if diagnosis.fallback {
         let id = incident.cluster.map(|id| format!(" {id}")).unwrap_or_default();
         writeln!(out, "  {DIM}No rule explains this; see `picket unexplained{id}`.{DIM:#}")?;

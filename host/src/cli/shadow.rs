@@ -51,7 +51,7 @@ fn write(out: &mut impl Write, found: &Shadowed) -> io::Result<()> {
     let rule = &diagnosis.rule;
     let last = local(*last_seen);
     writeln!(out, "  {DIM}{pack}/{rule} on {target}, last at {last}{DIM:#}")?;
-    style::evidence(out, &diagnosis.evidence, false)?;
+    style::evidence(out, &diagnosis.evidence)?;
     for proposal in &diagnosis.actions {
         writeln!(
             out,

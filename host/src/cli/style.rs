@@ -79,9 +79,9 @@ pub fn explanation(out: &mut impl Write, margin: &str, diagnosis: &Diagnosis) ->
     Ok(())
 }
 
-pub fn evidence(out: &mut impl Write, lines: &[Evidence], numbered: bool) -> io::Result<()> {
+pub fn evidence(out: &mut impl Write, lines: &[Evidence]) -> io::Result<()> {
     let gutter =
-        |evidence: &Evidence| if numbered { evidence.line.to_string() } else { String::new() };
+        |evidence: &Evidence| evidence.line.map(|line| line.to_string()).unwrap_or_default();
     let lines: Vec<(String, &str)> =
         lines.iter().map(|evidence| (gutter(evidence), evidence.text.as_str())).collect();
     let width = lines.iter().map(|(gutter, _)| gutter.len()).max().unwrap_or(0);

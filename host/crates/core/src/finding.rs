@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::lines::Written;
+use crate::lines::{Numbering, Written};
 use crate::time::Millis;
 
 #[derive(
@@ -69,7 +69,9 @@ pub struct IncidentHints {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evidence {
+    /// Its running number in its stream.
     pub line: u64,
+    pub numbering: Numbering,
     pub text: String,
     /// Set for a line that the pack remembered, which may be from another source.
     pub source: Option<String>,

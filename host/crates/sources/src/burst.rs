@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use picket_core::lines::Written;
+use picket_core::lines::{ClockLag, Written};
 use picket_core::time::Millis;
 
 use super::reader::Lines;
@@ -32,6 +32,7 @@ pub struct Burst {
     /// How many of the last lines must come again to show a reprint. After a live burst it is one
     /// more than that had, so that an error which merely recurs stays live.
     telling_lines: usize,
+    clock: ClockLag,
 }
 
 pub struct Released {
@@ -58,7 +59,7 @@ impl Burst {
             || self.began.is_some_and(|began| now - began >= LONGEST_HOLD)
     }
 
-    pub fn release(&mut self) -> Released {
+    pub fn release(&mut self, wall: Millis) -> Released {
         let mut blocks = std::mem::take(&mut self.held);
         let is_large = std::mem::take(&mut self.held_bytes) >= HISTORY_BYTES;
         self.began = None;
@@ -79,7 +80,21 @@ impl Burst {
             self.last_lines.extend(&new[new.len().saturating_sub(REMEMBERED_LINES)..]);
             self.last_lines.drain(..self.last_lines.len().saturating_sub(REMEMBERED_LINES));
         }
+        self.judge_stamps(&mut blocks, wall);
         Released { blocks, is_reprint }
+    }
+
+    fn judge_stamps(&mut self, blocks: &mut [Lines], now: Millis) {
+        let text: String = blocks.iter().map(|lines| lines.block.text.as_str()).collect();
+        if !blocks.iter().any(|lines| lines.written.is_live()) {
+            return self.clock.note_earlier(&text, None, now);
+        }
+        if self.clock.old_lines(&text, now).is_some() {
+            for lines in blocks {
+                lines.written = Written::Unknown;
+            }
+        }
+        self.clock.note_arrived(&text, now);
     }
 
     fn is_repeated_in(&mut self, new: &[Fingerprint]) -> bool {
@@ -111,9 +126,9 @@ mod tests {
             let written = if index == 0 { Written::Unknown } else { Written::Live(0) };
             for line in text.split(',') {
                 let block = Splitter::default().push(format!("{line}\n").as_bytes());
-                burst.hold(Lines { block, written }, 0);
+                burst.hold(Lines { written, ..Lines::unknown(block) }, 0);
             }
-            is_live = burst.release().blocks.iter().any(|lines| lines.written.is_live());
+            is_live = burst.release(0).blocks.iter().any(|lines| lines.written.is_live());
         }
         is_live
     }
@@ -125,6 +140,13 @@ mod tests {
         assert!(!ends_live(&["a", "b", "a,b", "a,b"]));
         assert!(!ends_live(&["a", "unseen,tail: app.log: file truncated"]));
         assert!(!ends_live(&["a", "/usr/bin/tail: 'app.log' wurde ersetzt,unseen"]));
+    }
+
+    #[test]
+    fn a_burst_with_an_old_stamp_is_not_live_and_one_from_another_zone_is() {
+        let history = "1969-12-31 19:00:00 up";
+        assert!(!ends_live(&[history, "unstamped,1969-12-31 18:30:00 down"]));
+        assert!(ends_live(&[history, "1969-12-31 19:00:00 down"]));
     }
 
     #[test]

@@ -180,14 +180,14 @@ async fn read<M>(
             tokio::task::coop::consume_budget().await;
             continue;
         }
-        let released = burst.release();
+        let released = burst.release(answered.wall);
         if released.is_reprint && !flow.is_behind() {
             flow.expect_backlog();
             stdout.line_is_live = false;
             stderr.line_is_live = false;
         }
         let mut is_told = was_behind == flow.is_behind();
-        for Lines { block, written } in released.blocks {
+        for Lines { block, written, .. } in released.blocks {
             let is_not_utf8 = label.is_none()
                 && (stdout.splitter.is_not_utf8() || stderr.splitter.is_not_utf8())
                 && !std::mem::replace(has_told_of_encoding, true);
@@ -238,7 +238,7 @@ impl Stream {
             bytes = &bytes[end..];
         }
         for part in bytes.chunks(READ_BYTES) {
-            blocks.push(Lines { block: self.splitter.push(part), written });
+            blocks.push(Lines { written, ..Lines::unknown(self.splitter.push(part)) });
             self.line_is_live = written.is_live();
         }
         for lines in &blocks {

@@ -25,6 +25,11 @@ pub fn is_utf16(encoding: &'static Encoding) -> bool {
     encoding == UTF_16LE || encoding == UTF_16BE
 }
 
+/// What is left for the splitter to decode, after [`narrowed`].
+pub fn for_splitter(encoding: &'static Encoding) -> Label {
+    (!is_utf16(encoding)).then_some(encoding)
+}
+
 fn newline(encoding: &'static Encoding) -> &'static [u8] {
     if encoding == UTF_16LE {
         b"\n\0"
@@ -53,6 +58,19 @@ pub fn lines<'a>(
         .map(|at| at + newline.len())
         .filter(move |&end| (offset + end as u64).is_multiple_of(newline.len() as u64))
         .map(move |end| &bytes[std::mem::replace(&mut start, end)..end])
+}
+
+/// How many lines end in `bytes`, which were read at `offset`.
+pub fn count_lines(encoding: &'static Encoding, offset: u64, before: &[u8], bytes: &[u8]) -> u64 {
+    if !is_utf16(encoding) {
+        return memchr::memchr_iter(b'\n', bytes).count() as u64;
+    }
+    let straddles = !offset.is_multiple_of(2)
+        && before
+            .last()
+            .zip(bytes.first())
+            .is_some_and(|(&first, &second)| newline(encoding) == [first, second]);
+    u64::from(straddles) + lines(encoding, offset, bytes).count() as u64
 }
 
 /// What `bytes` add for the splitter. A character of UTF-16 comes with the read that completes it.

@@ -10,6 +10,7 @@ use picket_core::time::Millis;
 
 use super::checkpoint::{Checkpoint, PreviousFile};
 use super::compressed::LogFile;
+use super::counting::Counter;
 use super::files::{Files, OpenFile, Stamp, with_slashes};
 use super::lingering::Lingering;
 use super::log::{AtPath, Found, Log, Observation, Place};
@@ -162,6 +163,7 @@ impl<F: Files> Follower<F> {
             Ok(Step::Read { lines, behind }) => {
                 update.block = lines.block;
                 update.written = lines.written;
+                update.numbering = lines.numbering;
                 update.behind = behind;
             }
             // A file with an id was once the live one. Without, it may only mark where to start.
@@ -237,7 +239,8 @@ impl<F: Files> Follower<F> {
             _ => self.step(glance.open, clock).await?,
         };
         if let Step::CaughtUp(at_path) = step {
-            self.idle = (!has_ids).then_some((glance, at_path));
+            let is_counting = self.file_is_live && self.counter().has_work(&self.reader.position);
+            self.idle = (!has_ids && !is_counting).then_some((glance, at_path));
             self.note_caught_up(at_path, started);
         }
         Ok(step)
@@ -281,6 +284,10 @@ impl<F: Files> Follower<F> {
         }
     }
 
+    fn counter(&self) -> Counter {
+        if self.log.files.has_ids() { Counter::LOCAL } else { Counter::REMOTE }
+    }
+
     fn seen(&self, now: Moment) -> Observation {
         Observation {
             was_watched: !self.reader.has_more && self.pace.keeps_up(self.reader.seen_end, now),
@@ -295,6 +302,17 @@ impl<F: Files> Follower<F> {
             Some(stamp) => stamp,
             None => file.stamp().await?,
         };
+        let counter = self.counter();
+        let Reader { position, label, .. } = &mut self.reader;
+        // A rotated file may only mark where to start.
+        let may_have_lines =
+            self.file_is_live || file.is_compressed() || stamp.size > position.offset();
+        if may_have_lines
+            && counter.has_work(position)
+            && !counter.take_turn(position, &file, *label, clock).await?
+        {
+            return Ok(Step::again());
+        }
         let Some(mut fetched) = self.reader.fetch(&file, clock).await? else {
             return Ok(Step::again());
         };
@@ -306,7 +324,14 @@ impl<F: Files> Follower<F> {
         } else if fetched.bytes.is_empty() {
             self.untold_gaps.extend(file.take_damage().await);
         }
-        let lines = self.reader.take(&mut fetched, &self.pace);
+        let mut lines = self.reader.take(&mut fetched, &self.pace);
+        if let Some(succession) = &self.succession {
+            // Only the unfinished line of the file before can have been given out.
+            lines.numbering = succession.previous.position.numbering();
+        } else if !lines.written.is_live() {
+            let modified = Some(stamp.millis());
+            self.reader.copies.clock.note_earlier(&lines.block.text, modified, clock().wall);
+        }
         let position = &mut self.reader.position;
         if !self.reader.has_more && position.knows_content() {
             position.unread_from = Some(stamp.millis().max(self.lingering.modified()) + 1);
@@ -391,6 +416,8 @@ impl<F: Files> Follower<F> {
 }
 
 #[cfg(test)]
+mod copy_tests;
+#[cfg(test)]
 mod disturbed_tests;
 #[cfg(test)]
 mod edit_tests;
@@ -398,5 +425,7 @@ mod edit_tests;
 mod encoding_tests;
 #[cfg(test)]
 mod gap_tests;
+#[cfg(test)]
+mod number_tests;
 #[cfg(test)]
 mod tests;

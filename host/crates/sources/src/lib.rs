@@ -8,6 +8,8 @@ mod burst;
 mod checkpoint;
 mod command;
 mod compressed;
+mod copies;
+mod counting;
 pub mod encoding;
 mod files;
 mod flow;
@@ -21,13 +23,14 @@ mod pace;
 mod position;
 mod reader;
 mod recent;
+mod repeats;
 mod rotation;
 mod successor;
 
 use std::pin::pin;
 use std::time::{Duration, Instant};
 
-use picket_core::lines::{Block, Written};
+use picket_core::lines::{Block, Numbering, Written};
 use tokio::sync::{Notify, mpsc};
 
 pub use self::checkpoint::Checkpoint;
@@ -79,6 +82,8 @@ pub struct Update {
     pub behind: bool,
     /// `Live` or `Unknown`, for every line of the block.
     pub written: Written,
+    /// That of the block's first line: `InFile` or `Unknown`.
+    pub numbering: Numbering,
     /// For each place before `block` where lines may be lost, why.
     pub gaps: Vec<String>,
     /// The text has just turned out not to be UTF-8, and no encoding was named.
@@ -93,6 +98,7 @@ impl Update {
             checkpoint: None,
             behind: false,
             written: Written::Unknown,
+            numbering: Numbering::Unknown,
             gaps: Vec::new(),
             is_not_utf8: false,
         }

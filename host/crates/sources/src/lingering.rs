@@ -112,10 +112,10 @@ impl<File: OpenFile> Lingering<File> {
                 continue;
             }
             let Some(mut fetched) = earlier.reader.fetch(file, clock).await? else {
-                return Ok(Some(Lines::unknown(self.files.remove(index).reader.flush())));
+                return Ok(Some(self.files.remove(index).reader.flush()));
             };
             if fetched.bytes.is_empty() && file.is_compressed() {
-                return Ok(Some(Lines::unknown(self.files.remove(index).reader.flush())));
+                return Ok(Some(self.files.remove(index).reader.flush()));
             }
             let lines = earlier.reader.take(&mut fetched, pace);
             if !fetched.bytes.is_empty() || !lines.block.text.is_empty() {

@@ -65,7 +65,7 @@ impl<F: Files> Log<F> {
         if !end.knows_content() {
             let neighbours = Neighbours::of(&self.path, &self.files, &self.cache).await?;
             if self.files.has_ids() {
-                end.unread_from = neighbours.all_read();
+                neighbours.pass_all(&mut end).await?;
             } else {
                 end = neighbours.end().await?;
             }
@@ -137,7 +137,7 @@ impl<F: Files> Log<F> {
             }
             (None, Some(live)) if live_has_it && departure.gaps.is_empty() => same(live.file, true),
             (None, Some(mut live)) => {
-                live.position.unread_from = neighbours.all_read();
+                neighbours.pass_all(&mut live.position).await?;
                 Found::Next(live, departure)
             }
         };
@@ -178,9 +178,18 @@ impl<F: Files> Log<F> {
         let (later, mut departure) = neighbours.following(position, last_lines, own).await?;
         // The file is open and has been read to its end, whatever has become of its name.
         departure.may_have_more = false;
+        let is_in_no_file = !self.files.has_ids() && !position.knows_content();
         let found = match (later, live) {
             (Some(rotated), _) => Found::Next(start_of(rotated, false).await?, departure),
             (None, Some(live)) if live.position.knows_content() => Found::Next(live, departure),
+            // The gap must not wait for the log's next line.
+            (None, Some(mut live)) if self.files.has_ids() && neighbours.has_doubts() => {
+                neighbours.pass_all(&mut live.position).await?;
+                Found::Next(live, departure)
+            }
+            (None, _) if is_in_no_file && neighbours.has_doubts() => {
+                Found::Lost(neighbours.end().await?, departure)
+            }
             // While the new file is empty, the writer may not have moved to it.
             (None, Some(_)) => Found::Nothing(AtPath::Empty),
             (None, None) => Found::Nothing(AtPath::Missing),

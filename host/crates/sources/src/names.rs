@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use picket_core::time::{MINUTE, Millis};
 use regex::{Regex, escape};
 
-use super::files::Listed;
+use super::files::{Listed, Stamp};
 
 const DATE: &str = "[0-9]{4}-?[0-9]{2}-?[0-9]{2}[-_.T0-9]*";
 const COMPRESSIONS: &str = "gz|xz|zst|zstd|bz2|lz4|lzma|lzo|lz|br|zip|7z|Z";
@@ -88,7 +88,25 @@ pub struct Numbered {
 }
 
 impl Numbered {
-    pub fn recognise(log: &Path, listed: &Listed) -> Option<Self> {
+    pub fn among(log: &Path, listing: &[Listed]) -> Vec<Self> {
+        listing.iter().filter_map(|listed| Self::recognise(log, listed)).collect()
+    }
+
+    /// Those that look like rotations of a log which was last changed at `live`. Rotations count
+    /// from the start or come in a row, as ports and process ids do not, and they are left alone.
+    pub fn in_series(mut all: Vec<Self>, live: Option<Stamp>) -> Vec<Self> {
+        let taken: HashSet<_> = all.iter().map(|file| (file.separator, file.number)).collect();
+        all.retain(|Self { separator, number, file }| {
+            let has = |other: u32| taken.contains(&(*separator, other));
+            let is_in_row =
+                *number <= 1 || has(number - 1) || number.checked_add(1).is_some_and(has);
+            let is_left = live.is_none_or(|live| file.modified() <= live.millis() + LATE_WRITES);
+            file.compression.is_some() || is_in_row && is_left
+        });
+        all
+    }
+
+    fn recognise(log: &Path, listed: &Listed) -> Option<Self> {
         let name = listed.path.file_name()?.to_str()?;
         let rest = name.strip_prefix(log.file_stem()?.to_str()?)?;
         let separator = rest.chars().next().filter(|first| "-_.".contains(*first))?;
@@ -172,7 +190,6 @@ mod tests {
     use std::time::{Duration, UNIX_EPOCH};
 
     use super::*;
-    use crate::Stamp;
 
     /// Each name may be followed by `@` and the second at which it was changed.
     fn in_order(names: &Names, listing: &str) -> String {
@@ -196,6 +213,22 @@ mod tests {
         assert_eq!(in_order(&names, "f+x-2.log f+x.log.lock x.log.1 f+x.log.1.gz.tmp"), "");
         let dated = Names::of_target("/logs/a-2025-01-31.log".as_ref());
         assert_eq!(in_order(&dated, "a-2025-01-30.log.gz b-2025-01-30.log"), "a-2025-01-30.log.gz");
+    }
+
+    #[test]
+    fn numbered_names_count_in_a_series_that_is_no_longer_written() {
+        let stamp = |second| Stamp { size: 1, modified: UNIX_EPOCH + Duration::from_secs(second) };
+        for (listing, second, expected) in [
+            ("a.1.log a-1.log a-2.log a_5.log.gz", 0, 4),
+            ("a-7.log a-8.log", 0, 2),
+            ("a-2.log a.3.log a-30120.log a-1.txt b-1.log", 0, 0),
+            ("a-1.log a-2.log", 900, 0),
+        ] {
+            let listed = |name: &str| Listed { path: name.into(), id: None, stamp: stamp(second) };
+            let files: Vec<_> = listing.split(' ').map(listed).collect();
+            let all = Numbered::among("a.log".as_ref(), &files);
+            assert_eq!(Numbered::in_series(all, Some(stamp(0))).len(), expected, "{listing}");
+        }
     }
 
     #[test]

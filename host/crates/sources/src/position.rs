@@ -3,7 +3,7 @@
 use std::io;
 
 use encoding_rs::Encoding;
-use picket_core::lines::Label;
+use picket_core::lines::{Label, Numbering};
 use picket_core::time::Millis;
 
 use super::encoding;
@@ -24,6 +24,17 @@ pub struct Position {
     /// Whatever was last changed before this time, on the files' own clock, has been read. It
     /// finds the later files when this one cannot be found.
     pub unread_from: Option<Millis>,
+    /// It is short of `offset` until the lines from before reading began have been counted.
+    pub counted: Counted,
+    /// While the file is empty, the ends of the files named like `app-1.log` that were beside it.
+    pub numbered_ends: Option<Vec<Position>>,
+}
+
+/// So many lines end within the file's first `bytes`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Counted {
+    pub bytes: u64,
+    pub lines: u64,
 }
 
 impl Position {
@@ -63,7 +74,7 @@ impl Position {
             offset,
             head: Mark::Bytes(head),
             tail: Mark::Bytes(tail),
-            unread_from: None,
+            ..Self::default()
         })
     }
 
@@ -74,6 +85,15 @@ impl Position {
 
     pub fn offset(&self) -> u64 {
         self.offset
+    }
+
+    /// That of the line which it is in, or at the start of.
+    pub fn numbering(&self) -> Numbering {
+        if self.counted.bytes == self.offset {
+            Numbering::InFile(self.counted.lines + 1)
+        } else {
+            Numbering::Unknown
+        }
     }
 
     /// Whether a file with these first bytes starts as this one does, for as far as both are known.
@@ -153,13 +173,18 @@ impl Position {
     }
 
     /// Moves past bytes that [`Self::peek`] gave.
-    pub fn advance(&mut self, bytes: &[u8]) {
+    pub fn advance(&mut self, bytes: &[u8], label: Label) {
         let (Mark::Bytes(head), Mark::Bytes(tail)) = (&mut self.head, &mut self.tail) else {
             unreachable!("peeking has read both marks");
         };
         let known = (head.len() as u64).saturating_sub(self.offset) as usize;
         head.extend(bytes.iter().skip(known).take(MARK_BYTES - head.len()));
-        self.offset += bytes.len() as u64;
+        let end = self.offset + bytes.len() as u64;
+        if self.counted.bytes == self.offset {
+            let lines = encoding::count_lines(encoding::of(head, label), self.offset, tail, bytes);
+            self.counted = Counted { bytes: end, lines: self.counted.lines + lines };
+        }
+        self.offset = end;
         tail.extend(&bytes[bytes.len().saturating_sub(MARK_BYTES)..]);
         tail.drain(..tail.len().saturating_sub(MARK_BYTES));
     }

@@ -1,12 +1,13 @@
 //! Finds a log's older files.
 
+mod numbered;
+
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use picket_core::time::Millis;
-
+use self::numbered::Shifted;
 use super::compressed::LogFile;
 use super::files::{Files, Listed, OpenFile};
 use super::names;
@@ -46,12 +47,6 @@ pub struct Neighbours<'a, F> {
     doubtful: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
-struct Shifted {
-    number: u32,
-    modified: Millis,
-}
-
 /// What became of a file that is no longer the live one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Kept {
@@ -71,11 +66,15 @@ pub struct Departure {
     pub gaps: Vec<String>,
 }
 
-/// The log's own earlier files, oldest first.
+/// The log's earlier files, oldest first: those that a follower would read, or count as a gap.
 pub async fn rotated(log: &Path, files: &impl Files) -> io::Result<Vec<PathBuf>> {
     let cache = FolderCache::default();
-    let mut rotated = Neighbours::of(log, files, &cache).await?.rotated;
+    let neighbours = Neighbours::of(log, files, &cache).await?;
     let live = files.stamp(log).await?;
+    let series = Numbered::in_series(neighbours.numbered(), live);
+    let mut rotated = neighbours.rotated;
+    rotated.extend(series.into_iter().map(|numbered| numbered.file));
+    names::sort(&mut rotated);
     // The log may be a hard link to the newest dated file.
     let is_live = |file: &&Rotated| {
         let stamp = file.listed.stamp;
@@ -138,64 +137,6 @@ impl<'a, F: Files> Neighbours<'a, F> {
         Ok(Self { files, log, cache, rotated, others, shifted: None, doubtful: Vec::new() })
     }
 
-    /// Looks for the position's file under a name with a number before the extension.
-    ///
-    /// logrotate moves a file from `app.1.log` to `app.2.log` and so on, so the lower numbers are
-    /// then the log's too. Any other such file may be another program's, and is never read.
-    pub async fn claim_numbered(&mut self, position: &Position) -> io::Result<()> {
-        let mut numbered: Vec<_> =
-            self.others.iter().filter_map(|listed| Numbered::recognise(self.log, listed)).collect();
-        let has_id = |file: &Rotated| position.file.is_some() && file.listed.id == position.file;
-        numbered.sort_by_key(|candidate| (!has_id(&candidate.file), candidate.number));
-        let mut own = None;
-        for candidate in &numbered {
-            // Two programs may have printed the same text, and a deleted file's id is used again.
-            let is_dotted = candidate.separator == '.';
-            let may_be_own = if has_id(&candidate.file) {
-                is_dotted || position.knows_content()
-            } else {
-                is_dotted && position.knows_content() && self.with_id_of(position).is_none()
-            };
-            if may_be_own
-                && let Ok(file) = self.open(&candidate.file).await?
-                && self.holds(&file, position).await?
-            {
-                own = Some(candidate);
-                break;
-            }
-        }
-        let Some(own) = own else { return Ok(()) };
-        let modified = own.file.modified();
-        let is_dotted = own.separator == '.';
-        for other in numbered.iter().filter(|other| other.separator == own.separator) {
-            let is_later = if other.number < own.number {
-                !is_dotted && other.file.modified() >= modified
-            } else {
-                other.number > own.number && other.file.modified() > modified
-            };
-            if is_later && other.file.listed.stamp.size > 0 {
-                self.doubtful.push(other.file.name.clone());
-            }
-        }
-        if is_dotted {
-            self.claim_up_to(Shifted { number: own.number, modified });
-        }
-        Ok(())
-    }
-
-    fn claim_up_to(&mut self, own: Shifted) {
-        let numbered =
-            self.others.iter().filter_map(|listed| Numbered::recognise(self.log, listed));
-        let claimed = numbered.filter(|other| {
-            other.separator == '.'
-                && other.number <= own.number
-                && other.file.modified() >= own.modified
-        });
-        self.rotated.extend(claimed.map(|other| other.file));
-        names::sort(&mut self.rotated);
-        self.shifted = Some(own);
-    }
-
     /// The file that the position was in, under its new name.
     pub async fn renamed(&self, position: &Position) -> io::Result<Option<LogFile<F::File>>> {
         let file = match self.with_id_of(position) {
@@ -255,7 +196,8 @@ impl<'a, F: Files> Neighbours<'a, F> {
         if !self.doubtful.is_empty() {
             departure.gaps.push(format!(
                 "the log was rotated to a numbered name, and Picket did not read {}, which may be \
-                 another program's; rotate to names that end in the number, such as app.log.1",
+                 another program's; `picket scan --rotated` reads such files, and Picket follows \
+                 names that end in the number, such as app.log.1",
                 self.doubtful.join(" or ")
             ));
         }
@@ -264,7 +206,9 @@ impl<'a, F: Files> Neighbours<'a, F> {
                 let unreadable = self.own_but_unreadable(position).await?;
                 let is_unchanged =
                     |age: usize| Some(self.rotated[age].modified() + 1) == position.unread_from;
-                departure.may_have_more = !unreadable.is_some_and(is_unchanged);
+                // One gap says enough.
+                departure.may_have_more =
+                    !unreadable.is_some_and(is_unchanged) && self.doubtful.is_empty();
                 unreadable
             }
             own => own,
@@ -306,9 +250,14 @@ impl<'a, F: Files> Neighbours<'a, F> {
         Ok((None, departure))
     }
 
-    /// What a position's `unread_from` is if it comes after all of these files.
-    pub fn all_read(&self) -> Option<Millis> {
-        Some(self.rotated.iter().map(|file| file.modified() + 1).max().unwrap_or(0))
+    /// Puts a position in the live file, or in no file, after all of these files.
+    pub async fn pass_all(&self, position: &mut Position) -> io::Result<()> {
+        let newest = self.rotated.iter().map(|file| file.modified() + 1).max();
+        position.unread_from = Some(newest.unwrap_or(0));
+        if !position.knows_content() {
+            position.numbered_ends = Some(self.numbered_ends().await?);
+        }
+        Ok(())
     }
 
     /// A position after all of these files: if it can be, the end of the newest with content.
@@ -321,8 +270,12 @@ impl<'a, F: Files> Neighbours<'a, F> {
             }
         }
         let mut end = Position::default();
-        end.unread_from = self.all_read();
+        self.pass_all(&mut end).await?;
         Ok(end)
+    }
+
+    pub fn has_doubts(&self) -> bool {
+        !self.doubtful.is_empty()
     }
 
     /// Fails if names have moved since the listing, which may then have missed a file. Without

@@ -31,7 +31,7 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
         let target = config.target(name)?;
         let (packs, all_loaded) = local_packs::load_with(&args.packs, Some(&config))?;
         let mut scanner = Scanner::new(args, &packs, Some(target), progress_bar(None, args.json));
-        target::scan(target, &config.state_dir, args, &mut scanner)?;
+        target::scan(target, &config, args, &mut scanner)?;
         return Ok(scanner.finish(all_loaded)?);
     }
     let from_keyboard = args.files.is_empty() && io::stdin().is_terminal();

@@ -136,7 +136,7 @@ impl Report {
         }
         writeln!(out, "  {DIM}{}/{}, {places}{DIM:#}", finding.pack, finding.rule)?;
         let diagnosis = wire::Finding::from(finding.clone()).diagnosis;
-        style::evidence(out, &diagnosis.evidence, true)?;
+        style::evidence(out, &diagnosis.evidence)?;
         style::explanation(out, "  ", &diagnosis)
     }
 

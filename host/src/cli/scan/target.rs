@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use picket_config::{Feed, Log, Target};
+use picket_config::{Config, Feed, Log, Target};
 use picket_connectors::{Connectors, TXADMIN_LOGS, for_target};
 use picket_sources as sources;
 use picket_sources::{Files, OpenFile};
@@ -15,7 +15,7 @@ use super::scanner::Scanner;
 use crate::cli::args::Scan;
 use crate::cli::style::warn;
 
-pub fn scan(target: &Target, state_dir: &Path, args: &Scan, scanner: &mut Scanner) -> Result<()> {
+pub fn scan(target: &Target, config: &Config, args: &Scan, scanner: &mut Scanner) -> Result<()> {
     let mut files: Vec<(&Log, &Path)> = Vec::new();
     for log in &target.logs {
         match &log.feed {
@@ -33,15 +33,23 @@ pub fn scan(target: &Target, state_dir: &Path, args: &Scan, scanner: &mut Scanne
     // Crash logs are read last, so that packs already know what the console said before each crash.
     files.sort_by_key(|(_, path)| path.ends_with(TXADMIN_LOGS[1]));
     let runtime = crate::cli::runtime()?;
-    let connectors =
-        runtime.block_on(async { Connectors::new(&target.connections, &target.health, state_dir) });
+    let connectors = runtime.block_on(async {
+        Connectors::new(&target.connections, &target.health, &config.state_dir)
+    });
     for (log, live) in files {
         let machine = connectors.machine(log.remote);
         // If the folder cannot be listed, opening the log says why.
         let older = args
             .rotated
             .then(|| runtime.block_on(sources::rotated(live, &machine)).unwrap_or_default());
-        for path in older.iter().flatten().map(AsRef::as_ref).chain([live]) {
+        // A file such as `app-1.log` may be a log of its own.
+        let is_rotated = |path: &&Path| {
+            !config.logs().any(|(_, other)| {
+                other.remote == log.remote
+                    && matches!(&other.feed, Feed::File(file) if file == path)
+            })
+        };
+        for path in older.iter().flatten().map(AsRef::as_ref).filter(is_rotated).chain([live]) {
             let input = runtime.block_on(async {
                 let file = machine.open(path).await.map_err(|error| {
                     io::Error::other(for_target(&error.to_string(), &target.name))

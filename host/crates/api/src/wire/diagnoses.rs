@@ -41,7 +41,8 @@ pub struct Proposal {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub source: String,
-    pub line: u64,
+    /// Its number in its file, from 1, if that is known.
+    pub line: Option<u64>,
     pub text: String,
 }
 
@@ -125,7 +126,7 @@ impl From<finding::Finding> for Finding {
         };
         let evidence = |quoted: finding::Evidence| Evidence {
             source: quoted.source.unwrap_or_else(|| finding.source.clone()),
-            line: quoted.line,
+            line: quoted.numbering.shown(quoted.line),
             text: quoted.text,
         };
         Self {

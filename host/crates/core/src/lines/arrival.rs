@@ -1,6 +1,6 @@
 //! Where lines come from, and how they came.
 
-use super::Written;
+use super::{Numbering, Written};
 use crate::time::Millis;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,13 +19,15 @@ impl StreamName {
 /// How a run of lines came.
 #[derive(Clone, Copy, Default)]
 pub struct Arrival {
-    /// When the lines were written, as far as the source knows. A source reads no time stamps.
+    /// When the lines were written, as far as the source knows. It is never `Stamped`.
     pub written: Written,
     /// More was waiting to be read.
     pub behind: bool,
     /// The source was failing, or had not connected yet.
     pub cut_off: bool,
     pub remote: bool,
+    /// That of the first line. The others follow on.
+    pub numbering: Numbering,
 }
 
 impl Arrival {

@@ -1,7 +1,9 @@
 //! Tells the time by a log's own timestamps.
 
+mod lag;
 mod stamp;
 
+pub use self::lag::ClockLag;
 use self::stamp::{Form, HOUR, Stamp};
 use super::Written;
 use crate::time::Millis;

@@ -3,13 +3,15 @@
 mod arrival;
 mod log_clock;
 mod misreading;
+mod numbering;
 mod splitter;
 mod written;
 
 use encoding_rs::Encoding;
 
 pub use self::arrival::{Arrival, StreamName};
-pub use self::log_clock::LogClock;
+pub use self::log_clock::{ClockLag, LogClock};
+pub use self::numbering::Numbering;
 pub use self::splitter::{Splitter, UnfinishedLine};
 pub use self::written::Written;
 

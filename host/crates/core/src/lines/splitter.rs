@@ -78,6 +78,11 @@ impl Splitter {
         !self.unfinished.is_empty()
     }
 
+    /// Whether the current line was too long, and has been given out before its end.
+    pub fn has_cut_line(&self) -> bool {
+        self.skipping
+    }
+
     pub fn push(&mut self, bytes: &[u8]) -> Block {
         let mut block = Block { text: String::with_capacity(bytes.len()), broken: Vec::new() };
         let (Some(first), Some(last)) = (memchr(b'\n', bytes), memrchr(b'\n', bytes)) else {

@@ -7,7 +7,7 @@
  * @typedef {{
  *   pack: string, rule: string, title: string, severity: Severity, fallback: boolean, summary: string,
  *   cause: string | null, advice: string | null, fields: Fields, source: string,
- *   evidence: { source: string, line: number, text: string }[],
+ *   evidence: { source: string, line: number | null, text: string }[],
  * }} Diagnosis
  * @typedef {Diagnosis & {
  *   id: number, target: string, count: number, first_seen: string, last_seen: string,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use picket_core::lines;
-use picket_core::lines::{Arrival, Block, LogClock, StreamName, Written};
+use picket_core::lines::{Arrival, Block, LogClock, Numbering, StreamName, Written};
 use picket_core::time::Millis;
 
 use super::context::Rest;
@@ -164,11 +164,12 @@ impl Diagnoser {
         }
         if !block.text.is_empty() {
             let newest = SiftedTail { length: block.text.len(), sifted };
+            stream.numbers.note(stream.lines_read() + 1, arrival.numbering);
             stream.window.append(block, arrival.written, now);
             stream.last_came = now;
             self.advance(packs, name, newest, false, now, &mut out);
         }
-        out
+        self.numbered(out)
     }
 
     /// Decides the whole block at once, and also tells what each hit did. It must track state.
@@ -179,7 +180,9 @@ impl Diagnoser {
         block: Block,
         now: Millis,
     ) -> (Outcome, Vec<Traced>) {
-        self.streams.entry(name.clone()).or_default().window.append(block, Written::Live(now), now);
+        let stream = self.streams.entry(name.clone()).or_default();
+        stream.numbers.note(stream.lines_read() + 1, Numbering::Running);
+        stream.window.append(block, Written::Live(now), now);
         self.traced = Some(Vec::new());
         let outcome = self.flush(packs, name, now);
         let mut traced = self.traced.unwrap_or_default();
@@ -198,7 +201,7 @@ impl Diagnoser {
             self.wake_ups(packs, now.min(horizon), false, now, &mut out);
             self.woken = now;
         }
-        out
+        self.numbered(out)
     }
 
     /// The streams that `tick` may change.
@@ -222,14 +225,14 @@ impl Diagnoser {
         for active in self.serving(packs).collect::<Vec<_>>() {
             self.dispatcher.signal(active, &signal, now, &mut out);
         }
-        out
+        self.numbered(out)
     }
 
     /// Decides all that the stream holds, as if it had been quiet for long.
     pub fn flush(&mut self, packs: &PackSet, name: &StreamName, now: Millis) -> Outcome {
         let mut out = Outcome::default();
         self.advance(packs, name, SiftedTail::default(), true, now, &mut out);
-        out
+        self.numbered(out)
     }
 
     /// Forgets a stream that has been flushed.
@@ -245,7 +248,7 @@ impl Diagnoser {
     pub fn end_of_input(&mut self, packs: &PackSet, now: Millis) -> Outcome {
         let mut out = Outcome::default();
         self.wake_ups(packs, self.time(now), true, now, &mut out);
-        out
+        self.numbered(out)
     }
 
     /// No hit before this line will give another finding.
@@ -258,6 +261,33 @@ impl Diagnoser {
     /// Changed entries of the packs' state, as pack, key and entry.
     pub fn take_unsaved(&mut self) -> Vec<(String, String, Entry)> {
         self.dispatcher.take_unsaved()
+    }
+
+    /// Gives the lines that a person will see the numbers by which they can be found.
+    fn numbered(&self, mut out: Outcome) -> Outcome {
+        for finding in out.findings.iter_mut().chain(&mut out.shadowed) {
+            for evidence in &mut finding.evidence {
+                let source = evidence.source.as_ref().unwrap_or(&finding.source);
+                evidence.numbering = self.numbering(source, evidence.line);
+            }
+        }
+        for fault in &mut out.faults {
+            fault.place = fault.place.take().and_then(|(source, line)| {
+                let shown = self.numbering(&source, line).shown(line)?;
+                Some((source, shown))
+            });
+        }
+        out
+    }
+
+    /// A quote names only its source. The streams of one process are all numbered alike.
+    fn numbering(&self, source: &str, line: u64) -> Numbering {
+        let streams = self.streams.iter().filter(|(name, _)| name.source == source);
+        let mut numberings = streams.map(|(_, stream)| stream.numbers.of(line));
+        // Logs from the past are read from their starts, and are removed as they end.
+        let otherwise =
+            if self.log_clock.is_some() { Numbering::Running } else { Numbering::Unknown };
+        numberings.find(|&numbering| numbering != Numbering::Unknown).unwrap_or(otherwise)
     }
 
     fn time(&self, now: Millis) -> Millis {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use picket_core::finding::{Evidence, Finding, Proof, Proposal, Severity};
-use picket_core::lines::Written;
+use picket_core::lines::{Numbering, Written};
 use picket_core::text::clipped;
 use picket_core::time::{MINUTE, Millis};
 
@@ -95,14 +95,20 @@ fn bounded(pairs: Pairs) -> BTreeMap<String, String> {
 
 fn quoted(quote: wit::Quote) -> Evidence {
     let source = Some(clipped(quote.source, LINE_BYTES));
-    Evidence { line: quote.line, text: clipped(quote.text, LINE_BYTES), source }
+    let text = clipped(quote.text, LINE_BYTES);
+    Evidence { line: quote.line, numbering: Numbering::Running, text, source }
 }
 
 fn evidence_around(hit: &Hit, first: u64, last: u64) -> impl Iterator<Item = Evidence> {
     let texts = hit.before.iter().chain([&hit.text]).chain(&hit.after);
     let numbered = (hit.line - hit.before.len() as u64..).zip(texts);
     let wanted = numbered.filter(move |(line, _)| (first..=last).contains(line));
-    wanted.map(|(line, text)| Evidence { line, text: clipped(text, LINE_BYTES), source: None })
+    wanted.map(|(line, text)| Evidence {
+        line,
+        numbering: Numbering::Running,
+        text: clipped(text, LINE_BYTES),
+        source: None,
+    })
 }
 
 /// None if an argument is too long, since a shortened one would mean something else.

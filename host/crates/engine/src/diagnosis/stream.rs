@@ -5,6 +5,7 @@ use picket_core::time::Millis;
 
 use super::context::Rest;
 use super::merge::{Merger, MergerSnapshot};
+use super::numbers::LineNumbers;
 use super::timeline::{Timeline, TimelineSnapshot};
 use super::window::{Window, WindowSnapshot};
 
@@ -29,6 +30,7 @@ pub struct Stream {
     pub(super) window: Window,
     pub(super) merger: Merger,
     pub(super) timeline: Timeline,
+    pub(super) numbers: LineNumbers,
     /// When its latest lines came, for retention.
     pub(super) last_came: Millis,
     /// More is already waiting to be read, so a pause is ours and not the log's.
@@ -45,6 +47,7 @@ pub struct StreamSnapshot {
     pub window: WindowSnapshot,
     pub merger: MergerSnapshot,
     pub timeline: TimelineSnapshot,
+    pub numbers: LineNumbers,
     pub last_came: Millis,
 }
 
@@ -54,6 +57,7 @@ impl Stream {
             window: self.window.snapshot(),
             merger: self.merger.snapshot(),
             timeline: self.timeline.snapshot(),
+            numbers: self.numbers.clone(),
             last_came: self.last_came,
         }
     }
@@ -63,6 +67,7 @@ impl Stream {
             window: Window::restore(snapshot.window),
             merger: Merger::restore(snapshot.merger),
             timeline: Timeline::restore(snapshot.timeline),
+            numbers: snapshot.numbers,
             last_came: snapshot.last_came,
             ..Self::default()
         }

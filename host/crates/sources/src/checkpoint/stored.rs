@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bookmark, Checkpoint, PreviousFile};
 use crate::mark::{Digest, Mark};
-use crate::position::Position;
+use crate::position::{Counted, Position};
 use crate::recent::Fingerprints;
 use crate::rotation::Kept;
 
@@ -47,6 +47,14 @@ struct StoredPosition {
     /// Files last changed before this time have been read. It is in milliseconds since 1970.
     #[serde(default)]
     unread_from: Option<u64>,
+    /// So many lines end within the file's first `counted_bytes`.
+    #[serde(default)]
+    counted_lines: u64,
+    #[serde(default)]
+    counted_bytes: u64,
+    /// While the file is empty, the ends of the files named like `app-1.log` that were beside it.
+    #[serde(default)]
+    numbered_ends: Option<Vec<StoredPosition>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -137,6 +145,11 @@ impl From<Position> for StoredPosition {
             head: position.head_mark().into(),
             tail: position.tail_mark().into(),
             unread_from: position.unread_from,
+            counted_lines: position.counted.lines,
+            counted_bytes: position.counted.bytes,
+            numbered_ends: position
+                .numbered_ends
+                .map(|ends| ends.into_iter().map(Into::into).collect()),
         }
     }
 }
@@ -146,6 +159,9 @@ impl From<StoredPosition> for Position {
         let mut position = Self::from_marks(stored.offset, stored.head.into(), stored.tail.into());
         position.file = stored.file;
         position.unread_from = stored.unread_from;
+        position.counted = Counted { bytes: stored.counted_bytes, lines: stored.counted_lines };
+        position.numbered_ends =
+            stored.numbered_ends.map(|ends| ends.into_iter().map(Into::into).collect());
         position
     }
 }
@@ -232,7 +248,13 @@ mod tests {
     #[test]
     fn every_stored_field_keeps_its_name_and_value() {
         let mark = |length| json!({ "length": length, "digest": "ab", "first": [1], "last": [2] });
-        let position = |offset| json!({ "file": 7, "offset": offset, "head": mark(3), "tail": mark(4), "unread_from": 5 });
+        let beside = |offset, ends| {
+            json!({
+                "file": 7, "offset": offset, "head": mark(3), "tail": mark(4), "unread_from": 5,
+                "counted_lines": 2, "counted_bytes": 9, "numbered_ends": ends,
+            })
+        };
+        let position = |offset| beside(offset, json!([beside(40, Value::Null)]));
         for kept in ["Rotated", "Backup", "Nowhere"] {
             let stored = json!({
                 "position": position(10),

@@ -177,3 +177,94 @@ fn a_numbered_file_that_may_be_another_programs_is_a_gap_and_is_not_read() {
         assert_eq!((log.seen, log.gaps), (numbered(0..2), vec![]), "{disk:?}");
     }
 }
+
+/// Shifts the files that are named with this separator, and then runs `compress` on the newest.
+fn numbered_rotation(separator: char, compress: &str) -> String {
+    format!(
+        r#"n() {{
+            for n in 2 1; do for z in '' .gz; do
+                old=app{separator}$n.log$z
+                if [ -e $old ]; then mv $old app{separator}$((n + 1)).log$z; fi
+            done; done
+            mv app.log app{separator}1.log; {compress} app{separator}1.log; : > app.log
+        }}
+        "#
+    )
+}
+
+#[test]
+fn an_empty_log_that_is_rotated_to_numbered_names_is_read_or_is_one_gap() {
+    for (disk, separator) in BOTH.into_iter().flat_map(|disk| [(disk, '.'), (disk, '-')]) {
+        for compress in [":", "gzip"] {
+            let tools = numbered_rotation(separator, compress);
+            for earlier in [":", "w 7; n; w 8; n; w 9; n"] {
+                for last in ["", "line 2\n"] {
+                    let mut log = Log::on(disk, Some(""));
+                    log.sh(&format!("{TOOLS}{tools}{earlier}"));
+                    log.forget();
+                    let script = format!("{tools}w 0; n; w 1; n; printf '{last}' >> app.log");
+                    let log = after_a_stop(log, &script);
+                    let is_proved = disk.has_ids && separator == '.' && compress == ":";
+                    let lines = if is_proved { numbered(0..2) + last } else { last.into() };
+                    let case = format!("{disk:?} {separator} {compress} {earlier} {last}");
+                    assert_eq!(log.seen, lines, "{case}");
+                    assert_eq!(log.gaps.len(), usize::from(!is_proved), "{case}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_log_that_a_numbered_rotation_left_empty_loses_no_line_unnoticed() {
+    for (disk, separator) in BOTH.into_iter().flat_map(|disk| [(disk, '.'), (disk, '-')]) {
+        for compress in [":", "gzip"] {
+            let tools = numbered_rotation(separator, compress);
+            let mut log = Log::on(disk, Some("old\n"));
+            log.run_for(500);
+            log.sh(&format!("{tools}n"));
+            log.run_for(2000);
+            for stop in 1..=2 {
+                log.seen.clear();
+                log = after_a_stop(log, &format!("{tools}w {stop}0; n; w {stop}1; n"));
+                let expected = match separator {
+                    '.' => (numbered(10 * stop..10 * stop + 2), 0),
+                    _ => (String::new(), stop as usize),
+                };
+                let case = format!("{disk:?} {separator} {compress} {stop}");
+                assert_eq!((log.seen.clone(), log.gaps.len()), expected, "{case}");
+            }
+        }
+    }
+}
+
+#[test]
+fn two_numbered_rotations_between_two_looks_are_one_gap() {
+    for (disk, history) in BOTH.into_iter().flat_map(|disk| [(disk, "old\n"), (disk, "")]) {
+        for compress in [":", "gzip"] {
+            let mut log = Log::on(disk, Some(history));
+            log.run_for(500);
+            log.sh(&format!("{TOOLS}{}n; w 0; n; w 1", numbered_rotation('-', compress)));
+            assert_eq!(log.run_for(3000), "line 1\n", "{disk:?} {history} {compress}");
+            assert_eq!(log.gaps.len(), 1, "{disk:?} {history} {compress}");
+        }
+    }
+}
+
+#[test]
+fn numbered_files_beside_an_empty_log_are_no_gap_unless_they_may_hold_its_lines() {
+    for disk in BOTH {
+        for (before, meanwhile) in [
+            ("echo other > app-1.log; echo another > app-2.log", "echo more | tee -a app-?.log"),
+            (":", "echo other > app-2.log; echo another > app.30120.log"),
+            ("echo older > app.2.log; echo old > app.1.log", "gzip app.2.log"),
+            ("echo old > app-1.log", "mv app-1.log app-2.log; mv app.log app-1.log"),
+        ] {
+            let mut log = Log::on(disk, Some(""));
+            log.sh(before);
+            log.forget();
+            let log = after_a_stop(log, &format!("{meanwhile}; w 0"));
+            assert_eq!((log.seen, log.gaps), (numbered(0..1), vec![]), "{disk:?} {meanwhile}");
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use picket_core::lines::{Block, Splitter};
+use picket_core::lines::Splitter;
 use picket_core::time::{MINUTE, Millis};
 
 use super::{Follower, Link, Step, Succession};
@@ -86,7 +86,10 @@ impl<F: Files> Follower<F> {
     async fn enter_same(&mut self, place: Place<F::File>, now: Moment) -> io::Result<Step> {
         let Place { file, position, is_live } = place;
         if self.recent.bytes().is_empty() && self.succession.is_none() && position.offset() > 0 {
-            self.recent = Recent::before(&position, &file).await?;
+            let recent = Recent::before(&position, &file).await?;
+            let Reader { copies, label, .. } = &mut self.reader;
+            copies.recall(&file, &position, recent.bytes(), *label, now.wall).await?;
+            self.recent = recent;
             self.saved_lines = self.recent.to_save(&position, position.encoding(self.reader.label));
         }
         let is_connecting = self.link == Link::Connecting;
@@ -250,8 +253,8 @@ impl<F: Files> Follower<F> {
             return Ok(Some(Step::wait()));
         }
         let size = if file.is_compressed() { u64::MAX } else { stamp.size };
-        let block = self.start_reading(likeness, first_size, size).await?;
-        Ok(Some(Step::Read { lines: Lines::unknown(block), behind: true }))
+        let lines = self.start_reading(likeness, first_size, size).await?;
+        Ok(Some(Step::Read { lines, behind: true }))
     }
 
     /// The file has `size` bytes, of which `first_size` were there when it was first seen.
@@ -260,9 +263,9 @@ impl<F: Files> Follower<F> {
         likeness: Likeness,
         first_size: u64,
         size: u64,
-    ) -> io::Result<Block> {
+    ) -> io::Result<Lines> {
         let (Some(file), Some(succession)) = (&self.file, &self.succession) else {
-            return Ok(Block::default());
+            return Ok(Lines::default());
         };
         let resumed = match &likeness {
             Likeness::NewRun { .. } | Likeness::Doubt => None,
@@ -274,7 +277,7 @@ impl<F: Files> Follower<F> {
             Likeness::Edited { resume, rest_is_live: true, .. } => resume,
             _ => size,
         };
-        let block = if let Some(mut position) = resumed {
+        let lines = if let Some(mut position) = resumed {
             self.recent = Recent::before(&position, file).await?;
             if position.offset() == first_size {
                 // The copy was whole at first sight, so the rest has been appended since.
@@ -294,20 +297,22 @@ impl<F: Files> Follower<F> {
                 if succession.is_open && !self.log.files.has_ids() {
                     self.lingering.forget_newest();
                 }
-                Block::default()
+                Lines::default()
             }
         } else {
             let position = &mut self.reader.position;
             position.unread_from =
                 position.unread_from.max(succession.previous.position.unread_from);
+            let numbering = succession.previous.position.numbering();
             self.tell_of_unread();
             self.recent = Recent::default();
-            self.reader.flush()
+            self.reader.copies.repeats.start_file();
+            Lines { numbering, ..self.reader.flush() }
         };
         self.reader.old_until = self.reader.old_until.max(old_until);
         self.succession = None;
         self.vacancy = Vacancy::default();
         self.save_recent_lines();
-        Ok(block)
+        Ok(lines)
     }
 }

@@ -75,6 +75,8 @@ pub struct Log {
     pub seen: String,
     /// The part of that which was live.
     pub live: String,
+    /// The number of each line that was seen.
+    pub numbers: Vec<Option<u64>>,
     pub gaps: Vec<String>,
     rotations: u64,
 }
@@ -100,6 +102,7 @@ impl Log {
             leap: 0,
             seen: String::new(),
             live: String::new(),
+            numbers: Vec::new(),
             gaps: Vec::new(),
             rotations: 0,
         };
@@ -167,6 +170,8 @@ impl Log {
         let update = self.runtime.block_on(self.follower.poll(&|| now));
         self.gaps.extend(update.gaps.clone());
         self.seen.push_str(&update.block.text);
+        let lines = 0..picket_core::lines::count(&update.block.text);
+        self.numbers.extend(lines.map(|later| update.numbering.after(later).shown(0)));
         self.live += if update.written.is_live() { &update.block.text } else { "" };
         update
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use picket_core::finding::{Evidence, Finding, IncidentHints, Proof, Proposal, Severity};
 use picket_core::incident::{Attention, Resolution, Told};
-use picket_core::lines::Written;
+use picket_core::lines::{Numbering, Written};
 
 use super::Stored;
 use super::action::PrincipalRow;
@@ -59,6 +59,16 @@ row_struct! {
     unstored { written: Written::Unknown }
 }
 
+row_enum! {
+    #[derive(Default)]
+    NumberingRow for Numbering {
+        #[default]
+        "running" => Running,
+        "in_file" => InFile(number: u64),
+        "unknown" => Unknown,
+    }
+}
+
 row_struct! {
     #[derive(Default, PartialEq)]
     IncidentHintsRow for IncidentHints {
@@ -80,6 +90,8 @@ fn is_default(hints: &IncidentHintsRow) -> bool {
 row_struct! {
     EvidenceRow for Evidence {
         "line" => line: u64,
+        #[serde(default)]
+        "numbering" => numbering: NumberingRow,
         "text" => text: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         "source" => source: Option<String>,

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use picket_core::lines::Arrival;
 use picket_engine::diagnosis::{
-    Claim, Held, MergerSnapshot, ReadSnapshot, Stream, StreamSnapshot, TimelineSnapshot,
-    WindowSnapshot,
+    Claim, Held, LineNumbers, MergerSnapshot, NumberedRun, ReadSnapshot, Stream, StreamSnapshot,
+    TimelineSnapshot, WindowSnapshot,
 };
 use picket_sources::Checkpoint;
 
 use super::Stored;
-use super::finding::{FindingRow, WrittenRow};
+use super::finding::{FindingRow, NumberingRow, WrittenRow};
 
 // The sources keep the stored form of a checkpoint themselves.
 stored_as_is!(Checkpoint);
@@ -25,6 +25,8 @@ row_struct! {
         "cut_off" => cut_off: bool,
         #[serde(default)]
         "remote" => remote: bool,
+        #[serde(default)]
+        "numbering" => numbering: NumberingRow,
     }
 }
 
@@ -48,6 +50,22 @@ row_struct! {
         "timeline" => timeline: TimelineRow,
         #[serde(default)]
         "last_came" => last_came: u64,
+        #[serde(default)]
+        "numbers" => numbers: LineNumbersRow,
+    }
+}
+
+row_struct! {
+    #[derive(Default)]
+    LineNumbersRow for LineNumbers {
+        "runs" => runs: Vec<NumberedRunRow>,
+    }
+}
+
+row_struct! {
+    NumberedRunRow for NumberedRun {
+        "start" => start: u64,
+        "numbering" => numbering: NumberingRow,
     }
 }
 

@@ -107,26 +107,38 @@ impl Stamp {
 
     /// How long before `now` it was written. With no zone, it is taken to be in this machine's.
     pub fn age(&self, now: Millis) -> Millis {
-        let present = || {
-            let moment = Timestamp::from_millisecond(now.try_into().ok()?).ok()?;
-            let local = || i64::from(TimeZone::system().to_offset(moment).seconds()) * 1000;
-            let on_the_wall = moment.as_millisecond() + self.zone.unwrap_or_else(local);
-            let wall = TimeZone::UTC.to_datetime(Timestamp::from_millisecond(on_the_wall).ok()?);
-            let date = match self.form {
-                Form::Uptime => return None,
-                Form::Epoch => return Some(moment.as_millisecond()),
-                _ if self.leap_day.is_some() => {
-                    wall.date().with().year(A_LEAP_YEAR).build().ok()?
-                }
-                _ => wall.date(),
-            };
-            Some(date.duration_since(Date::ZERO).as_millis() as i64 + on_the_wall.rem_euclid(DAY))
-        };
-        let age =
-            present().map_or(0, |reading| Self { readings: [reading; 2], ..*self }.since(self));
+        let present = self.present(now, self.zone.unwrap_or_else(|| local_zone(now)));
+        let age = present.map_or(0, |reading| self.reading(reading).since(self));
         // A small step back is a clock that is a little ahead of ours.
         let is_last_year = age < -HOUR && self.leap_day.is_some();
         (if is_last_year { age + 365 * DAY } else { age }).max(0) as Millis
+    }
+
+    /// How far it is behind `now`. With no zone, it is taken to be in UTC.
+    pub fn lag(&self, now: Millis) -> Option<i64> {
+        let present = self.reading(self.present(now, self.zone.unwrap_or(0))?);
+        let lags = self.readings.map(|reading| present.since(&self.reading(reading)));
+        let lag = lags.into_iter().min_by_key(|lag| lag.abs())?;
+        let is_last_year = lag < -DAY && self.leap_day.is_some();
+        Some(if is_last_year { lag + 365 * DAY } else { lag })
+    }
+
+    fn reading(&self, reading: i64) -> Self {
+        Self { readings: [reading; 2], ..*self }
+    }
+
+    /// What a stamp of this form would read at `now`, in a zone that is so far ahead of UTC.
+    fn present(&self, now: Millis, zone: i64) -> Option<i64> {
+        let moment = Timestamp::from_millisecond(now.try_into().ok()?).ok()?;
+        let on_the_wall = moment.as_millisecond() + zone;
+        let wall = TimeZone::UTC.to_datetime(Timestamp::from_millisecond(on_the_wall).ok()?);
+        let date = match self.form {
+            Form::Uptime => return None,
+            Form::Epoch => return Some(moment.as_millisecond()),
+            _ if self.leap_day.is_some() => wall.date().with().year(A_LEAP_YEAR).build().ok()?,
+            _ => wall.date(),
+        };
+        Some(date.duration_since(Date::ZERO).as_millis() as i64 + on_the_wall.rem_euclid(DAY))
     }
 
     fn near_start(text: &str) -> Option<Self> {
@@ -163,6 +175,12 @@ impl Stamp {
             leap_day: year.is_none().then(|| midnight(2, 29)).flatten(),
         })
     }
+}
+
+/// How far this machine's zone is ahead of UTC.
+pub fn local_zone(now: Millis) -> i64 {
+    let moment = Timestamp::from_millisecond(now as i64).unwrap_or_default();
+    i64::from(TimeZone::system().to_offset(moment).seconds()) * 1000
 }
 
 struct WrittenDate {

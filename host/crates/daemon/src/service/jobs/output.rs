@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use picket_connectors::{Ending, STREAMS};
 use picket_core::finding::Finding;
 use picket_core::job::{Burst, JobId, LAST_LINES};
-use picket_core::lines::{Arrival, Block, StreamName};
+use picket_core::lines::{Arrival, Block, Numbering, StreamName};
 use picket_core::redact::Redactor;
 use picket_core::text::{clipped, printable};
 use picket_core::time::Millis;
@@ -83,8 +83,9 @@ impl Output {
         }));
         self.recent.drain(..self.recent.len().saturating_sub(KEPT_LINES));
         let name = self.names[stream].clone();
+        let arrival = Arrival { numbering: Numbering::Unknown, ..Arrival::live(now) };
         self.diagnose(packs, |diagnoser, packs| {
-            vec![diagnoser.feed(packs, &name, block.clone(), Arrival::live(now), now)]
+            vec![diagnoser.feed(packs, &name, block.clone(), arrival, now)]
         })
     }
 

@@ -276,6 +276,7 @@ impl Pipeline {
             behind: update.behind,
             cut_off,
             remote: source.remote,
+            numbering: update.numbering,
         };
         self.shared.live.add_lines(
             &id.target,
