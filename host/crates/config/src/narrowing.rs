@@ -75,7 +75,7 @@ impl Config {
     fn narrow_packs(&mut self, written: &toml::Table) {
         let Some(Value::Table(packs)) = written.get("packs") else { return };
         for (name, table) in packs {
-            let written: PackChoices = readable_keys(Some(table));
+            let written: PackChoices = readable_keys(Some(table), Some).unwrap_or_default();
             if written.enabled && !written.shadow && written.disabled_rules.is_empty() {
                 continue;
             }
@@ -94,12 +94,16 @@ impl Config {
             let is_written = |kind: &str| kinds.is_some_and(|kinds| kinds.contains(&kind.into()));
             llm.actions.retain(|kind| is_written(kind));
         }
-        let everywhere = safety_over(&Safety::default(), written.get("safety"), document);
+        let safety_over = |base: &Safety, table| {
+            readable_keys(table, |written: WrittenSafety| written.over(base, document).ok())
+                .unwrap_or_else(|| base.clone())
+        };
+        let everywhere = safety_over(&Safety::default(), written.get("safety"));
         self.safety.narrow_to(&everywhere);
         for target in &mut self.targets {
             let is_named = |table: &&Value| table.get("name") == Some(&target.name.as_str().into());
             let own = repeated(written, "target").find(is_named).and_then(|own| own.get("safety"));
-            target.safety.narrow_to(&safety_over(&everywhere, own, document));
+            target.safety.narrow_to(&safety_over(&everywhere, own));
         }
     }
 }
@@ -113,27 +117,18 @@ fn repeated<'a>(table: &'a toml::Table, key: &str) -> impl Iterator<Item = &'a V
     }
 }
 
-/// Reads a table without the keys that are misspelt or of the wrong type.
-fn readable_keys<T: DeserializeOwned + Default>(table: Option<&Value>) -> T {
+/// Reads a table without the keys that are misspelt, of the wrong type, or refused by `check`.
+fn readable_keys<Written: DeserializeOwned, Checked>(
+    table: Option<&Value>,
+    check: impl Fn(Written) -> Option<Checked>,
+) -> Option<Checked> {
+    // Lengths of time remember their place in the text, so they must be parsed from text.
+    let read = |table: toml::Table| check(toml::from_str(&table.to_string()).ok()?);
     let mut table = table.and_then(Value::as_table).cloned().unwrap_or_default();
     table.retain(|key, value| {
-        toml::Table::from_iter([(key.to_owned(), value.clone())]).try_into::<T>().is_ok()
+        read([(key.to_owned(), value.clone())].into_iter().collect()).is_some()
     });
-    table.try_into().unwrap_or_default()
-}
-
-/// A length of time that cannot be read keeps its value from `base`.
-fn safety_over(base: &Safety, table: Option<&Value>, document: &Document) -> Safety {
-    let mut table = table.and_then(Value::as_table).cloned().unwrap_or_default();
-    let over = |table: toml::Table| {
-        // Lengths of time remember their place in the text, so they must be parsed from text.
-        let written: WrittenSafety = toml::from_str(&table.to_string()).ok()?;
-        written.over(base, document).ok()
-    };
-    table.retain(|key, value| {
-        over([(key.to_owned(), value.clone())].into_iter().collect()).is_some()
-    });
-    over(table).unwrap_or_else(|| base.clone())
+    read(table)
 }
 
 #[cfg(test)]
