@@ -1,9 +1,9 @@
 //! Takes secrets out of text that will be stored or shown.
 //!
 //! There are two ways to find one. The config's own secrets are `known`, and are found by their
-//! value. Any other is found by what stands beside it: `pairs` reads a name and its value, and
-//! `shapes` knows the secrets that have a form of their own. Neither knows about escaping, since
-//! `escapes` shows them the text with each layer of it undone.
+//! value. Any other is found by what stands beside it: `pairs` reads a name and its value, `shapes`
+//! knows the secrets that have a form of their own, and `sql` and `rcon` those that have a place.
+//! None of them knows about escaping, since `escapes` shows them the text with each layer undone.
 
 mod cuts;
 mod escapes;
@@ -12,8 +12,12 @@ mod known;
 mod names;
 mod outgoing;
 mod pairs;
+mod prose;
+mod rcon;
 mod shapes;
 mod spans;
+mod sql;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -23,7 +27,9 @@ use std::sync::{Arc, RwLock};
 
 use regex::Regex;
 
+use self::cuts::Margin;
 use self::known::KnownSecrets;
+use self::pairs::Reading;
 use self::spans::Span;
 use crate::secret::Secret;
 use crate::text::CUT_MARK;
@@ -84,6 +90,11 @@ impl Redactor {
         self.clone()
     }
 
+    /// A copy that learns nothing from later reloads, by which to tell that the secrets have changed.
+    pub fn snapshot(&self) -> Self {
+        Self { shared: Arc::new(RwLock::new(self.shared())), own: self.own.clone() }
+    }
+
     /// Also knows those of these variables that are named like secrets.
     pub fn with_variables(&self, variables: &BTreeMap<String, String>) -> Self {
         let secret = variables.iter().filter(|(name, _)| names_a_secret(name));
@@ -93,26 +104,30 @@ impl Redactor {
 
     pub fn redact(&self, text: &str, level: Level) -> String {
         match level {
-            Level::Configured => {
-                let mut found = self.shared().find(text);
-                found.extend(self.own.find(text));
-                spans::masked(text, found, MASK)
-            }
+            Level::Configured => spans::masked(text, self.known_secrets(text), MASK),
             Level::ConfiguredOrCut => {
-                let margin = self.shared().margin().widest(self.own.margin());
-                margin.dropped_from(self.redact(text, Level::Configured))
+                self.margin().dropped_from(self.redact(text, Level::Configured))
             }
             Level::Command => {
                 let text = self.redact(text, Level::Configured);
-                spans::masked(&text, spans::short_of_commands(&text, likely_secrets(&text)), MASK)
+                let found = likely_secrets(&text, Reading::Command);
+                spans::masked(&text, spans::short_of_commands(&text, found), MASK)
             }
             Level::Secrets => {
                 let text = self.redact(text, Level::ConfiguredOrCut);
-                spans::masked(&text, likely_secrets(&text), MASK)
+                spans::masked(&text, likely_secrets(&text, Reading::Text), MASK)
             }
             Level::Shareable => outgoing::without_keys(&self.redact(text, Level::Secrets)),
             Level::Outgoing => outgoing::without_people(&self.redact(text, Level::Shareable)),
         }
+    }
+
+    fn known_secrets(&self, text: &str) -> Vec<Span> {
+        [self.shared().find(text), self.own.find(text)].concat()
+    }
+
+    fn margin(&self) -> Margin {
+        self.shared().margin().widest(self.own.margin())
     }
 
     fn shared(&self) -> Arc<KnownSecrets> {
@@ -126,8 +141,24 @@ impl PartialEq for Redactor {
     }
 }
 
-fn likely_secrets(text: &str) -> Vec<Span> {
-    escapes::find_through(text, &|plain| [pairs::find(plain), shapes::find(plain)].concat())
+/// For lines of a log that are then redacted one by one: masks what only an earlier line shows to
+/// be a secret, as a statement does for the parameters below it.
+pub fn mask_across<'a>(lines: impl IntoIterator<Item = &'a mut String>) {
+    let lines: Vec<&mut String> = lines.into_iter().collect();
+    let text = lines.iter().map(|line| line.as_str()).collect::<Vec<_>>().join("\n");
+    let found = spans::line_by_line(&text, escapes::find_through(&text, &sql::find));
+    let masked = spans::masked(&text, found, MASK);
+    let mut parts = masked.split('\n');
+    for line in lines {
+        *line = parts.by_ref().take(line.split('\n').count()).collect::<Vec<_>>().join("\n");
+    }
+}
+
+fn likely_secrets(text: &str, reading: Reading) -> Vec<Span> {
+    escapes::find_through(text, &|plain| {
+        [pairs::find(plain, reading), shapes::find(plain), sql::find(plain), rcon::find(plain)]
+            .concat()
+    })
 }
 
 fn regex(pattern: &str) -> Regex {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{MASK, Redactor, names};
+use super::{MASK, Redactor, mask_across, names};
 use crate::redact::Level;
 
 impl Redactor {
@@ -14,7 +14,10 @@ impl Redactor {
 fn redacted(json: Value, redactor: &Redactor) -> Value {
     match json {
         Value::String(text) => redactor.redact(&text, Level::Outgoing).into(),
-        Value::Array(items) => items.into_iter().map(|item| redacted(item, redactor)).collect(),
+        Value::Array(mut items) => {
+            mask_lines_across(&mut items);
+            items.into_iter().map(|item| redacted(item, redactor)).collect()
+        }
         Value::Object(object) => {
             let entry =
                 |(key, value): (String, Value)| match (key.as_str(), redacted(value, redactor)) {
@@ -31,6 +34,14 @@ fn redacted(json: Value, redactor: &Redactor) -> Value {
         }
         other => other,
     }
+}
+
+/// A line is a string, or a record with a `text`.
+fn mask_lines_across(items: &mut [Value]) {
+    mask_across(items.iter_mut().filter_map(|item| {
+        let line = if item.is_object() { item.get_mut("text")? } else { item };
+        if let Value::String(text) = line { Some(text) } else { None }
+    }));
 }
 
 /// A captured value may show what it is only by its name, as `license` and `password` do.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use regex::Regex;
 
+use super::MASK;
 use super::cuts::Margin;
 use super::spans::Span;
 use crate::secret::Secret;
@@ -47,10 +48,11 @@ impl KnownSecrets {
             if let Some(forms) = escaped {
                 spans.extend(forms.find_iter(text).map(|found| found.range()));
             } else {
-                let places = text.match_indices(secret.reveal());
-                spans.extend(places.map(|(start, found)| start..start + found.len()));
+                let places = memchr::memmem::find_iter(text.as_bytes(), secret.reveal());
+                spans.extend(places.map(|start| start..start + secret.reveal().len()));
             }
         }
+        spans.retain(|span| !is_in_mask(text, span));
         spans
     }
 
@@ -72,6 +74,12 @@ impl Known {
         // Only one of many kilobytes is too big for a regex.
         Self { escaped: differs.then(|| Regex::new(&pattern).ok()).flatten(), secret }
     }
+}
+
+/// Stored text is masked again on its way out, and the password may well be `secret`.
+fn is_in_mask(text: &str, span: &Span) -> bool {
+    let mut starts = span.end.saturating_sub(MASK.len())..=span.start;
+    starts.any(|start| text.as_bytes()[start..].starts_with(MASK.as_bytes()))
 }
 
 /// A pattern for each way to write one character.

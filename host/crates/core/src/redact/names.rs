@@ -25,6 +25,22 @@ static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+static PASSWORD: LazyLock<Regex> = LazyLock::new(|| regex(r"pass|pw|secret$"));
+/// It names something done to a secret, or several secrets, as `getToken` and `user_tokens` do.
+static ACTION: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"^(?:get|set|check|verify|validate|hash|reset|change|update|forgot)_|[^s]s$")
+});
+/// A function's name starts with a verb, or is that of a conversion.
+static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"^[_$]*(?:(?:get|set|read|load|fetch|find|require|input|prompt|ask|check|verify|validate",
+        r"|compare|hash|encrypt|decrypt|encode|decode|parse|generate|create|make|build|new|random",
+        r"|refresh|reset|change|update|forgot|request|resolve|lookup|extract|sign|trim|strip|format",
+        r"|to|from|is|has|env|os|str|string|bytes|json|bcrypt|crypto|jwt|base|md|sha|uuid|await|self",
+        r"|this|config|getenv|getpass|tostring|tonumber|password|some)(?:[_:0-9]|$))",
+    ))
+});
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Meaning {
     /// It ends in a word for a secret, as `DB_PASS` does.
@@ -46,6 +62,30 @@ pub fn next(text: &str, from: usize) -> Option<Span> {
 
 pub fn holds_a_secret(name: &str) -> bool {
     meaning(name) == Some(Meaning::Secret)
+}
+
+/// People choose these, so unlike a token, one may be a plain word or several.
+pub fn is_password(name: &str) -> bool {
+    PASSWORD.is_match(&snake_case(name))
+}
+
+pub fn is_passphrase(name: &str) -> bool {
+    name.to_ascii_lowercase().contains("phrase")
+}
+
+/// As `db_pass`, `dbPass` and `PGPASSWORD` are. No sentence has such a word by chance.
+pub fn is_compound(name: &str) -> bool {
+    snake_case(name).trim_matches('_').contains('_')
+        || (name.len() > 8 && name.ends_with("PASSWORD"))
+}
+
+pub fn is_action(name: &str) -> bool {
+    ACTION.is_match(&snake_case(name))
+}
+
+/// In a path such as `vault.getSecret`, any part may show it.
+pub fn is_function(name: &str) -> bool {
+    name.split(['.', ':']).any(|part| FUNCTION.is_match(&snake_case(part)))
 }
 
 pub fn meaning(name: &str) -> Option<Meaning> {

@@ -12,12 +12,17 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::names::Meaning;
+use super::prose::looks_random;
 use super::spans::{Span, text_before};
 use super::values::QUOTES;
-use super::{MASK, names, regex, values};
+use super::{MASK, names, prose, regex, values};
 
-/// As much of a value as is needed to tell what it is.
-const GLIMPSE_BYTES: usize = 96;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    Text,
+    /// A shell would run the word after `NAME=value`, so that word is no part of the value.
+    Command,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Separator {
@@ -76,18 +81,21 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         r#"^(?:(?i:null|nil|none|undefined|true|false|yes|no|<?redacted>?|<nil>)|\?|\*+|%s|\$\{\w+\}|\$[A-Z_]*(?:PASS|PWD|TOKEN|SECRET|KEY)[A-Z_]*|\{\}?|\[\]?)(?:[),;\]}"'.]*(?:\s|$)|["'),;&])"#,
     )
 });
-/// A type, a keyword, a call, or a field that is itself named like a secret.
+/// A type, a keyword, an index, SQL's `f(?)`, or a field that is itself named like a secret.
 static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"^(?:(?:await|new|function|&?str|[Ss]tring|Option<\w+>)(?:[\s,;()\]]|$)|[A-Za-z_$][A-Za-z_.:]*(?:\((?:[)"']|[A-Za-z_.]+[,)])|\[["'])|(?:[A-Za-z_$]+\.)+(?i:[a-z_]*(?:password|token|secret|key))(?:[\s,;)]|$)|(?:password|token|secret)(?:[\s,;)]|$))"#,
+        r#"^(?:(?:await|new|function|&?str|[Ss]tring|Option<\w+>)(?:[\s,;()\]]|$)|[A-Za-z_$][A-Za-z_.:]*\[["']|\w+\(\?[,)]|(?:[A-Za-z_$]+\.)+(?i:[a-z_]*(?:password|token|secret|key))(?:[\s,;)]|$)|(?:password|token|secret)(?:[\s,;)]|$))"#,
     )
 });
-/// A word with which a sentence goes on, as in "set rcon_password to use this command".
-static PROSE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"^(?:(?i:to|is|in|on|of|or|as|at|by|if|it|and|are|was|has|for|not|the|a|an|with|from|must|can|cannot|could|does|should|will|may|first|before|after|when|but|convar|variable|option|flag|value|set|unset|missing|required|empty|invalid|wrong|incorrect|expired|expiry|failed|changed)[.,:;!]?|[-=#|>]+)(?:\s|$)|^--?[a-z]",
-    )
-});
+/// A call, or a password with brackets in it.
+static CALL: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"^([A-Za-z_$][A-Za-z_.:]*)\((?:[)"']|[A-Za-z_.]+[,)])"#));
+/// What comes before a variable's name in code, and never in a config.
+static DECLARES: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?-u:\b)(?:local|const|let|var|mut|String)[ \t]+$|\$$"));
+/// As in a `.netrc`.
+static AFTER_LOGIN: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u:\b)(?:login|user) \S+ $"));
+static LAST_WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"^\S+(?:;|[ \t]*(?:#|\r?\n|$))"));
 /// The start of a message that says what is wrong with a secret, as in "Invalid token: expired".
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
@@ -136,17 +144,28 @@ struct Pair<'a> {
     separator_text: &'a str,
     /// The start of the value.
     glimpse: &'a str,
+    /// Where the value starts in the text.
+    start: usize,
 }
 
-pub fn find(text: &str) -> Vec<Span> {
+pub fn find(text: &str, reading: Reading) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut done = 0;
+    let mut phrase_end = 0;
     while let Some(name) = names::next(text, done) {
         done = name.end;
         let name_is_quoted = text[name.end..].starts_with(QUOTES);
-        let Some(start) = secret_after(text, name) else { continue };
+        let Some(pair) = secret_after(text, name) else { continue };
+        let start = pair.start;
         done = start + values::length(text, start, name_is_quoted);
         spans.push(start..done);
+        if done > start && pair.may_have_several_words(reading) {
+            // Names are still looked for among these words, as a pair may start there.
+            phrase_end = phrase_end.max(done);
+            phrase_end +=
+                values::later_words_length(&text[phrase_end..], names::is_passphrase(pair.name));
+            spans.push(start..phrase_end);
+        }
         let is_list = text_before(text, start, 16).trim_end().ends_with('[');
         while is_list && let Some(lead_in) = NEXT_ITEM.find(&text[done..]) {
             let start = done + lead_in.end() - 1;
@@ -162,8 +181,8 @@ pub fn find(text: &str) -> Vec<Span> {
     spans
 }
 
-/// Where the secret starts, if this name has one.
-fn secret_after(text: &str, name: Span) -> Option<usize> {
+/// The pair that starts with this name, if its value is a secret.
+fn secret_after(text: &str, name: Span) -> Option<Pair<'_>> {
     let after = &text[name.end..];
     let before = text_before(text, name.start, 32);
     if before.ends_with('[') && text[name.start - 1..].starts_with(MASK) {
@@ -175,16 +194,15 @@ fn secret_after(text: &str, name: Span) -> Option<usize> {
     let (separator_text, separator) = SEPARATORS
         .iter()
         .find_map(|(shape, separator)| Some((shape.find(after)?.as_str(), *separator)))?;
-    let rest = &after[separator_text.len()..];
-    let rest = &rest[..rest.floor_char_boundary(GLIMPSE_BYTES)];
+    let rest = values::glimpse(&after[separator_text.len()..]);
     let wrappers = match separator {
         Separator::Blank | Separator::Verb => "",
         _ => wrappers(rest),
     };
     let glimpse = &rest[wrappers.len()..];
-    let pair = Pair { before, name, meaning, separator, separator_text, glimpse };
-    (!LOOKUP.is_match(wrappers) && pair.has_secret())
-        .then_some(name_end + separator_text.len() + wrappers.len())
+    let start = name_end + separator_text.len() + wrappers.len();
+    let pair = Pair { before, name, meaning, separator, separator_text, glimpse, start };
+    (!LOOKUP.is_match(wrappers) && pair.has_secret()).then_some(pair)
 }
 
 fn wrappers(value: &str) -> &str {
@@ -268,7 +286,7 @@ impl Pair<'_> {
         match self.separator {
             Separator::Tight => true,
             Separator::Code => false,
-            Separator::Assignment => !EXPRESSION.is_match(self.glimpse),
+            Separator::Assignment => !self.is_expression(),
             Separator::Colon => {
                 // A class or a file is often followed by a message or a line number.
                 let is_setting = self.meaning == Meaning::Secret
@@ -276,15 +294,54 @@ impl Pair<'_> {
                 let is_message = self.separator_text.ends_with(' ')
                     && !self.separator_text.starts_with(QUOTES)
                     && COMPLAINT.is_match(self.glimpse);
-                is_setting && !is_message && !EXPRESSION.is_match(self.glimpse)
+                is_setting && !is_message && !self.is_expression()
             }
-            Separator::Blank if self.is_command() => !PROSE.is_match(self.glimpse),
+            Separator::Blank if self.is_command() => !prose::surely_goes_on(self.glimpse),
             // The console's answer when it is asked for a variable.
             Separator::Verb if self.is_command() && self.separator_text.starts_with('"') => true,
             Separator::Blank | Separator::Verb => {
-                self.meaning == Meaning::Secret && looks_random(self.glimpse, 6)
+                self.meaning == Meaning::Secret
+                    && (looks_random(self.glimpse, 6) || self.is_setting_and_word())
             }
         }
+    }
+
+    fn is_expression(&self) -> bool {
+        let is_call = CALL
+            .captures(self.glimpse)
+            .is_some_and(|call| names::is_function(&call[1]) || DECLARES.is_match(self.before));
+        is_call || EXPRESSION.is_match(self.glimpse)
+    }
+
+    /// As in `db_pass hunter`, where only the name shows that this is no sentence.
+    fn is_setting_and_word(&self) -> bool {
+        let Self { before, name, separator, separator_text, glimpse, .. } = *self;
+        let is_setting =
+            (names::is_compound(name) || AFTER_LOGIN.is_match(before)) && !names::is_action(name);
+        let gives_value = match separator {
+            Separator::Verb if separator_text.starts_with(" for ") => LAST_WORD.is_match(glimpse),
+            Separator::Verb => separator_text.contains(" to"),
+            _ => is_setting && !separator_text.starts_with(QUOTES),
+        };
+        let is_word = !prose::goes_on(glimpse) && !glimpse.starts_with(['(', '[', '{', '<', '/']);
+        let could_be_secret = names::is_password(name)
+            || !prose::starts_with_plain_word(glimpse)
+            || LAST_WORD.is_match(glimpse);
+        gives_value && is_word && could_be_secret
+    }
+
+    /// Configs such as YAML and INI take a value to the end of its line, without quotes.
+    fn may_have_several_words(&self, reading: Reading) -> bool {
+        let is_passphrase = names::is_passphrase(self.name);
+        let is_open = match self.separator {
+            Separator::Assignment | Separator::Colon => {
+                is_passphrase
+                    || (names::is_password(self.name)
+                        && prose::starts_with_plain_word(self.glimpse))
+            }
+            _ => is_passphrase && reading == Reading::Text,
+        };
+        is_open && !self.glimpse.starts_with(QUOTES)
     }
 
     fn is_command(&self) -> bool {
@@ -293,16 +350,4 @@ impl Pair<'_> {
             || (name.starts_with('-') && self.meaning == Meaning::Secret)
             || SETS.is_match(self.before)
     }
-}
-
-/// Its first word has letters and digits, which no word of a sentence has.
-fn looks_random(text: &str, least_bytes: usize) -> bool {
-    let ends_word =
-        |character: char| character.is_whitespace() || "\"'`,;:|()[]{}".contains(character);
-    let word = text.split(ends_word).next().unwrap_or_default();
-    word.len() >= least_bytes
-        && !word.starts_with(['/', '.', '@'])
-        && !word.starts_with("0x")
-        && word.contains(|character: char| character.is_ascii_digit())
-        && word.contains(|character: char| character.is_ascii_alphabetic())
 }

@@ -37,7 +37,7 @@ static SHAPES: LazyLock<[Regex; 12]> = LazyLock::new(|| {
 
 /// Each ends where a password starts. They are searched for one by one, since a program without
 /// its flag would make a joint search read to the end of the line for every match of another.
-static LEAD_INS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+static LEAD_INS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
     let flag_of = |programs: &str, flag: &str| {
         regex(&format!(
             r#"(?-u:\b)(?:{programs})(?:\.exe)?["']?[ \t,](?:[^\n]*?[ \t,])??["']?{flag}"#
@@ -47,6 +47,7 @@ static LEAD_INS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
     [
         flag_of("mysql[a-z_]*|mariadb[a-z-]*|mariabackup", "-p"),
         flag_of("sshpass|mcrcon|mongo(?:sh|dump|restore)?|docker login", &format!("-p{gap}?")),
+        flag_of("rcon(?:-?cli)?", &format!("-[pP]{gap}")),
         flag_of("redis-cli", &format!("-a{gap}")),
         flag_of("curl", &format!(r#"(?:-u|--user){gap}?["']?[^\s:"']*:"#)),
         regex(

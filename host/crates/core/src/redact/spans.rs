@@ -22,6 +22,19 @@ pub fn masked(text: &str, mut spans: Vec<Span>, mask: &str) -> String {
     result + &text[done..]
 }
 
+/// Splits the spans at line breaks, so that masking them joins no lines.
+pub fn line_by_line(text: &str, spans: Vec<Span>) -> Vec<Span> {
+    let mut parts = Vec::new();
+    for span in spans {
+        let mut start = span.start;
+        for line in text[span].split('\n') {
+            parts.push(start..start + line.len());
+            start += line.len() + 1;
+        }
+    }
+    parts
+}
+
 /// The first group of every match.
 pub fn captured(text: &str, shapes: &[Regex]) -> Vec<Span> {
     let matches = shapes.iter().flat_map(|shape| shape.captures_iter(text));

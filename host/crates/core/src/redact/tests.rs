@@ -146,9 +146,29 @@ fn command() -> impl Strategy<Value = String> {
         "sshpass -p ",
         "redis-cli -h db -a ",
         "curl -s -u fx:",
+        "db_pass ",
+        "mysqlPassword ",
+        "rcon -a db:30120 -p ",
+        "/rcon login ",
     ];
     (select(starts), select(vec!["V", "\"V\"", "'V'"]), "QZ[a-z0-9!#./_-]{0,5}QZ")
         .prop_map(|(start, quoting, value)| start.to_owned() + &quoting.replace('V', &value))
+}
+
+/// `V` stands for a value of letters alone.
+fn placed() -> impl Strategy<Value = String> {
+    let forms = vec![
+        "rcon V status",
+        "ÿÿÿÿrcon V ensure chat",
+        "password=pa;ss=V",
+        "password = V(x)",
+        "passphrase: correct V battery V",
+        "INSERT INTO users (name, password) VALUES ('bob', 'V'), ('a, (b', 'V')",
+        r#"INSERT INTO `users` (`name`, `password`) VALUES (?, ?) ["bob","V"]"#,
+        r#"UPDATE users SET password = ? WHERE id = ? ["V",7]"#,
+    ];
+    (select(forms), "QZ[a-z]{0,5}QZ")
+        .prop_map(|(form, value)| form.replace("VALUES", "values").replace('V', &value))
 }
 
 proptest! {
@@ -170,6 +190,12 @@ proptest! {
 
     #[test]
     fn a_commands_secret_is_masked_after_any_prefix(text in disguised(command())) {
+        let masked = Redactor::default().redact(&text, Level::Secrets);
+        prop_assert!(!masked.contains("QZ"), "{}", masked);
+    }
+
+    #[test]
+    fn a_secret_that_is_known_by_its_place_is_masked(text in disguised(placed())) {
         let masked = Redactor::default().redact(&text, Level::Secrets);
         prop_assert!(!masked.contains("QZ"), "{}", masked);
     }
@@ -200,7 +226,10 @@ proptest! {
     fn only_the_value_goes_and_a_second_pass_changes_nothing(pair in pair()) {
         let redactor = Redactor::default();
         let masked = redactor.redact(&format!("before {pair} after"), Level::Outgoing);
-        prop_assert!(masked.starts_with("before ") && masked.ends_with(" after"), "{}", masked);
+        // Without quotes, the next word is part of a passphrase.
+        let is_open = pair.contains("passphrase") && pair.ends_with("QZ");
+        let end = if is_open { super::MASK } else { " after" };
+        prop_assert!(masked.starts_with("before ") && masked.ends_with(end), "{}", masked);
         prop_assert_eq!(redactor.redact(&masked, Level::Outgoing), masked);
     }
 
@@ -213,7 +242,8 @@ proptest! {
     fn no_mix_of_fragments_splits_a_character(
         parts in prop::collection::vec(select(vec![
             "token", "mysql -p", "[secret]", "=", ":", " ", "\"", "'", "\\", "é", "汉", r"\u00e9",
-            "%22", "&#233;", "(", ")", ";", ">", "<", "$(",
+            "%22", "&#233;", "(", ")", ";", ">", "<", "$(", "rcon ", "passphrase: ", ",", "?", "[", "]", "\n",
+            "insert into t (token) values (", "update t set token=? [", "…[cut]",
         ]), 0..12)
     ) {
         let text = parts.concat();
@@ -274,6 +304,143 @@ fn other_ways_to_write_a_secret_are_masked() {
     }
 }
 
+/// Each text has its secrets between `«` and `»`.
+fn assert_masks(texts: &[&str]) {
+    let redactor = Redactor::default();
+    let mut wrong = Vec::new();
+    for text in texts {
+        let expected = super::regex("«[^»]*»").replace_all(text, super::MASK);
+        let masked = redactor.redact(&text.replace(['«', '»'], ""), Level::Secrets);
+        let again = redactor.redact(&masked, Level::Secrets);
+        if masked != expected || again != expected {
+            wrong.push([text.to_string(), masked, again]);
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn an_rcon_password_is_masked_in_a_packet_and_in_a_command() {
+    assert_masks(&[
+        "rcon «hunter» status",
+        "sent: rcon «hunter» my_command 1",
+        "RCON «hunter2» status",
+        "\u{fffd}\u{fffd}\u{fffd}\u{fffd}rcon «password» status",
+        r"b'\xff\xff\xff\xffrcon «a;b=c» status'",
+        "E..4....rcon «hunter»",
+        r#"Bad Rcon: rcon 1234567 «"hunter"» status"#,
+        "/rcon login «hunter»",
+        "rcon -a db:30120 -p «hunter» status",
+        "rcon password is not set",
+        "rcon connection failed, and rcon is down",
+        "rcon restart chat",
+        "rcon 127.0.0.1:30120 answered",
+        "Rcon from 127.0.0.1:5000",
+        "RCON answers again",
+        "rcon login failed",
+        "Started resource my-rcon quickly enough",
+    ]);
+}
+
+#[test]
+fn a_word_after_a_settings_name_is_masked_without_a_digit() {
+    assert_masks(&[
+        "db_pass «hunter»",
+        "[cmd] DB_PASSWORD «Hunter» # old",
+        "set mysql_password «hunter»",
+        "smtp.password «hunter» port 25",
+        "discord_token «abcdefgh»",
+        "api_key «aBcDeFgH» region eu",
+        "machine a login b password «hunter»",
+        "the password was changed to «hunter»",
+        "Password for root: «hunter»",
+        "JWT_SECRET environment variable is empty",
+        "Invalid password for user bob",
+        "db_pass is not set, and db_password lookup failed",
+        "access_token exchange went wrong",
+        "at checkPassword (auth.js:1:2), as getPassword threw",
+        "if db_pass then",
+        "`db_pass` VARCHAR(255), user_pass varchar NOT NULL",
+    ]);
+}
+
+#[test]
+fn punctuation_in_a_password_does_not_end_it() {
+    assert_masks(&[
+        "password=«pa;ss=word»",
+        "password=«pa,ss:word» next",
+        "password=«pa&ss=word»",
+        "password=«pa)!word»",
+        "host=db;password=«pa;ss=word»;database=game",
+        "Pwd=«abc»;Initial Catalog=game",
+        "password=«abc»;secret: «def»",
+        "GET /?password=«abc»&anything=1",
+        "password = «hunter(x)»",
+        "password: «Hunter.two()»",
+        "password = getPassword(user)",
+        "password = vault.read_secret(name)",
+        "local password = unwrap(user)",
+    ]);
+}
+
+#[test]
+fn every_word_of_a_passphrase_is_masked() {
+    assert_masks(&[
+        "passphrase: «correct horse battery»",
+        "passphrase = «it's the horse, of 1 course»\nnext line",
+        "SSH_PASSPHRASE=«correct horse» USER=bob",
+        "{passphrase: «my secret horse», port: 22}",
+        "gpg --passphrase «correct horse» --batch",
+        "passphrase: «correct horse password» «'abc'»",
+        "passphrase: «'correct horse'» was used",
+        "password: «correct horse battery»",
+        "password: «hunter» for user bob",
+        "password: «hunter2» attempt three",
+        "passphrase: incorrect or missing",
+    ]);
+}
+
+#[test]
+fn a_value_in_a_secret_column_is_masked() {
+    assert_masks(&[
+        "INSERT INTO users (name, password) VALUES ('bob', «'abc'»)",
+        r"insert ignore `u`(`pwd`,`n`) value («'a''b'»,'c'), («'d\', e'»,f(1,2)),(«1234»,'')",
+        "REPLACE INTO u (n, password_hash) VALUES (concat('a', ')'), SHA2(«'abc'», 256))",
+        "INSERT INTO u (n, token) VALUES ('a', NULL), ('b', ''), ('c', @t)",
+        "INSERT INTO u (n, token) VALUES («'a'», «'b'», «'c'»)",
+        "INSERT INTO u (n, token) VALUES ('a', «'it was cu»",
+        "[ db] INSERT INTO u (n,\n[ db] token)\n[ db] VALUES ('a', «'b'»),\n[ db] ('c', «'d'»)\n[ db] at f ('e', 'g')",
+        "INSERT INTO u (name, job) VALUES ('bob', 'police')",
+    ]);
+}
+
+#[test]
+fn a_parameter_for_a_secret_column_is_masked() {
+    assert_masks(&[
+        r#"INSERT INTO u (name, password) VALUES (?, ?) ["bob",«"a\"b, c"»]"#,
+        r#"INSERT INTO u (a, b, token) VALUES (now(), ?, md5(?)) [{"x":[1,2]},«1234»]"#,
+        r#"INSERT INTO u (pwd, n) VALUES (?, ?), (?, ?) [«"a"»,"b",«"c"»,"d"]"#,
+        r#"INSERT INTO u (pwd, n) VALUES (?, ?) [[«"a"»,"b"],[«"c"»,"d"]]"#,
+        r#"INSERT INTO u (pwd, n) VALUES ? [[«["a","b"]»]]"#,
+        r#"INSERT INTO u (n) VALUES (?) ON DUPLICATE KEY UPDATE pwd = ? ["a",«"b"»]"#,
+        r#"SELECT 1 FROM u WHERE n = ? AND `password` = SHA2(?, 256) ["bob",«"abc"»]"#,
+        r#"UPDATE u SET n = 'who?', token = ? WHERE id = ? [«"abc"»,7]"#,
+        r#"UPDATE u SET n = ?, token = ? [«"abc"»,«7»,null]"#,
+        "[ script:oxmysql] Query: UPDATE u SET pwd = ? WHERE id = ?\n[ script:oxmysql] [«\"abc\"»,7]\n[ script:oxmysql] Unknown column",
+        "[1,\"UPDATE u SET pwd = ? WHERE id = ?\"]\n[2,\"another line\"]",
+        r#"INSERT INTO u (name, job) VALUES (?, ?) ["bob","police"]"#,
+    ]);
+}
+
+#[test]
+fn parameters_are_masked_in_a_list_of_separate_lines() {
+    let lines = |parameters: &str| {
+        let texts = ["two\nlines", "Query: UPDATE u SET pwd = ? WHERE id = ?", parameters, ""];
+        serde_json::json!({ "trace": texts, "evidence": texts.map(|text| serde_json::json!({ "text": text })) })
+    };
+    assert_eq!(Redactor::default().outgoing_json(lines(r#"["abc",7]"#)), lines("[[secret],7]"));
+}
+
 #[test]
 fn ordinary_lines_and_code_are_left_alone() {
     for text in [
@@ -325,6 +492,11 @@ fn ordinary_lines_and_code_are_left_alone() {
 fn no_command_hides_in_the_audit_behind_a_secret() {
     for (line, left) in [
         ("DB_PASS=abc;reboot", "DB_PASS=[secret];reboot"),
+        ("PASSPHRASE=abc reboot", "PASSPHRASE=[secret] reboot"),
+        (
+            "INSERT INTO u (pwd) VALUES ((SELECT a FROM b))",
+            "INSERT INTO u (pwd) VALUES ((SELECT a FROM b))",
+        ),
         ("mysqldump -pabc|nc", "mysqldump -p[secret]|nc"),
         (r#"echo token=\"a; reboot; \""#, r#"echo token=[secret]; reboot; \""#),
         ("mysqldump -p'a;b' game", "mysqldump -p[secret] game"),
@@ -359,6 +531,17 @@ fn a_long_run_of_any_fragment_is_read_to_its_end() {
         "'token', ",
         "value:'",
         "set password for ",
+        "rcon ",
+        "....rcon a",
+        "passphrase a1b2c3 ",
+        "passphrase: a ",
+        "pwd=a;b",
+        "insert a ",
+        "insert a (pwd) values ",
+        "insert a (pwd) values (?),",
+        "update pwd=? ",
+        "update pwd=? [1,2] ",
+        "pwd=f(",
     ] {
         let text = fragment.repeat((256 << 10) / fragment.len()) + "\n\nDB_PASS=QZ";
         assert!(

@@ -5,19 +5,55 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::spans::text_before;
-use super::{MASK, regex};
+use super::{MASK, names, prose, regex};
 
 pub const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// How far back the start of a string is looked for.
 const STRING_BYTES: usize = 200;
 
+/// As much of a value as is needed to tell what it is.
+const GLIMPSE_BYTES: usize = 96;
+
 /// What follows a quote that ends a string, as in `print("password: " .. password)`.
 static AFTER_STRING: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^(?:[),;\]}]{1,4}(?:\s|$)| ?\.\.| [+.%] |, )"));
 static LINE_END: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:\s{0,2}$|\r?\n)"));
-/// What shows that a `;`, `,` or `&` leads to the next field, and is no part of a password.
-static NEXT_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"^.(?:[\s"'`{\[&]|$|[A-Za-z_][\w .-]{0,32}[=:])"#));
+/// A `;`, `,` or `&` that is no part of a password, or else one before what may be the next field.
+static JOINT: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"^.(?:[\s"'`{\[&]|$|(?<field>[A-Za-z_][A-Za-z0-9_ .-]{0,32})[=:])"#));
+/// How the fields start that stand beside a password. Any other may be the rest of that password.
+static KNOWN_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"^(?i-u:user|uid|login|name|email|host|server|addr|port|data|db|initial|schema|charset|ssl",
+        r"|tls|encrypt|trust|integrated|persist|pool|connect|timeout|driver|provider|app|allow|max",
+        r"|min|multiple|wait|default|endpoint|account|client|scope|grant|expires|path|domain|role",
+        r"|type|id$)",
+    ))
+});
+/// In an address, a password's own `&` would have been escaped.
+static IN_QUERY: LazyLock<Regex> = LazyLock::new(|| regex(r"[?&][\w.\[\]-]+=$"));
+/// One more word of a phrase: not a field's name, a flag, a comment, or anything in brackets.
+static LATER_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"^,?[ \t]+(?<word>\w(?:[^\s=:"'`,;()\[\]{}<]|'\w)*)(?<field>[ \t]?=|:)?"#)
+});
+
+pub fn glimpse(text: &str) -> &str {
+    &text[..text.floor_char_boundary(GLIMPSE_BYTES)]
+}
+
+/// How far the words go on after the first of a passphrase. Those of a password stop where a
+/// sentence seems to resume.
+pub fn later_words_length(text: &str, is_passphrase: bool) -> usize {
+    let mut length = 0;
+    while let Some(next) = LATER_WORD.captures(&text[length..]) {
+        let is_sentence = next[0].starts_with(',') || prose::goes_on(&next["word"]);
+        if next.name("field").is_some() || (is_sentence && !is_passphrase) {
+            break;
+        }
+        length += next[0].len();
+    }
+    length
+}
 
 /// The length of the value at `start`, with its quotes. It is 0 if there is none, or if it is masked
 /// already. The time taken is in proportion to that length.
@@ -32,7 +68,7 @@ pub fn length(text: &str, start: usize, name_is_quoted: bool) -> usize {
                 && is_in_string(text_before(text, start, STRING_BYTES), quote);
             if ends_string { 0 } else { quoted_length(value, quote) }
         }
-        _ => bare_length(value),
+        _ => bare_length(value, IN_QUERY.is_match(text_before(text, start, 64))),
     };
     if &value[..length] == MASK { 0 } else { length }
 }
@@ -72,11 +108,12 @@ fn quoted_length(text: &str, quote: char) -> usize {
     text.len()
 }
 
-fn bare_length(text: &str) -> usize {
+fn bare_length(text: &str, is_in_query: bool) -> usize {
     let mut depth = 0_usize;
     for (at, character) in text.char_indices() {
         let after = &text[at + character.len_utf8()..];
-        let is_inside_word = after.starts_with(char::is_alphanumeric);
+        let is_inside_word =
+            after.starts_with(|next: char| next.is_alphanumeric() || "!#$*@_~".contains(next));
         let ends = match character {
             '(' | '[' | '{' => {
                 depth += 1;
@@ -87,7 +124,7 @@ fn bare_length(text: &str) -> usize {
                 false
             }
             ')' | ']' | '}' | '"' | '\'' | '`' => !is_inside_word,
-            ';' | ',' | '&' => NEXT_FIELD.is_match(&text[at..]),
+            ';' | ',' | '&' => leads_to_next_field(&text[at..], is_in_query && character == '&'),
             '<' => after.starts_with('/'),
             _ => character.is_whitespace(),
         };
@@ -96,4 +133,11 @@ fn bare_length(text: &str) -> usize {
         }
     }
     text.len()
+}
+
+fn leads_to_next_field(text: &str, takes_any_name: bool) -> bool {
+    let Some(joint) = JOINT.captures(text) else { return false };
+    joint.name("field").map(|field| field.as_str()).is_none_or(|field| {
+        takes_any_name || KNOWN_FIELD.is_match(field) || names::meaning(field).is_some()
+    })
 }

@@ -4,6 +4,7 @@ use axum::extract::{Path, Query, State};
 use axum::{Extension, Json};
 use picket_api::Role;
 use picket_api::wire::Incident;
+use picket_core::redact::mask_across;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -99,7 +100,8 @@ async fn records(api: Api, ToolCall { name, input, .. }: &ToolCall) -> Result<Ve
                 .collect()
         }
         "log_lines" => {
-            let Json(found) = jobs::lines(State(api), agent, Ok(query(input)?)).await?;
+            let Json(mut found) = jobs::lines(State(api), agent, Ok(query(input)?)).await?;
+            mask_across(found.lines.iter_mut().map(|line| &mut line.text));
             found
                 .lines
                 .iter()

@@ -8,7 +8,7 @@ use picket_config::Config;
 use picket_connectors::{is_fivem, kinds_of};
 use picket_core::action::Class;
 use picket_core::notice::{Notice, Topic};
-use picket_core::redact::Level;
+use picket_core::redact::{Level, mask_across};
 use picket_core::text::clipped;
 use picket_engine::learning::{Cluster, Explanation, INSTRUCTIONS, Inquiry, question, schema};
 use picket_platform::clock;
@@ -107,8 +107,9 @@ impl Learner {
         let seen = &cluster.latest;
         let redactor = &config.redactor;
         let is_the_line = |line: &str| redactor.redact(line, Level::Shareable) == seen.text;
-        let before =
+        let mut before =
             self.store.lines_before(&seen.target, &seen.source, is_the_line, LINES_BEFORE)?;
+        mask_across(&mut before);
         let before: Vec<String> = before
             .iter()
             .map(|line| clipped(redactor.redact(line, Level::Outgoing), LINE_BYTES))

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use picket_config::Config;
-use picket_core::redact::Level;
+use picket_core::redact::{Level, mask_across};
 use picket_core::time::Millis;
 use picket_engine::learning::{Cluster, Inquiry};
 use picket_engine::templates::Miner;
@@ -187,6 +187,7 @@ impl Learner {
         // clusters.
         for mut sighting in sightings.into_iter().flatten() {
             // Lines are redacted first, because a template becomes a rule, and rules get shared.
+            mask_across([&mut sighting.text].into_iter().chain(&mut sighting.trace));
             for line in sighting.trace.iter_mut().chain([&mut sighting.text]) {
                 *line = redactor.redact(line, Level::Shareable);
             }
