@@ -63,6 +63,27 @@ fn a_pack_keeps_the_grant_that_it_had_through_a_bad_edit_and_a_restart() {
 }
 
 #[test]
+fn deleting_a_grants_keys_gives_no_trust_even_while_picket_is_stopped() {
+    let scratch = Scratch::new();
+    let grant = |keys: &str| {
+        scratch.write("picket.toml", format!("{CONFIG}[[grant]]\npath = 'packs/ops.toml'\n{keys}"))
+    };
+    scratch.write("packs/ops.toml", ops(STUCK));
+    let daemon = Daemon::start(grant(""));
+    daemon.await_pack("ops", "trusted", true);
+    grant("actions = ['resource.restart']");
+    daemon.await_pack("ops", "trusted", false);
+    daemon.stop(Signal::TERM);
+
+    Daemon::start(grant("")).stop(Signal::TERM);
+    let daemon = Daemon::start(&scratch);
+    assert_eq!(daemon.pack("ops")["trusted"], false);
+    daemon.await_status("is left with only its `path`");
+    grant("trust = true");
+    daemon.await_pack("ops", "trusted", true);
+}
+
+#[test]
 fn what_a_pack_had_queued_or_would_retry_ends_with_it() {
     let changes: [fn(&Scratch); 3] = [
         |scratch| _ = scratch.write("packs/ops.toml", ops("text = 'another'")),

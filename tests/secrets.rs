@@ -19,7 +19,7 @@ const SECRET: &str = "zq7hunter2zq";
 const LICENCE: &str = "9f8e7d6c5b4a39281706f5e4d3c2b1a098765432";
 const DISCORD_ID: &str = "284715093847561029";
 
-const SECRETS: [&str; 16] = [
+const SECRETS: [&str; 19] = [
     "[ citizen-server-impl] rcon_password SECRET",
     "[           resources] sv_tebexSecret SECRET",
     "[                 cmd] steam_webApiKey SECRET",
@@ -27,6 +27,9 @@ const SECRETS: [&str; 16] = [
     "https://discord.com/api/v10/webhooks/1/SECRET",
     r"https:\/\/discord.com\/api\/webhooks\/1\/SECRET",
     "DB_PASS=SECRET",
+    "rcon SECRET status",
+    "passphrase: correct SECRET battery",
+    "INSERT INTO users (name, password) VALUES ('bob', 'SECRET')",
     "^3rcon_password^7 SECRET",
     r#"SetConvar("rcon_password", "SECRET")"#,
     "{ name: 'DB_PASSWORD', value: 'SECRET' }",
@@ -77,6 +80,9 @@ fn nothing_reaches_a_webhook_the_model_an_agent_or_a_report() {
     for (number, shape) in shapes.iter().enumerate() {
         scratch.append("app.log", &format!("case{number} {}\n", filled(shape)));
     }
+    let query = "[ script:oxmysql] Query: UPDATE users SET password = ? WHERE id = ?";
+    scratch.append("app.log", &format!("{query}\n[ script:oxmysql] [\"{SECRET}\",7]\n"));
+    daemon.await_lines(shapes.len() as u64 + 2);
     eventually("every notice", || (hook.taken().len() >= shapes.len()).then_some(()));
     model.call_tool_next("log_lines", json!({ "target": "app" }));
     assert_eq!(daemon.ask(&["ask", "what happened?"]).code, Some(0));
@@ -144,6 +150,59 @@ fn what_runs_already_learns_a_reloads_secret_and_the_old_one_stays_masked() {
     }
     assert!(!scratch.read("daemon.err").contains("-words"));
     daemon.stop(rustix::process::Signal::TERM);
+}
+
+/// A config with these secrets, whose banner shows that it has been taken up.
+fn config_with(secrets: &[&str]) -> String {
+    let channel = |secret| {
+        let keys = "kind = 'webhook'\nurl = 'http://127.0.0.1:1/'\nevents = ['approval']";
+        format!("[[notify]]\nname = 'n{}'\n{keys}\ntoken = '{secret}'\n", str::len(secret))
+    };
+    let channels: String = secrets.iter().copied().map(channel).collect();
+    format!("banner = '{}'{CONFIG}{channels}", secrets.len())
+}
+
+#[test]
+fn a_secret_that_has_left_the_config_stays_out_of_what_was_kept() {
+    let secrets = ["first-words", "second-words", "the-third-words"];
+    let scratch = scratch("");
+    scratch.write("packs/next.toml", pack("next", RULE));
+    let config_with = |secrets| config_with(secrets) + "[packs.next]\nshadow = true";
+    scratch.write("picket.toml", config_with(&secrets[..1]));
+    let daemon = Daemon::start(&scratch);
+    scratch.append("app.log", "case1 saw first-words, second-words\n");
+    daemon.await_count("leak", 1);
+    scratch.write("picket.toml", config_with(&secrets[..2]));
+    eventually("the reload", || (daemon.status()["banner"] == "2").then_some(()));
+    scratch.append("app.log", "case2 saw first-words, the-third-words\n");
+    daemon.await_count("leak", 2);
+    daemon.stop(rustix::process::Signal::TERM);
+    scratch.write("picket.toml", config_with(&secrets[2..]));
+    Daemon::start(&scratch).stop(rustix::process::Signal::TERM);
+
+    scratch.write("picket.toml", config_with(&[]));
+    let daemon = Daemon::start(&scratch);
+    for command in [
+        &["logs", "app"][..],
+        &["alerts", "--json"],
+        &["alerts", "--shadow", "--json"],
+        &["replay"],
+    ] {
+        let shown = daemon.ask(command).stdout;
+        assert!(!shown.contains("-words"), "{shown}");
+        assert_has(&shown, "saw [secret], [secret]");
+    }
+    daemon.stop(rustix::process::Signal::TERM);
+    let database = std::fs::read(scratch.path("state/picket.db")).unwrap();
+    assert!(!String::from_utf8_lossy(&database).contains("-words"));
+}
+
+#[test]
+fn a_password_that_is_a_common_word_changes_no_diagnosis() {
+    let scratch = scratch("");
+    let daemon = Daemon::start(scratch.write("picket.toml", config_with(&["case"])));
+    scratch.append("app.log", "case1 happened\n");
+    daemon.await_count("leak", 1);
 }
 
 #[test]

@@ -140,6 +140,15 @@ impl Policy {
         bare.find(|grant| was_untrusted(&grant.path)).map(|grant| grant.path.as_path())
     }
 
+    /// For a start, where there is no config in force to keep. These packs' grants gave no trust
+    /// before, so the next reload reports any that is now bare.
+    pub fn withhold_trust_by_omission(&mut self, untrusted: &[PathBuf]) {
+        for grant in self.written_grants.iter_mut().filter(|grant| grant.is_bare) {
+            grant.trust &= !untrusted.iter().any(|pack| grant.is_for(pack));
+        }
+        self.gather_grants();
+    }
+
     pub fn trusts(&self, pack: &Path) -> bool {
         self.grant(pack).is_some_and(|grant| grant.trust)
     }

@@ -1,6 +1,7 @@
 //! Unexplained lines on their way to a cluster, and the clusters.
 
 use anyhow::Result;
+use picket_core::redact::Redactor;
 use picket_core::time::Millis;
 use picket_engine::learning::{Cluster, Sighted, Sighting, Sightings};
 use rusqlite::{Connection, Params, params};
@@ -13,15 +14,16 @@ use crate::{Store, Transaction, incidents};
 const TAKEN_AT_ONCE: u32 = 200;
 
 /// Gives how many lines were shed for lack of room.
-pub fn save(connection: &Connection, sightings: &Sightings) -> Result<u64> {
+pub fn save(connection: &Connection, sightings: &Sightings, redactor: &Redactor) -> Result<u64> {
     if sightings.is_empty() {
         return Ok(0);
     }
     let waiting: u32 = connection.value("SELECT count(*) FROM sightings", [])?;
     let (admitted, shed) = sightings.admit(waiting as usize);
     for Sighted { sighting, incident } in admitted {
-        let sighting =
+        let mut sighting =
             Sighting { incident: incidents::latest_id(connection, incident)?, ..sighting.clone() };
+        redactor.mask_each(sighting.trace.iter_mut().chain([&mut sighting.text]));
         connection.run("INSERT INTO sightings VALUES (NULL, ?)", [to_json(&sighting)])?;
     }
     Ok(shed)

@@ -19,6 +19,7 @@ mod jobs;
 mod journal;
 mod ledger;
 mod lines;
+mod masking;
 mod model;
 mod notices;
 mod outbox;
@@ -43,6 +44,7 @@ use picket_config::{Retention, SourceId};
 use picket_core::incident::{self, Folded, Incident, Match, Tally};
 use picket_core::journal::JournalEvent;
 use picket_core::proposals::Proposals;
+use picket_core::redact::Redactor;
 use picket_core::time::Millis;
 use picket_engine::learning::Sightings;
 use picket_engine::sandbox::Entry;
@@ -71,6 +73,7 @@ pub struct Store {
     writer: Option<Writer>,
     /// For the writes that have no durability of their own.
     durability: Durability,
+    redactor: Redactor,
 }
 
 /// What a run of lines led to. It is saved whole or not at all, which is why a crash can
@@ -114,15 +117,21 @@ impl Store {
     pub fn commit(&mut self, changes: &Changes, now: Millis) -> Result<Committed> {
         self.transaction_with(Durability::Bulk, |transaction| {
             let connection = transaction.0;
-            progress::save(connection, changes, now)?;
-            lines::save(connection, &changes.lines)?;
+            progress::save(connection, changes, &self.redactor, now)?;
+            lines::save(connection, &changes.lines, &self.redactor)?;
             for (target, time, event) in &changes.journal {
                 journal::write(connection, target, event, None, *time)?;
             }
             shadow::save(connection, &changes.shadowed)?;
             let Folded { opened, matches } = incident::fold(&changes.findings, transaction)?;
+            masking::mask_findings(
+                connection,
+                &changes.findings,
+                &changes.shadowed,
+                &self.redactor,
+            )?;
             let shed = proposals::save(connection, &changes.proposals)?;
-            let unclustered = clusters::save(connection, &changes.sightings)?;
+            let unclustered = clusters::save(connection, &changes.sightings, &self.redactor)?;
             Ok(Committed { opened, matches, shed, unclustered })
         })
     }
@@ -173,7 +182,12 @@ impl Store {
 
     fn on(connection: Connection) -> Result<Self> {
         configure(&connection)?;
-        Ok(Self { connection, writer: None, durability: Durability::Full })
+        Ok(Self {
+            connection,
+            writer: None,
+            durability: Durability::Full,
+            redactor: Redactor::default(),
+        })
     }
 }
 

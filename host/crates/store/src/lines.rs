@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use anyhow::Result;
 use picket_config::Retention;
 use picket_core::lines::{Arrival, Block, StreamName};
+use picket_core::redact::Redactor;
 use picket_core::time::Millis;
 use rusqlite::Connection;
 
@@ -158,7 +159,7 @@ impl Store {
     }
 }
 
-pub fn save(connection: &Connection, lines: &NewLines) -> Result<()> {
+pub fn save(connection: &Connection, lines: &NewLines, redactor: &Redactor) -> Result<()> {
     for ((target, source), Unsaved { rows, limit, cut, .. }) in &lines.sources {
         if let Some(time) = cut.filter(|_| !target.contains('/')) {
             let upsert =
@@ -167,8 +168,10 @@ pub fn save(connection: &Connection, lines: &NewLines) -> Result<()> {
         }
         let so_far = "SELECT coalesce(max(total), 0) FROM lines WHERE (target, source) = (?, ?)";
         let mut total: i64 = connection.value(so_far, [target, source])?;
-        for Row { stream, time, block: Block { text, broken }, arrival } in rows {
-            total += cost(text) as i64;
+        for Row { stream, time, block, arrival } in rows {
+            let Block { mut text, mut broken } = block.clone();
+            redactor.mask_lines(&mut text, &mut broken);
+            total += cost(&text) as i64;
             connection.run(
                 "INSERT INTO lines VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (
@@ -178,7 +181,7 @@ pub fn save(connection: &Connection, lines: &NewLines) -> Result<()> {
                     to_sql(*time),
                     total,
                     text,
-                    to_json(broken),
+                    to_json(&broken),
                     to_json(arrival),
                 ),
             )?;

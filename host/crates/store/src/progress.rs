@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use picket_config::SourceId;
+use picket_core::redact::Redactor;
 use picket_core::text::printable;
 use picket_core::time::Millis;
 use picket_engine::diagnosis::Stream;
@@ -13,7 +14,7 @@ use rusqlite::{Connection, Row, params};
 
 use crate::rows::{from_json, to_json};
 use crate::sql::{Sql, list, optional_unsigned, to_sql, unsigned};
-use crate::{Changes, Store};
+use crate::{Changes, Store, masking};
 
 pub struct SourceProgress {
     pub checkpoint: Checkpoint,
@@ -112,9 +113,16 @@ fn read_progress(id: &SourceId, row: &Row) -> SourceProgress {
     }
 }
 
-pub fn save(connection: &Connection, changes: &Changes, now: Millis) -> Result<()> {
+pub fn save(
+    connection: &Connection,
+    changes: &Changes,
+    redactor: &Redactor,
+    now: Millis,
+) -> Result<()> {
     for (id, SourceProgress { checkpoint, stream }) in &changes.sources {
-        let values = (&id.target, &id.name, to_json(checkpoint), to_json(stream), to_sql(now));
+        let mut stream = stream.snapshot();
+        masking::mask_stream(&mut stream, redactor);
+        let values = (&id.target, &id.name, to_json(checkpoint), to_json(&stream), to_sql(now));
         connection.run("REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", values)?;
     }
     for (target, pack, key, entry) in &changes.pack_state {

@@ -23,6 +23,7 @@ mod shared;
 mod state_dir;
 mod status;
 mod supervisor;
+mod untrusted_grants;
 mod write_check;
 
 use std::path::PathBuf;
@@ -94,10 +95,13 @@ impl Daemon {
     /// Call this inside a Tokio runtime.
     pub fn start(
         config_path: PathBuf,
-        config: Config,
+        mut config: Config,
         state_dir: &StateDir,
         scope: Scope,
     ) -> Result<Self> {
+        config
+            .policy
+            .withhold_trust_by_omission(&untrusted_grants::recall(&state_dir.untrusted_grants()));
         let config = Arc::new(scope.narrow(config));
         let runtime = Handle::current();
         let in_force = watch::Sender::new(InForce {
@@ -119,7 +123,7 @@ impl Daemon {
         let writer = Writer::open(&state_dir.database())?;
         let model = Gateway::open(&writer)?;
         let pipeline = Pipeline::new(
-            writer.store(Durability::Bulk)?,
+            writer.store(Durability::Bulk)?.masking(config.redactor.clone()),
             Checkpointer::start(&writer)?,
             to_executor.clone(),
             feedback,
@@ -128,6 +132,7 @@ impl Daemon {
         let supervisor = Supervisor::new(
             ConfigFile { path: config_path, scope },
             state_dir,
+            writer.store(Durability::Normal)?.masking(config.redactor.clone()),
             in_force,
             to_pipeline,
             to_executor.clone(),

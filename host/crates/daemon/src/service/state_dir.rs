@@ -97,6 +97,10 @@ impl StateDir {
         self.folder.join("sessions")
     }
 
+    pub fn untrusted_grants(&self) -> PathBuf {
+        self.folder.join("untrusted-grants")
+    }
+
     /// Holds a copy of each pack file's last good version.
     pub fn last_good_packs(&self) -> io::Result<PathBuf> {
         let folder = self.folder.join("last-good");

@@ -8,10 +8,12 @@ use anyhow::Result;
 use picket_config::{Config, Policy};
 use picket_connectors::{CONNECTORS, idle_grants};
 use picket_core::diagnostic::Diagnostic;
+use picket_core::redact::Redactor;
 use picket_engine::loading;
 use picket_engine::loading::Loader;
 use picket_engine::packs::{Pack, PackSet};
 use picket_sources::{FsWatcher, Subscription};
+use picket_store::Store;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc, watch};
 
@@ -20,7 +22,7 @@ use super::followers::Followers;
 use super::pack_folder::{PackFolder, REMOVAL_GRACE};
 use super::pipeline::Message;
 use super::shared::{InForce, Links};
-use super::{ExecutorHandle, Scope, Shared, StateDir};
+use super::{ExecutorHandle, Scope, Shared, StateDir, untrusted_grants};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// A save is often several writes. They are taken as over after this long without another.
@@ -42,6 +44,11 @@ pub struct Supervisor {
     file: ConfigFile,
     config: Arc<Config>,
     config_error: Option<Diagnostic>,
+    /// The file that lists them for the next start.
+    untrusted_grants: PathBuf,
+    store: Store,
+    /// The secrets that the database is known to be free of.
+    scrubbed: Redactor,
     builtins: Vec<Arc<Pack>>,
     folder: PackFolder,
     assembled: Option<Assembled>,
@@ -68,6 +75,7 @@ impl Supervisor {
     pub fn new(
         file: ConfigFile,
         state_dir: &StateDir,
+        store: Store,
         in_force: watch::Sender<InForce>,
         pipeline: mpsc::Sender<Message>,
         executor: ExecutorHandle,
@@ -86,6 +94,9 @@ impl Supervisor {
             file,
             config,
             config_error: None,
+            untrusted_grants: state_dir.untrusted_grants(),
+            store,
+            scrubbed: Redactor::default(),
             builtins,
             folder: PackFolder::new(loader, state_dir.last_good_packs()?, move || {
                 on_loaded.notify_one()
@@ -107,12 +118,14 @@ impl Supervisor {
         self.await_first_packs();
         self.apply(true)?;
         self.report();
+        self.scrub();
         while self.wait() {
             let changed = self.reload_config();
             self.folder.look(&self.config.policy);
             self.apply(changed)?;
             self.watcher.refresh();
             self.report();
+            self.scrub();
         }
         Ok(())
     }
@@ -175,12 +188,26 @@ impl Supervisor {
         true
     }
 
+    /// Takes new secrets out of what is stored. At the start all are new, since none is remembered.
+    fn scrub(&mut self) {
+        let known = self.config.redactor.snapshot();
+        if known == self.scrubbed || self.file.scope == Scope::Tasks {
+            return;
+        }
+        match self.store.scrub() {
+            Ok(()) => self.scrubbed = known,
+            // The pipeline tells of a database that cannot be written, and the next look tries again.
+            Err(error) => tracing::debug!("cannot mask what is stored: {error:#}"),
+        }
+    }
+
     /// Publishes what has changed to the other threads.
     fn apply(&mut self, config_changed: bool) -> Result<()> {
         let packs_changed = self.assemble_packs();
         if !(config_changed || packs_changed) {
             return Ok(());
         }
+        untrusted_grants::remember(&self.untrusted_grants, &self.config.policy);
         let links = self.connections.configure(&self.config);
         let Assembled { policy, set, .. } =
             self.assembled.as_ref().expect("they were just assembled");
