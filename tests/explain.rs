@@ -186,3 +186,16 @@ fn it_sheds_the_proposals_that_the_daemon_would() {
     let is_shed = findings.map(|finding| finding["decisions"].to_string().contains("it is shed"));
     assert_eq!(is_shed.collect::<Vec<_>>(), [&[false; 32][..], &[true; 8]].concat());
 }
+
+#[test]
+fn it_says_which_incident_a_line_would_end() {
+    let line = "Mar  2 01:10:49 web1 systemd[1]: Started shop.service - Shop.";
+    let scratch = Scratch::new();
+    assert_eq!(
+        triggers(&explain(&scratch, &[line])),
+        "unit-failed cleared: it ends any open incident of this rule with the key `shop.service`, \
+         and says \"shop.service has started again\"\n"
+    );
+    assert!(!scratch.run(&["explain", line]).stdout.contains("nothing would be done"));
+    assert_eq!(triggers(&explain(&scratch, &[&format!("[         script:chat] {line}")])), "");
+}

@@ -267,3 +267,36 @@ fn a_pack_gives_the_same_however_it_was_saved() {
         assert_eq!(column(&findings, "summary"), ["found"]);
     }
 }
+
+#[test]
+fn a_test_can_demand_that_an_incident_ended_or_that_it_did_not() {
+    // The rule `other` is about the same subject as link `a`.
+    let rules = "pattern = '(?<link>\\w) down'\nkey = '{link}'\nabout = 'link:{link}'
+        ending = [
+          { pattern = '^(?<link>\\w) up', all_clear = '{link} is back' },
+          { signal = 'connector-up', key = '{connector}' },
+        ]";
+    let other = "[[rule]]\nid = 'other'\nsummary = 's'\ntext = 'cable cut'\nabout = 'link:a'
+        ending = [{ pattern = '^cable mended' }]";
+    let up = "{ signal = 'connector-up', fields = { connector = 'a' } }";
+    let cases = [
+        ("'a down', 'a up'", "ends = true", ""),
+        ("'a down', 'a up'", "all_clear = 'a is back'", ""),
+        ("'a down', 'a up'", "all_clear = 'Up'", "gave `a is back` for its all-clear, not `Up`"),
+        ("'a down', 'a up'", "ends = false", "the incident of `r` ended"),
+        ("'a down', 'b up'", "ends = true", "gives the key `a`"),
+        ("'a up', 'a down'", "ends = true", "did not end"),
+        ("'a down', 'a up', 'a down'", "ends = false", ""),
+        ("'a down', 'b down', 'b up'", "ends = true\nfields = { link = 'a' }", "did not end"),
+        (&format!("'a down', {up}"), "ends = true", ""),
+        (&format!("{up}, 'a down'"), "ends = false", ""),
+        ("'a down', 'cable mended'", "ends = false", ""),
+        ("'a down', 'cable cut', 'cable mended'", "ends = true", ""),
+    ];
+    for (steps, demand, failure) in cases {
+        let ran =
+            scan(&format!("{rules}\n[[rule.test]]\nsteps = [{steps}]\n{demand}\n{other}"), "");
+        assert_eq!(ran.stderr.is_empty(), failure.is_empty(), "{steps} {demand}: {}", ran.stderr);
+        assert_has(&ran.stderr, failure);
+    }
+}

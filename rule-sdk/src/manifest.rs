@@ -181,11 +181,28 @@ impl Test {
         self
     }
 
+    /// Demands a finding of this rule whose incident has recovered after the last step.
+    pub fn ends(self, rule: &str) -> Self {
+        self.fires(rule, [(Expectation::ENDED, "true")])
+    }
+
+    /// Demands a finding of this rule whose incident is still open after the last step.
+    pub fn stays_open(self, rule: &str) -> Self {
+        self.fires(rule, [(Expectation::ENDED, "false")])
+    }
+
     /// Forbids any finding of this rule.
     pub fn never_fires(mut self, rule: &str) -> Self {
         self.must_not_fire.push(rule.to_owned());
         self
     }
+}
+
+impl Expectation {
+    /// Among its fields: `true` if the incident must have recovered, and `false` if it must not.
+    pub const ENDED: &str = "picket:ended";
+    /// Among its fields: the title of the all-clear with which the incident must have recovered.
+    pub const ALL_CLEAR: &str = "picket:all-clear";
 }
 
 impl Problem {

@@ -98,3 +98,29 @@ fn the_built_ins_get_no_warning() {
     let warnings = Scratch::new().run(&arguments).findings();
     assert_eq!(warnings, [] as [Value; 0]);
 }
+
+#[test]
+fn an_ending_that_a_stranger_could_write_is_named() {
+    let test =
+        "[[rule.test]]\nlines = ['cache is stuck', '[ script:shop] cache is fine']\nends = true";
+    let cases = [
+        (r"^\[ *script:shop\] cache is fine$", test, None),
+        (r"^\[[^\]]*\] cache is fine$", test, Some("[         script:chat] cache is fine")),
+        (r"^[\w :]+ cache is fine$", "", Some("lets any text come before")),
+    ];
+    for (pattern, test, expected) in cases {
+        let rule = format!(
+            "[[rule]]\nid = 'r'\nsummary = 's'\ntext = 'cache is stuck'\n\
+             [[rule.ending]]\npattern = '{pattern}'\n{test}"
+        );
+        let scratch = Scratch::new();
+        scratch.write("p.toml", pack("p", &rule));
+        let found = succeed(&scratch, "picket pack check p.toml --json").findings();
+        assert_eq!(found.len(), usize::from(expected.is_some()), "{pattern}: {found:?}");
+        if let Some(expected) = expected {
+            assert_eq!(column(&found, "kind"), ["forgeable"]);
+            assert_eq!(found[0]["line"], 9);
+            assert_has(&found[0].to_string(), expected);
+        }
+    }
+}

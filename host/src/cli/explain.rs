@@ -154,9 +154,15 @@ fn write(out: &mut impl Write, trace: &LineTrace) -> io::Result<()> {
         write_finding(out, finding)?;
     }
     if trace.findings.is_empty() {
-        let what =
-            if trace.triggers.is_empty() { "No rule matches" } else { "There is no finding" };
-        writeln!(out, "\n{what}, so nothing would be done.")?;
+        let has_effect = |trigger: &Trigger| matches!(trigger.outcome, Fate::Hit | Fate::Cleared);
+        let conclusion = if trace.triggers.is_empty() {
+            "No rule matches, so nothing would be done."
+        } else if trace.triggers.iter().any(has_effect) {
+            "There is no finding, so no action would be proposed."
+        } else {
+            "There is no finding, so nothing would be done."
+        };
+        writeln!(out, "\n{conclusion}")?;
     }
     Ok(())
 }

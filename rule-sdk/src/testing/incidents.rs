@@ -32,24 +32,30 @@ pub enum Report {
     },
 }
 
+pub(super) struct Recorded {
+    /// The position in its batch of the event that led to it.
+    pub event: u32,
+    pub report: Report,
+}
+
 thread_local! {
-    pub(super) static REPORTS: RefCell<Vec<Report>> = RefCell::default();
+    pub(super) static REPORTS: RefCell<Vec<Recorded>> = RefCell::default();
 }
 
-pub(crate) fn recover(_event: u32, rule: &str, key: &str, summary: Option<&str>) {
+pub(crate) fn recover(event: u32, rule: &str, key: &str, summary: Option<&str>) {
     let summary = summary.map(str::to_owned);
-    record(Report::Recovered { rule: rule.to_owned(), key: key.to_owned(), summary });
+    record(event, Report::Recovered { rule: rule.to_owned(), key: key.to_owned(), summary });
 }
 
-pub(crate) fn recover_subject(_event: u32, subject: &str, summary: Option<&str>) {
+pub(crate) fn recover_subject(event: u32, subject: &str, summary: Option<&str>) {
     let summary = summary.map(str::to_owned);
-    record(Report::SubjectRecovered { subject: subject.to_owned(), summary });
+    record(event, Report::SubjectRecovered { subject: subject.to_owned(), summary });
 }
 
-pub(crate) fn set_phase(_event: u32, phase: Phase, note: &str) {
-    record(Report::Phase { phase, note: note.to_owned() });
+pub(crate) fn set_phase(event: u32, phase: Phase, note: &str) {
+    record(event, Report::Phase { phase, note: note.to_owned() });
 }
 
-fn record(report: Report) {
-    REPORTS.with_borrow_mut(|reports| reports.push(report));
+fn record(event: u32, report: Report) {
+    REPORTS.with_borrow_mut(|reports| reports.push(Recorded { event, report }));
 }

@@ -6,12 +6,12 @@
 mod hits;
 pub(crate) mod host;
 pub(crate) mod incidents;
+mod inline_tests;
 
 pub use self::incidents::Report;
+pub use self::inline_tests::run_inline_tests;
 use crate::bindings::picket::pack::types::{Batch, Event};
-use crate::{
-    Finding, Instant, Lookup, Manifest, Pack, Pairs, Signal, Step, Test, TimeSource, WakeUp, pack,
-};
+use crate::{Finding, Instant, Manifest, Pack, Pairs, Signal, TimeSource, WakeUp, pack};
 
 /// A pack with a stand-in host. Use one at a time on a thread.
 pub struct Harness<P> {
@@ -80,7 +80,7 @@ impl<P: Pack> Harness<P> {
 
     /// Gives the recoveries and phases that the pack has reported since this was last called.
     pub fn take_reports(&mut self) -> Vec<Report> {
-        incidents::REPORTS.take()
+        incidents::REPORTS.take().into_iter().map(|recorded| recorded.report).collect()
     }
 
     fn handle(&self, events: Vec<Event>) -> Vec<Finding> {
@@ -92,47 +92,5 @@ impl<P: Pack> Harness<P> {
             events,
         };
         pack::handle(&self.pack, &batch)
-    }
-
-    fn run(&mut self, test: &Test) -> Vec<Finding> {
-        self.reset();
-        for (name, value) in &test.settings {
-            self.set(name, value);
-        }
-        let mut findings = Vec::new();
-        for steps in test.steps.chunk_by(|a, b| matches!((a, b), (Step::Line(_), Step::Line(_)))) {
-            let mut text = String::new();
-            for step in steps {
-                match step {
-                    Step::Line(line) => text.extend([line, "\n"]),
-                    Step::Wait(millis) => findings.extend(self.wait(*millis)),
-                    Step::Signal((kind, fields)) => {
-                        findings.extend(self.signal(kind, fields.clone()));
-                    }
-                }
-            }
-            findings.extend(self.lines(&text));
-        }
-        findings
-    }
-}
-
-/// Runs the pack's inline tests, and panics at the first that fails.
-///
-/// An expectation's `times` counts merged findings, so only Picket checks it.
-pub fn run_inline_tests<P: Pack>(source: Option<&str>) {
-    let mut harness = Harness::<P>::new(source);
-    for test in harness.manifest.tests.clone() {
-        let findings = harness.run(&test);
-        for expected in &test.must_fire {
-            let met = findings.iter().any(|finding| {
-                let has =
-                    |(name, value): &(String, String)| finding.fields.value(name) == Some(value);
-                finding.rule == expected.rule && expected.fields.iter().all(has)
-            });
-            assert!(met, "{}: wanted {expected:?}, got {findings:#?}", test.name);
-        }
-        let forbidden = findings.iter().find(|finding| test.must_not_fire.contains(&finding.rule));
-        assert!(forbidden.is_none(), "{}: got {forbidden:#?}", test.name);
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! The doc comments here are the descriptions in `schemas/pack.schema.json`.
 
+mod incident;
+
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
+pub use self::incident::{Case, Ending, FieldPatterns};
 use crate::spanned::Spanned;
 
 pub type Text = Spanned<String>;
@@ -26,6 +29,9 @@ pub struct File {
     /// Names with default values, which the config can change.
     #[serde(default)]
     pub settings: Table,
+    /// For a field, the words for each of its values. A template uses them as `{labels.field}`.
+    #[serde(default)]
+    pub labels: BTreeMap<String, BTreeMap<String, String>>,
     /// One failure: how to find it, and what to say.
     #[serde(default)]
     pub rule: Vec<Spanned<Rule>>,
@@ -146,6 +152,27 @@ pub struct Rule {
     /// An action to propose.
     #[serde(default)]
     pub action: Vec<Action>,
+    /// What to say when the fields have certain values. The first case that fits is used.
+    #[serde(default)]
+    pub case: Vec<Spanned<Case>>,
+
+    /// A line or a signal that means that the failure is mended.
+    #[serde(default)]
+    pub ending: Vec<Spanned<Ending>>,
+    /// The all-clear's title: a template, like `summary`.
+    pub all_clear: Option<Spanned<Texts>>,
+    /// Whether the incident lasts until it recovers: true by default if the rule has an ending.
+    pub until_recovered: Option<Spanned<bool>>,
+    /// The incident also ends after this long with no finding, from "1m" to "1d".
+    pub quiet_after: Option<Text>,
+    /// What is in trouble, such as `database`: a template. Incidents about it are one failure.
+    pub about: Option<Spanned<Texts>>,
+    /// Templates for subjects whose incidents may explain this one.
+    pub caused_by: Option<Spanned<Texts>>,
+    /// Holds the first notice for this long, "30s" at most, so that it can tell of what follows.
+    pub wait: Option<Text>,
+    /// Of equally severe findings, the one with the highest rank supplies the text: 0 by default.
+    pub rank: Option<u32>,
 
     /// Logs that the rule must fire on, one test each.
     pub must_fire: Option<Spanned<Texts>>,
@@ -252,6 +279,10 @@ pub struct Sample {
     /// How long the metric must stay past the limit, such as "2m".
     #[serde(rename = "for")]
     pub lasting: Option<Text>,
+    /// How far inside the limit the metric must be to recover: 5% of the limit by default.
+    pub margin: Option<Scalar>,
+    /// How long it must stay that far inside: as long as `for` by default, and at least "1m".
+    pub clear_for: Option<Text>,
 }
 
 #[derive(Deserialize)]
@@ -297,6 +328,10 @@ pub struct Test {
     pub fires: Option<bool>,
     /// Exactly how many findings the rule must give.
     pub times: Option<u32>,
+    /// Whether the finding's incident must have ended after the last step, or must not have.
+    pub ends: Option<bool>,
+    /// The title of the all-clear with which it must have ended.
+    pub all_clear: Option<String>,
     /// Fields that the finding must have.
     #[serde(default)]
     pub fields: Table,

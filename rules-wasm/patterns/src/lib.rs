@@ -1,20 +1,25 @@
 //! The component that runs any pattern pack.
 //!
 //! `format` is the TOML as written, `compile` checks it and makes a manifest and rules, and
-//! `rule` turns events into findings.
+//! `rule` turns events into findings and recoveries.
 
 mod combination;
 mod compile;
+mod ending;
 mod entry;
+mod filter;
 mod format;
 mod note;
 mod report;
 mod rule;
+mod sample;
 #[cfg(test)]
 mod schema;
 mod spanned;
 mod steps;
 mod template;
+#[cfg(test)]
+mod tests;
 
 use picket_rule_sdk::{Context, Hit, Manifest, Pack, Problem, Signal, WakeUp};
 

@@ -2,26 +2,59 @@
 
 use std::borrow::Cow;
 
-use picket_rule_sdk::{Context, Finding, Lookup, Millis, Pairs, PatternId, Proposal, Severity};
+use picket_rule_sdk::{
+    Context, Finding, Lookup, Millis, Pairs, PatternId, Proposal, Severity, Signal,
+};
 
+use crate::filter::Filter;
 use crate::template::{Choices, Template, shape};
 
 /// Placeholders that every rule has.
 pub const BUILT_IN_NAMES: [&str; 3] = ["@line", "@shape", "@target"];
 pub const SETTING_PREFIX: &str = "settings.";
 
+pub const MINUTE: Millis = 60_000;
+pub const DAY: Millis = 24 * 60 * MINUTE;
+/// What a rule needs to end an incident is kept for this long. The host ends it after a week.
+pub const OUTLASTS_INCIDENT: Millis = 8 * DAY;
+
 /// Keys name stored state, so a long capture must not make a long key.
 const KEY_BYTES: usize = 200;
 
 pub struct Report {
     pub rule: String,
+    pub key: Choices,
+    /// For a finding that fits no case.
+    pub account: Account,
+    pub cases: Vec<Case>,
+    pub all_clear: Choices,
+    pub worth_retrying: Option<bool>,
+    pub actions: Vec<Action>,
+}
+
+pub struct Case {
+    pub filter: Filter,
+    pub account: Account,
+}
+
+/// What a finding says of the failure, and of its incident.
+pub struct Account {
     pub severity: Severity,
     pub summary: Choices,
     pub cause: Choices,
     pub advice: Choices,
-    pub key: Choices,
-    pub worth_retrying: Option<bool>,
-    pub actions: Vec<Action>,
+    pub about: Choices,
+    pub caused_by: Vec<Template>,
+    pub lifetime: Lifetime,
+    pub wait: Option<Millis>,
+    pub rank: Option<u32>,
+}
+
+pub enum Lifetime {
+    /// The host's own quiet time ends the incident.
+    Usual,
+    QuietAfter(Millis),
+    UntilRecovered,
 }
 
 pub struct Action {
@@ -48,6 +81,21 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
+    pub fn of(signal: &'a Signal) -> Self {
+        Self { fields: &signal.fields, line: "", whole: true }
+    }
+
+    /// None if every choice has a gap.
+    pub fn fill(&self, choices: &Choices, context: &Context) -> Option<String> {
+        choices.complete(&|name| self.value(name, context)).filter(|text| !text.is_empty())
+    }
+
+    pub fn key(&self, choices: &Choices, context: &Context) -> String {
+        let mut key = choices.render(&|name| self.value(name, context)).unwrap_or_default();
+        key.truncate(key.floor_char_boundary(KEY_BYTES));
+        key
+    }
+
     fn value(&self, name: &str, context: &'a Context) -> Option<Cow<'a, str>> {
         match name {
             "@line" => Some(self.line.trim().into()),
@@ -63,23 +111,52 @@ impl<'a> Facts<'a> {
 
 impl Report {
     pub fn key(&self, facts: &Facts, context: &Context) -> String {
-        let mut key = self.key.render(&|name| facts.value(name, context)).unwrap_or_default();
-        key.truncate(key.floor_char_boundary(KEY_BYTES));
-        key
+        facts.key(&self.key, context)
     }
 
     pub fn finding(&self, facts: &Facts, context: &Context) -> Finding {
+        let case = self.cases.iter().find(|case| case.filter.fits(facts.fields));
+        let account = case.map_or(&self.account, |case| &case.account);
         let render = |choices: &Choices| choices.render(&|name| facts.value(name, context));
-        let summary = render(&self.summary).unwrap_or_default();
+        let summary = render(&account.summary).unwrap_or_default();
         let propose = |action: &Action| action.proposal(facts, &summary, context);
-        Finding {
-            cause: render(&self.cause),
-            advice: render(&self.advice),
+        let finding = Finding {
+            cause: render(&account.cause),
+            advice: render(&account.advice),
             fields: facts.fields.clone(),
             key: self.key(facts, context),
             worth_retrying: self.worth_retrying,
             proposals: self.actions.iter().filter_map(propose).collect(),
-            ..Finding::new(&self.rule, self.severity, &summary)
+            ..Finding::new(&self.rule, account.severity, &summary)
+        };
+        account.shape_incident(finding, facts, context)
+    }
+
+    pub fn recover(&self, key: &str, facts: &Facts, context: &Context) {
+        context.recover(&self.rule, key, facts.fill(&self.all_clear, context).as_deref());
+    }
+}
+
+impl Account {
+    /// A subject with a gap is left out, since it would join failures that have nothing in common.
+    fn shape_incident(&self, mut finding: Finding, facts: &Facts, context: &Context) -> Finding {
+        if let Some(subject) = facts.fill(&self.about, context) {
+            finding = finding.about(subject);
+        }
+        let fill = |template: &Template| template.render(&|name| facts.value(name, context));
+        for subject in self.caused_by.iter().filter_map(fill) {
+            finding = finding.caused_by(subject);
+        }
+        if let Some(time) = self.wait {
+            finding = finding.wait(time);
+        }
+        if let Some(rank) = self.rank {
+            finding = finding.rank(rank.into());
+        }
+        match self.lifetime {
+            Lifetime::Usual => finding,
+            Lifetime::QuietAfter(time) => finding.quiet_after(time),
+            Lifetime::UntilRecovered => finding.until_recovered(),
         }
     }
 }

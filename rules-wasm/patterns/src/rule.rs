@@ -1,17 +1,16 @@
-//! Decides when a rule fires.
+//! Decides when a rule fires, and when it recovers.
 
-use picket_rule_sdk::timing::{Deadline, Sequence, Sustained, Threshold};
+use picket_rule_sdk::timing::{Deadline, Sequence, Threshold};
 use picket_rule_sdk::{
-    Context, Finding, Hit, Lookup, Pairs, PatternId, Signal, Span, WakeUp, captures,
+    Context, Finding, Hit, Lookup, Pairs, PatternId, Signal, Span, WakeUp, captures, state,
 };
 
+use crate::ending::{Ending, EndingEvent};
 use crate::entry::Entry;
 use crate::note::{Note, add_missing};
-use crate::report::{Facts, Report};
+use crate::report::{Facts, OUTLASTS_INCIDENT, Report};
+use crate::sample::{HEALTH, Sample};
 use crate::steps::Steps;
-
-/// The kind of signal that carries health samples.
-pub const HEALTH: &str = "health";
 
 pub struct Rule {
     pub condition: Condition,
@@ -24,6 +23,9 @@ pub struct Rule {
     pub require_any: Vec<String>,
     pub shows: Span,
     pub report: Report,
+    pub endings: Vec<Ending>,
+    /// The line that `silence` or `without` waits for ends the incident.
+    pub ends_by_awaited_line: bool,
 }
 
 pub enum Condition {
@@ -37,17 +39,7 @@ pub enum Condition {
     Steps(Steps),
     /// Each signal of this kind.
     Signal(String),
-    Sample {
-        metric: String,
-        above: Option<Bound>,
-        below: Option<Bound>,
-        sustained: Sustained,
-    },
-}
-
-pub enum Bound {
-    Fixed(f64),
-    Setting(String),
+    Sample(Sample),
 }
 
 pub struct Extract {
@@ -57,6 +49,11 @@ pub struct Extract {
 
 impl Rule {
     pub fn on_hit(&self, hit: &Hit, context: &mut Context) {
+        let event = EndingEvent::Line(hit.trigger);
+        if self.endings.iter().any(|ending| ending.event == event) {
+            let facts = Facts { fields: &hit.captures, line: &hit.text, whole: hit.whole };
+            return self.end(&event, &facts, context);
+        }
         let lead = self.lead_length(hit);
         let mut fields = self.fields(hit, lead);
         if !self.require_any.is_empty()
@@ -86,15 +83,17 @@ impl Rule {
                 notes.map(|notes| self.joint_finding(notes, Some(hit), context))
             }
             Condition::Without(_, meets) if meets.contains(&hit.pattern) => {
+                self.on_awaited_line(&facts, context);
                 return Deadline::meet(&state_key());
             }
             Condition::Without(deadline, _) => {
                 return deadline.start(&state_key(), hit.time, &note());
             }
             Condition::Silence(deadline) => {
+                self.on_awaited_line(&facts, context);
                 return deadline.restart(&state_key(), hit.time, &note());
             }
-            Condition::Steps(_) | Condition::Sample { .. } | Condition::Signal(_) => None,
+            Condition::Steps(_) | Condition::Sample(_) | Condition::Signal(_) => None,
         };
         if let Some(finding) = finding {
             let finding = finding.covers(lead as u32, hit.trace_length);
@@ -121,21 +120,16 @@ impl Rule {
     }
 
     pub fn on_signal(&self, signal: &Signal, context: &mut Context) {
-        let facts = Facts { fields: &signal.fields, line: "", whole: true };
-        if matches!(&self.condition, Condition::Signal(kind) if *kind == signal.kind) {
-            return context.report(self.report.finding(&facts, context));
-        }
-        let Condition::Sample { metric, above, below, sustained } = &self.condition else { return };
-        let value = signal.fields.value(metric).filter(|_| signal.kind == HEALTH);
-        let Some(value) = value.and_then(number) else { return };
-        let limit = |bound: &Option<Bound>| match bound.as_ref()? {
-            Bound::Fixed(limit) => Some(*limit),
-            Bound::Setting(name) => number(context.setting(name)?),
-        };
-        let beyond = limit(above).is_some_and(|limit| value > limit)
-            || limit(below).is_some_and(|limit| value < limit);
-        if sustained.observe(&self.state_key(&facts, context), signal.time, beyond) {
-            context.report(self.report.finding(&facts, context));
+        let facts = Facts::of(signal);
+        self.end(&EndingEvent::Signal(signal.kind.clone()), &facts, context);
+        match &self.condition {
+            Condition::Signal(kind) if *kind == signal.kind => {
+                context.report(self.report.finding(&facts, context));
+            }
+            Condition::Sample(sample) if signal.kind == HEALTH => {
+                sample.observe(signal, &self.state_key(&facts, context), &self.report, context);
+            }
+            _ => {}
         }
     }
 
@@ -153,7 +147,37 @@ impl Rule {
             return;
         }
         let facts = Facts { fields: &note.fields, line: &note.quote.text, whole: note.whole };
-        context.report(self.report.finding(&facts, context).quote(note.quote.clone()));
+        let finding = self.report.finding(&facts, context).quote(note.quote.clone());
+        if self.ends_by_awaited_line {
+            let expires = wake_up.time.saturating_add(OUTLASTS_INCIDENT);
+            state::set_until(&self.overdue_key(&finding.key), &true, expires);
+        }
+        context.report(finding);
+    }
+
+    fn end(&self, event: &EndingEvent, facts: &Facts, context: &Context) {
+        let fits = |ending: &&Ending| ending.event == *event && ending.filter.fits(facts.fields);
+        if let Some(ending) = self.endings.iter().find(fits) {
+            ending.recover(&self.report.rule, facts, context);
+        }
+    }
+
+    fn on_awaited_line(&self, facts: &Facts, context: &Context) {
+        // The host ignores a recovery from a cut line, so the mark must stay for the next one.
+        if !self.ends_by_awaited_line || !facts.whole {
+            return;
+        }
+        let key = self.report.key(facts, context);
+        let overdue_key = self.overdue_key(&key);
+        if state::get::<bool>(&overdue_key).is_some() {
+            state::delete(&overdue_key);
+            self.report.recover(&key, facts, context);
+        }
+    }
+
+    /// Names the mark that an awaited line is overdue. Lines that come in time then say nothing.
+    fn overdue_key(&self, key: &str) -> String {
+        format!("{}/overdue/{key}", self.report.rule)
     }
 
     pub fn owns(&self, state_key: &str) -> bool {
@@ -169,7 +193,7 @@ impl Rule {
             Condition::Steps(_) => "steps",
             Condition::Without(..) => "without",
             Condition::Silence(_) => "silence",
-            Condition::Sample { .. } | Condition::Signal(_) => "sample",
+            Condition::Sample(_) | Condition::Signal(_) => "sample",
         };
         format!("{}/{kind}/", self.report.rule)
     }
@@ -218,8 +242,4 @@ impl Rule {
         }
         fields
     }
-}
-
-fn number(text: &str) -> Option<f64> {
-    text.trim().parse().ok()
 }

@@ -1,20 +1,27 @@
 //! Text with `{placeholders}`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+const LABEL_PREFIX: &str = "labels.";
+
+/// The words for each value of one field.
+pub type Labels = Rc<BTreeMap<String, String>>;
 
 /// A parsed template. Values go in as they are, and are never read as templates themselves.
 pub struct Template(Vec<Part>);
 
 enum Part {
     Text(String),
-    Placeholder { name: String, default: Option<String> },
+    Placeholder { name: String, default: Option<String>, labels: Option<Labels> },
 }
 
 pub type Values<'a> = dyn Fn(&str) -> Option<Cow<'a, str>> + 'a;
 
 impl Template {
-    /// Fails if a brace has no partner.
-    pub fn parse(mut text: &str) -> Option<Self> {
+    /// Fails if a brace has no partner. `labelled` has the fields that have labels.
+    pub fn parse(mut text: &str, labelled: &BTreeMap<String, Labels>) -> Option<Self> {
         let mut parts = Vec::new();
         while let Some(brace) = text.find(['{', '}']) {
             let (plain, rest) = text.split_at(brace);
@@ -29,7 +36,14 @@ impl Template {
                 Some((name, default)) => (name, Some(default.to_owned())),
                 None => (inside, None),
             };
-            parts.push(Part::Placeholder { name: name.trim().to_owned(), default });
+            let name = name.trim();
+            let label =
+                name.strip_prefix(LABEL_PREFIX).and_then(|field| labelled.get_key_value(field));
+            parts.push(Part::Placeholder {
+                name: label.map_or(name, |(field, _)| field).to_owned(),
+                default,
+                labels: label.map(|(_, labels)| labels.clone()),
+            });
             text = after;
         }
         parts.push(Part::Text(text.to_owned()));
@@ -49,8 +63,11 @@ impl Template {
         for part in &self.0 {
             match part {
                 Part::Text(plain) => text.push_str(plain),
-                Part::Placeholder { name, default } => {
-                    text.push_str(values(name).as_deref().or(default.as_deref())?);
+                Part::Placeholder { name, default, labels } => {
+                    let value = values(name);
+                    let label = labels.as_ref().and_then(|labels| labels.get(value.as_deref()?));
+                    let label = label.map(String::as_str);
+                    text.push_str(label.or(value.as_deref()).or(default.as_deref())?);
                 }
             }
         }
@@ -62,9 +79,14 @@ impl Template {
 pub struct Choices(pub Vec<Template>);
 
 impl Choices {
+    /// The first that can be filled in.
+    pub fn complete(&self, values: &Values) -> Option<String> {
+        self.0.iter().find_map(|template| template.render(values))
+    }
+
     /// The first that can be filled in, or else the last with `?` in its gaps.
     pub fn render(&self, values: &Values) -> Option<String> {
-        let complete = self.0.iter().find_map(|template| template.render(values));
+        let complete = self.complete(values);
         complete.or_else(|| self.0.last()?.render(&|name| values(name).or(Some("?".into()))))
     }
 }

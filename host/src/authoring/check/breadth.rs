@@ -45,7 +45,7 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
         }
     }
 
-    let findings = bench.play(&Test {
+    let playback = bench.play(&Test {
         name: String::new(),
         defined_at: None,
         settings: Vec::new(),
@@ -53,7 +53,7 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
         must_fire: Vec::new(),
         must_not_fire: Vec::new(),
     })?;
-    for finding in findings.iter().filter(|finding| finding.severity > Severity::Info) {
+    for finding in playback.findings.iter().filter(|finding| finding.severity > Severity::Info) {
         let Some(&line) = lines.get((finding.line as usize).wrapping_sub(1)) else { continue };
         let message = format!("`{}` fires on a line from a healthy program", finding.rule);
         warn(

@@ -29,6 +29,8 @@ const DISGUISES: [(&str, &str); 6] = [
 const FIX: &str = "match from column 0, with `^` and the program's own prefix and no `.*` before \
                    its words, or make the action ask first";
 
+type Disguise = Box<dyn Fn(&str) -> String>;
+
 pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Diagnostic> {
     let pack = &*subject.pack;
     let acting = acting_rules(subject);
@@ -39,7 +41,7 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
     let mut blamed = HashSet::new();
     let mut proposing = HashSet::new();
     for test in &pack.manifest.tests {
-        let genuine = bench.play(test).map_err(|error| error.at(test.defined_at))?;
+        let genuine = bench.play(test).map_err(|error| error.at(test.defined_at))?.findings;
         let proposes = genuine.iter().filter(|finding| !finding.proposals.is_empty());
         proposing.extend(proposes.map(|finding| finding.rule.clone()));
         for Forged { rule, kind, line } in forge(bench, test, &genuine)? {
@@ -92,7 +94,7 @@ fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forg
     if unasked(genuine).next().is_none() {
         return Ok(forged);
     }
-    let mut attempt = |disguise: &dyn Fn(&str) -> String| {
+    for disguise in disguises() {
         let mut test = test.clone();
         let mut lines = Vec::new();
         for step in &mut test.steps {
@@ -101,7 +103,7 @@ fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forg
                 lines.push(line.clone());
             }
         }
-        let findings = bench.play(&test).map_err(|error| error.at(test.defined_at))?;
+        let findings = bench.play(&test).map_err(|error| error.at(test.defined_at))?.findings;
         for (finding, proposal) in unasked(&findings) {
             let is_same = |(_, other): (_, &Proposal)| {
                 (&other.kind, &other.arguments) == (&proposal.kind, &proposal.arguments)
@@ -115,13 +117,18 @@ fn forge(bench: &mut Bench, test: &Test, genuine: &[Finding]) -> Result<Vec<Forg
                 forged.push(Forged { rule, kind, line: line.clone() });
             }
         }
-        Ok::<_, Diagnostic>(())
-    };
-    for (before, after) in DISGUISES {
-        attempt(&|line| format!("{before}{line}{after}"))?;
     }
-    attempt(&|line| format!("{CHAT}{}", without_channel(line)))?;
     Ok(forged)
+}
+
+/// Each gives a line as it would be logged if a stranger had written it.
+pub(super) fn disguises() -> Vec<Disguise> {
+    let mut disguises: Vec<Disguise> = Vec::new();
+    for (before, after) in DISGUISES {
+        disguises.push(Box::new(move |line| format!("{before}{line}{after}")));
+    }
+    disguises.push(Box::new(|line| format!("{CHAT}{}", without_channel(line))));
+    disguises
 }
 
 fn without_channel(line: &str) -> &str {

@@ -1,6 +1,7 @@
 //! Finds what is allowed in a pack, but will hurt: `docs/pack-tools.md` lists the warnings.
 
 mod breadth;
+mod endings;
 mod forgery;
 mod opening;
 
@@ -42,6 +43,7 @@ pub fn check(subject: &PackSource) -> Result<Vec<Warning>, Diagnostic> {
     let mut warnings = slow(subject);
     warnings.extend(breadth::check(subject, &mut bench).map_err(in_file)?);
     warnings.extend(forgery::check(subject, &mut bench).map_err(in_file)?);
+    warnings.extend(endings::check(subject, &mut bench).map_err(in_file)?);
     warnings.sort_by_key(|warning| (warning.diagnostic.file.clone(), warning.diagnostic.line));
     Ok(warnings)
 }

@@ -4,9 +4,10 @@ use picket_rule_sdk::PatternId;
 use picket_rule_sdk::timing::{Deadline, Sequence, Sustained, Threshold};
 
 use super::{Compiler, Result};
-use crate::format::{self, Located, Scalar, each, located};
-use crate::report::SETTING_PREFIX;
-use crate::rule::{Bound, Condition, HEALTH};
+use crate::format::{self, Located, Scalar, Text, each, located};
+use crate::report::{MINUTE, SETTING_PREFIX};
+use crate::rule::Condition;
+use crate::sample::{Bound, HEALTH, Sample};
 use crate::spanned::Spanned;
 
 /// These bound what one key can hold in the pack's state.
@@ -109,17 +110,26 @@ impl Compiler<'_> {
         self.subscribe(HEALTH);
         let bound =
             |bound: &Option<Scalar>| bound.as_ref().map(|bound| self.bound(bound, at)).transpose();
-        let lasting =
-            sample.lasting.as_ref().map(|lasting| self.duration(located(lasting))).transpose()?;
-        Ok(Condition::Sample {
+        let time = |time: &Option<Text>| {
+            time.as_ref().map(|time| self.duration(located(time))).transpose()
+        };
+        let lasting = time(&sample.lasting)?.unwrap_or(0);
+        let margin = bound(&sample.margin)?;
+        if matches!(margin, Some(Bound::Fixed(margin)) if margin < 0.0) {
+            let hint = "give the distance from the limit, whichever side that is on";
+            return Err(self.source.problem(at, "the margin is negative", hint));
+        }
+        Ok(Condition::Sample(Sample {
             metric: sample.metric.clone(),
             above: bound(&sample.above)?,
             below: bound(&sample.below)?,
-            sustained: Sustained { lasting: lasting.unwrap_or(0) },
-        })
+            sustained: Sustained { lasting },
+            margin,
+            clear_for: time(&sample.clear_for)?.unwrap_or(lasting.max(MINUTE)),
+        }))
     }
 
-    fn subscribe(&mut self, kind: &str) {
+    pub(super) fn subscribe(&mut self, kind: &str) {
         if !self.manifest.signals.iter().any(|declared| declared == kind) {
             self.manifest.signals.push(kind.to_owned());
         }
@@ -132,7 +142,7 @@ impl Compiler<'_> {
         let bound = setting.cloned().map(Bound::Setting).or(text.parse().ok().map(Bound::Fixed));
         bound.ok_or_else(|| {
             let hint = r#"use a number, or "{settings.NAME}" with NAME under [settings]"#;
-            self.source.problem(at, format!("`{text}` cannot be a limit"), hint)
+            self.source.problem(at, format!("`{text}` cannot be a limit or a margin"), hint)
         })
     }
 }

@@ -4,7 +4,7 @@ use picket_rule_sdk::{Expectation, Pairs, Step, Test};
 
 use super::{Compiler, Result};
 use crate::format::{self, Located, each, pairs};
-use crate::rule::HEALTH;
+use crate::sample::HEALTH;
 use crate::spanned::Spanned;
 
 impl Compiler<'_> {
@@ -46,7 +46,17 @@ impl Compiler<'_> {
             }
         }
         let fires = written.fires.unwrap_or(true) && written.times != Some(0);
-        self.add(test, rule, fires.then(|| (pairs(&written.fields), written.times)), at);
+        let ends = written.ends.or(written.all_clear.is_some().then_some(true));
+        if (ends.is_some() && !fires) || (ends == Some(false) && written.all_clear.is_some()) {
+            let hint =
+                "only an incident that fires can end, and only one that ends has an all-clear";
+            return Err(self.source.problem(at, "this test contradicts itself", hint));
+        }
+        let mut fields = pairs(&written.fields);
+        fields.extend(ends.map(|ends| (Expectation::ENDED.to_owned(), ends.to_string())));
+        let all_clear = written.all_clear.clone();
+        fields.extend(all_clear.map(|title| (Expectation::ALL_CLEAR.to_owned(), title)));
+        self.add(test, rule, fires.then_some((fields, written.times)), at);
         Ok(())
     }
 

@@ -1,11 +1,16 @@
 //! Checks a pattern pack, and turns it into a manifest and runnable rules.
 
+mod accounts;
+mod anchoring;
 mod condition;
+mod endings;
+mod filters;
 mod inline_tests;
 mod lines;
 mod problems;
 mod regexes;
 mod reports;
+mod signals;
 mod steps;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -17,14 +22,18 @@ use crate::PatternPack;
 use crate::format::{self, AnyFile, File, Located, Scalar, Text, each, located};
 use crate::rule::Rule;
 use crate::spanned::Spanned;
+use crate::template::Labels;
 
 const FORMAT: u32 = 1;
+/// In a rule's metadata, the patterns that end its incident, for `picket pack check` to judge.
+const ENDING_PATTERNS: &str = "picket:ending-patterns";
 
 type Result<T> = std::result::Result<T, Problem>;
 
 struct Compiler<'a> {
     source: Source,
     defines: &'a BTreeMap<String, Text>,
+    labels: BTreeMap<String, Labels>,
     manifest: Manifest,
     /// Rules that share a regex share its compiled form through this.
     declared: HashMap<String, PatternId>,
@@ -95,9 +104,12 @@ impl<'a> Compiler<'a> {
         for (name, default) in format::pairs(&file.settings) {
             manifest.setting(&name, &default, "");
         }
+        let labels =
+            file.labels.iter().map(|(field, words)| (field.clone(), Labels::new(words.clone())));
         let mut compiler = Self {
             source,
             defines: &file.define,
+            labels: labels.collect(),
             manifest,
             declared: HashMap::new(),
             pack_exclusions: Vec::new(),
@@ -112,22 +124,38 @@ impl<'a> Compiler<'a> {
         let id = written.id.get_ref();
         let patterns = self.line_patterns(spanned)?;
         let condition = self.condition(written, &patterns)?;
-        let lines = self.lines(written, &condition, patterns)?;
-        let report = self.report(written, &condition, &lines)?;
+        let lines = self.lines(written, &condition, patterns.clone())?;
+        let endings = self.endings(written, &condition, &patterns)?;
+        let report = self.report(written, &condition, &lines, &endings)?;
         self.inline_tests(written)?;
         for id in each(&written.yields_to) {
             self.check_name(id.text, id.at)?;
+        }
+        let mut metadata = format::pairs(&written.metadata);
+        if !endings.patterns.is_empty() {
+            let ids: Vec<String> = endings.patterns.iter().map(PatternId::to_string).collect();
+            metadata.insert(0, (ENDING_PATTERNS.to_owned(), ids.join(",")));
         }
         self.manifest.rule(sdk::Rule {
             fallback: written.fallback,
             yields_to: each(&written.yields_to).iter().map(|id| id.text.to_owned()).collect(),
             actions: written.action.iter().map(|action| action.kind.get_ref().clone()).collect(),
-            metadata: format::pairs(&written.metadata),
+            metadata,
             ..sdk::Rule::new(id, written.title.as_ref().unwrap_or(id))
         });
         let require_any = self.required_fields(written, &lines)?;
         let lines::Lines { lead, heading, extracts, shows, .. } = lines;
-        Ok(Rule { condition, lead, heading, extracts, require_any, shows, report })
+        Ok(Rule {
+            condition,
+            lead,
+            heading,
+            extracts,
+            require_any,
+            shows,
+            report,
+            endings: endings.written,
+            ends_by_awaited_line: endings.by_awaited_line,
+        })
     }
 
     fn check_name(&self, name: &str, at: usize) -> Result<()> {

@@ -1,18 +1,18 @@
 //! Checks a rule's templates and actions.
 
-use picket_rule_sdk::Severity;
-
+use super::accounts::Basis;
+use super::endings::Endings;
 use super::lines::Lines;
 use super::problems::suggest;
-use super::{Compiler, Result};
-use crate::format::{self, Located, Text, Texts, each, located};
+use super::{Compiler, Result, signals};
+use crate::format::{self, Located, Texts, each, located};
 use crate::report::{Action, BUILT_IN_NAMES, Report, SETTING_PREFIX, Verify};
 use crate::rule::Condition;
 use crate::spanned::Spanned;
 use crate::template::{Choices, Template};
 
 /// The placeholders that a rule can fill, or None if they are known only when it runs.
-type Known<'a> = Option<&'a [&'a str]>;
+pub(super) type Known<'a> = Option<&'a [&'a str]>;
 
 impl Compiler<'_> {
     pub(super) fn report(
@@ -20,23 +20,21 @@ impl Compiler<'_> {
         rule: &format::Rule,
         condition: &Condition,
         lines: &Lines,
+        endings: &Endings,
     ) -> Result<Report> {
-        let mut names = self.field_names(lines);
-        names.extend(
-            self.manifest
-                .settings
-                .iter()
-                .map(|setting| format!("{SETTING_PREFIX}{}", setting.name)),
-        );
-        let names: Vec<&str> = names.iter().map(String::as_str).chain(BUILT_IN_NAMES).collect();
-        let known = (!matches!(condition, Condition::Sample { .. } | Condition::Signal(_)))
+        let captured = self.field_names(lines);
+        let names = self.placeholders(&captured);
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let captured: Vec<&str> = captured.iter().map(String::as_str).collect();
+        let known = (!matches!(condition, Condition::Sample(_) | Condition::Signal(_)))
             .then_some(names.as_slice());
+        let fields = match condition {
+            Condition::Sample(_) => None,
+            Condition::Signal(kind) => signals::fields(kind),
+            _ => Some(captured.as_slice()),
+        };
+        let basis = Basis { rule, condition, endings, placeholders: known, fields };
 
-        if each(&rule.summary).iter().all(|summary| summary.text.trim().is_empty()) {
-            let at = rule.summary.span().start;
-            let hint = "say in a line what happened";
-            return Err(self.source.problem(at, "the summary is empty", hint));
-        }
         let key = self.choices(rule.key.as_ref(), known)?;
         if let (
             Some(written),
@@ -47,10 +45,11 @@ impl Compiler<'_> {
         }
         Ok(Report {
             rule: rule.id.get_ref().clone(),
-            severity: self.severity(rule.severity.as_ref())?,
-            summary: self.choices(Some(&rule.summary), known)?,
-            cause: self.choices(rule.cause.as_ref(), known)?,
-            advice: self.choices(rule.advice.as_ref(), known)?,
+            account: self.account(&format::Case::default(), &basis)?,
+            cases: rule.case.iter().map(|case| self.case(case, &basis)).collect::<Result<_>>()?,
+            // An ending has checked it against its own fields.
+            all_clear: self
+                .choices(rule.all_clear.as_ref(), known.filter(|_| rule.ending.is_empty()))?,
             key,
             worth_retrying: rule.worth_retrying,
             actions: rule
@@ -59,6 +58,13 @@ impl Compiler<'_> {
                 .map(|action| self.action(action, known))
                 .collect::<Result<_>>()?,
         })
+    }
+
+    /// These fields, and all else that a template can use.
+    pub(super) fn placeholders(&self, fields: &[String]) -> Vec<String> {
+        let settings = self.manifest.settings.iter();
+        let settings = settings.map(|setting| format!("{SETTING_PREFIX}{}", setting.name));
+        fields.iter().cloned().chain(settings).chain(BUILT_IN_NAMES.map(str::to_owned)).collect()
     }
 
     pub(super) fn required_fields(
@@ -111,22 +117,6 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn severity(&self, severity: Option<&Text>) -> Result<Severity> {
-        let Some(Located { text: name, at }) = severity.map(located) else {
-            return Ok(Severity::Error);
-        };
-        match name.trim().to_lowercase().as_str() {
-            "info" => Ok(Severity::Info),
-            "warning" => Ok(Severity::Warning),
-            "error" => Ok(Severity::Error),
-            "critical" => Ok(Severity::Critical),
-            _ => {
-                let hint = suggest(name, &["info", "warning", "error", "critical"]);
-                Err(self.source.problem(at, format!("`{name}` is not a severity"), hint))
-            }
-        }
-    }
-
     fn action(&mut self, action: &format::Action, known: Known) -> Result<Action> {
         let Located { text: kind, at } = located(&action.kind);
         self.check_name(kind, at)?;
@@ -149,7 +139,7 @@ impl Compiler<'_> {
         })
     }
 
-    fn choices(&self, texts: Option<&Spanned<Texts>>, known: Known) -> Result<Choices> {
+    pub(super) fn choices(&self, texts: Option<&Spanned<Texts>>, known: Known) -> Result<Choices> {
         let templates = each(texts)
             .into_iter()
             .map(|Located { text, at }| self.template(text.trim(), at, known));
@@ -157,7 +147,7 @@ impl Compiler<'_> {
     }
 
     fn template(&self, text: &str, at: usize, known: Known) -> Result<Template> {
-        let template = Template::parse(text).ok_or_else(|| {
+        let template = Template::parse(text, &self.labels).ok_or_else(|| {
             self.source.problem(at, "a brace has no partner", "write {{ or }} for a plain brace")
         })?;
         if let Some(known) = known {

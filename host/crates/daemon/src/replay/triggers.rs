@@ -3,6 +3,7 @@
 use picket_api::wire::Fate;
 use picket_config::Target;
 use picket_core::finding::Finding;
+use picket_core::report::{Mended, Report};
 use picket_core::text::{counted, length_of_time};
 use picket_core::time::Millis;
 use picket_engine::diagnosis::{HiddenBy, Outcome, Traced};
@@ -18,7 +19,7 @@ pub struct Triggered {
     pub note: String,
 }
 
-/// One for each finding that a hit gave, or one if it gave none.
+/// One for each finding, recovery and phase that a hit gave, or one if it gave none.
 pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) -> Vec<Triggered> {
     let pack = &packs.active[traced.pack_index].pack;
     let hit = &traced.hit;
@@ -31,7 +32,7 @@ pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) 
         fate,
         note,
     };
-    if traced.fired.is_empty() {
+    if traced.fired.is_empty() && traced.reports.is_empty() {
         let others = trigger.any_of.iter().filter(|&&id| id != hit.pattern);
         let others: Vec<_> = others.map(|&id| format!("`{}`", pack.pattern(id).text())).collect();
         return vec![triggered(trigger.rule.clone(), without_finding(traced, &others, now))];
@@ -42,7 +43,14 @@ pub fn of_hit(traced: &Traced, packs: &PackSet, outcome: &Outcome, now: Millis) 
         };
         triggered(Some(rule.clone()), of_finding(is_its_finding, outcome))
     };
-    traced.fired.iter().map(of_rule).collect()
+    let of_said = |report: &Report| {
+        let rule = match report {
+            Report::Recovered { what: Mended::Incident { rule, .. }, .. } => Some(rule.clone()),
+            _ => trigger.rule.clone(),
+        };
+        triggered(rule, of_report(report))
+    };
+    traced.fired.iter().map(of_rule).chain(traced.reports.iter().map(of_said)).collect()
 }
 
 /// The patterns that matched, but that their packs were never shown.
@@ -123,6 +131,31 @@ fn of_finding(is_its_finding: impl Fn(&Finding) -> bool, outcome: &Outcome) -> (
         }
         Some(None) => (Fate::Disabled, "the config has it in `disabled_rules`".to_owned()),
         None => (Fate::Hit, "it gave a finding, in shadow".to_owned()),
+    }
+}
+
+fn of_report(report: &Report) -> (Fate, String) {
+    match report {
+        Report::Recovered { what, summary } => {
+            let which = match what {
+                Mended::Incident { key, .. } if key.is_empty() => "of this rule".to_owned(),
+                Mended::Incident { key, .. } => format!("of this rule with the key `{key}`"),
+                // An untrusted pack's subject comes after its name and a control character.
+                Mended::Subject(subject) => {
+                    format!(
+                        "about `{}`",
+                        subject.rsplit(char::is_control).next().unwrap_or(subject)
+                    )
+                }
+            };
+            let title = summary.as_ref().map(|title| format!(", and says \"{title}\""));
+            let title = title.unwrap_or_default();
+            (Fate::Cleared, format!("it ends any open incident {which}{title}"))
+        }
+        Report::Phase { phase, note } => {
+            let note = if note.is_empty() { String::new() } else { format!(" ({note})") };
+            (Fate::Hit, format!("it says that the target is {}{note}", phase.name()))
+        }
     }
 }
 

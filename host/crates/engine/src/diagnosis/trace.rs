@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use picket_core::finding::Finding;
 use picket_core::lines::{StreamName, Written};
+use picket_core::report::Report;
 use picket_core::time::Millis;
 use picket_platform::clock;
 
@@ -24,6 +25,8 @@ pub struct Traced {
     pub hit: Hit,
     /// The rules that it fired, before merging.
     pub fired: Vec<String>,
+    /// The recoveries and phases that it gave.
+    pub reports: Vec<Report>,
     /// The entries of the pack's state that it changed, as they now are.
     pub remembered: Vec<Entry>,
     pub fault: Option<String>,
@@ -53,11 +56,16 @@ pub(super) fn one_by_one(
     let mut findings = Vec::new();
     for timed in hits {
         let faults_before = out.faults.len();
+        let reports_before = out.reports.len();
         let found = dispatcher.hits(active, name, vec![timed.clone()], false, now, out);
         traced.push(Traced {
             pack_index: position,
             hit: timed.hit,
             fired: found.iter().map(|finding| finding.rule.clone()).collect(),
+            reports: out.reports[reports_before..]
+                .iter()
+                .map(|placed| placed.report.clone())
+                .collect(),
             remembered: dispatcher.take_unsaved().into_iter().map(|(.., entry)| entry).collect(),
             fault: out.faults.get(faults_before).map(|report| report.fault.to_string()),
             repeats_needed: None,

@@ -10,6 +10,7 @@ use picket_core::text::clipped;
 use picket_core::time::Millis;
 use picket_platform::clock;
 
+use super::playback::{Incidents, Moment, Playback};
 use crate::contract::types::{Expectation, Step, Test};
 use crate::diagnosis::{Diagnoser, Outcome};
 use crate::packs::{ActivePack, Pack, PackSet};
@@ -19,6 +20,9 @@ const MAX_STEPS: usize = 20_000;
 const MAX_FINDINGS: usize = 100_000;
 /// How many of a test's failures are shown, and how many of its findings.
 const MAX_SHOWN: usize = 20;
+/// Among an expectation's fields, these are demands on the finding's incident.
+const ENDED: &str = "picket:ended";
+const ALL_CLEAR: &str = "picket:all-clear";
 const SOME_TIME_IN_2023: Millis = 1_700_000_000_000;
 
 /// Stops at the first failure.
@@ -62,22 +66,26 @@ impl Bench {
 
     pub fn run(&mut self, test: &Test) -> Vec<Failure> {
         let played = self.play(test);
-        let findings = played.as_deref().unwrap_or_default();
+        let findings = played.as_ref().map_or(&[][..], |playback| &playback.findings);
         let failure = |diagnostic: Diagnostic| Failure {
             diagnostic: Diagnostic { message: clipped(diagnostic.message, 1000), ..diagnostic }
                 .at(test.defined_at),
             fired: findings.iter().take(MAX_SHOWN).cloned().collect(),
         };
-        if let Err(diagnostic) = &played {
-            return vec![failure(diagnostic.clone())];
-        }
-        let missing = test.must_fire.iter().filter_map(|expected| expect(expected, findings).err());
+        let incidents = match &played {
+            Ok(playback) => playback.incidents(),
+            Err(diagnostic) => return vec![failure(diagnostic.clone())],
+        };
+        let missing = test
+            .must_fire
+            .iter()
+            .filter_map(|expected| expect(expected, findings, &incidents).err());
         let unwanted = test.must_not_fire.iter().filter_map(|rule| forbid(rule, findings).err());
         missing.chain(unwanted).take(MAX_SHOWN).map(failure).collect()
     }
 
     /// What the test's steps give, from empty state.
-    pub fn play(&mut self, test: &Test) -> Result<Vec<Finding>, Diagnostic> {
+    pub fn play(&mut self, test: &Test) -> Result<Playback, Diagnostic> {
         let active = &mut self.packs.active[0];
         *active = ActivePack::new(active.pack.clone());
         // Otherwise the faults of earlier tests would put the pack in quarantine.
@@ -96,7 +104,7 @@ fn configure(active: &mut ActivePack, test: &Test) -> Result<(), Diagnostic> {
     }
 }
 
-fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Vec<Finding>, Diagnostic> {
+fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Playback, Diagnostic> {
     let too_much = || Diagnostic::new("the tests are too long", "use fewer or shorter tests");
     if test.steps.len() > MAX_STEPS {
         return Err(too_much());
@@ -104,23 +112,29 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Vec<Finding>,
     let mut diagnoser = Diagnoser::live("test", None);
     let name = StreamName::file("the test");
     let mut now = SOME_TIME_IN_2023;
-    let mut findings = Vec::new();
-    let mut collect = |outcome: Outcome| {
-        findings.extend(outcome.findings);
+    let mut playback = Playback::default();
+    let mut collect = |outcome: Outcome, moment: Option<Moment>| {
         if let Some(report) = outcome.faults.first() {
             return Err(Diagnostic::new(
                 format!("the pack {}", report.fault),
                 "see docs/limits.md",
             ));
         }
-        let in_bounds = clock::thread_time() < give_up && findings.len() <= MAX_FINDINGS;
+        playback.add(outcome, moment);
+        let given = playback.findings.len() + playback.reports.len();
+        let in_bounds = clock::thread_time() < give_up && given <= MAX_FINDINGS;
         in_bounds.then_some(()).ok_or_else(too_much)
     };
-    for step in &test.steps {
-        if !matches!(step, Step::Line(_)) {
-            collect(diagnoser.flush(packs, &name, now))?;
-        }
-        collect(match step {
+    let mut lines = 0;
+    for (number, step) in (1..).zip(&test.steps) {
+        let moment = if matches!(step, Step::Line(_)) {
+            lines += 1;
+            None
+        } else {
+            collect(diagnoser.flush(packs, &name, now), None)?;
+            Some(Moment { line: lines, step: number })
+        };
+        let outcome = match step {
             Step::Line(line) => {
                 let block =
                     Splitter::default().push(format!("{}\n", line.replace('\n', " ")).as_bytes());
@@ -132,13 +146,18 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Vec<Finding>,
                 diagnoser.tick(packs, now)
             }
             Step::Signal((kind, fields)) => diagnoser.signal(packs, kind, fields.clone(), now),
-        })?;
+        };
+        collect(outcome, moment)?;
     }
-    collect(diagnoser.flush(packs, &name, now))?;
-    Ok(findings)
+    collect(diagnoser.flush(packs, &name, now), None)?;
+    Ok(playback)
 }
 
-fn expect(expectation: &Expectation, findings: &[Finding]) -> Result<(), Diagnostic> {
+fn expect<'a>(
+    expectation: &Expectation,
+    findings: &'a [Finding],
+    incidents: &Incidents<'a>,
+) -> Result<(), Diagnostic> {
     let Expectation { rule, fields, times } = expectation;
     let fired: Vec<&Finding> = findings.iter().filter(|finding| finding.rule == *rule).collect();
     let Some(first) = fired.first() else {
@@ -155,7 +174,8 @@ fn expect(expectation: &Expectation, findings: &[Finding]) -> Result<(), Diagnos
         return Err(Diagnostic::new(message, "lines of one failure belong in `trace` or `lead`"));
     }
     let wrong = |finding: &Finding| {
-        fields.iter().find(|(name, value)| finding.fields.get(name) != Some(value))
+        let mut own = fields.iter().filter(|(name, _)| name != ENDED && name != ALL_CLEAR);
+        own.find(|(name, value)| finding.fields.get(name) != Some(value))
     };
     if let Some((name, value)) =
         wrong(first).filter(|_| fired.iter().all(|finding| wrong(finding).is_some()))
@@ -164,7 +184,42 @@ fn expect(expectation: &Expectation, findings: &[Finding]) -> Result<(), Diagnos
         let message = format!("`{rule}` gave {got} for `{name}`, not `{value}`");
         return Err(Diagnostic::new(message, "check what the group captures"));
     }
-    Ok(())
+    let fitting = fired.iter().filter(|finding| wrong(finding).is_none());
+    let verdicts = fitting.map(|finding| expect_of_incident(expectation, finding, incidents));
+    verdicts.reduce(|first, next| first.or_else(|error| next.or(Err(error)))).unwrap_or(Ok(()))
+}
+
+fn expect_of_incident<'a>(
+    Expectation { rule, fields, .. }: &Expectation,
+    finding: &'a Finding,
+    incidents: &Incidents<'a>,
+) -> Result<(), Diagnostic> {
+    let wanted = |key| fields.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str());
+    let has_ended = incidents.has_ended(finding);
+    match wanted(ENDED) {
+        Some("true") if !has_ended => {
+            let hint = match finding.key.as_str() {
+                "" => "check that what ends it comes after its last finding".to_owned(),
+                key => format!("check that what ends it comes last, and gives the key `{key}`"),
+            };
+            return Err(Diagnostic::new(format!("the incident of `{rule}` did not end"), hint));
+        }
+        Some("false") if has_ended => {
+            let hint = "narrow what ends it, or exclude such lines";
+            return Err(Diagnostic::new(format!("the incident of `{rule}` ended"), hint));
+        }
+        None | Some("true" | "false") => {}
+        Some(other) => {
+            return Err(Diagnostic::new(format!("`{ENDED}` is `{other}`"), "use true or false"));
+        }
+    }
+    let all_clear = incidents.all_clear(finding);
+    let Some(title) = wanted(ALL_CLEAR).filter(|&title| all_clear != Some(title)) else {
+        return Ok(());
+    };
+    let got = all_clear.map_or("no title".to_owned(), |found| format!("`{found}`"));
+    let message = format!("`{rule}` gave {got} for its all-clear, not `{title}`");
+    Err(Diagnostic::new(message, "check the all-clear's text, and what its ending captures"))
 }
 
 fn forbid(rule: &str, findings: &[Finding]) -> Result<(), Diagnostic> {
