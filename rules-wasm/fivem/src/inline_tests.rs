@@ -40,6 +40,19 @@ fn each_rule() -> Vec<Test> {
         Test::new("a crash")
             .lines("[04:10:55][tx:FXRunner] >> [771] FXServer Closed (0xC0000005).")
             .fires("server-crash", [("status", "0xC0000005")]),
+        Test::new("a server that does not answer")
+            .signal("connector-down", [("connector", "game"), ("silent", "true")])
+            .fires("server-down", [("connector", "game")]),
+        Test::new("an admin's stop is no crash")
+            .lines(r#"║             TXADMIN║ txaEvent "serverShuttingDown" "{\"delay\":5000,\"author\":\"Ana\"}""#)
+            .fires("server-stopped", [("admin", "Ana")])
+            .never_fires("server-crash"),
+        Test::new("flaws of a manifest")
+            .lines("[      resources:maps] Warning: maps has an outdated manifest (__resource.lua instead of fxmanifest.lua)")
+            .lines("[resources:harbor_fis] Warning: could not find file `a.png` (defined in fxmanifest.lua:6)")
+            .lines("[           resources] Started resource harbor_fishing (1 warning)")
+            .fires("outdated-manifest", [("resource", "maps")])
+            .fires("manifest-missing-file", [("resource", "harbor_fishing"), ("file", "a.png")]),
         Test::new("a full stop is no part of a name")
             .lines("[ citizen-server-impl] Couldn't start resource bank.v2.")
             .fires("resource-start-failed", [("resource", "bank.v2")]),

@@ -13,9 +13,8 @@ mod sighting;
 mod text;
 
 use line::Line;
-use picket_rule_sdk::{Context, Hit, Lookup, Manifest, Pack, Problem, Signal, WakeUp};
+use picket_rule_sdk::{Context, Hit, Manifest, Pack, Problem, Signal, WakeUp};
 use registry::{Reader, Registry};
-use rules::console;
 use sighting::Sighting;
 
 /// The pack.
@@ -38,27 +37,26 @@ impl Pack for FiveM {
     }
 
     fn on_hit(&self, hit: &Hit, context: &mut Context) {
-        let Some(read) = self.readers.get(hit.trigger as usize) else { return };
+        let Some(reader) = self.readers.get(hit.trigger as usize) else { return };
         let sighting = Sighting { hit, line: Line::parse(&hit.text), context };
-        if sighting.line.is_hearsay() || claims::is_claimed(&sighting) {
+        rules::note_any_hit(&sighting);
+        if !reader.sees_all && (sighting.line.is_hearsay() || claims::is_claimed(&sighting)) {
             return;
         }
-        if let Some(finding) = read(&sighting) {
+        if let Some(finding) = (reader.read)(&sighting) {
             claims::claim(&sighting, finding.covers.after);
-            console::note_finding(&finding, hit.time);
             context.report(finding);
         }
     }
 
     fn on_signal(&self, signal: &Signal, context: &mut Context) {
-        let lines = signal.fields.value("lines").unwrap_or_default();
-        if let Some(finding) = console::read(lines, signal.time) {
+        for finding in rules::on_signal(signal, context) {
             context.report(finding);
         }
     }
 
-    fn on_wake_up(&self, _wake_up: &WakeUp, context: &mut Context) {
-        if let Some(finding) = console::unexplained_exit() {
+    fn on_wake_up(&self, wake_up: &WakeUp, context: &mut Context) {
+        if let Some(finding) = rules::on_wake_up(wake_up, context) {
             context.report(finding);
         }
     }

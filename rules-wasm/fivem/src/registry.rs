@@ -5,7 +5,13 @@ use picket_rule_sdk::{Finding, Manifest, Rule, Trigger, escape};
 use crate::sighting::Sighting;
 
 /// Decides what a hit means.
-pub type Reader = Box<dyn Fn(&Sighting) -> Option<Finding>>;
+pub struct Reader {
+    pub read: Box<Read>,
+    /// It gets the hits that are hearsay or part of an earlier finding, too.
+    pub sees_all: bool,
+}
+
+type Read = dyn Fn(&Sighting) -> Option<Finding>;
 
 /// The manifest as it is being built.
 pub struct Registry {
@@ -30,7 +36,17 @@ impl Registry {
         reader: impl Fn(&Sighting) -> Option<Finding> + 'static,
     ) {
         self.manifest.trigger(trigger);
-        self.readers.push(Box::new(reader));
+        self.readers.push(Reader { read: Box::new(reader), sees_all: false });
+    }
+
+    /// Sends every hit of the trigger to `reader`, which must check who wrote the line.
+    pub fn watch(
+        &mut self,
+        trigger: Trigger,
+        reader: impl Fn(&Sighting) -> Option<Finding> + 'static,
+    ) {
+        self.manifest.trigger(trigger);
+        self.readers.push(Reader { read: Box::new(reader), sees_all: true });
     }
 }
 

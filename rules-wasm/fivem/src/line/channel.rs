@@ -6,7 +6,7 @@ use super::{Line, colour};
 use crate::text::starts_with_any;
 
 /// FXServer pads or cuts every channel to this width.
-const WIDTH: usize = 20;
+pub const WIDTH: usize = 20;
 
 /// The channels whose lines may lead to an action with nobody asked.
 const ENGINE: [&str; 5] = [
@@ -54,15 +54,34 @@ impl Channel {
         self.name().strip_prefix("script:")
     }
 
+    /// Whether it is one of FXServer's own on which no text of a player's is printed.
+    pub fn is_engines(&self) -> bool {
+        const OTHERS: [&str; 4] =
+            ["citizen-server-main", "c-scripting-core", "c-resources-core", "svadhesive"];
+        // An admin may start a resource from inside the game.
+        let is_forwarded = self.0.starts_with("forward:") && self.is_named("resources");
+        ENGINE.contains(&self.0.as_str()) || OTHERS.contains(&self.0.as_str()) || is_forwarded
+    }
+
+    /// Whether FXServer or txAdmin reports the failure of the whole process on it.
+    pub fn tells_of_the_process(&self) -> bool {
+        self.is_engines()
+            || matches!(self.0.as_str(), "server" | "STDERR" | "TXADMIN")
+            || starts_with_any(&self.0, &["c-scripting-", "c-server-", "net-"])
+    }
+
+    fn is_named(&self, full: &str) -> bool {
+        let name = self.name();
+        name == full || (self.may_be_cut() && full.starts_with(name))
+    }
+
     pub fn may_be_cut(&self) -> bool {
         self.0.len() == WIDTH
     }
 
     /// A line break in a name or in chat starts a whole new message on these channels.
     pub fn is_hearsay(&self) -> bool {
-        let name = self.name();
-        let is = |full: &str| name == full || (self.may_be_cut() && full.starts_with(name));
-        is("script:chat") || is("script:hardcap") || name == "rcon"
+        self.is_named("script:chat") || self.is_named("script:hardcap") || self.name() == "rcon"
     }
 }
 

@@ -3,8 +3,10 @@
 mod channel;
 mod colour;
 mod prefix;
+pub mod writer;
 
 pub use channel::{Channel, Trust};
+pub use writer::Writer;
 
 use crate::text::{split_digits, starts_with_any, strip_any};
 
@@ -22,6 +24,8 @@ pub struct Line {
     pub arrowed: bool,
     /// A `server.log` entry, whose body starts with a player's name.
     pub about_player: bool,
+    /// A tag or an arrow came before the channel, so another message may be quoting the line.
+    pub is_quoted: bool,
 }
 
 impl Line {
@@ -52,6 +56,14 @@ impl Line {
     /// Printed by a resource, which may be repeating a player, and not by the engine.
     pub fn is_from_script(&self) -> bool {
         self.script().is_some()
+    }
+
+    /// Printed on a channel that is not known to be free of players' text.
+    pub fn may_repeat_a_player(&self) -> bool {
+        // An unknown channel that fills its width has no padding, and so is read as a tag.
+        let has_unknown_channel = self.tags.first().is_some_and(|tag| tag.len() == channel::WIDTH);
+        has_unknown_channel
+            || self.channel.as_ref().is_some_and(|channel| !channel.tells_of_the_process())
     }
 
     /// The resource that printed the line, whose name may be cut.

@@ -28,7 +28,11 @@ pub fn split(text: &str) -> Line {
             match Channel::recognise(tag) {
                 // Only the first is real. Left in the body, a second matches no rule.
                 Some(_) if line.channel.is_some() => break,
-                Some(channel) => (line.channel, line.arrowed) = (Some(channel), false),
+                Some(channel) => {
+                    line.is_quoted = line.arrowed || !line.tags.is_empty();
+                    line.channel = Some(channel);
+                    line.arrowed = false;
+                }
                 None if is_time(tag) => timed = true,
                 None if is_digits(tag.trim()) => {}
                 None => line.tags.push(tag.trim().to_owned()),

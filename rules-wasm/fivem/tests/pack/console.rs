@@ -4,7 +4,7 @@ use picket_fivem::FiveM;
 use picket_rule_sdk::Finding;
 use picket_rule_sdk::testing::Harness;
 
-use crate::{field, harness, only};
+use crate::{boot, field, harness, hints, is_lasting, only, rank, running, shutdown};
 
 const KILLED: &str = "[03:00:00][tx:FXProc][812] FXServer Exited (SIGKILL).\n\
                       [03:00:00][tx:FXProc][812] FXServer Closed (SIGKILL).\n";
@@ -23,6 +23,54 @@ fn the_one_finding_about_a_crash_names_the_exit_status() {
     assert!(finding.cause.unwrap().contains("memory has run out"));
     assert!(harness.wait(60_000).is_empty());
     assert_eq!(field(&only(&mut harness, RESTARTING), "status"), None);
+}
+
+#[test]
+fn a_status_that_comes_after_the_log_amends_its_crash() {
+    let mut harness = running();
+    let crash = only(&mut harness, RESTARTING);
+    assert_eq!(hints(&crash, "wait"), ["4000"]);
+    let amended = console(&mut harness, KILLED).remove(0);
+    assert_eq!(amended.summary, "The server exited with SIGKILL, and txAdmin restarted it");
+    assert_eq!((&amended.rule, &amended.key), (&crash.rule, &crash.key));
+    assert_eq!(hints(&amended, "amends"), ["true"]);
+    assert!(rank(&amended) > rank(&crash) && is_lasting(&amended));
+    assert!(harness.wait(60_000).is_empty());
+}
+
+#[test]
+fn a_status_amends_no_crash_that_is_over_or_has_a_better_account() {
+    let mut harness = running();
+    only(&mut harness, RESTARTING);
+    boot(&mut harness);
+    assert_eq!(console(&mut harness, KILLED), []);
+    assert_eq!(harness.wait(600_000), []);
+
+    only(&mut harness, "V8 error at Heap: Allocation failed - JavaScript heap out of memory");
+    only(&mut harness, RESTARTING);
+    assert_eq!(console(&mut harness, KILLED), []);
+    assert_eq!(harness.wait(60_000), []);
+}
+
+#[test]
+fn a_second_crash_does_not_take_the_status_of_the_first() {
+    let mut harness = running();
+    console(&mut harness, KILLED);
+    only(&mut harness, RESTARTING);
+    boot(&mut harness);
+    assert_eq!(field(&only(&mut harness, RESTARTING), "status"), None);
+    let amended = console(&mut harness, &KILLED.replace("SIGKILL", "SIGSEGV"));
+    assert_eq!(field(&amended[0], "status"), Some("SIGSEGV"));
+}
+
+#[test]
+fn a_kill_is_part_of_a_planned_stop_and_a_fault_is_not() {
+    for (status, findings) in [("SIGKILL", 0), ("0x1", 0), ("SIGSEGV", 1)] {
+        let mut harness = running();
+        harness.lines(&shutdown("Ana", "Server shutting down (admin request)."));
+        console(&mut harness, &KILLED.replace("SIGKILL", status));
+        assert_eq!(harness.wait(60_000).len(), findings, "{status}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use picket_rule_sdk::Severity::{Critical, Error, Info, Warning};
 
-use crate::{harness, only};
+use crate::{BANNER, harness, hints, only, rank, started};
 
 fn hitch(ms: u32) -> String {
     format!("server thread hitch warning: timer interval of {ms} milliseconds")
@@ -14,6 +14,42 @@ fn a_hitch_is_graded_by_its_length() {
     for (ms, severity) in [(151, Warning), (2000, Error), (20_000, Critical)] {
         let finding = only(&mut harness, &hitch(ms));
         assert_eq!((finding.severity, finding.key.as_str()), (severity, "server"));
+    }
+}
+
+#[test]
+fn a_hitch_in_a_boot_is_only_info_unless_it_is_critical() {
+    let mut harness = harness();
+    harness.lines(&format!("{BANNER}\n{}", started("chat")));
+    for (ms, severity) in [(151, Info), (19_999, Info), (20_000, Critical)] {
+        assert_eq!(only(&mut harness, &hitch(ms)).severity, severity);
+    }
+    harness.wait(15_000);
+    assert_eq!(only(&mut harness, &hitch(151)).severity, Warning);
+}
+
+#[test]
+fn the_longest_and_the_largest_rank_highest() {
+    let mut harness = harness();
+    for (line, expected) in [
+        (hitch(45_000).as_str(), 45_000),
+        ("[MySQL] [WARNING] [homes] [233ms] SELECT 1", 233),
+        ("Asset vans/box.ytd uses 64.0 MiB of physical memory.", 64),
+    ] {
+        assert_eq!(rank(&only(&mut harness, line)), expected);
+    }
+}
+
+#[test]
+fn a_players_crash_waits_for_others_and_has_a_title_for_many() {
+    for (reason, title) in [
+        ("GTA5.exe+1F", "{count} players crashed in {length}: GTA5.exe+1F"),
+        ("ERR_STR_INFO_2", "{count} players crashed in {length} with ERR_STR_INFO_2"),
+    ] {
+        let line = format!("[12:00:01] [k3Zq1#7] Ada: disconnected (Game crashed: {reason})");
+        let finding = only(&mut harness(), &line);
+        assert_eq!(hints(&finding, "plural"), [title]);
+        assert_eq!(hints(&finding, "wait"), ["6000"]);
     }
 }
 

@@ -4,7 +4,7 @@ use picket_fivem::FiveM;
 use picket_rule_sdk::TimeSource;
 use picket_rule_sdk::testing::Harness;
 
-use crate::{field, harness, only};
+use crate::{field, harness, only, rank};
 
 const CRASH: &str = "[12:00:01] [k3Zq1#7] Ada: disconnected (Game crashed: ERR_STR_INFO_2)";
 const MINUTE: u64 = 60_000;
@@ -37,6 +37,24 @@ fn a_new_resource_with_a_large_asset_comes_first() {
     assert_eq!(field(&finding, "suspects"), Some("vans, hats, planes"));
     assert!(finding.cause.unwrap().contains("vans (started 2 min before, streams big.ytd of 70"));
     assert_eq!(finding.quotes.len(), 4);
+}
+
+#[test]
+fn a_stronger_suspect_has_a_higher_rank() {
+    let mut harness = harness();
+    let mut ranks = vec![rank(&only(&mut harness, CRASH))];
+    boot(&mut harness);
+    harness.wait(MINUTE);
+    for lines in [
+        String::new(),
+        asset("planes", 200),
+        "Started resource hats".to_owned(),
+        format!("{}\nStarted resource vans", asset("vans", 70)),
+    ] {
+        harness.lines(&lines);
+        ranks.push(rank(&only(&mut harness, CRASH)));
+    }
+    assert!(ranks.is_sorted_by(|weaker, stronger| weaker < stronger), "{ranks:?}");
 }
 
 #[test]

@@ -6,9 +6,10 @@ mod drop_reason;
 mod own_report;
 mod suspects;
 
-use picket_rule_sdk::{Finding, Rule, Severity};
+use picket_rule_sdk::{Finding, Millis, Rule, Severity};
 
 use super::database;
+use super::server::SERVER;
 use crate::registry::{Registry, containing};
 use crate::sighting::Sighting;
 use crate::text::{contains_any, shorten};
@@ -16,6 +17,8 @@ use crate::text::{contains_any, shorten};
 const CLIENT_CRASH: &str = "client-crash";
 const ERR_STR_INFO_2: &str = "err-str-info-2";
 const STREAMING_CODE: &str = "ERR_STR_INFO_2";
+/// txAdmin writes its logs every 5 seconds, so this is when the other players' crashes are known.
+const WAIT_FOR_OTHERS: Millis = 6000;
 
 pub fn declare(registry: &mut Registry) {
     registry.rule(Rule::new(CLIENT_CRASH, "A player's game crashed"));
@@ -41,16 +44,19 @@ fn read(sighting: &Sighting) -> Option<Finding> {
 fn diagnose(sighting: &Sighting, message: &str) -> Finding {
     let mut words =
         message.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
-    if words.any(|word| word == STREAMING_CODE) {
+    let finding = if words.any(|word| word == STREAMING_CODE) {
         bad_asset(sighting)
     } else {
         other_crash(signature(message))
-    }
+    };
+    finding.wait(WAIT_FOR_OTHERS).caused_by(SERVER)
 }
 
 fn bad_asset(sighting: &Sighting) -> Finding {
     let suspects = suspects::suspects(sighting);
-    let mut summary = format!("A player's game crashed with {STREAMING_CODE}");
+    let suspect = suspects.first().map(|first| format!("; suspect {}", first.resource));
+    let suspect = suspect.unwrap_or_default();
+    let summary = format!("A player's game crashed with {STREAMING_CODE}{suspect}");
     let mut cause = "The game could not load a streamed asset: a vehicle, map or piece of \
                      clothing is corrupt or too large."
         .to_owned();
@@ -59,7 +65,6 @@ fn bad_asset(sighting: &Sighting) -> Finding {
             .iter()
             .map(|suspect| format!("{} ({})", suspect.resource, suspect.grounds))
             .collect();
-        summary = format!("{summary}; suspect {}", first.resource);
         cause = format!("{cause} Suspects: {}.", list.join("; "));
         format!(
             "Stop {} and have the player go back to the same place, then try the next suspect. \
@@ -78,7 +83,9 @@ fn bad_asset(sighting: &Sighting) -> Finding {
         .advice(advice)
         .field("signature", STREAMING_CODE)
         .optional_field("suspects", (!names.is_empty()).then(|| names.join(", ")))
-        .key(STREAMING_CODE);
+        .key(STREAMING_CODE)
+        .rank(suspects.first().map_or(0, |first| first.strength))
+        .plural(format!("{{count}} players crashed in {{length}} with {STREAMING_CODE}{suspect}"));
     if suspects.iter().any(|suspect| suspect.is_untimed) {
         finding = finding.without_time_stamps();
     }
@@ -123,6 +130,7 @@ fn other_crash(signature: String) -> Finding {
         .cause(cause)
         .advice(advice)
         .field("signature", &signature)
+        .plural(format!("{{count}} players crashed in {{length}}: {signature}"))
         .key(signature)
 }
 

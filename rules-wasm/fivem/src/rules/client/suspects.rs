@@ -11,10 +11,16 @@ const MINUTE: u64 = 60_000;
 const MAX_STARTED: usize = 5;
 const MAX_OVERSIZED: usize = 3;
 
+/// How strong each ground is. An asset's size in MiB is added, and counts for less than either.
+const STARTED_ALONE: u64 = 2_000_000;
+const OVERSIZED: u64 = 1_000_000;
+const STARTED_IN_BULK: u64 = 1;
+
 pub struct Suspect {
     pub resource: String,
     /// Why it is suspected.
     pub grounds: String,
+    pub strength: u64,
     pub evidence: Vec<Quote>,
     /// It is suspected for having started lately, in a log that does not say when.
     pub is_untimed: bool,
@@ -47,16 +53,25 @@ pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
             minutes => format!("started {minutes} min before"),
         };
         let mut evidence = vec![start.quote];
+        let mut strength = STARTED_ALONE;
         if let Some(asset) = assets.extract_if(.., |asset| asset.resource == start.resource).next()
         {
             grounds = format!("{grounds}, {}", streams(&asset));
+            strength += weight(&asset);
             evidence.push(asset.quote);
         }
-        suspects.push(Suspect { resource: start.resource, grounds, evidence, is_untimed });
+        suspects.push(Suspect {
+            resource: start.resource,
+            grounds,
+            strength,
+            evidence,
+            is_untimed,
+        });
     }
     let none_started_alone = suspects.is_empty();
     suspects.extend(assets.into_iter().take(MAX_OVERSIZED).map(|asset| Suspect {
         grounds: streams(&asset),
+        strength: weight(&asset),
         resource: asset.resource,
         evidence: vec![asset.quote],
         is_untimed: false,
@@ -69,11 +84,16 @@ pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
                 is_untimed: is_untimed(&start),
                 resource: start.resource,
                 grounds,
+                strength: STARTED_IN_BULK,
                 evidence: vec![start.quote],
             });
         }
     }
     suspects
+}
+
+fn weight(asset: &Asset) -> u64 {
+    OVERSIZED + asset.mib.min(OVERSIZED - 1)
 }
 
 fn streams(asset: &Asset) -> String {

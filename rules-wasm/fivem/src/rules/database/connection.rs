@@ -1,15 +1,21 @@
 //! `db-connection-lost`: the database cannot be reached, or will not let the server in.
 
-use picket_rule_sdk::{Finding, Severity};
+use picket_rule_sdk::{Finding, Millis, Severity};
 
-use super::{CONNECTION_LOST, has_driver, is_driver, is_from_driver, query_error};
+use super::{CONNECTION_LOST, DATABASE, has_driver, is_driver, is_from_driver, query_error};
 use crate::line::Line;
 use crate::registry::{Registry, containing, opening_with};
+use crate::rules::resource;
+use crate::rules::script::stack::Location;
 use crate::rules::script::{self, Failure, stack};
 use crate::sighting::Sighting;
 use crate::text::{between, shorten, split_digits, starts_with_any, strip_any};
 
 pub const UNABLE: &str = "Unable to establish a connection to the database";
+/// Long enough for the notice to list the resources that the outage breaks.
+const WAIT_FOR_VICTIMS: Millis = 10_000;
+/// oxmysql says nothing when a connection that it lost comes back.
+const OVER_AFTER: Millis = 3 * 60_000;
 
 /// One way for a connection to fail.
 struct Fault {
@@ -137,8 +143,24 @@ fn read(sighting: &Sighting) -> Option<Finding> {
         earlier.channel == line.channel
             && (unable(earlier).is_some() || query_error::caller(earlier.message()).is_some())
     });
-    (opening > 0 || is_drivers_fault(line, error, &stack))
-        .then(|| finding(error.trim_end_matches(']')).covers(opening, stack.len() as u32))
+    (opening > 0 || is_drivers_fault(line, error, &stack)).then(|| {
+        finding(error.trim_end_matches(']'))
+            .optional_field("resource", victim(sighting, opening, &stack))
+            .covers(opening, stack.len() as u32)
+    })
+}
+
+/// The resource whose query failed, if the error shows it.
+fn victim(sighting: &Sighting, opening: u32, stack: &[Line]) -> Option<String> {
+    let line = &sighting.line;
+    let mut openings = sighting.preceding().take(opening as usize);
+    let caller =
+        openings.find_map(|earlier| query_error::caller(earlier.message()).map(str::to_owned));
+    let raised = Failure::parse(line).and_then(|failure| failure.location);
+    let places = raised.into_iter().chain(stack.iter().filter_map(Location::in_frame));
+    let owners = places.filter_map(|place| place.resource);
+    let mut names = caller.into_iter().chain(owners).chain(resource::printing(line));
+    names.find(|name| !is_driver(name))
 }
 
 fn unable(line: &Line) -> Option<&str> {
@@ -183,6 +205,8 @@ pub fn finding(error: &str) -> Finding {
         Some(error) => format!("No connection to the database: {error}"),
         None => "No connection to the database".to_owned(),
     };
+    // An error that gives the address says more than a cut connection does.
+    let rank = u64::from(error.is_some()) + u64::from(address.is_some());
     // One outage fails every resource in several ways, so all share a key.
     Finding::new(CONNECTION_LOST, Severity::Critical, summary)
         .cause(format!("{} Players' data is not loaded or saved meanwhile.", fault.cause))
@@ -190,5 +214,10 @@ pub fn finding(error: &str) -> Finding {
         .optional_field("host", address.map(|(host, _)| host))
         .optional_field("port", address.map(|(_, port)| port))
         .optional_field("error", error)
-        .key("database")
+        .key(DATABASE)
+        .about(DATABASE)
+        .caused_by("maintenance")
+        .wait(WAIT_FOR_VICTIMS)
+        .quiet_after(OVER_AFTER)
+        .rank(rank)
 }

@@ -2,16 +2,20 @@
 
 mod connection;
 mod query_error;
+mod recovery;
 mod refusal;
 mod slow_query;
 mod sql;
 
 use picket_rule_sdk::Rule;
+pub use recovery::note_message;
 
 use crate::line::Line;
 use crate::registry::Registry;
 use crate::text::{contains_any, strip_ignoring_case};
 
+/// The subject of an outage.
+pub const DATABASE: &str = "database";
 pub const QUERY_ERROR: &str = "db-query-error";
 pub const CONNECTION_LOST: &str = "db-connection-lost";
 
@@ -24,6 +28,7 @@ pub fn declare(registry: &mut Registry) {
     query_error::declare(registry);
     connection::declare(registry);
     slow_query::declare(registry);
+    recovery::declare(registry);
 }
 
 /// Whether a script's error is one that these rules name better.

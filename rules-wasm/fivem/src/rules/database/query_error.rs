@@ -2,7 +2,9 @@
 
 use picket_rule_sdk::{Finding, Severity, Trace, Trigger};
 
-use super::{QUERY_ERROR, connection, has_driver, is_from_driver, refusal, sql, tagged_caller};
+use super::{
+    DATABASE, QUERY_ERROR, connection, has_driver, is_from_driver, refusal, sql, tagged_caller,
+};
 use crate::line::{Line, without_labels};
 use crate::registry::{Registry, containing, opening_with};
 use crate::rules::script::stack::{self, Location, is_frame, with_place};
@@ -175,4 +177,5 @@ fn refused(resource: Option<&str>, answer: Option<&str>) -> Finding {
         .optional_field("column", column)
         .optional_field("error", answer.as_deref())
         .key(key.trim_end())
+        .caused_by(DATABASE)
 }

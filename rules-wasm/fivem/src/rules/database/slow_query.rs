@@ -2,7 +2,7 @@
 
 use picket_rule_sdk::{Finding, Rule, Severity};
 
-use super::{is_from_driver, sql, tagged_caller};
+use super::{DATABASE, is_from_driver, sql, tagged_caller};
 use crate::line::Line;
 use crate::registry::Registry;
 use crate::rules::script;
@@ -73,6 +73,8 @@ fn slow(sighting: &Sighting, resource: Option<&str>, ms: &str, start: &str) -> O
             )
             .optional_field("resource", resource)
             .field("ms", ms)
+            .rank(time)
+            .caused_by(DATABASE)
             .key(subject);
     Some(with_query(finding, sighting, start))
 }

@@ -48,6 +48,7 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     .field("file", file)
     .field("mib", size)
     .optional_field("memory", rest.split(' ').next())
-    .key(resource);
+    .key(resource)
+    .rank(mib);
     Some(finding)
 }

@@ -3,16 +3,19 @@
 //! FXServer prints the root first, then each resource that it brings down. Lines that arrive
 //! together are read as one cascade; a later one finds its root in the host's state.
 
-use picket_rule_sdk::{Finding, Instant, Millis, PatternId, state};
+use picket_rule_sdk::{Finding, Instant, Millis, PatternId, Severity, state};
 use serde::{Deserialize, Serialize};
 
 use super::obstacle::{DETAILS, Obstacle, Reason, SIGNS};
-use super::report;
+use super::{recovery, report};
 use crate::registry::{Registry, containing, opening_with};
+use crate::rules::phase::boot;
 use crate::sighting::Sighting;
 
 /// For how long a root explains the failure of resources that depend on its victims.
-const KEPT_FOR: Millis = 10 * 60 * 1000;
+const EXPLAINS_FOR: Millis = 10 * 60 * 1000;
+/// Scripts go on failing to call a victim for as long as it has not started.
+const KEPT_FOR: Millis = 7 * 24 * 60 * 60 * 1000;
 /// The engine repeats a reason that still holds, so an old reason does not explain a failure that
 /// gives none.
 const SAME_ATTEMPT: (Millis, u64) = (30_000, 20);
@@ -51,6 +54,11 @@ pub fn forget(resource: &str) {
     state::delete(&key(resource));
 }
 
+/// What has kept the resource from starting.
+pub fn root_of(resource: &str) -> Option<Obstacle> {
+    state::get(&key(resource)).map(|blocked: Blocked| blocked.root)
+}
+
 fn key(resource: &str) -> String {
     format!("blocked:{resource}")
 }
@@ -75,12 +83,18 @@ fn read(sighting: &Sighting, started: PatternId) -> Option<Finding> {
             state::set_until(&key(victim), &blocked, hit.time.saturating_add(KEPT_FOR));
         }
     }
+    let is_building = cascade.root.reason == Reason::Building;
+    boot::resource_held_up(sighting, &cascade.root.resource, is_building);
     // A build that is announced has not failed yet.
     if first.reason == Reason::Building && cascade.length == 0 {
         return None;
     }
     let before = u32::try_from(gap).ok().filter(|gap| *gap <= MAX_GAP).unwrap_or(0);
-    let finding = report::finding(&cascade.root, &cascade.victims).covers(before, cascade.length);
+    let mut finding =
+        report::finding(&cascade.root, &cascade.victims).covers(before, cascade.length);
+    if finding.severity >= Severity::Error {
+        finding = recovery::until_started(sighting, finding, &cascade.root);
+    }
     // A line about a dependent resource is not enough evidence to restart the root.
     let restart = (cascade.root == first).then(|| report::restart(sighting, &first, started));
     Some(restart.flatten().into_iter().fold(finding, Finding::propose))
@@ -92,7 +106,7 @@ fn earlier_root(sighting: &Sighting, obstacle: &Obstacle) -> Option<Blocked> {
     let age = |blocked: &Blocked| hit.time.saturating_sub(blocked.time);
     match &obstacle.reason {
         Reason::DependencyFailed(dependency) => {
-            state::get(&key(dependency)).filter(|blocked| age(blocked) <= KEPT_FOR)
+            state::get(&key(dependency)).filter(|blocked| age(blocked) <= EXPLAINS_FOR)
         }
         Reason::Unstated => state::get(&key(&obstacle.resource)).filter(|blocked: &Blocked| {
             !matches!(blocked.root.reason, Reason::Unstated | Reason::NotFound)

@@ -110,9 +110,9 @@ pub fn stopped(sighting: &Sighting, resource: &str) {
     }
 }
 
-pub fn booted(sighting: &Sighting) {
+pub fn booted(now: Instant) {
     if let Some(starts) = state::get::<Starts>(STARTS) {
-        save(sighting, STARTS, &Starts { row: 0, ..starts });
+        state::set_until(STARTS, &Starts { row: 0, ..starts }, now.saturating_add(KEPT_FOR));
     }
 }
 

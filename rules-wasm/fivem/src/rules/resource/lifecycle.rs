@@ -1,23 +1,23 @@
-//! Notes resources starting and stopping. These lines are no findings, but explain later ones.
+//! Notes resources starting and stopping. These lines are no findings, but end earlier ones
+//! and explain later ones.
 
 use picket_rule_sdk::{Millis, state};
 
-use super::{cascade, history, name};
-use crate::line::Line;
+use super::{cascade, history, name, recovery};
+use crate::line::{Line, writer};
 use crate::registry::{Registry, containing};
+use crate::rules::phase::boot;
 use crate::sighting::Sighting;
 
 const STARTED: &str = "Started resource ";
 const STOPPING: &str = "Stopping resource ";
-/// Printed once server.cfg has been run.
-const BOOTED: &str = "Authenticated with cfx.re Nucleus";
 
 /// What is left of a resource's name in a full `script:` channel.
 const CHANNEL_NAME_BYTES: usize = 13;
 const NAMES_KEPT_FOR: Millis = 7 * 24 * 60 * 60 * 1000;
 
 pub fn declare(registry: &mut Registry) {
-    let lines = registry.lines(containing([STARTED, STOPPING, BOOTED]));
+    let lines = registry.lines(containing([STARTED, STOPPING]));
     registry.read(lines, |sighting| {
         note(sighting);
         None
@@ -25,20 +25,34 @@ pub fn declare(registry: &mut Registry) {
 }
 
 fn note(sighting: &Sighting) {
-    if sighting.line.is_from_script() {
-        return;
-    }
-    let message = sighting.line.message();
-    let named = |opening| name(message.strip_prefix(opening)?.split(" (").next()?);
-    if let Some(resource) = named(STARTED) {
+    let line = &sighting.line;
+    if let Some(resource) = started_in(line) {
+        writer::note_start(sighting);
+        boot::resource_started(sighting, resource);
+        recovery::started(sighting, resource);
         history::started(sighting, resource);
         cascade::forget(resource);
         remember_name(sighting, resource);
-    } else if let Some(resource) = named(STOPPING) {
+    } else if let Some(resource) = named_after(STOPPING, line) {
+        boot::resource_stopped(sighting, resource);
+        recovery::stopped(sighting, resource);
         history::stopped(sighting, resource);
-    } else if message.starts_with(BOOTED) {
-        history::booted(sighting);
     }
+}
+
+pub fn started_in(line: &Line) -> Option<&str> {
+    named_after(STARTED, line)
+}
+
+/// The resource whose scripts were being loaded when the hit was printed.
+pub fn loading_before(sighting: &Sighting) -> Option<String> {
+    let mut lines = sighting.preceding().take_while(|line| started_in(line).is_none());
+    lines.find_map(|line| named_after(boot::LOADING, &line).map(str::to_owned))
+}
+
+fn named_after<'a>(opening: &str, line: &'a Line) -> Option<&'a str> {
+    let rest = line.message().strip_prefix(opening).filter(|_| !line.is_from_script())?;
+    name(rest.split(" (").next()?)
 }
 
 fn remember_name(sighting: &Sighting, resource: &str) {

@@ -4,16 +4,19 @@ mod asset;
 mod cascade;
 pub mod history;
 mod lifecycle;
+mod manifest;
 mod obstacle;
+pub mod recovery;
 mod report;
 
-pub use lifecycle::printing;
+pub use lifecycle::{loading_before, printing};
 
 use crate::registry::Registry;
 
 pub fn declare(registry: &mut Registry) {
     lifecycle::declare(registry);
     asset::declare(registry);
+    manifest::declare(registry);
     cascade::declare(registry);
 }
 

@@ -86,6 +86,11 @@ impl Obstacle {
         }
     }
 
+    /// The resource that must start for this to be over.
+    pub fn culprit(&self) -> &str {
+        self.dependency().unwrap_or(&self.resource)
+    }
+
     /// Takes in a following line if it goes on with this one.
     pub fn add_detail(&mut self, line: &Line) -> bool {
         let expects_detail = matches!(

@@ -86,7 +86,7 @@ pub fn finding(root: &Obstacle, victims: &[String]) -> Finding {
         .field("resource", resource)
         .optional_field("dependency", root.dependency())
         .optional_field("affected", (!others.is_empty()).then(|| others.join(", ")))
-        .key(root.dependency().unwrap_or(resource))
+        .key(root.culprit())
 }
 
 /// What happened to the resource, why, and what to do.

@@ -22,7 +22,7 @@ pub fn explain(error: &str) -> (String, String) {
             "Upload the resource again in binary mode, with its .fxap file, and restart the \
              server.",
         )
-    } else if has(&[" near ", "SyntaxError"]) {
+    } else if is_syntax_error(error) {
         (
             "The text has a syntax error, so none of it runs.",
             "Look at that line and just above it for a missing comma, bracket, quote or `end`, \
@@ -74,7 +74,12 @@ pub fn explain(error: &str) -> (String, String) {
     (cause.to_owned(), format!("{advice} {UPDATE}"))
 }
 
-fn missing_export(error: &str) -> Option<(String, String)> {
+pub fn is_syntax_error(error: &str) -> bool {
+    contains_any(error, &[" near ", "SyntaxError"])
+}
+
+/// The export, and the resource that lacks it.
+pub fn missing_export(error: &str) -> Option<(String, String)> {
     let export = between(error, "No such export ", " in resource ")?;
     let provider = error.split_once(" in resource ")?.1.split(' ').next()?;
     Some((shorten(export, 80), shorten(provider.trim_end_matches('.'), 80)))

@@ -1,5 +1,6 @@
 //! `script-error`: a resource's Lua, JavaScript or C# raised an error.
 
+mod causes;
 mod explain;
 mod failure;
 pub mod stack;
@@ -9,6 +10,7 @@ use failure::unloaded_script;
 use picket_rule_sdk::{Finding, Rule, Severity};
 use stack::{Location, is_frame, with_place};
 
+use super::resource::recovery;
 use super::{database, resource, server};
 use crate::line::Line;
 use crate::registry::{Registry, containing, opening_with};
@@ -52,7 +54,7 @@ fn read_error(sighting: &Sighting) -> Option<Finding> {
         return None;
     }
     let native = sighting.count_before(|earlier| earlier.message().starts_with("InvokeNative: "));
-    Some(diagnose(line, failure, &tail).covers(native, tail.len() as u32))
+    Some(diagnose(sighting, line, failure, &tail).covers(native, tail.len() as u32))
 }
 
 /// Reads the engine's `Failed to load script` line, when it came too late to join the script's
@@ -69,19 +71,31 @@ fn read_unloaded(sighting: &Sighting) -> Option<Finding> {
             let tail = tail(&line, between.into_iter().rev());
             let adjoins = tail.len() as u32 + 1 == distance;
             return Some(
-                diagnose(&line, failure, &tail).covers(if adjoins { distance } else { 0 }, 0),
+                diagnose(sighting, &line, failure, &tail)
+                    .covers(if adjoins { distance } else { 0 }, 0),
             );
         }
         between.push(line);
     }
     let script = shorten(script, 200);
-    let finding = Finding::new(RULE, Severity::Error, format!("Script {script} did not load"))
+    let resource = resource::loading_before(sighting);
+    let summary = match &resource {
+        Some(resource) => format!("{resource} failed to load {script}"),
+        None => format!("Script {script} did not load"),
+    };
+    let mut finding = Finding::new(RULE, Severity::Error, summary)
         .cause("The file is missing, unreadable or has an error. Its resource runs without it.")
         .advice("Check its name and case against fxmanifest.lua, and read the lines above this.")
         .field("file", &script)
-        .key(script)
+        .key(&script)
         .shows(3, 0);
-    Some(finding)
+    if let Some(provider) = script.strip_prefix('@').and_then(|path| path.split('/').next()) {
+        finding = recovery::provided_by(provider).into_iter().fold(finding, Finding::caused_by);
+    }
+    let Some(resource) = resource else { return Some(finding) };
+    let key = shorten(&format!("{resource} {script}"), 200);
+    let finding = finding.field("resource", &resource).key(key);
+    Some(recovery::until_loaded(sighting, finding, &resource))
 }
 
 fn is_rejection(line: &Line) -> bool {
@@ -132,7 +146,7 @@ pub fn starts_another(line: &Line) -> bool {
         || database::opens_message(line)
 }
 
-fn diagnose(head: &Line, failure: Failure, tail: &[Line]) -> Finding {
+fn diagnose(sighting: &Sighting, head: &Line, failure: Failure, tail: &[Line]) -> Finding {
     let (resource, place) = blame(head, &failure, tail);
     let resource = resource.as_deref();
     let place = place.as_ref();
@@ -157,12 +171,17 @@ fn diagnose(head: &Line, failure: Failure, tail: &[Line]) -> Finding {
         cause.push_str(" The resource still counts as started, without this script.");
     }
     let key = format!("{subject} {}", spot.unwrap_or_else(|| without_numbers(&error)));
-    with_place(Finding::new(RULE, Severity::Error, summary), resource, place)
+    let finding = with_place(Finding::new(RULE, Severity::Error, summary), resource, place)
         .optional_field("file", failure.unloaded.filter(|_| place.is_none()))
         .field("error", error)
         .cause(cause)
         .advice(advice)
-        .key(shorten(&key, 200))
+        .key(shorten(&key, 200));
+    let finding = causes::add(finding, head, &failure, tail, resource);
+    match resource.filter(|_| failure.unloaded.is_some()) {
+        Some(resource) => recovery::until_loaded(sighting, finding, &shorten(resource, 128)),
+        None => finding,
+    }
 }
 
 /// The resource at fault and the place in it, taken from the most reliable source.

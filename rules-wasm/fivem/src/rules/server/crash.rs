@@ -1,17 +1,24 @@
 //! `server-crash`: FXServer died, hung or never came up, and the log gives no better reason.
 
-use picket_rule_sdk::{Finding, PatternId, Rule, Severity};
+use picket_rule_sdk::{Finding, Millis, PatternId, Rule, Severity};
 
 use super::exit::{
-    abnormal_status, forced_restart, is_aftermath, is_boot_failure, without_counters,
+    abnormal_status, forced_restart, is_aftermath, is_boot_failure, is_closure, is_usual_on_stop,
+    without_counters,
 };
+use super::trouble::{self, Account, ranked};
 use super::{console, license, memory, port};
 use crate::line::Line;
 use crate::registry::{Registry, containing};
+use crate::rules::phase::{self, Harm};
 use crate::sighting::Sighting;
 use crate::text::{between, contains_any, shorten, split_digits, starts_with_any, strip_any};
 
 pub const RULE: &str = "server-crash";
+/// The key for a process that has ended.
+pub const CRASH: &str = "crash";
+/// txAdmin's console, which has the exit status, is read as soon as its log tells of a restart.
+const WAIT_FOR_STATUS: Millis = 4000;
 const DUMP: [&str; 2] = ["A dump can be found at ", "A minidump can be found at "];
 /// Mono hosts C# resources, and its handler reports a crash anywhere in the process.
 const IN_NATIVE_CODE: &str = " while executing native code";
@@ -60,7 +67,8 @@ fn read_abort(sighting: &Sighting) -> Option<Finding> {
         on_stderr(line) && (is_frame || starts_with_any(&line.body, &["#", "-----"]))
     };
     let reason = shorten(reason, 160);
-    let finding = crashed(format!("The server aborted: {reason}"), None).field("reason", reason);
+    let finding = crashed(format!("The server aborted: {reason}"), None, Account::Cause);
+    let finding = trouble::from_log(sighting, finding.field("reason", reason), Harm::Ends);
     Some(finding.covers(sighting.count_before(is_report), sighting.count_after(is_report)))
 }
 
@@ -70,35 +78,42 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     if line.script().is_some_and(|resource| resource != "monitor") {
         return None;
     }
-    if let Some(finding) = hung_loop(sighting) {
-        return Some(finding);
+    if let Some(finding) = hung_loop(sighting).or_else(|| not_responding(line)) {
+        return Some(trouble::from_log(sighting, finding, Harm::MayPass));
     }
-    if let Some(finding) = not_responding(line) {
-        return Some(finding);
-    }
+    let now = sighting.hit.time;
     let length = sighting.count_after(is_aftermath);
     let rest: Vec<Line> = sighting.following().take(length as usize).collect();
     let lines = || [line].into_iter().chain(&rest);
     let status =
         lines().find_map(abnormal_status).or(mono_signal(line)).map(|status| shorten(status, 20));
-    let status = status.or_else(|| console::recent_status(sighting.hit.time));
+    let status = status.or_else(|| console::recent_status(now));
     let never_started = lines().any(|line| line.message().starts_with("FXServer didn't start"));
     let message = line.message();
 
     let finding = if let Some(reason) = forced_restart(line) {
+        // txAdmin takes a `quit` that it did not send for a crash.
+        let is_orderly = status.as_deref().is_none_or(is_usual_on_stop);
+        if is_closure(reason) && is_orderly && phase::has_just_quit(now) {
+            return None;
+        }
         restarted(reason, status.as_deref())
     } else if message.starts_with("FXServer crashed")
         || starts_with_any(message, &DUMP)
         || mono_signal(line).is_some()
     {
         let how = status.as_ref().map(|status| format!(" with {status}")).unwrap_or_default();
-        crashed(format!("The server crashed{how}"), status.as_deref())
+        let account = if status.is_some() { Account::Detail } else { Account::Event };
+        crashed(format!("The server crashed{how}"), status.as_deref(), account)
     } else if never_started && message.starts_with("FXServer ") {
         boot_failed("The server exited as soon as it was started".to_owned())
     } else {
         abnormal_status(line)?;
         let status = status.as_deref()?;
-        crashed(format!("The server exited with {status}"), Some(status))
+        if is_usual_on_stop(status) && phase::is_stopping(now) {
+            return None;
+        }
+        exited(status, false)
     };
     let dump = lines().find_map(|line| strip_any(line.message(), &DUMP));
     // Reaching back to the cause lets the host hide this finding behind that one.
@@ -106,7 +121,7 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     let finding = finding
         .optional_field("status", status)
         .optional_field("dump", dump.map(|path| path.trim_end_matches('.')));
-    Some(finding.covers(lead_up, length).shows(10, 0))
+    Some(trouble::from_log(sighting, finding, Harm::Ends).covers(lead_up, length).shows(10, 0))
 }
 
 /// The signal in `Got a SIGSEGV while executing native code`.
@@ -150,7 +165,11 @@ fn hung_loop(sighting: &Sighting) -> Option<Finding> {
         Some(resource) => format!("The server's {thread} loop is stuck in {resource}"),
         None => format!("The server's {thread} loop is stuck"),
     };
-    let finding = hung(Severity::Critical, summary)
+    if !line.may_repeat_a_player() {
+        trouble::note_stuck_loop(&thread);
+    }
+    let account = if resource.is_some() { Account::Detail } else { Account::Event };
+    let finding = hung(Severity::Critical, summary, account)
         .field("thread", thread)
         .optional_field("seconds", between(rest, "last checkin ", " seconds"))
         .optional_field("resource", resource);
@@ -163,7 +182,8 @@ fn not_responding(line: &Line) -> Option<Finding> {
     let is_warning = message.starts_with("FXServer is not responding")
         || (from_txadmin && message.starts_with("Server is not responding"));
     // txAdmin says this of a slow boot too, so the server is not yet known to be down.
-    is_warning.then(|| hung(Severity::Error, "The server is not answering txAdmin".to_owned()))
+    let summary = "The server is not answering txAdmin".to_owned();
+    is_warning.then(|| hung(Severity::Error, summary, Account::Symptom))
 }
 
 fn restarted(reason: &str, status: Option<&str>) -> Finding {
@@ -172,16 +192,21 @@ fn restarted(reason: &str, status: Option<&str>) -> Finding {
     let finding = if is_boot_failure(&reason) {
         boot_failed(summary).optional_field("resource", between(&reason, "esource \"", "\""))
     } else if contains_any(&reason, &["hang", "not responding"]) {
-        hung(Severity::Critical, summary)
+        hung(Severity::Critical, summary, Account::Event)
     } else if let Some(status) = status {
-        crashed(format!("The server exited with {status}, and txAdmin restarted it"), Some(status))
+        exited(status, true)
     } else {
-        crashed(summary, None)
+        crashed(summary, None, Account::Symptom)
     };
     finding.field("reason", reason)
 }
 
-pub fn crashed(summary: String, status: Option<&str>) -> Finding {
+pub fn exited(status: &str, is_restarted: bool) -> Finding {
+    let sequel = if is_restarted { ", and txAdmin restarted it" } else { "" };
+    crashed(format!("The server exited with {status}{sequel}"), Some(status), Account::Detail)
+}
+
+fn crashed(summary: String, status: Option<&str>, account: Account) -> Finding {
     let cause = match status.unwrap_or_default() {
         "0xC0000005" | "3221225477" | "SIGSEGV" | "139" => {
             "FXServer touched memory that is not its own. That is a bug in the server build, \
@@ -193,18 +218,19 @@ pub fn crashed(summary: String, status: Option<&str>) -> Finding {
         }
         _ => "The FXServer process ended without being asked to, and every player was dropped.",
     };
-    Finding::new(RULE, Severity::Critical, summary)
+    ranked(Finding::new(RULE, Severity::Critical, summary), account)
         .cause(cause)
         .advice(
             "Check that it came back, and read the lines before the crash. If it repeats, move \
              to the recommended server build, stop the resources changed last, and keep the \
              dump from the crashes folder for Cfx.re.",
         )
-        .key("crash")
+        .key(CRASH)
+        .wait(WAIT_FOR_STATUS)
 }
 
-fn hung(severity: Severity, summary: String) -> Finding {
-    Finding::new(RULE, severity, summary)
+fn hung(severity: Severity, summary: String, account: Account) -> Finding {
+    ranked(Finding::new(RULE, severity, summary), account)
         .cause(
             "A server thread is not running: usually a script that loops without Wait or blocks \
              on a call, or a machine that is out of CPU or memory.",
@@ -217,7 +243,7 @@ fn hung(severity: Severity, summary: String) -> Finding {
 }
 
 fn boot_failed(summary: String) -> Finding {
-    Finding::new(RULE, Severity::Critical, summary)
+    ranked(Finding::new(RULE, Severity::Critical, summary), Account::Detail)
         .cause("The server did not get through its start-up, so restarting alone will not help.")
         .advice(
             "Read the last lines that it printed. Look for a resource that stalls as it starts, \

@@ -39,15 +39,33 @@ pub fn is_aftermath(line: &Line) -> bool {
         && (starts_with_any(line.message(), &AFTERMATH) || forced_restart(line).is_some())
 }
 
+/// The reason in txAdmin's `Restarting server` line, which may be empty.
+pub fn restart_reason(line: &Line) -> Option<&str> {
+    let rest = without_counters(line.message()).strip_prefix("Restarting server")?;
+    let bracketed = || Some(rest.strip_prefix(" (")?.rsplit_once(')')?.0);
+    match rest.strip_prefix(": ") {
+        Some(reason) => reason.split(" (HB:").next(),
+        None => Some(bracketed().unwrap_or_default()),
+    }
+}
+
 /// Why txAdmin restarted the server, unless a schedule or an admin asked for it.
 pub fn forced_restart(line: &Line) -> Option<&str> {
-    let rest = without_counters(line.message()).strip_prefix("Restarting server")?;
-    let reason = match rest.strip_prefix(": ") {
-        Some(reason) => reason.split(" (HB:").next()?,
-        None => rest.strip_prefix(" (")?.rsplit_once(')')?.0,
-    };
-    let signs = ["crash detected", "close detected", "hang detected", "is not responding"];
-    (contains_any(reason, &signs) || is_boot_failure(reason)).then_some(reason)
+    restart_reason(line).filter(|reason| {
+        is_closure(reason)
+            || is_boot_failure(reason)
+            || contains_any(reason, &["hang detected", "is not responding"])
+    })
+}
+
+/// Whether txAdmin only found that the process had gone, as it does after `quit` too.
+pub fn is_closure(reason: &str) -> bool {
+    contains_any(reason, &["crash detected", "close detected"])
+}
+
+/// FXServer exits with 1 after `quit`, and whatever stops it may lose patience and kill it.
+pub fn is_usual_on_stop(status: &str) -> bool {
+    matches!(status, "1" | "0x1" | "SIGKILL" | "137")
 }
 
 pub fn is_boot_failure(reason: &str) -> bool {

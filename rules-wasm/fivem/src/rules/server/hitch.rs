@@ -2,7 +2,9 @@
 
 use picket_rule_sdk::{Finding, Rule, Severity};
 
+use super::{SERVER, trouble};
 use crate::registry::Registry;
+use crate::rules::phase::boot;
 use crate::settings::{HITCH_ERROR_MS, HITCH_WARNING_MS};
 use crate::sighting::Sighting;
 use crate::text::{duration, split_digits, whole_part};
@@ -30,10 +32,12 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     let error_from = HITCH_ERROR_MS.get(sighting);
     let severity = match time {
         _ if time < HITCH_WARNING_MS.get(sighting) => Severity::Info,
-        _ if time < error_from => Severity::Warning,
-        _ if time < error_from * 10 => Severity::Error,
-        _ => Severity::Critical,
+        _ if time >= error_from * 10 => Severity::Critical,
+        _ if boot::surrounds(sighting) => Severity::Info,
+        _ if time >= error_from => Severity::Error,
+        _ => Severity::Warning,
     };
+    trouble::note_hitch(sighting, thread);
     let (cause, advice) = match thread {
         "server" => (
             "A script held the main thread, so every other script waited. One hitch while \
@@ -56,5 +60,5 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     };
     let summary = format!("The {thread} thread stalled for {}", duration(time));
     let finding = Finding::new(RULE, severity, summary).cause(cause).advice(advice);
-    Some(finding.field("ms", ms).field("thread", thread).key(thread))
+    Some(finding.field("ms", ms).field("thread", thread).key(thread).rank(time).caused_by(SERVER))
 }

@@ -3,8 +3,10 @@
 use picket_rule_sdk::{Finding, PatternId, Rule, Severity};
 
 use super::exit::is_aftermath;
+use super::trouble::{self, Account, ranked};
 use crate::line::Line;
 use crate::registry::Registry;
+use crate::rules::phase::Harm;
 use crate::sighting::Sighting;
 use crate::text::{contains_any, shorten};
 
@@ -87,6 +89,7 @@ fn read(sighting: &Sighting) -> Option<Finding> {
             .key("refused")
             .worth_retrying(false)
     };
+    let finding = trouble::from_log(sighting, ranked(finding, Account::Cause), Harm::BarsStart);
     Some(finding.covers(0, sighting.count_after(is_aftermath)))
 }
 

@@ -3,8 +3,10 @@
 use picket_rule_sdk::{Finding, PatternId, Rule, Severity};
 
 use super::exit::is_aftermath;
+use super::trouble::{self, Account, ranked};
 use crate::line::Line;
 use crate::registry::Registry;
+use crate::rules::phase::{self, Harm};
 use crate::sighting::Sighting;
 use crate::text::{contains_any, shorten, starts_with_any};
 
@@ -68,7 +70,10 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     let before =
         sighting.count_before(|earlier| is_collector_report(earlier) || is_exhausted(earlier));
     let after = sighting.count_after(|next| is_aftermath(next) || is_exhausted(next));
-    Some(finding.covers(before, after))
+    let finding = ranked(finding, Account::Cause).covers(before, after);
+    // Any program can print this, and only an FXServer will be seen to run again.
+    let is_fxserver = is_v8(&sighting.line) || sighting.line.channel.is_some() || phase::is_known();
+    Some(if is_fxserver { trouble::from_log(sighting, finding, Harm::Ends) } else { finding })
 }
 
 /// Lua and C# raise an error in the script, and the server lives on.

@@ -2,15 +2,20 @@
 
 pub mod console;
 mod crash;
-mod exit;
+pub mod down;
+pub mod exit;
 mod hitch;
 mod license;
 mod memory;
 mod port;
+pub mod trouble;
 
 pub use memory::script_out_of_memory;
 
 use crate::registry::Registry;
+
+/// The subject of every failure that takes the whole server down.
+pub const SERVER: &str = "server";
 
 pub fn declare(registry: &mut Registry) {
     let aftermath = registry.manifest.pattern(exit::aftermath_regex());
@@ -21,4 +26,5 @@ pub fn declare(registry: &mut Registry) {
     port::declare(registry, aftermath);
     license::declare(registry, aftermath);
     crash::declare(registry, aftermath);
+    down::declare(registry);
 }

@@ -3,8 +3,10 @@
 use picket_rule_sdk::{Finding, Instant, Millis, PatternId, Rule, Severity, state};
 
 use super::exit::is_aftermath;
+use super::trouble::{self, Account, ranked};
 use crate::line::Line;
 use crate::registry::{Registry, containing};
+use crate::rules::phase::Harm;
 use crate::sighting::Sighting;
 use crate::text::{contains_any, split_digits, starts_with_any, strip_any};
 
@@ -68,6 +70,7 @@ fn read(sighting: &Sighting) -> Option<Finding> {
             .field("port", port)
             .optional_field("address", host)
             .key(port);
+    let finding = trouble::from_log(sighting, ranked(finding, Account::Cause), Harm::LacksPort);
     Some(finding.covers(before, sighting.count_after(is_aftermath)))
 }
 
