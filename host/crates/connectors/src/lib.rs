@@ -44,7 +44,6 @@ pub use self::set::Connectors;
 pub use self::ssh::config::{Ssh as SshConfig, SshLogin};
 pub use self::ssh::{HostKeyStatus, offered_key};
 pub use self::txadmin::config::TXADMIN_LOGS;
-pub use self::txadmin::tells_of_restart;
 
 /// Each comes after those whose settings or link it uses. `picket status` shows them in this order.
 const ALL: &[&dyn connector::Connector] = &[

@@ -107,27 +107,25 @@ impl Finding {
         let fallbacks = serde_json::to_vec(&self.stands_for).expect("plain data");
         format!("{}\u{1f}{}", self.key, &blake3::hash(&fallbacks).to_hex()[..16])
     }
-}
 
-#[cfg(test)]
-impl Finding {
-    pub(crate) fn example(key: &str, severity: Severity) -> Self {
+    /// One that says nothing but its summary.
+    pub fn bare(pack: String, rule: String, severity: Severity, summary: String) -> Self {
         Self {
-            pack: "p".into(),
-            rule: "r".into(),
+            pack,
+            rule,
             title: String::new(),
             fallback: false,
             severity,
-            summary: key.into(),
+            summary,
             cause: None,
             advice: None,
             fields: BTreeMap::new(),
-            key: key.into(),
+            key: String::new(),
             time: 0,
             source: String::new(),
             stream: String::new(),
-            line: 1,
-            covers: (1, 1),
+            line: 0,
+            covers: (0, 0),
             evidence: Vec::new(),
             worth_retrying: None,
             proposals: Vec::new(),
@@ -137,6 +135,12 @@ impl Finding {
             written: Written::Unknown,
             hints: IncidentHints::default(),
         }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn example(key: &str, severity: Severity) -> Self {
+        let bare = Self::bare("p".into(), "r".into(), severity, key.into());
+        Self { key: key.into(), line: 1, covers: (1, 1), ..bare }
     }
 }
 

@@ -92,6 +92,9 @@ pub trait Ledger {
     /// Removes the oldest, and gives each with its repeats.
     fn take_proposals(&self) -> Result<Vec<(Request, u64)>>;
 
+    /// Tells the incident that the action was proposed for, if any, of the state that it has entered.
+    fn tell_incident_of(&self, action: &Action) -> Result<()>;
+
     /// It is sent only if this transaction commits, and then even across a restart.
     fn notify_of(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()>;
 

@@ -24,6 +24,12 @@ pub struct Notice {
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
     Incident,
+    /// An incident is over.
+    Recovery,
+    /// What is new at a server's start.
+    Boot,
+    /// The last day in brief.
+    Digest,
     Approval,
     Escalation,
     /// A model has said what an unexplained failure may be.
@@ -48,6 +54,23 @@ pub struct Owner {
     pub channels: Vec<String>,
 }
 
+impl Cause {
+    /// All the incidents that the notice tells of.
+    pub fn incidents(&self) -> Vec<i64> {
+        match self {
+            Self::Incident { id, others, .. } => [&[*id], &others[..]].concat(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Notice {
+    /// What it is sent and shed by. An approval counts as critical, since it expires.
+    pub fn priority(&self) -> Severity {
+        if self.event == Topic::Approval { Severity::Critical } else { self.severity }
+    }
+}
+
 /// What a notice is about, where that bears on its delivery.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Cause {
@@ -57,6 +80,10 @@ pub enum Cause {
         id: i64,
         /// As `PACK/RULE`. None if it is unexplained.
         rule: Option<String>,
+        /// The further incidents that the notice tells of.
+        others: Vec<i64>,
+        /// Equal for the same news on different targets.
+        likeness: Option<String>,
     },
     Action {
         id: i64,

@@ -1,5 +1,7 @@
 //! What a pack says besides its findings: that trouble is over, or what a target is doing.
 
+use crate::finding::Finding;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Report {
     /// `summary` is the all-clear's title.
@@ -20,6 +22,18 @@ pub enum Phase {
     Running,
     /// On purpose. A crash is no phase.
     Stopping,
+}
+
+impl Mended {
+    /// The recoveries that would end this finding's incident.
+    pub fn all_that_end(finding: &Finding) -> impl Iterator<Item = Self> {
+        let own = Self::Incident {
+            pack: finding.pack.clone(),
+            rule: finding.rule.clone(),
+            key: finding.key.clone(),
+        };
+        [own].into_iter().chain(finding.hints.about.clone().map(Self::Subject))
+    }
 }
 
 impl Phase {

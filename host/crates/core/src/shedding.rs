@@ -13,10 +13,12 @@ pub const MAX_MESSAGES: usize = 1000;
 pub const MAX_SIGHTINGS: usize = 20_000;
 /// How many proposals may wait for the executor. Past this the newest are shed.
 pub const MAX_PROPOSALS: usize = 10_000;
-const MAX_UNSORTED_NOTICES: i64 = 50_000;
+/// How many notices may wait to be sorted. Past this the least important and oldest are shed.
+pub const MAX_UNSORTED_NOTICES: u32 = 50_000;
 
 pub struct KeptIncident {
     pub id: i64,
+    pub is_open: bool,
     pub severity: Severity,
     pub last_seen: Millis,
 }
@@ -24,7 +26,7 @@ pub struct KeptIncident {
 pub struct WaitingMessage {
     pub id: i64,
     pub ordering_key: String,
-    pub severity: Severity,
+    pub priority: Severity,
     pub is_rejected: bool,
 }
 
@@ -39,19 +41,17 @@ pub fn admit<T>(arrivals: &[T], waiting: usize, limit: usize) -> Admission<'_, T
     Admission { admitted, shed }
 }
 
-/// The oldest notices make way: all up to the id that this gives.
-pub fn last_notice_to_shed(newest_id: i64) -> i64 {
-    newest_id - MAX_UNSORTED_NOTICES
-}
-
-/// The mildest go first, and among those the ones that have been quiet for longest.
+/// The mildest go first, and among those the ones that have ended, or been quiet for longest.
 pub fn incidents_to_shed(mut incidents: Vec<KeptIncident>, limit: usize) -> Vec<i64> {
-    incidents.sort_by_key(|incident| (incident.severity, incident.last_seen, incident.id));
+    incidents.sort_by_key(|incident| {
+        (incident.severity, incident.is_open, incident.last_seen, incident.id)
+    });
     let excess = incidents.len().saturating_sub(limit);
     incidents[..excess].iter().map(|incident| incident.id).collect()
 }
 
-/// Rejected messages go first, then the mildest and oldest under the commonest ordering key.
+/// Rejected messages go first, then the least important. Among those it is the oldest under the
+/// commonest ordering key.
 pub fn messages_to_shed(messages: &[WaitingMessage], limit: usize) -> Vec<i64> {
     let mut counts = HashMap::<&str, usize>::new();
     for message in messages {
@@ -60,7 +60,7 @@ pub fn messages_to_shed(messages: &[WaitingMessage], limit: usize) -> Vec<i64> {
     let mut ranked: Vec<&WaitingMessage> = messages.iter().collect();
     ranked.sort_by_cached_key(|message| {
         let crowd = counts[message.ordering_key.as_str()];
-        (!message.is_rejected, Reverse(crowd), message.severity, message.id)
+        (!message.is_rejected, message.priority, Reverse(crowd), message.id)
     });
     let excess = messages.len().saturating_sub(limit);
     ranked[..excess].iter().map(|message| message.id).collect()
@@ -80,7 +80,8 @@ mod tests {
 
     #[test]
     fn an_old_critical_incident_outlasts_newer_mild_ones() {
-        let incident = |id, severity, last_seen| KeptIncident { id, severity, last_seen };
+        let incident =
+            |id, severity, last_seen| KeptIncident { id, is_open: true, severity, last_seen };
         let incidents =
             || vec![incident(1, Critical, 0), incident(2, Info, 9), incident(3, Info, 5)];
         assert_eq!(incidents_to_shed(incidents(), 1), [3, 2]);
@@ -88,19 +89,20 @@ mod tests {
     }
 
     #[test]
-    fn rejected_messages_go_first_and_then_the_noisiest_keys_mildest() {
-        let message = |id, key: &str, severity, is_rejected| WaitingMessage {
+    fn rejected_messages_go_first_then_the_mildest_and_then_the_noisiest() {
+        let message = |id, key: &str, priority, is_rejected| WaitingMessage {
             id,
             ordering_key: key.into(),
-            severity,
+            priority,
             is_rejected,
         };
         let messages = [
-            message(1, "quiet", Info, false),
-            message(2, "noisy", Error, false),
-            message(3, "noisy", Info, false),
+            message(1, "quiet", Error, false),
+            message(2, "noisy", Critical, false),
+            message(3, "noisy", Error, false),
             message(4, "other", Critical, true),
+            message(5, "mild", Info, false),
         ];
-        assert_eq!(messages_to_shed(&messages, 1), [4, 3, 2]);
+        assert_eq!(messages_to_shed(&messages, 1), [4, 5, 3, 1]);
     }
 }

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex::{Captures, Regex};
 
+use crate::time::{DAY, HOUR, MINUTE, Millis};
+
 /// Ends text that was too long.
 pub const CUT_MARK: &str = "…[cut]";
 /// Begins text whose start was left out.
@@ -100,6 +102,21 @@ pub fn length_of_time(millis: u64) -> String {
     humantime::format_duration(std::time::Duration::from_secs(millis / 1000)).to_string()
 }
 
+/// "55 seconds", "1 hour 20 minutes", "6 hours". It is rounded down, for people to read.
+pub fn length_in_words(length: Millis) -> String {
+    const UNITS: [(Millis, &str); 4] =
+        [(DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (1000, "second")];
+    let mut units = UNITS.into_iter().skip_while(|(size, _)| length < *size);
+    let Some((size, unit)) = units.next() else { return "under a second".to_owned() };
+    let whole = counted(length / size, unit);
+    match units.next() {
+        Some((smaller, unit)) if length < 3 * size && length % size >= smaller => {
+            format!("{whole} {}", counted(length % size / smaller, unit))
+        }
+        _ => whole,
+    }
+}
+
 /// Whether the text can name a pack, a rule, a target or a kind of action.
 pub fn is_name(text: &str) -> bool {
     let allowed = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
@@ -116,6 +133,23 @@ mod tests {
             printable("a\x1b[2J\r\n\u{9b}\u{202e}\té"),
             "a\\u{1b}[2J\\r\\n\\u{9b}\\u{202e}\té"
         );
+    }
+
+    #[test]
+    fn a_length_has_a_second_unit_only_where_that_matters() {
+        let lengths =
+            [999, 1000, 55_900, 95_000, 5 * MINUTE + 9000, 80 * MINUTE, 363 * MINUTE, 2 * DAY];
+        let words = [
+            "under a second",
+            "1 second",
+            "55 seconds",
+            "1 minute 35 seconds",
+            "5 minutes",
+            "1 hour 20 minutes",
+            "6 hours",
+            "2 days",
+        ];
+        assert_eq!(lengths.map(length_in_words), words);
     }
 
     #[test]

@@ -4,7 +4,8 @@
 pub type Millis = u64;
 
 pub const MINUTE: Millis = 60_000;
-pub const DAY: Millis = 24 * 60 * MINUTE;
+pub const HOUR: Millis = 60 * MINUTE;
+pub const DAY: Millis = 24 * HOUR;
 
 #[derive(Debug, thiserror::Error)]
 #[error("write a number and a unit, such as 30s, 5m or 14d")]

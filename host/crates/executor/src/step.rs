@@ -168,6 +168,7 @@ impl Step<'_> {
             note,
             by: &by,
         })?;
+        self.ledger.tell_incident_of(action)?;
         let plan = if state == State::Pending { self.replan(action).ok() } else { None };
         if let Some(notice) = notice_of(action, plan.as_ref()) {
             self.ledger.notify_of(&Cause::Action { id: action.id }, &notice, self.now)?;

@@ -1,21 +1,19 @@
-//! Loads and saves incidents. `picket_core::incident` decides what becomes of them.
+//! Incidents, for those who read them. `picket_core::incident` decides what becomes of them.
 
 use anyhow::Result;
-use picket_core::finding::{Finding, Severity};
+use picket_core::finding::Severity;
 use picket_core::incident::{
-    Disposition, Handling, Incident, IncidentKey, IncidentState, IncidentTable, Silence,
+    Disposition, Findings, Handling, Incident, IncidentKey, IncidentState, Lifecycle, Silence,
+    TargetState,
 };
-use picket_core::notice::{Cause, Notice};
 use picket_core::principal::Principal;
 use picket_core::shedding::{self, KeptIncident, MAX_INCIDENTS};
 use picket_core::time::Millis;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row};
 
-use crate::events::{self, EventKind};
-use crate::rows::{from_json, to_json};
+use crate::rows::{Stored, from_json};
 use crate::sql::{Sql, list, only_column, optional_unsigned, severity, to_sql, unsigned};
-use crate::transaction::in_transaction;
-use crate::{Durability, Store, Transaction, Writer, counts, notices};
+use crate::{Store, Writer};
 
 /// What is left out narrows nothing.
 pub struct IncidentFilter<'a> {
@@ -73,11 +71,22 @@ impl Store {
         let sql = "SELECT * FROM incidents WHERE target = ? AND silenced_by IS NOT NULL";
         let incidents = self.connection.all(sql, [target], read)?.into_iter();
         let silenced = incidents.filter(|incident| incident.disposition.is_silenced(now));
-        Ok(silenced.map(|incident| incident.latest.title).collect())
+        Ok(silenced.map(|incident| incident.worst().title.clone()).collect())
     }
 
     pub fn incident(&self, id: i64) -> Result<Option<Incident>> {
-        by_id(&self.connection, id)
+        self.connection.first("SELECT * FROM incidents WHERE id = ?", [id], read)
+    }
+
+    /// When an incident or a target next needs a review.
+    pub fn next_review(&self) -> Result<Option<Millis>> {
+        let sql = "SELECT min(review_at) AS time FROM incidents WHERE review_at IS NOT NULL";
+        let incidents = self.connection.one(sql, [], |row| optional_unsigned(row, "time"))?;
+        let targets =
+            self.connection.all("SELECT state FROM target_states WHERE unsettled", [], |row| {
+                Ok(from_json::<TargetState>(row, "state")?.review_at())
+            })?;
+        Ok(targets.into_iter().flatten().chain(incidents).min())
     }
 }
 
@@ -90,57 +99,7 @@ impl Writer {
         by: Principal,
         now: Millis,
     ) -> Result<Option<Incident>> {
-        let kind = match handling {
-            Handling::Acknowledge => EventKind::IncidentAcknowledged,
-            Handling::SilenceUntil(_) => EventKind::IncidentSilenced,
-            Handling::Resolve => EventKind::IncidentResolved,
-        };
-        let handle = |&Transaction(connection): &Transaction| {
-            let Some(mut incident) = by_id(connection, id)? else { return Ok(None) };
-            if incident.handle(handling, by.clone()) {
-                save(connection, &mut incident)?;
-                events::write(connection, kind, id, Some(&by), now)?;
-            }
-            Ok(Some(incident))
-        };
-        self.write(Durability::Full, |connection| in_transaction(connection, handle))
-    }
-}
-
-impl IncidentTable for Transaction<'_> {
-    fn find_unresolved(
-        &self,
-        key: &IncidentKey,
-        stand_in: &Finding,
-        is_wanted: impl Fn(&Incident) -> bool,
-    ) -> Result<Option<Incident>> {
-        let sql = "SELECT * FROM incidents WHERE (target, pack, rule) = (?, ?, ?) AND key IS ?
-                   AND resolution IS NULL ORDER BY last_seen DESC";
-        let mut found = None;
-        self.0.scan(sql, (&key.target, &key.pack, &key.rule, &key.key), |row| {
-            let latest = from_json(row, "latest").unwrap_or_else(|_| stand_in.clone());
-            found = Some(read_with(row, latest)?).filter(&is_wanted);
-            Ok(found.is_none())
-        })?;
-        Ok(found)
-    }
-
-    fn count_unresolved(&self, rule: &IncidentKey, seen_since: Millis) -> Result<u32> {
-        let sql = "SELECT count(*) FROM incidents WHERE (target, pack, rule) = (?, ?, ?)
-                   AND last_seen >= ? AND resolution IS NULL";
-        self.0.value(sql, (&rule.target, &rule.pack, &rule.rule, to_sql(seen_since)))
-    }
-
-    fn save_incident(&self, incident: &mut Incident, gained: u64) -> Result<()> {
-        let kind =
-            if incident.id == 0 { EventKind::IncidentOpened } else { EventKind::IncidentRecurred };
-        save(self.0, incident)?;
-        counts::add(self.0, incident.id, gained, incident.last_seen)?;
-        events::write(self.0, kind, incident.id, None, incident.last_seen)
-    }
-
-    fn queue_notice(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {
-        notices::queue(self.0, cause, notice, now)
+        self.transaction(|transaction| Lifecycle::new(transaction, now).handle(id, handling, &by))
     }
 }
 
@@ -153,13 +112,18 @@ pub fn latest_id(connection: &Connection, key: &IncidentKey) -> Result<Option<i6
 pub fn prune(connection: &Connection, seen_before: Millis) -> Result<()> {
     connection.run("DELETE FROM incidents WHERE last_seen < ?", [to_sql(seen_before)])?;
     if connection.value::<u32>("SELECT count(*) FROM incidents", [])? as usize > MAX_INCIDENTS {
-        let kept = connection.all("SELECT id, severity, last_seen FROM incidents", [], |row| {
-            Ok(KeptIncident {
-                id: only_column(row)?,
-                severity: severity(row)?,
-                last_seen: unsigned(row, "last_seen")?,
-            })
-        })?;
+        let kept = connection.all(
+            "SELECT id, severity, last_seen, resolution IS NULL AS open FROM incidents",
+            [],
+            |row| {
+                Ok(KeptIncident {
+                    id: only_column(row)?,
+                    is_open: row.get("open")?,
+                    severity: severity(row)?,
+                    last_seen: unsigned(row, "last_seen")?,
+                })
+            },
+        )?;
         let shed = list(&shedding::incidents_to_shed(kept, MAX_INCIDENTS));
         connection
             .run("DELETE FROM incidents WHERE id IN (SELECT value FROM json_each(?))", [shed])?;
@@ -167,47 +131,16 @@ pub fn prune(connection: &Connection, seen_before: Millis) -> Result<()> {
     Ok(())
 }
 
-fn by_id(connection: &Connection, id: i64) -> Result<Option<Incident>> {
-    connection.first("SELECT * FROM incidents WHERE id = ?", [id], read)
-}
-
-fn save(connection: &Connection, incident: &mut Incident) -> Result<()> {
-    let Disposition { acknowledged_by, silence, resolution } = &incident.disposition;
-    connection.run(
-        "INSERT INTO incidents (id, target, pack, rule, key, first_seen, severity, count, last_seen,
-             latest, attention, acknowledged_by, silenced_until, silenced_by, resolution)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
-         ON CONFLICT DO UPDATE SET (severity, count, last_seen, latest, attention, acknowledged_by,
-             silenced_until, silenced_by, resolution) = (?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
-        params![
-            (incident.id != 0).then_some(incident.id),
-            incident.target,
-            incident.latest.pack,
-            incident.latest.rule,
-            incident.key,
-            to_sql(incident.first_seen),
-            incident.severity as u8,
-            to_sql(incident.count),
-            to_sql(incident.last_seen),
-            to_json(&incident.latest),
-            to_json(&incident.attention),
-            acknowledged_by.as_ref().map(to_json),
-            silence.as_ref().map_or(0, |silence| to_sql(silence.until)),
-            silence.as_ref().map(|silence| to_json(&silence.by)),
-            resolution.as_ref().map(to_json),
-        ],
-    )?;
-    if incident.id == 0 {
-        incident.id = connection.last_insert_rowid();
-    }
-    Ok(())
-}
-
 pub fn read(row: &Row) -> Result<Incident> {
-    read_with(row, from_json(row, "latest")?)
+    let findings = Findings {
+        first: from_json(row, "first")?,
+        worst: from_json(row, "worst")?,
+        latest: from_json(row, "latest")?,
+    };
+    read_with(row, findings)
 }
 
-fn read_with(row: &Row, latest: Finding) -> Result<Incident> {
+pub fn read_with(row: &Row, findings: Findings) -> Result<Incident> {
     Ok(Incident {
         id: row.get("id")?,
         target: row.get("target")?,
@@ -216,11 +149,20 @@ fn read_with(row: &Row, latest: Finding) -> Result<Incident> {
         count: unsigned(row, "count")?,
         first_seen: unsigned(row, "first_seen")?,
         last_seen: unsigned(row, "last_seen")?,
-        latest,
+        findings,
+        scale: or_default(row, "scale"),
         cluster: optional_unsigned(row, "cluster")?,
+        caused_by: row.get("caused_by")?,
         disposition: disposition(row)?,
-        attention: from_json(row, "attention")?,
+        attention: or_default(row, "attention"),
+        course: or_default(row, "course"),
+        review_at: optional_unsigned(row, "review_at")?,
     })
+}
+
+/// For a column that may be NULL, and whose loss costs at most a repeated notice.
+pub fn or_default<T: Stored + Default>(row: &Row, column: &str) -> T {
+    from_json::<Option<T>>(row, column).ok().flatten().unwrap_or_default()
 }
 
 fn disposition(row: &Row) -> Result<Disposition> {
@@ -229,6 +171,8 @@ fn disposition(row: &Row) -> Result<Disposition> {
     Ok(Disposition {
         acknowledged_by: from_json(row, "acknowledged_by")?,
         silence: silenced_by.map(|by| Silence { until, by }),
+        is_muted: row.get("muted")?,
         resolution: from_json(row, "resolution")?,
+        resolved_at: optional_unsigned(row, "resolved_at")?,
     })
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use picket_core::action::{Action, AuditEntry, Request, State};
+use picket_core::incident::Lifecycle;
 use picket_core::journal::{JournalEvent, SyncPoint};
 use picket_core::ledger::{Ledger, LedgerStore, NewAuditEntry};
 use picket_core::notice::{Cause, Notice};
@@ -237,6 +238,10 @@ impl Ledger for Transaction<'_> {
 
     fn take_proposals(&self) -> Result<Vec<(Request, u64)>> {
         proposals::take(self.0)
+    }
+
+    fn tell_incident_of(&self, action: &Action) -> Result<()> {
+        Lifecycle::new(self, action.updated).note_action(action)
     }
 
     fn notify_of(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()> {

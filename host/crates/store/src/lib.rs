@@ -14,10 +14,13 @@ mod clusters;
 mod counts;
 mod damage;
 mod events;
+mod incident_table;
 mod incidents;
 mod jobs;
 mod journal;
 mod ledger;
+#[cfg(test)]
+mod lifecycle_tests;
 mod lines;
 mod masking;
 mod model;
@@ -32,6 +35,7 @@ mod schema;
 mod scratch;
 mod shadow;
 mod sql;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod transaction;
@@ -41,7 +45,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use picket_config::{Retention, SourceId};
-use picket_core::incident::{self, Folded, Incident, Match, Tally};
+use picket_core::incident::{Folded, Incident, Lifecycle, Match, Overrun, Tally};
 use picket_core::journal::JournalEvent;
 use picket_core::proposals::Proposals;
 use picket_core::redact::Redactor;
@@ -57,12 +61,13 @@ pub use self::incidents::IncidentFilter;
 use self::lines::NewLines;
 pub use self::model::{CallEnding, Exchange, ModelCall};
 pub use self::notices::Unsorted;
-pub use self::outbox::{Backlog, Queued, Slot};
+pub use self::outbox::{Backlog, Heard, Placement, Queued, Slot};
 pub use self::progress::SourceProgress;
 pub use self::recording::{Input, Recorded, Recording};
 pub use self::scratch::{Order, Story};
 pub use self::shadow::Shadowed;
 use self::sql::Sql;
+pub use self::targets::{Outage, Part};
 pub use self::transaction::Transaction;
 pub use self::writer::{Durability, Writer};
 
@@ -90,6 +95,8 @@ pub struct Changes {
     pub shadowed: Tally,
     /// With their targets and times.
     pub journal: Vec<(String, Millis, JournalEvent)>,
+    /// All that are down, if that has changed.
+    pub outages: Option<Vec<Outage>>,
 }
 
 pub struct Committed {
@@ -122,17 +129,26 @@ impl Store {
             for (target, time, event) in &changes.journal {
                 journal::write(connection, target, event, None, *time)?;
             }
-            shadow::save(connection, &changes.shadowed)?;
-            let Folded { opened, matches } = incident::fold(&changes.findings, transaction)?;
-            masking::mask_findings(
-                connection,
-                &changes.findings,
-                &changes.shadowed,
-                &self.redactor,
-            )?;
+            shadow::save(connection, &changes.shadowed.masked(&self.redactor))?;
+            if let Some(outages) = &changes.outages {
+                targets::save_outages(connection, outages)?;
+            }
+            let found = changes.findings.masked(&self.redactor);
+            let Folded { opened, matches } = Lifecycle::new(transaction, now).apply(&found)?;
             let shed = proposals::save(connection, &changes.proposals)?;
             let unclustered = clusters::save(connection, &changes.sightings, &self.redactor)?;
             Ok(Committed { opened, matches, shed, unclustered })
+        })
+    }
+
+    /// Sends the notices and ends the incidents that are due. See [`Lifecycle::review_due`].
+    pub fn review(
+        &mut self,
+        is_blind_to: &dyn Fn(&Incident) -> bool,
+        now: Millis,
+    ) -> Result<Vec<Overrun>> {
+        self.transaction_with(Durability::Bulk, |transaction| {
+            Lifecycle::new(transaction, now).review_due(is_blind_to)
         })
     }
 

@@ -7,13 +7,12 @@
 
 use anyhow::Result;
 use picket_core::finding::Finding;
-use picket_core::incident::Tally;
 use picket_core::redact::Redactor;
 use picket_engine::diagnosis::{MergerSnapshot, StreamSnapshot, WindowSnapshot};
 use rusqlite::{Connection, Row};
 
 use crate::rows::{from_json, to_json};
-use crate::sql::{Sql, to_sql};
+use crate::sql::Sql;
 use crate::transaction::in_transaction;
 use crate::{Durability, Store};
 
@@ -28,10 +27,14 @@ struct Column {
     rewrite: fn(&Column, &Connection, &Row, &Redactor) -> Result<()>,
 }
 
-const LINES: Column = Column { table: "lines", name: "text", rewrite: rewrite_lines };
-const STREAMS: Column = Column { table: "sources", name: "stream", rewrite: rewrite_stream };
-const INCIDENTS: Column = Column { table: "incidents", name: "latest", rewrite: rewrite_finding };
-const SHADOW: Column = Column { table: "shadow", name: "latest", rewrite: rewrite_finding };
+const COLUMNS: [Column; 6] = [
+    Column { table: "lines", name: "text", rewrite: rewrite_lines },
+    Column { table: "sources", name: "stream", rewrite: rewrite_stream },
+    Column { table: "incidents", name: "first", rewrite: rewrite_finding },
+    Column { table: "incidents", name: "worst", rewrite: rewrite_finding },
+    Column { table: "incidents", name: "latest", rewrite: rewrite_finding },
+    Column { table: "shadow", name: "latest", rewrite: rewrite_finding },
+];
 
 impl Store {
     /// What it commits is masked by the secrets that this redactor knows at the time.
@@ -42,16 +45,15 @@ impl Store {
     /// Masks what was stored before its secrets were known.
     pub fn scrub(&self) -> Result<()> {
         let mut rewritten = 0;
-        for column in [LINES, STREAMS, INCIDENTS, SHADOW] {
+        for column in COLUMNS {
             // Later rows are masked as they are saved. Asking the writer waits for a commit that
             // began before the secret was known.
             let highest = format!("SELECT coalesce(max(rowid), 0) FROM {}", column.table);
             let mut next =
                 Some(self.write(Durability::Normal, |writer| writer.value(&highest, []))?);
-            let rows = format!("rowid <= ? ORDER BY rowid DESC LIMIT {ROWS_AT_ONCE}");
             while let Some(from) = next {
                 let pass = self.write(Durability::Normal, |writer| {
-                    in_transaction(writer, |_| column.mask(writer, &rows, from, &self.redactor))
+                    in_transaction(writer, |_| column.mask(writer, from, &self.redactor))
                 })?;
                 rewritten += pass.rewritten;
                 next = pass.last_row.map(|row| row - 1);
@@ -74,17 +76,14 @@ struct Pass {
 }
 
 impl Column {
-    /// `rows` is a condition with one parameter.
-    fn mask(
-        &self,
-        connection: &Connection,
-        rows: &str,
-        parameter: i64,
-        redactor: &Redactor,
-    ) -> Result<Pass> {
+    /// Masks some rows, from this one downwards.
+    fn mask(&self, connection: &Connection, from: i64, redactor: &Redactor) -> Result<Pass> {
         let mut pass = Pass::default();
-        let sql = format!("SELECT rowid AS place, * FROM {} WHERE {rows}", self.table);
-        connection.scan(&sql, [parameter], |row| {
+        let sql = format!(
+            "SELECT rowid AS place, * FROM {} WHERE rowid <= ? ORDER BY rowid DESC LIMIT ?",
+            self.table
+        );
+        connection.scan(&sql, (from, ROWS_AT_ONCE), |row| {
             pass.last_row = Some(row.get("place")?);
             // JSON's escapes hide no known secret, so most rows need not be parsed.
             let text = row.get_ref(self.name)?.as_str();
@@ -102,21 +101,6 @@ impl Column {
         connection.run(&sql, (value, row.get::<_, i64>("place")?))?;
         Ok(())
     }
-}
-
-/// Call this in the transaction that saves them.
-pub fn mask_findings(
-    connection: &Connection,
-    found: &Tally,
-    shadowed: &Tally,
-    redactor: &Redactor,
-) -> Result<()> {
-    for (column, tally) in [(INCIDENTS, found), (SHADOW, shadowed)] {
-        if let Some(since) = tally.groups().iter().map(|group| group.last_seen).min() {
-            column.mask(connection, "last_seen >= ?", to_sql(since), redactor)?;
-        }
-    }
-    Ok(())
 }
 
 pub fn mask_stream(stream: &mut StreamSnapshot, redactor: &Redactor) {

@@ -1,13 +1,14 @@
 //! Each channel's queue of messages. The daemon's `notify` decides what goes in, and when it leaves.
 
 use anyhow::Result;
+use picket_core::finding::Severity;
 use picket_core::outbox::{ChannelHealth, OutboxMessage};
 use picket_core::shedding::{self, MAX_MESSAGES, WaitingMessage};
 use picket_core::time::Millis;
 use rusqlite::{Connection, Params, params};
 
 use crate::rows::{from_json, to_json};
-use crate::sql::{Sql, list, optional_unsigned, severity, to_sql, unsigned};
+use crate::sql::{Sql, list, optional_unsigned, severity_in, to_sql, unsigned};
 use crate::{Store, Transaction};
 
 pub struct Queued {
@@ -15,6 +16,7 @@ pub struct Queued {
     /// None once the service has rejected it.
     pub due: Option<Millis>,
     pub attempts: u32,
+    pub priority: Severity,
     pub message: OutboxMessage,
 }
 
@@ -25,6 +27,24 @@ pub struct Slot<'a> {
     pub ordering_key: &'a str,
     /// Messages that share this may fold into one.
     pub fold_key: &'a str,
+}
+
+/// When a message may leave.
+pub struct Placement<'a> {
+    /// The highest goes first.
+    pub priority: Severity,
+    /// Among those, the lowest goes first.
+    pub place: Millis,
+    pub due: Millis,
+    pub likeness: Option<&'a str>,
+}
+
+/// What a channel has been given of some incidents.
+#[derive(Clone, Copy)]
+pub struct Heard {
+    pub last_message: i64,
+    /// The highest of any of those messages.
+    pub priority: Severity,
 }
 
 /// What is ahead of a new message.
@@ -56,8 +76,15 @@ impl Store {
         now: Millis,
         horizon: Millis,
     ) -> Result<Option<Queued>> {
-        let condition = "channel = ? AND (due <= ? OR due > ?) ORDER BY place, id";
+        let condition = "channel = ? AND (due <= ? OR due > ?)
+            AND NOT EXISTS (SELECT 1 FROM outbox AS earlier WHERE earlier.id = outbox.after)
+            ORDER BY priority DESC, place, id";
         first(&self.connection, condition, (channel, to_sql(now), to_sql(horizon)))
+    }
+
+    /// None if no notice of any of these incidents has reached the channel, or is on its way.
+    pub fn heard(&self, channel: &str, incidents: &[i64]) -> Result<Option<Heard>> {
+        Transaction(&self.connection).heard(channel, incidents)
     }
 
     pub fn backlog(&self, channel: &str) -> Result<Backlog> {
@@ -119,15 +146,24 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    /// The newest with this likeness that has not been tried yet.
+    pub fn untried_like(&self, channel: &str, likeness: &str) -> Result<Option<Queued>> {
+        let condition = "channel = ? AND likeness = ? AND attempts = 0 ORDER BY id DESC";
+        first(self.0, condition, [channel, likeness])
+    }
+
+    /// Gives its id. The messages that it must follow take on its priority, so that they keep their order.
     pub fn enqueue(
         &self,
         slot: &Slot,
         message: &OutboxMessage,
-        place: Millis,
-        due: Millis,
-    ) -> Result<()> {
-        self.0.run(
-            "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1, 0, ?)",
+        placement: &Placement,
+    ) -> Result<i64> {
+        let Placement { priority, place, due, likeness } = *placement;
+        let promote = "UPDATE outbox SET priority = ?3 WHERE (channel, ordering_key) = (?1, ?2) AND priority < ?3";
+        self.0.run(promote, (slot.channel, slot.ordering_key, priority as u8))?;
+        self.0.value(
+            "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1, 0, ?, ?, NULL) RETURNING id",
             params![
                 slot.channel,
                 slot.ordering_key,
@@ -135,23 +171,61 @@ impl Transaction<'_> {
                 to_sql(message.time),
                 to_sql(place),
                 to_sql(due),
-                message.notice.severity as u8,
-                to_json(message)
+                priority as u8,
+                to_json(message),
+                likeness,
             ],
-        )?;
-        Ok(())
+        )
     }
 
     pub fn update_message(&self, queued: &Queued) -> Result<()> {
-        let Queued { id, due, attempts, message } = queued;
+        let Queued { id, due, attempts, message, .. } = queued;
         let sql = "UPDATE outbox SET (due, attempts, notices, message) = (?, ?, ?, ?) WHERE id = ?";
         self.0.run(sql, (due.map(to_sql), attempts, message.folded + 1, to_json(message), id))?;
         Ok(())
     }
 
+    /// Makes one message wait for another, unless it already waits for a later one.
+    pub fn keep_after(&self, id: i64, earlier: i64) -> Result<()> {
+        self.0
+            .run("UPDATE outbox SET after = max(ifnull(after, 0), ?) WHERE id = ?", [earlier, id])
+            .map(drop)
+    }
+
+    /// For one that has been delivered.
     pub fn remove_message(&self, id: i64) -> Result<()> {
         self.0.run("DELETE FROM outbox WHERE id = ?", [id])?;
         Ok(())
+    }
+
+    /// For one that will never be delivered.
+    pub fn withdraw_message(&self, id: i64) -> Result<()> {
+        self.0.run("DELETE FROM heard WHERE first_message = ?", [id])?;
+        self.remove_message(id)
+    }
+
+    pub fn note_heard(
+        &self,
+        channel: &str,
+        incidents: &[i64],
+        message: i64,
+        priority: Severity,
+    ) -> Result<()> {
+        let sql = "INSERT INTO heard SELECT id, ?1, ?2, ?2, ?3 FROM incidents
+            WHERE id IN (SELECT value FROM json_each(?4))
+            ON CONFLICT DO UPDATE SET (last_message, priority) = (?2, max(priority, ?3))";
+        self.0.run(sql, (channel, message, priority as u8, list(incidents))).map(drop)
+    }
+
+    pub fn heard(&self, channel: &str, incidents: &[i64]) -> Result<Option<Heard>> {
+        let sql = "SELECT max(last_message) AS last_message, max(priority) AS priority FROM heard
+            WHERE channel = ? AND incident IN (SELECT value FROM json_each(?)) HAVING count(*) > 0";
+        self.0.first(sql, (channel, list(incidents)), |row| {
+            Ok(Heard {
+                last_message: row.get("last_message")?,
+                priority: severity_in(row, "priority")?,
+            })
+        })
     }
 
     /// Makes the held messages with the slot's ordering key due.
@@ -176,12 +250,12 @@ impl Transaction<'_> {
         if count as usize <= MAX_MESSAGES {
             return Ok(());
         }
-        let sql = "SELECT id, ordering_key, severity, due FROM outbox WHERE channel = ?";
+        let sql = "SELECT id, ordering_key, priority, due FROM outbox WHERE channel = ?";
         let waiting = self.0.all(sql, [channel], |row| {
             Ok(WaitingMessage {
                 id: row.get("id")?,
                 ordering_key: row.get("ordering_key")?,
-                severity: severity(row)?,
+                priority: severity_in(row, "priority")?,
                 is_rejected: optional_unsigned(row, "due")?.is_none(),
             })
         })?;
@@ -208,9 +282,12 @@ impl Transaction<'_> {
 
     /// Removes messages, and counts their notices against their channels.
     fn shed(&self, condition: &'static str, values: impl Params) -> Result<()> {
-        let sql = format!("DELETE FROM outbox WHERE {condition} RETURNING notices, channel");
-        for shed in self.0.all(&sql, values, |row| Ok(<(u32, String)>::try_from(row)?))? {
-            self.0.run("UPDATE channels SET shed = shed + ? WHERE name = ?", shed)?;
+        let sql = format!("SELECT id, notices, channel FROM outbox WHERE {condition}");
+        for (id, notices, channel) in
+            self.0.all(&sql, values, |row| Ok(<(i64, u32, String)>::try_from(row)?))?
+        {
+            self.withdraw_message(id)?;
+            self.0.run("UPDATE channels SET shed = shed + ? WHERE name = ?", (notices, channel))?;
         }
         Ok(())
     }
@@ -221,12 +298,15 @@ fn first(
     condition: &'static str,
     values: impl Params,
 ) -> Result<Option<Queued>> {
-    let sql = format!("SELECT id, due, attempts, message FROM outbox WHERE {condition} LIMIT 1");
+    let sql = format!(
+        "SELECT id, due, attempts, priority, message FROM outbox WHERE {condition} LIMIT 1"
+    );
     connection.first(&sql, values, |row| {
         Ok(Queued {
             id: row.get("id")?,
             due: optional_unsigned(row, "due")?,
             attempts: row.get("attempts")?,
+            priority: severity_in(row, "priority")?,
             message: from_json(row, "message")?,
         })
     })

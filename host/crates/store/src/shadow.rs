@@ -44,7 +44,8 @@ pub fn save(connection: &Connection, tally: &Tally) -> Result<()> {
     }
     let sql = "INSERT INTO shadow VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
          ON CONFLICT DO UPDATE SET (count, last_seen, latest) = (count + ?5, ?7, ?8)";
-    for FindingGroup { key, count, first_seen, last_seen, latest, .. } in tally.groups() {
+    for FindingGroup { key, count, first_seen, last_seen, findings, .. } in tally.groups() {
+        let latest = &findings.latest;
         let values = params![
             key.target,
             key.pack,

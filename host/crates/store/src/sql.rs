@@ -107,7 +107,11 @@ pub fn optional_unsigned(row: &Row, column: &str) -> Result<Option<u64>> {
 
 /// A `severity` column counts from 0 for info.
 pub fn severity(row: &Row) -> Result<Severity> {
-    let known = Severity::ALL.get(row.get::<_, u32>("severity")? as usize);
+    severity_in(row, "severity")
+}
+
+pub fn severity_in(row: &Row, column: &str) -> Result<Severity> {
+    let known = Severity::ALL.get(row.get::<_, u32>(column)? as usize);
     Ok(known.copied().unwrap_or(Severity::Critical))
 }
 

@@ -3,7 +3,7 @@ use std::os::unix::fs::{FileExt, PermissionsExt};
 
 use picket_core::action::State;
 use picket_core::finding::Finding;
-use picket_core::incident::{Handling, IncidentState, OVER_AFTER, Resolution};
+use picket_core::incident::{Handling, IncidentState, Resolution};
 use picket_core::ledger::{LedgerStore, NewAuditEntry};
 use picket_core::lines::StreamName;
 use picket_core::principal::{Actor, Principal, Via};
@@ -52,13 +52,14 @@ fn incidents_fold_across_commits_even_if_damaged_and_are_pruned_by_age() {
     record(&mut store, [1, 1], 1000);
     store.execute("UPDATE incidents SET latest = 'torn'", []).unwrap();
     record(&mut store, [1], 2000);
-    record(&mut store, [1], 2000 + OVER_AFTER);
+    store.review(&|_| false, 9000).unwrap();
+    record(&mut store, [1], 2000 + DAY);
     assert_eq!(counts(&store), [1, 3]);
-    store.prune(3000 + OVER_AFTER, KEEP).unwrap();
+    store.prune(3000 + DAY, KEEP).unwrap();
     assert_eq!(counts(&store), [1]);
     assert_eq!(
         (event_kinds(&store), store.events_cut().unwrap()),
-        (vec![EventKind::IncidentOpened], 2)
+        (vec![EventKind::IncidentResolved, EventKind::IncidentOpened], 2)
     );
 }
 

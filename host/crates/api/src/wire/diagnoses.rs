@@ -70,9 +70,15 @@ pub struct Incident {
     pub state: String,
     #[schemars(with = "Option<Time>")]
     pub silenced_until: Option<Timestamp>,
+    /// What ended it: `recovery`, `action`, `quiet` or `person`.
+    pub resolved_by: Option<String>,
+    #[schemars(with = "Option<Time>")]
+    pub resolved_at: Option<Timestamp>,
+    /// The incident that explains it, under which it is listed and not told.
+    pub caused_by: Option<i64>,
     /// For an unexplained line, the cluster that it went to.
     pub cluster: Option<u64>,
-    /// From its latest finding, but with the worst severity of any.
+    /// From its worst finding, or the latest of those that are equally bad.
     #[serde(flatten)]
     pub diagnosis: Diagnosis,
 }

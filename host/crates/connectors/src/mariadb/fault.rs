@@ -7,7 +7,7 @@ use mysql_async::{DriverError, Error, IoError, ServerError};
 use picket_core::text::{clipped, printable};
 
 use super::login::{Login, MAX_PACKET_BYTES};
-use crate::Failure;
+use crate::{Failure, Reach};
 
 const MAX_MESSAGE_BYTES: usize = 600;
 const TLS_HINT: &str = "set `tls_ca` to the authority that signed the server's certificate, \
@@ -104,7 +104,10 @@ pub fn login(login: &Login, error: &Error) -> Failure {
         }
         _ => "check that the address is MariaDB's, and look in its error log",
     };
-    failed_login(login, &reason(error)).hint(hint)
+    let failure = failed_login(login, &reason(error)).hint(hint);
+    // A server that refuses a login is not down, unless that is because it is shutting down.
+    let is_refusal = matches!(error, Error::Server(error) if !interrupts(error));
+    if is_refusal { Failure { reach: Reach::Rejected, ..failure } } else { failure }
 }
 
 pub fn is_unreachable(error: &Error) -> bool {

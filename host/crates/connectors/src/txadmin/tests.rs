@@ -71,7 +71,7 @@ async fn every_action_works_as_described_on_both_versions_with_one_login() {
             txadmin.send(&request).await.unwrap();
             let got = panel.requests().pop().unwrap();
             assert_eq!(routes::describe(&request), format!("POST {} {}", got.route, got.body));
-            tells_of_restart(&std::fs::read_to_string(log.path()).unwrap())
+            std::fs::read_to_string(log.path()).unwrap().contains("FXServer Starting")
         };
 
         send(PanelRequest::EnsureResource("shop".into())).await;

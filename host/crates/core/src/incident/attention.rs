@@ -1,20 +1,38 @@
 //! When an incident is worth a notice.
 
-use super::Incident;
+use super::{Flapping, Incident};
 use crate::finding::Severity;
-use crate::time::{MINUTE, Millis};
+use crate::time::{HOUR, MINUTE, Millis};
 
 /// The least time before each reminder. After the last there are no more.
-const REMINDERS: [Millis; 4] = [10 * MINUTE, 60 * MINUTE, 240 * MINUTE, 720 * MINUTE];
-/// A failure that returns after this long is news again.
-const REOPENS_AFTER: Millis = 60 * MINUTE;
+const REMINDERS: [Millis; 4] = [10 * MINUTE, HOUR, 4 * HOUR, 12 * HOUR];
+/// A notice waits until findings have paused for this long, so that it gives their real number.
+pub(super) const PAUSE: Millis = 2000;
+const CRITICAL_PAUSE: Millis = 1000;
+const LONGEST_GATHERING: Millis = 10_000;
+/// The executor has this long to take up a proposal before people are told of the failure.
+const PROPOSAL_WAIT: Millis = 5000;
+/// Before the first reminder, one more notice tells of a count that has grown this many times over.
+const GROWTH: u64 = 10;
+const GROWTH_WAIT: Millis = 30_000;
+/// After this long without a recovery, a flapping failure has become a plain outage.
+const STUCK_AFTER: Millis = 5 * MINUTE;
 
-/// What people have been told of an incident.
+/// What people have been told of an incident, and what they have yet to be.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Attention {
     pub told: Option<Told>,
     /// How many reminders have followed the last real news.
     pub reminders: usize,
+    /// The count in the first notice, until a second one has been sent.
+    pub first_count: Option<u64>,
+    pub unheard: Option<Unheard>,
+    /// Set while only time holds its next notice back.
+    pub due: Option<Due>,
+    /// It had findings during a start or maintenance, which a summary will deal with.
+    pub awaits_summary: bool,
+    /// It has ended, and whether to say so is not decided yet.
+    pub owes_ending: bool,
 }
 
 /// The latest notice.
@@ -25,41 +43,98 @@ pub struct Told {
     pub severity: Severity,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// When the first and the last of the findings came that no notice covers yet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unheard {
+    pub first: Millis,
+    pub last: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Due {
+    /// When there was first something to tell.
+    pub since: Millis,
+    pub at: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum News {
     Opened,
-    Reopened { quiet: Millis },
     Worse,
+    Grown,
     GoesOn,
+    /// It had been flapping, and has stopped recovering.
+    Stuck,
+}
+
+impl Attention {
+    pub(super) fn note_unheard(&mut self, first: Millis, last: Millis) {
+        let first = self.unheard.map_or(first, |unheard| unheard.first);
+        self.unheard = Some(Unheard { first, last });
+    }
+
+    /// People have heard of it, or will.
+    pub(super) fn is_or_will_be_told(&self) -> bool {
+        self.told.is_some() || self.unheard.is_some() || self.awaits_summary
+    }
 }
 
 impl Incident {
-    /// Gives what is to be told of the findings just added, and notes that it has been. `quiet` is
-    /// how long the incident had gone without any before them.
-    pub(super) fn take_news(&mut self, quiet: Millis) -> Option<News> {
-        let now = self.last_seen;
-        if self.latest.already_told || self.disposition.is_silenced(now) {
-            return None;
-        }
-        let news = self.news(quiet)?;
-        self.attention = Attention {
-            told: Some(Told { time: now, severity: self.severity }),
-            reminders: if news == News::GoesOn { self.attention.reminders + 1 } else { 0 },
-        };
-        self.disposition.acknowledged_by = None;
-        Some(news)
+    /// What is to be told next, and when.
+    pub(super) fn news(&self) -> Option<(News, Due)> {
+        self.news_in_findings().or_else(|| {
+            let Flapping { changed, recovered: None } = self.course.flapping.clone()? else {
+                return None;
+            };
+            let at = changed + STUCK_AFTER;
+            Some((News::Stuck, Due { since: at, at }))
+        })
     }
 
-    fn news(&self, quiet: Millis) -> Option<News> {
-        let Some(told) = self.attention.told else { return Some(News::Opened) };
+    pub(super) fn note_told(&mut self, news: News, now: Millis) {
+        let attention = &mut self.attention;
+        attention.told = Some(Told { time: now, severity: self.severity });
+        attention.reminders = if news == News::GoesOn { attention.reminders + 1 } else { 0 };
+        attention.first_count = (news == News::Opened).then_some(self.count);
+        attention.unheard = None;
+        attention.due = None;
+        if news == News::Stuck {
+            self.course.flapping = None;
+        }
+        if news != News::Opened {
+            self.disposition.acknowledged_by = None;
+        }
+    }
+
+    fn news_in_findings(&self) -> Option<(News, Due)> {
+        let Unheard { first, last } = self.attention.unheard?;
+        let pause = if self.severity == Severity::Critical { CRITICAL_PAUSE } else { PAUSE };
+        let gathered = (last + pause).min(first + LONGEST_GATHERING);
+        let due = |at: Millis| Due { since: first, at: at.max(gathered) };
+        let Some(told) = self.attention.told else {
+            return Some((News::Opened, due(first + self.first_wait())));
+        };
         if self.severity > told.severity {
-            return Some(News::Worse);
+            return Some((News::Worse, due(0)));
         }
-        if quiet >= REOPENS_AFTER {
-            return Some(News::Reopened { quiet });
+        if self.disposition.acknowledged_by.is_some() || self.course.flapping.is_some() {
+            return None;
         }
-        let is_due =
-            self.last_seen.abs_diff(told.time) >= *REMINDERS.get(self.attention.reminders)?;
-        (is_due && self.disposition.acknowledged_by.is_none()).then_some(News::GoesOn)
+        let age = last.saturating_sub(told.time);
+        // An outage is as bad after ten failures as after a thousand.
+        let has_grown = self.hints().about.is_none()
+            && self.attention.first_count.is_some_and(|count| self.count >= GROWTH * count);
+        if has_grown && age < REMINDERS[0] {
+            return Some((News::Grown, due(told.time + GROWTH_WAIT)));
+        }
+        let is_reminded =
+            self.severity >= Severity::Error && age >= *REMINDERS.get(self.attention.reminders)?;
+        is_reminded.then(|| (News::GoesOn, due(0)))
+    }
+
+    fn first_wait(&self) -> Millis {
+        let may_be_mended = self.course.fix.is_none()
+            && self.findings.latest.proposals.iter().any(|proposal| !proposal.ask_first);
+        self.hints().wait.max(if may_be_mended { PROPOSAL_WAIT } else { 0 })
     }
 }

@@ -9,7 +9,11 @@ pub struct Disposition {
     pub acknowledged_by: Option<Principal>,
     /// The latest silence, which may have run out.
     pub silence: Option<Silence>,
+    /// A [`Mute`](super::Mute) covers it.
+    pub is_muted: bool,
     pub resolution: Option<Resolution>,
+    /// None while it is open, and if it was resolved by a release that did not note the time.
+    pub resolved_at: Option<Millis>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +26,16 @@ pub struct Silence {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resolution {
     Person(Principal),
+    /// This pack saw the trouble clear.
+    Recovery {
+        pack: String,
+    },
+    /// This action was seen to mend it.
+    Action {
+        id: i64,
+    },
+    /// It stopped recurring.
+    Quiet,
 }
 
 /// What a person can say about an incident.
@@ -59,12 +73,23 @@ impl Disposition {
 
     /// A silence runs its course even if the incident is resolved meanwhile.
     pub fn is_silenced(&self, now: Millis) -> bool {
-        self.silenced_until(now).is_some()
+        self.is_muted || self.silenced_until(now).is_some()
     }
 
     /// The end of the silence that holds now, if one does.
     pub fn silenced_until(&self, now: Millis) -> Option<Millis> {
         self.silence.as_ref().map(|silence| silence.until).filter(|&until| until > now)
+    }
+}
+
+impl Resolution {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Person(_) => "person",
+            Self::Recovery { .. } => "recovery",
+            Self::Action { .. } => "action",
+            Self::Quiet => "quiet",
+        }
     }
 }
 

@@ -1,23 +1,33 @@
-//! Incidents: the findings of one rule with one key on one target, for as long as they keep coming.
+//! Incidents: the findings of one rule with one key on one target, from the first until it is over.
 //!
-//! A batch's findings are counted up in a `tally`. `folding` adds each group of them to an incident,
-//! `attention` says whether that is news, and `wording` makes the notice. What people have said about
-//! an incident is its `disposition`, from which alone its state is computed.
+//! A batch's findings and reports are put in order in a [`Tally`]. The [`Lifecycle`] folds them into
+//! incidents, and reviews each incident whenever it changes and at the time that it last asked for.
+//! A review looks only at what is stored, so a restart in the middle of a wait loses nothing.
+//!
+//! `docs/incidents.md` gives the rules in an owner's words. They are tested on the real tables, in the
+//! store's `lifecycle_tests`.
 
 mod attention;
+mod course;
 mod disposition;
-mod folding;
+mod findings;
+mod lifecycle;
+mod mute;
+mod table;
 mod tally;
-#[cfg(test)]
-mod tests;
+mod target_state;
 mod wording;
 
-pub use self::attention::{Attention, Told};
+pub use self::attention::{Attention, Due, Told, Unheard};
+pub use self::course::{Course, Fix, Flapping, Previous};
 pub use self::disposition::{Disposition, Handling, IncidentState, Resolution, Silence};
-pub use self::folding::{Folded, IncidentTable, OVER_AFTER, fold};
+pub use self::findings::{Findings, Scale};
+pub use self::lifecycle::{Folded, Lifecycle, Overrun};
+pub use self::mute::Mute;
+pub use self::table::{Alike, Edit, IncidentTable, Selection};
 pub use self::tally::{FindingGroup, Match, Tally};
-use crate::finding::{Finding, Severity};
-use crate::principal::Principal;
+pub use self::target_state::{Maintenance, ReportedPhase, Restart, TargetState};
+use crate::finding::{Finding, IncidentHints, Severity};
 use crate::time::Millis;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,11 +42,17 @@ pub struct Incident {
     pub count: u64,
     pub first_seen: Millis,
     pub last_seen: Millis,
-    pub latest: Finding,
+    pub findings: Findings,
+    pub scale: Scale,
     /// Where its latest unexplained line went.
     pub cluster: Option<u64>,
+    /// The incident under which it is listed. That one is never itself listed under another.
+    pub caused_by: Option<i64>,
     pub disposition: Disposition,
     pub attention: Attention,
+    pub course: Course,
+    /// When it next needs a review. None once nothing more can happen to it.
+    pub review_at: Option<Millis>,
 }
 
 /// Findings that agree in all of this belong to one incident.
@@ -65,21 +81,33 @@ impl Incident {
         self.disposition.state(now)
     }
 
-    /// False if nothing changed, since a resolved incident stays as it was.
-    pub fn handle(&mut self, handling: Handling, by: Principal) -> bool {
-        if self.disposition.is_resolved() {
-            return false;
-        }
-        match handling {
-            Handling::Acknowledge => self.disposition.acknowledged_by = Some(by),
-            Handling::SilenceUntil(until) => {
-                self.disposition.silence = Some(Silence { until, by });
-                // An incident that outlasts its silence must be heard of again.
-                self.disposition.acknowledged_by = None;
-                self.attention.reminders = 0;
-            }
-            Handling::Resolve => self.disposition.resolution = Some(Resolution::Person(by)),
-        }
-        true
+    pub fn is_open(&self) -> bool {
+        !self.disposition.is_resolved()
     }
+
+    /// The finding that supplies its text.
+    pub fn worst(&self) -> &Finding {
+        self.findings.worst()
+    }
+
+    /// The worst finding decides, so that a mild repeat cannot cut a lasting outage short.
+    pub fn hints(&self) -> &IncidentHints {
+        &self.worst().hints
+    }
+
+    pub fn identity(&self) -> IncidentKey {
+        IncidentKey { key: self.key.clone(), ..IncidentKey::of(&self.target, self.worst()) }
+    }
+
+    /// Equal for the same failure on any target and at any time. It holds no log text.
+    fn fingerprint(&self) -> String {
+        let worst = self.worst();
+        short_hash(
+            &serde_json::to_string(&(&worst.pack, &worst.rule, &self.key)).expect("plain data"),
+        )
+    }
+}
+
+fn short_hash(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
 }

@@ -19,6 +19,8 @@ pub struct OutboxMessage {
     pub folded: u32,
     /// The titles of the first notices that were folded into this one.
     pub folded_titles: Vec<String>,
+    /// The further targets that had the same news. Their notices count among the folded ones.
+    pub also_on: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -38,7 +38,7 @@ impl Redactor {
             let captures = proposal.proof.iter_mut().flat_map(|proof| proof.captures.values_mut());
             proposal.arguments.values_mut().chain([&mut proposal.reason]).chain(captures)
         });
-        self.mask_each(told.chain(quoted).chain(proposed));
+        self.mask_each(told.chain(quoted).chain(proposed).chain(&mut finding.hints.plural));
     }
 
     pub fn mask_each<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {

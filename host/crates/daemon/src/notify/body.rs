@@ -49,7 +49,7 @@ fn openclaw(options: &OpenClaw, message: &OutboxMessage, text: &str) -> Value {
 
 /// This shape is public, so it only ever gains keys.
 fn plain(
-    OutboxMessage { key, time, notice, cause, link, folded, folded_titles }: &OutboxMessage,
+    OutboxMessage { key, time, notice, cause, link, folded, folded_titles, also_on }: &OutboxMessage,
 ) -> Value {
     let (incident, action) = match cause {
         Cause::Incident { id, .. } => (Some(id), None),
@@ -62,10 +62,12 @@ fn plain(
         "event": notice.event,
         "severity": notice.severity,
         "target": notice.target,
+        "also_on": also_on,
         "title": notice.title,
         "details": notice.details,
         "lines": notice.lines,
         "incident": incident,
+        "incidents": cause.incidents(),
         "action": action,
         "link": link,
         "folded": folded,

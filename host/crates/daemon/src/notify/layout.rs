@@ -6,6 +6,7 @@
 use std::sync::LazyLock;
 
 use picket_config::Service;
+use picket_core::notice::Topic;
 use picket_core::outbox::OutboxMessage;
 use picket_core::text::{CUT_MARK, counted};
 use regex::Regex;
@@ -21,13 +22,25 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn text(service: Service, message: &OutboxMessage) -> String {
-    let OutboxMessage { notice, folded, folded_titles, .. } = message;
+    let OutboxMessage { notice, folded, folded_titles, also_on, .. } = message;
     let link = message.link.as_ref().map(|link| format!("\n{link}")).unwrap_or_default();
     let mut page = Page { service, room: limit(service) - RESERVE - link.len(), rows: Vec::new() };
-    let severity = notice.severity.name().to_uppercase();
-    page.add(&format!("{severity} on {}: {}", notice.target, notice.title), page.room / 3);
-    if *folded > 0 {
-        page.add(&format!("With {} like it.", counted((*folded).into(), "more notice")), page.room);
+    let label = match notice.event {
+        Topic::Recovery => "ALL CLEAR".to_owned(),
+        _ => notice.severity.name().to_uppercase(),
+    };
+    let targets = match also_on.len() {
+        0 => notice.target.clone(),
+        others => counted(others as u64 + 1, "target"),
+    };
+    page.add(&format!("{label} on {targets}: {}", notice.title), page.room / 3);
+    if !also_on.is_empty() {
+        page.add(&format!("On {}, {}.", notice.target, also_on.join(", ")), page.room / 3);
+        page.add(&format!("The rest is about {}.", notice.target), page.room);
+    }
+    let alike = u64::from(*folded) - also_on.len() as u64;
+    if alike > 0 {
+        page.add(&format!("With {} like it.", counted(alike, "more notice")), page.room);
     }
 
     let lines: Vec<String> = notice.lines.iter().map(|line| format!("| {line}")).collect();

@@ -51,6 +51,7 @@ pub fn write(
         link: None,
         folded: 0,
         folded_titles: Vec::new(),
+        also_on: Vec::new(),
     })
 }
 

@@ -17,6 +17,8 @@ use super::{DeliveryOutcome, message, rate_limit, routing, sorting};
 pub const MAX_AGE: Millis = 3 * DAY;
 /// How many notices one transaction sorts, so that other writers never wait long.
 const SORTED_AT_ONCE: u32 = 100;
+/// While more notices wait to be sorted, a message waits this long for the same news from other targets.
+const MERGE_WAIT: Millis = 1000;
 const BUSY_WAIT: Millis = 30_000;
 const BUSY_ATTEMPTS: u32 = 20;
 
@@ -31,6 +33,12 @@ pub struct Outbox {
 pub struct Delivery {
     pub channel: Channel,
     pub queued: Queued,
+}
+
+struct Routed<'a> {
+    channel: &'a str,
+    message: OutboxMessage,
+    incidents: Vec<i64>,
 }
 
 #[derive(Default)]
@@ -83,7 +91,13 @@ impl Outbox {
                 && let Some(mut queued) = self.next_due(name, now)?
             {
                 round.is_settled = false;
-                if !health.is_at_rate_limit(rate_limit::of(channel.service), now) {
+                let may_gain = has_more
+                    && !queued.message.also_on.is_empty()
+                    && queued.message.time.abs_diff(now) < MERGE_WAIT;
+                if !may_gain
+                    && !health
+                        .is_at_rate_limit(rate_limit::share(channel.service, queued.priority), now)
+                {
                     // The attempt is saved first, so that nothing is folded into a message that may
                     // have arrived.
                     queued.attempts += 1;
@@ -154,13 +168,19 @@ impl Outbox {
         now: Millis,
     ) -> Result<bool> {
         let unsorted = self.store.unsorted_notices(SORTED_AT_ONCE)?;
-        let Some(last) = unsorted.last().map(|newest| newest.id) else { return Ok(false) };
-        let has_more = unsorted.len() == SORTED_AT_ONCE as usize;
-        let mut messages = Vec::new();
+        if unsorted.is_empty() {
+            return Ok(false);
+        }
+        let has_more = unsorted.len() >= SORTED_AT_ONCE as usize;
+        let ids: Vec<i64> = unsorted.iter().map(|notice| notice.id).collect();
+        let mut routed = Vec::new();
         for Unsorted { time, mut notice, cause, .. } in unsorted {
-            let channels: Vec<_> =
-                config.channels.iter().filter(|channel| routing::wants(channel, &notice)).collect();
-            if channels.is_empty() {
+            let takers = config
+                .channels
+                .iter()
+                .filter_map(|channel| Some((channel, routing::event_for(channel, &notice)?)));
+            let takers: Vec<_> = takers.collect();
+            if takers.is_empty() {
                 continue;
             }
             if notice.event == Topic::Approval
@@ -168,43 +188,67 @@ impl Outbox {
             {
                 notice.details.insert(0, format!("{} online.", counted(online as u64, "player")));
             }
+            let incidents = match cause {
+                // The incident gets no notice of its own, and yet its all-clear must follow this one.
+                Cause::Action { id } if notice.event == Topic::Escalation => self
+                    .store
+                    .action(id)?
+                    .and_then(|action| action.request.incident)
+                    .into_iter()
+                    .collect(),
+                _ => cause.incidents(),
+            };
             let mut message = message::write(&notice, cause, time, &config.redactor)?;
             message.link = config.public_url.as_ref().and_then(|url| message::link(url, &message));
-            messages.push((channels, message));
+            for (channel, event) in takers {
+                message.notice.event = event;
+                routed.push(Routed {
+                    channel: &channel.name,
+                    message: message.clone(),
+                    incidents: incidents.clone(),
+                });
+            }
         }
         self.store.transaction(|transaction| {
-            for (channels, message) in &messages {
-                for channel in channels {
-                    sorting::sort(transaction, &channel.name, message, now)?;
-                }
+            for Routed { channel, message, incidents } in &routed {
+                sorting::sort(transaction, channel, message, incidents, now)?;
             }
-            transaction.remove_notices(last)
+            transaction.remove_notices(&ids)
         })?;
         Ok(has_more)
     }
 
     fn next_due(&mut self, channel: &str, now: Millis) -> Result<Option<Queued>> {
         while let Some(queued) = self.store.next_message(channel, now, now + LONGEST_WAIT)? {
-            if !self.is_moot(&queued.message, now)? {
+            if !self.is_moot(channel, &queued.message, now)? {
                 return Ok(Some(queued));
             }
-            self.store.transaction(|transaction| transaction.remove_message(queued.id))?;
+            self.store.transaction(|transaction| transaction.withdraw_message(queued.id))?;
         }
         Ok(None)
     }
 
-    fn is_moot(&self, message: &OutboxMessage, now: Millis) -> Result<bool> {
+    fn is_moot(&self, channel: &str, message: &OutboxMessage, now: Millis) -> Result<bool> {
         Ok(match message.cause {
+            // Its alarm was shed or withdrawn while it waited.
+            _ if message.notice.event == Topic::Recovery
+                && self.store.heard(channel, &message.cause.incidents())?.is_none() =>
+            {
+                true
+            }
             Cause::Action { id } if message.notice.event == Topic::Approval => {
                 let action = self.store.action(id)?;
                 !action.is_some_and(|action| {
                     action.state == State::Pending && action.deadline > Some(now)
                 })
             }
-            Cause::Incident { id, .. } if message.folded == 0 => self
-                .store
-                .incident(id)?
-                .is_some_and(|incident| incident.disposition.is_silenced(now)),
+            Cause::Incident { id, .. }
+                if message.folded == 0 && message.notice.event != Topic::Boot =>
+            {
+                self.store
+                    .incident(id)?
+                    .is_some_and(|incident| incident.disposition.is_silenced(now))
+            }
             _ => false,
         })
     }

@@ -1,6 +1,7 @@
 //! How fast each service may be sent to.
 
 use picket_config::Service;
+use picket_core::finding::Severity;
 use picket_core::outbox::RateLimit;
 use picket_core::time::MINUTE;
 
@@ -12,4 +13,16 @@ pub fn of(service: Service) -> RateLimit {
         Service::Discord | Service::OpenClaw => RateLimit { requests: 30, within: MINUTE },
         Service::Webhook => RateLimit { requests: 20, within: 1000 },
     }
+}
+
+/// Lesser messages leave part of a long limit unused, so that a critical one never waits for it.
+pub fn share(service: Service, priority: Severity) -> RateLimit {
+    let limit = of(service);
+    let kept_free = match priority {
+        _ if limit.within < MINUTE => 0,
+        Severity::Critical => 0,
+        Severity::Error => limit.requests / 5,
+        Severity::Warning | Severity::Info => 2 * limit.requests / 5,
+    };
+    RateLimit { requests: limit.requests - kept_free, ..limit }
 }

@@ -3,13 +3,14 @@
 //! Messages that are alike, such as one rule's on one target, share a *fold key*. Past that key's
 //! allowance, the next message is held, and those after it fold into that one. Messages whose order
 //! matters, such as one watch's, share an *ordering key*. When many wait under one, its newcomers
-//! let other messages go first.
+//! let other messages go first. The same news from several targets becomes one message.
 
 use anyhow::Result;
+use picket_core::finding::Severity;
 use picket_core::notice::{Cause, Topic};
 use picket_core::outbox::OutboxMessage;
 use picket_core::time::{MINUTE, Millis};
-use picket_store::{Slot, Transaction};
+use picket_store::{Heard, Placement, Queued, Slot, Transaction};
 use serde::Serialize;
 
 /// While a channel is down, more than this fold whatever their allowance.
@@ -19,6 +20,7 @@ const CROWDING_DELAY: Millis = MINUTE;
 /// An approval goes first once this many messages wait, as it might otherwise expire unseen.
 const CROWDED_CHANNEL: u32 = 20;
 const MAX_FOLDED_TITLES: usize = 50;
+const MAX_FOLDED_INCIDENTS: usize = 1000;
 
 /// So many messages at once, and then one for each interval.
 struct Allowance {
@@ -26,15 +28,50 @@ struct Allowance {
     interval: Millis,
 }
 
+/// `incidents` are those that the message tells of.
 pub fn sort(
     transaction: &Transaction,
     channel: &str,
     message: &OutboxMessage,
+    incidents: &[i64],
     now: Millis,
 ) -> Result<()> {
-    let ordering_key = ordering_key(message);
-    let allowance = allowance(message);
+    if message.notice.event != Topic::Recovery {
+        let id = queue(transaction, channel, message, None, now)?;
+        transaction.note_heard(channel, incidents, id, message.notice.priority())?;
+    } else if let Some(heard) = transaction.heard(channel, incidents)? {
+        let id = queue(transaction, channel, message, Some(heard), now)?;
+        transaction.keep_after(id, heard.last_message)?;
+    }
+    transaction.shed_excess(channel)
+}
+
+/// Gives the id of the message that now carries it.
+fn queue(
+    transaction: &Transaction,
+    channel: &str,
+    message: &OutboxMessage,
+    heard: Option<Heard>,
+    now: Millis,
+) -> Result<i64> {
     let notice = &message.notice;
+    let likeness = if let Cause::Incident { likeness, .. } = &message.cause {
+        likeness.as_deref()
+    } else {
+        None
+    };
+    if let Some(likeness) = likeness
+        && let Some(mut same) = transaction.untried_like(channel, likeness)?
+        && same.message.notice.target != notice.target
+        && !same.message.also_on.contains(&notice.target)
+    {
+        same.message.also_on.push(notice.target.clone());
+        return fold_into(transaction, same, message);
+    }
+    // An all-clear is as urgent as its alarm, or a later alarm could pass it and seem to be over.
+    let priority = heard.map_or(notice.priority(), |heard| heard.priority);
+    let ordering_key = ordering_key(message, priority);
+    let allowance = allowance(message);
     let slot =
         Slot { channel, ordering_key: &ordering_key, fold_key: &fold_key(message, &ordering_key)? };
     let crowd = transaction.crowd(&slot)?;
@@ -44,11 +81,10 @@ pub fn sort(
             && last.attempts == 0
             && (last.due > Some(now) || crowd.alike >= MAX_ALIKE)
         {
-            last.message.folded += 1;
             if last.message.folded_titles.len() < MAX_FOLDED_TITLES {
                 last.message.folded_titles.push(notice.title.clone());
             }
-            return transaction.update_message(&last);
+            return fold_into(transaction, last, message);
         }
         // The upper bound matters only if the clock was set back.
         let spent_until = crowd.spent_until.clamp(now, now + burst * interval);
@@ -67,8 +103,23 @@ pub fn sort(
     } else {
         last_place
     };
-    transaction.enqueue(&slot, message, place, due)?;
-    transaction.shed_excess(channel)
+    // Other targets' notices must not wait for this one's allowance.
+    let likeness = likeness.filter(|_| due == now);
+    transaction.enqueue(&slot, message, &Placement { priority, place, due, likeness })
+}
+
+fn fold_into(
+    transaction: &Transaction,
+    mut queued: Queued,
+    message: &OutboxMessage,
+) -> Result<i64> {
+    queued.message.folded += 1;
+    if let Cause::Incident { others, .. } = &mut queued.message.cause {
+        others.extend(message.cause.incidents());
+        others.truncate(MAX_FOLDED_INCIDENTS);
+    }
+    transaction.update_message(&queued)?;
+    Ok(queued.id)
 }
 
 /// The parts of an owner that tell messages apart.
@@ -92,11 +143,11 @@ fn fold_key(message: &OutboxMessage, ordering_key: &str) -> Result<String> {
     Ok(serde_json::to_string(&parts)?)
 }
 
-fn ordering_key(OutboxMessage { notice, cause, .. }: &OutboxMessage) -> String {
+fn ordering_key(OutboxMessage { notice, cause, .. }: &OutboxMessage, priority: Severity) -> String {
     let target = &notice.target;
     match cause {
         Cause::Incident { rule, .. } => {
-            format!("{target} {} {}", rule.as_deref().unwrap_or("unexplained"), notice.severity)
+            format!("{target} {} {priority}", rule.as_deref().unwrap_or("unexplained"))
         }
         Cause::Action { .. } => format!("{target} {:?}", notice.event),
         // Each task is a target of its own, and there may be thousands.

@@ -13,8 +13,9 @@ pub fn incident(incident: incident::Incident, redactor: &Redactor) -> Incident {
     let state = incident.state(now);
     let silence =
         incident.disposition.silenced_until(now).filter(|_| state == IncidentState::Silenced);
-    let key = incident.key.map(|_| redactor.redact(&incident.latest.key, Level::ConfiguredOrCut));
-    let mut diagnosis = Finding::from(incident.latest).diagnosis;
+    let worst = incident.worst().clone();
+    let key = incident.key.map(|_| redactor.redact(&worst.key, Level::ConfiguredOrCut));
+    let mut diagnosis = Finding::from(worst).diagnosis;
     diagnosis.mask(redactor);
     Incident {
         id: incident.id,
@@ -25,6 +26,9 @@ pub fn incident(incident: incident::Incident, redactor: &Redactor) -> Incident {
         key,
         cluster: incident.cluster,
         state: state.name().to_owned(),
+        resolved_by: incident.disposition.resolution.map(|resolution| resolution.name().to_owned()),
+        resolved_at: incident.disposition.resolved_at.map(timestamp),
+        caused_by: incident.caused_by,
         silenced_until: silence.map(timestamp),
         diagnosis: Diagnosis { severity: incident.severity, ..diagnosis },
     }

@@ -17,7 +17,7 @@ pub fn moment(time: Millis, played: &Played) -> Moment {
 }
 
 pub fn replayed_incident(incident: Incident, played: &Played) -> ReplayedIncident {
-    let Finding { line, diagnosis, .. } = incident.latest.into();
+    let Finding { line, diagnosis, .. } = incident.worst().clone().into();
     ReplayedIncident {
         id: incident.id,
         target: incident.target,

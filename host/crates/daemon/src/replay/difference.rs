@@ -5,6 +5,7 @@ use std::iter::Peekable;
 
 use anyhow::Result;
 use picket_api::wire::Verdict;
+use picket_core::incident::IncidentKey;
 use picket_core::text::counted;
 use picket_store::{Order, Store, Story};
 
@@ -46,11 +47,8 @@ impl Difference {
         })?;
         for (store, sign) in [(before, -1), (after, 1)] {
             store.each_incident(|incident| {
-                let sums = difference.rules.entry([
-                    incident.target,
-                    incident.latest.pack,
-                    incident.latest.rule,
-                ]);
+                let IncidentKey { target, pack, rule, .. } = incident.identity();
+                let sums = difference.rules.entry([target, pack, rule]);
                 let tally = sums.or_default();
                 tally.incidents += sign;
                 tally.findings += sign * incident.count as i64;

@@ -14,7 +14,7 @@ use picket_store::Store;
 
 use super::cursor::JournalCursor;
 use super::stage;
-use crate::service::{Intake, signal_of};
+use crate::service::{Intake, PhaseChange, signal_of};
 
 pub struct Simulation<'a> {
     pub(super) intake: Intake,
@@ -131,7 +131,16 @@ impl Simulation<'_> {
             return Ok(());
         }
         let mut changes = std::mem::take(changes);
+        for event in
+            std::mem::take(&mut self.intake.phases).into_iter().filter_map(PhaseChange::event)
+        {
+            self.tell(event)?;
+        }
         let store = &mut self.executor.store;
+        // The packs hear of an overrun only from the journal, since a made-up pace could cause one.
+        for overrun in store.review(&|_| false, self.now)? {
+            changes.findings.note_overrun(&overrun.target);
+        }
         // Sightings are dropped, as they only lead to clusters and to the model.
         changes.sightings = Default::default();
         let (proposals, shed) = stage::hand_over(store, &changes, self.now)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use picket_config::Config;
 use picket_connectors::Connectors;
 use tokio::runtime::Handle;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use super::health::Monitor;
 use super::owned_task::OwnedTask;
@@ -52,10 +52,12 @@ impl Connections {
                 ));
                 let states =
                     connectors.parts().into_iter().map(|part| (part, ConnectorState::Connecting));
+                let look_now = watch::Sender::new(());
                 let report = TargetReport {
                     connectors: states.collect(),
                     players: None,
                     history: Arc::default(),
+                    look_now: look_now.clone(),
                 };
                 self.shared
                     .update_status(|status| status.targets.insert(target.name.clone(), report));
@@ -65,6 +67,8 @@ impl Connections {
                     pipeline: self.pipeline.clone(),
                     executor: self.executor.clone(),
                     shared: self.shared.clone(),
+                    look_now,
+                    probes: watch::Sender::default(),
                 };
                 (connectors, OwnedTask::spawn(&self.runtime, monitor.run()))
             });

@@ -24,6 +24,7 @@ use super::{Shared, jobs};
 pub const QUEUE_LENGTH: usize = 256;
 pub const ESCALATED: &str = "action-escalated";
 pub const UNKNOWN: &str = "action-unknown";
+pub const VERIFIED: &str = "action-verified";
 const TICK_EVERY: Duration = Duration::from_millis(200);
 const RETRY_EVERY: Duration = Duration::from_secs(1);
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
@@ -306,6 +307,7 @@ pub fn signal_of(action: &Action) -> Option<(&'static str, Pairs)> {
         State::Escalated => (ESCALATED, action.note.as_str()),
         // Its note may quote its output, which is not for packs, agents or channels.
         State::Unknown => (UNKNOWN, "A timeout, a crash or a signal came before its outcome."),
+        State::Verified => (VERIFIED, ""),
         _ => return None,
     };
     let fields = [

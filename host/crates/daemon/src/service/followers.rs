@@ -12,7 +12,6 @@ use picket_sources::{Checkpoint, Follower, FsWatcher, SourceState, Subscription,
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::health::console;
 use super::owned_task::OwnedTask;
 use super::pipeline::Message;
 use super::shared::Links;
@@ -25,10 +24,9 @@ pub struct Followers {
 
 struct Running {
     log: Log,
-    /// Those that it uses, if it is remote or its target has txAdmin.
+    /// Those that it uses, if it is remote.
     through: Option<Arc<Connectors>>,
     task: OwnedTask,
-    console: Option<OwnedTask>,
     _hints: Option<Subscription>,
 }
 
@@ -48,15 +46,11 @@ impl Followers {
         let is_current = |id: &SourceId, running: &Running| {
             wanted.get(id) == Some(&&running.log)
                 && running.through.as_ref().is_none_or(|used| Arc::ptr_eq(used, &links[&id.target]))
-                && running.console.is_some() == links[&id.target].has_console()
         };
         for (_, running) in self.running.extract_if(|id, running| !is_current(id, running)) {
             // Stopping waits, so that the follower's last lines are queued before the pipeline is
             // asked.
             running.task.stop();
-            if let Some(console) = running.console {
-                console.stop();
-            }
         }
         let (reply, checkpoints) = oneshot::channel();
         let sent = self.queue.blocking_send(Message::Checkpoints(reply));
@@ -90,19 +84,8 @@ impl Followers {
         hints: &mut FsWatcher,
     ) -> Running {
         let machine = connectors.machine(log.remote);
-        let mut queue = self.queue.clone();
+        let queue = self.queue.clone();
         let id = Arc::new(id.clone());
-        let console = connectors.has_console().then(|| {
-            let (sender, updates) = mpsc::channel(1);
-            let pipeline = std::mem::replace(&mut queue, sender);
-            let relay = console::put_before_restarts(
-                updates,
-                connectors.clone(),
-                redactor.clone(),
-                pipeline,
-            );
-            OwnedTask::spawn(&self.runtime, relay)
-        });
         let redactor = redactor.clone();
         let wrap = move |mut update: Update| {
             // The error may quote a command's last output, which can hold a secret.
@@ -130,9 +113,8 @@ impl Followers {
         };
         Running {
             log: log.clone(),
-            through: (log.remote || console.is_some()).then(|| connectors.clone()),
+            through: log.remote.then(|| connectors.clone()),
             task,
-            console,
             _hints: subscription,
         }
     }

@@ -1,17 +1,17 @@
 //! Probes one target's connectors, and reports how they are doing.
 
-pub mod console;
-
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use picket_connectors::{ConnectorKind, Connectors, Failure, Reading, for_target};
+use picket_connectors::{ConnectorKind, Connectors, Failure, Reach, Reading, for_target};
 use picket_core::redact::{Level, Redactor};
 use picket_core::text::printable;
 use picket_executor::Event;
 use picket_platform::clock;
-use tokio::sync::mpsc;
+use picket_store::{Outage, Part};
+use tokio::sync::{mpsc, watch};
 
 use super::pipeline::{Message, Signal};
 use super::status::{ConnectorState, TargetReport};
@@ -24,6 +24,11 @@ const FAILURES_TO_BE_DOWN: u32 = 3;
 const FIRST_RETRY: Duration = Duration::from_millis(1300);
 /// txAdmin gives its whole console each time, so it is read less often than the rest is probed.
 const PROBES_PER_CONSOLE_READ: u32 = 4;
+const MAX_CONSOLE_BYTES: usize = 16 << 10;
+/// However often a look is asked for, a connector is left alone for this long between two.
+const LEAST_PAUSE: Duration = Duration::from_secs(1);
+/// How long the news of an outage waits to learn whether the other connectors still answer.
+const OTHERS_WAIT: Duration = Duration::from_secs(10);
 /// Of each metric, for the dashboard to draw.
 const SAMPLES_KEPT: usize = 120;
 
@@ -33,6 +38,18 @@ pub struct Monitor {
     pub pipeline: mpsc::Sender<Message>,
     pub executor: ExecutorHandle,
     pub shared: Shared,
+    pub look_now: watch::Sender<()>,
+    /// The latest of each connector.
+    pub probes: watch::Sender<BTreeMap<ConnectorKind, Probe>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Probe {
+    began: Instant,
+    /// A refusal counts, since it shows that the other side is there.
+    was_answered: bool,
+    /// A guessed connector that has never answered says nothing by its silence.
+    is_expected: bool,
 }
 
 impl Monitor {
@@ -43,14 +60,25 @@ impl Monitor {
 
     async fn follow_console(&self) {
         let every = Duration::from_millis(self.connectors.health.every) * PROBES_PER_CONSOLE_READ;
+        let mut asked = self.look_now.subscribe();
         while self.connectors.has_console() {
             self.relay_console().await;
-            tokio::time::sleep(every).await;
+            pause(every, &mut asked).await;
         }
     }
 
+    /// Hands what txAdmin has printed on its own console to the packs.
     async fn relay_console(&self) {
-        console::relay(&self.target, &self.connectors, &self.redactor(), &self.pipeline).await;
+        let tell = async |lines: String| {
+            let lines = self.redactor().redact(&lines, Level::Secrets);
+            let newest =
+                &lines[lines.ceil_char_boundary(lines.len().saturating_sub(MAX_CONSOLE_BYTES))..];
+            self.signal("txadmin-console", [("lines", newest.to_owned())]).await;
+        };
+        // The probe tells of a panel that is down, and `doctor` of a missing permission.
+        if let Err(failure) = self.connectors.read_console(tell).await {
+            tracing::debug!("{}: {}", self.target, failure.message);
+        }
     }
 
     /// That of the config in force, which may know more secrets than when this started.
@@ -62,8 +90,10 @@ impl Monitor {
         let every = Duration::from_millis(self.connectors.health.every);
         // Endpoints that nobody configured, and that never answered, are not missed.
         let mut is_expected = !self.connectors.is_guessed(part);
+        let mut has_answered = false;
         let mut failures = 0;
-        let mut is_down = false;
+        let mut failing_since = Instant::now();
+        let mut asked = self.look_now.subscribe();
         let retries = ExponentialBuilder::new()
             .with_min_delay(FIRST_RETRY.min(every))
             .with_max_delay(every)
@@ -71,14 +101,25 @@ impl Monitor {
             .with_jitter();
         let mut waits = retries.build();
         loop {
-            match self.connectors.probe(part).await {
+            asked.mark_unchanged();
+            let began = Instant::now();
+            let answer = self.connectors.probe(part).await;
+            is_expected |= answer.is_ok();
+            let was_answered =
+                answer.as_ref().err().is_none_or(|failure| failure.reach == Reach::Rejected);
+            self.probes.send_modify(|probes| {
+                probes.insert(part, Probe { began, was_answered, is_expected });
+            });
+            match answer {
                 Ok(reading) => {
-                    if std::mem::take(&mut is_down) {
+                    if failures >= FAILURES_TO_BE_DOWN && has_answered {
                         tracing::info!("{}: {} is up again", self.target, part.name());
-                        self.signal("connector-up", [("connector", part.name().to_owned())]).await;
+                    }
+                    if failures >= FAILURES_TO_BE_DOWN || !has_answered {
+                        self.send(Message::ConnectorUp(self.outage_of(part))).await;
                     }
                     failures = 0;
-                    is_expected = true;
+                    has_answered = true;
                     waits = retries.build();
                     self.report(part, reading).await;
                 }
@@ -88,18 +129,24 @@ impl Monitor {
                     let hint = failure.hint.map(|hint| for_target(&hint, &self.target));
                     let failure = Failure { message, hint, ..failure };
                     self.note_failure(part, &failure, is_expected);
-                    if failures == 1 && matches!(part, ConnectorKind::GAME | ConnectorKind::RCON) {
-                        // The server may have just died.
-                        self.relay_console().await;
+                    if failures == 1 && is_expected {
+                        // The server may have just died, and its other connectors can tell.
+                        failing_since = began;
+                        self.look_now.send_replace(());
                     }
                     if is_expected && failures == FAILURES_TO_BE_DOWN {
-                        is_down = true;
-                        self.report_down(part, failure).await;
+                        self.report_down(part, failure, failing_since, has_answered).await;
                     }
                 }
             }
             let retry = if failures > 0 { waits.next() } else { None };
-            tokio::time::sleep(retry.unwrap_or(every).min(every)).await;
+            let wait = retry.unwrap_or(every).min(every);
+            if (1..FAILURES_TO_BE_DOWN).contains(&failures) {
+                // Hurrying these would turn a short blip into an outage.
+                tokio::time::sleep(wait).await;
+            } else {
+                pause(wait, &mut asked).await;
+            }
         }
     }
 
@@ -133,19 +180,54 @@ impl Monitor {
         self.update(|report| drop(report.connectors.insert(part, state(failure.to_string()))));
     }
 
-    async fn report_down(&self, part: ConnectorKind, failure: Failure) {
+    async fn report_down(
+        &self,
+        part: ConnectorKind,
+        failure: Failure,
+        since: Instant,
+        has_answered: bool,
+    ) {
         tracing::warn!(
             "{}: {} is down: {}",
             self.target,
             part.name(),
             printable(&failure.to_string())
         );
-        let fields = [("connector", part.name().to_owned()), ("error", failure.message)];
-        self.signal(
-            "connector-down",
-            fields.into_iter().chain(failure.hint.map(|hint| ("hint", hint))),
-        )
-        .await;
+        let mut probes = self.probes.subscribe();
+        let parts = self.connectors.parts();
+        let are_fresh = |probes: &BTreeMap<_, Probe>| {
+            parts.iter().all(|part| probes.get(part).is_some_and(|probe| probe.began >= since))
+        };
+        let _too_slow =
+            tokio::time::timeout(OTHERS_WAIT, probes.wait_for(are_fresh)).await.is_err();
+        let probes = probes.borrow().clone();
+        let others = |was_answered: bool| {
+            let is_wanted = |(other, probe): &(&ConnectorKind, &Probe)| {
+                // An answer from before this outage began proves nothing now.
+                let is_known = if was_answered { probe.began >= since } else { probe.is_expected };
+                **other != part && probe.was_answered == was_answered && is_known
+            };
+            probes
+                .iter()
+                .filter(is_wanted)
+                .map(|(other, _)| other.name())
+                .collect::<Vec<_>>()
+                .join(",")
+        };
+        let fields = [
+            ("error", failure.message),
+            ("silent", (failure.reach != Reach::Rejected).to_string()),
+            ("lost", has_answered.to_string()),
+            ("answering", others(true)),
+            ("unreachable", others(false)),
+        ];
+        let fields = fields.into_iter().chain(failure.hint.map(|hint| ("hint", hint)));
+        let fields = fields.map(|(name, value)| (name.to_owned(), value)).collect();
+        self.send(Message::ConnectorDown { outage: self.outage_of(part), fields }).await;
+    }
+
+    fn outage_of(&self, part: ConnectorKind) -> Outage {
+        Outage { target: self.target.clone(), part: Part::Connector(part.name().to_owned()) }
     }
 
     fn update(&self, change: impl FnOnce(&mut TargetReport)) {
@@ -157,7 +239,18 @@ impl Monitor {
         kind: &'static str,
         fields: impl IntoIterator<Item = (&'static str, String)>,
     ) {
-        // This fails only when the daemon is stopping.
-        let _ = self.pipeline.send(Message::Signal(Signal::new(&self.target, kind, fields))).await;
+        self.send(Message::Signal(Signal::new(&self.target, kind, fields))).await;
     }
+
+    async fn send(&self, message: Message) {
+        // This fails only when the daemon is stopping.
+        let _ = self.pipeline.send(message).await;
+    }
+}
+
+/// Waits for this long, or until a look is asked for.
+async fn pause(length: Duration, asked: &mut watch::Receiver<()>) {
+    let least = LEAST_PAUSE.min(length);
+    tokio::time::sleep(least).await;
+    let _was_asked = tokio::time::timeout(length - least, asked.changed()).await.is_ok();
 }

@@ -49,8 +49,8 @@ use self::learner::Learner;
 pub use self::learner::{LearnerHandle, Review};
 pub use self::live::{News, Viewer};
 use self::notifications::NotificationWorker;
-pub use self::pipeline::Intake;
 use self::pipeline::Pipeline;
+pub use self::pipeline::{Intake, PhaseChange};
 pub use self::proofs::Proofs;
 pub use self::shared::Shared;
 use self::shared::{InForce, Links};
@@ -128,7 +128,7 @@ impl Daemon {
             to_executor.clone(),
             feedback,
             shared.clone(),
-        );
+        )?;
         let supervisor = Supervisor::new(
             ConfigFile { path: config_path, scope },
             state_dir,

@@ -9,6 +9,7 @@ use picket_connectors::{ConnectorKind, Metrics, Player};
 use picket_core::diagnostic::Diagnostic;
 use picket_core::time::{MINUTE, Millis};
 use picket_sources::SourceState;
+use tokio::sync::watch;
 
 use crate::notify::ChannelReport;
 
@@ -46,6 +47,8 @@ pub struct TargetReport {
     pub players: Option<(Millis, Arc<[Player]>)>,
     /// By metric. Shared, since the status is copied for each request.
     pub history: Arc<Mutex<BTreeMap<&'static str, Samples>>>,
+    /// Sending on it has the connectors probed, and txAdmin's console read, without the usual wait.
+    pub look_now: watch::Sender<()>,
 }
 
 /// Oldest first.

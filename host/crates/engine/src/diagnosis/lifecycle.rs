@@ -1,6 +1,6 @@
 //! What a pack says of incidents and phases, within its rights.
 
-use picket_core::finding::IncidentHints;
+use picket_core::finding::{Finding, IncidentHints};
 use picket_core::report::{Mended, Report};
 use picket_core::text::clipped;
 use picket_core::time::{DAY, MINUTE, Millis};
@@ -15,9 +15,40 @@ const MAX_WAIT: Millis = 30_000;
 /// A report, with the line that led to it.
 pub struct PlacedReport {
     pub report: Report,
+    pub pack: String,
     /// Empty if no line led to it.
     pub source: String,
     pub line: u64,
+}
+
+#[expect(clippy::large_enum_variant, reason = "each is used as soon as it is made")]
+pub enum Judgement {
+    Finding(Finding),
+    Report(PlacedReport),
+}
+
+/// Puts each report after the findings of its own line, and before those of later lines. Findings are
+/// held for merging and reports are not, so the two lists cannot simply follow each other.
+pub fn in_order(
+    findings: Vec<Finding>,
+    mut reports: Vec<PlacedReport>,
+) -> impl Iterator<Item = Judgement> {
+    // Streams are diagnosed in the order of their names, and what no line led to comes last.
+    let place = |source: &str, line: u64| (line == 0, source.to_owned(), line);
+    reports.sort_by_cached_key(|report| place(&report.source, report.line));
+    let mut findings = findings.into_iter().peekable();
+    let mut reports = reports.into_iter().peekable();
+    std::iter::from_fn(move || {
+        let is_next = |report: &PlacedReport| {
+            findings.peek().is_none_or(|finding| {
+                place(&report.source, report.line) < place(&finding.source, finding.line)
+            })
+        };
+        reports
+            .next_if(is_next)
+            .map(Judgement::Report)
+            .or_else(|| findings.next().map(Judgement::Finding))
+    })
 }
 
 /// A value that cannot be read is left out, as a later release may give it a meaning.
@@ -65,7 +96,12 @@ pub(super) fn report(said: Said, batch: &Batch, active: &ActivePack) -> Option<P
         Statement::Phase { phase, note } if active.trusted => Report::Phase { phase, note },
         Statement::Phase { .. } => return None,
     };
-    Some(PlacedReport { report, source: batch.source.clone(), line })
+    Some(PlacedReport {
+        report,
+        pack: active.pack.name().to_owned(),
+        source: batch.source.clone(),
+        line,
+    })
 }
 
 fn shared_subject(subject: &str) -> String {

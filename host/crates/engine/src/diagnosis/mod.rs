@@ -21,7 +21,7 @@ mod window;
 
 pub use self::diagnoser::Diagnoser;
 pub use self::dispatch::{FaultReport, Outcome};
-pub use self::lifecycle::PlacedReport;
+pub use self::lifecycle::{Judgement, PlacedReport, in_order};
 pub use self::merge::{Claim, Held, Hidden, HiddenBy, MergerSnapshot};
 pub use self::numbers::{LineNumbers, NumberedRun};
 pub use self::stream::{Stream, StreamSnapshot};

@@ -55,7 +55,7 @@ macro_rules! row_enum {
             $(
                 $(#[$variant_option:meta])* $tag:literal => $variant:ident
                 $(($($item:ident: $item_type:ty),+))?
-                $({ $($key:literal => $field:ident: $type:ty),+ $(,)? })?,
+                $({ $($(#[$option:meta])* $key:literal => $field:ident: $type:ty),+ $(,)? })?,
             )+
         }
     ) => {
@@ -64,7 +64,7 @@ macro_rules! row_enum {
         pub enum $row {
             $(
                 $(#[$variant_option])* #[serde(rename = $tag)]
-                $variant $(($($item_type),+))? $({ $(#[serde(rename = $key)] $field: $type),+ })?,
+                $variant $(($($item_type),+))? $({ $($(#[$option])* #[serde(rename = $key)] $field: $type),+ })?,
             )+
         }
 

@@ -1,13 +1,9 @@
-//! Findings and incidents.
+//! Findings.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use picket_core::finding::{Evidence, Finding, IncidentHints, Proof, Proposal, Severity};
-use picket_core::incident::{Attention, Resolution, Told};
 use picket_core::lines::{Numbering, Written};
-
-use super::Stored;
-use super::action::PrincipalRow;
 
 row_enum! {
     SeverityRow for Severity {
@@ -115,31 +111,5 @@ row_struct! {
         "regex" => regex: String,
         "captures" => captures: BTreeMap<String, String>,
         "within" => within: u64,
-    }
-}
-
-row_struct! {
-    AttentionRow for Attention {
-        "told" => told: Option<(u64, SeverityRow)>,
-        #[serde(default)]
-        "reminders" => reminders: usize,
-    }
-}
-
-impl Stored for Told {
-    type Row = (u64, SeverityRow);
-
-    fn to_row(&self) -> Self::Row {
-        (self.time, self.severity.to_row())
-    }
-
-    fn from_row((time, severity): Self::Row) -> Self {
-        Self { time, severity: Severity::from_row(severity) }
-    }
-}
-
-row_enum! {
-    ResolutionRow for Resolution {
-        "person" => Person(by: PrincipalRow),
     }
 }

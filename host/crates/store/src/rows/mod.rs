@@ -10,6 +10,7 @@ mod convert;
 mod action;
 mod cluster;
 mod finding;
+mod incident;
 mod job;
 mod notice;
 mod progress;

@@ -20,6 +20,9 @@ row_struct! {
 row_enum! {
     TopicRow for Topic {
         "incident" => Incident,
+        "recovery" => Recovery,
+        "boot" => Boot,
+        "digest" => Digest,
         "approval" => Approval,
         "escalation" => Escalation,
         "explanation" => Explanation,
@@ -42,7 +45,14 @@ row_struct! {
 row_enum! {
     CauseRow for Cause {
         "Other" => Other,
-        "Incident" => Incident { "id" => id: i64, "rule" => rule: Option<String> },
+        "Incident" => Incident {
+            "id" => id: i64,
+            "rule" => rule: Option<String>,
+            #[serde(default, skip_serializing_if = "Vec::is_empty")]
+            "others" => others: Vec<i64>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            "likeness" => likeness: Option<String>,
+        },
         "Action" => Action { "id" => id: i64 },
         "Match" => Match { "label" => label: String },
     }
@@ -57,6 +67,8 @@ row_struct! {
         "link" => link: Option<String>,
         "folded" => folded: u32,
         "folded_titles" => folded_titles: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        "also_on" => also_on: Vec<String>,
     }
 }
 

@@ -95,6 +95,67 @@ WHERE json_valid(attention);
 
 ALTER TABLE incidents DROP COLUMN resolved;
 
+-- An incident's life.
+ALTER TABLE incidents ADD COLUMN first TEXT; -- JSON, or NULL if the first finding is the latest
+ALTER TABLE incidents ADD COLUMN worst TEXT; -- likewise
+ALTER TABLE incidents ADD COLUMN scale TEXT; -- JSON
+ALTER TABLE incidents ADD COLUMN course TEXT; -- JSON
+ALTER TABLE incidents ADD COLUMN about TEXT; -- the subject of its worst finding
+ALTER TABLE incidents ADD COLUMN caused_by INTEGER REFERENCES incidents ON DELETE SET NULL;
+ALTER TABLE incidents ADD COLUMN muted INTEGER NOT NULL DEFAULT FALSE;
+ALTER TABLE incidents ADD COLUMN awaits_summary INTEGER NOT NULL DEFAULT FALSE;
+ALTER TABLE incidents ADD COLUMN resolved_at INTEGER;
+ALTER TABLE incidents ADD COLUMN review_at INTEGER;
+
+-- What was open stays so for an hour, so that the upgrade itself seems to end nothing.
+UPDATE incidents SET review_at = (unixepoch() + 3600) * 1000 WHERE resolution IS NULL;
+
+UPDATE incidents SET scale = json_object('resources', json_array(latest ->> '$.fields.resource'), 'players', json_array())
+WHERE json_valid(latest) AND latest ->> '$.fields.resource' IS NOT NULL;
+
+DROP INDEX incidents_by_identity;
+CREATE INDEX incidents_by_identity ON incidents (target, pack, rule, key);
+CREATE INDEX incidents_open ON incidents (target, pack, rule) WHERE resolution IS NULL;
+CREATE INDEX incidents_due ON incidents (review_at) WHERE review_at IS NOT NULL;
+CREATE INDEX incidents_alike ON incidents (pack, rule, key) WHERE review_at IS NOT NULL;
+CREATE INDEX incidents_about ON incidents (target, about) WHERE review_at IS NOT NULL AND about IS NOT NULL;
+CREATE INDEX incidents_by_cause ON incidents (caused_by) WHERE caused_by IS NOT NULL;
+CREATE INDEX incidents_awaiting_summary ON incidents (target) WHERE awaits_summary;
+
+CREATE TABLE target_states (
+    target    TEXT PRIMARY KEY,
+    unsettled INTEGER NOT NULL, -- whether a wait of its is running
+    state     TEXT NOT NULL     -- JSON
+) STRICT;
+
+-- The connectors and logs that the packs have been told are down.
+CREATE TABLE outages (
+    target TEXT NOT NULL,
+    part   TEXT NOT NULL, -- JSON
+    PRIMARY KEY (target, part)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE mutes (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    target   TEXT NOT NULL,
+    rule     TEXT,
+    resource TEXT,
+    made_by  TEXT NOT NULL, -- JSON
+    since    INTEGER NOT NULL
+) STRICT;
+
+-- Which channels have a notice of an incident, or soon will. Its all-clear goes to those.
+CREATE TABLE heard (
+    incident      INTEGER NOT NULL REFERENCES incidents ON DELETE CASCADE,
+    channel       TEXT NOT NULL,
+    first_message INTEGER NOT NULL, -- ids in the outbox
+    last_message  INTEGER NOT NULL,
+    priority      INTEGER NOT NULL,
+    PRIMARY KEY (incident, channel)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX heard_by_message ON heard (first_message);
+
 -- What has changed, in order. A row only points to what it describes, so it holds no log text.
 CREATE TABLE events (
     sequence  INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -133,3 +194,16 @@ ALTER TABLE channels RENAME COLUMN standing TO health;
 ALTER TABLE journal RENAME COLUMN what TO event;
 ALTER TABLE journal RENAME COLUMN cue TO sync_point;
 ALTER TABLE journal RENAME COLUMN cued TO sync_time;
+
+-- The important thing goes first, and is shed last. A priority counts as a severity does.
+ALTER TABLE outbox RENAME COLUMN severity TO priority;
+ALTER TABLE outbox ADD COLUMN likeness TEXT; -- equal for the same news on different targets
+ALTER TABLE outbox ADD COLUMN after INTEGER; -- the id of a message that must leave first
+DROP INDEX outbox_in_order;
+CREATE INDEX outbox_in_order ON outbox (channel, priority DESC, place, id, due);
+CREATE INDEX outbox_alike ON outbox (channel, likeness) WHERE likeness IS NOT NULL;
+
+UPDATE outbox SET priority = 3 WHERE json_valid(message) AND message ->> '$.notice.event' = 'approval';
+
+ALTER TABLE notices ADD COLUMN priority INTEGER NOT NULL DEFAULT 3;
+CREATE INDEX notices_by_priority ON notices (priority, id);

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::notify::outbox::MAX_AGE;
-use crate::notify::routing::wants;
+use crate::notify::routing::event_for;
 
 #[test]
 fn a_minute_down_across_a_restart_loses_nothing_and_keeps_the_order() {
@@ -117,7 +117,11 @@ fn filters_apply_unless_an_owner_overrides_them() {
         ("openclaw", strict, Topic::TaskEnded, owner(true, &[]), false),
     ] {
         let notice = Notice { event, owner, severity: Severity::Info, ..notice("watch/dev", "") };
-        assert_eq!(wants(&config(kind, keys).channels[0], &notice), wanted, "{keys} {notice:?}");
+        assert_eq!(
+            event_for(&config(kind, keys).channels[0], &notice).is_some(),
+            wanted,
+            "{keys} {notice:?}"
+        );
     }
 }
 

@@ -45,6 +45,10 @@ fn notice(target: &str, title: &str) -> Notice {
     }
 }
 
+fn of_rule(rule: Option<String>) -> Cause {
+    Cause::Incident { id: 0, rule, others: Vec::new(), likeness: None }
+}
+
 fn down() -> DeliveryOutcome {
     DeliveryOutcome::Later { why: "it is down".into(), after: 0 }
 }
@@ -66,7 +70,7 @@ impl Bench {
     /// An empty rule stands for an unexplained line.
     fn incident(&mut self, rule: &str, title: &str) {
         let rule = (!rule.is_empty()).then(|| rule.to_owned());
-        self.post(Cause::Incident { id: 0, rule }, notice("rp", title));
+        self.post(of_rule(rule), notice("rp", title));
     }
 
     fn round(&mut self) -> Round {

@@ -11,7 +11,7 @@ fn a_thousand_keys_fold_and_mute_nothing() {
     }
     bench.incident("quiet", "another rule");
     let worse = Notice { severity: Severity::Critical, ..notice("rp", "worse") };
-    bench.post(Cause::Incident { id: 0, rule: Some("noisy".into()) }, worse);
+    bench.post(of_rule(Some("noisy".into())), worse);
     bench.run(10_000, &TAKEN);
     assert_eq!(bench.titles()[10..], ["another rule", "worse"]);
     bench.run(MINUTE, &TAKEN);

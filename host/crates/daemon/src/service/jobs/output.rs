@@ -9,7 +9,7 @@ use picket_core::lines::{Arrival, Block, Numbering, StreamName};
 use picket_core::redact::Redactor;
 use picket_core::text::{clipped, printable};
 use picket_core::time::Millis;
-use picket_engine::diagnosis::{Diagnoser, Outcome};
+use picket_engine::diagnosis::{Diagnoser, Outcome, PlacedReport};
 use picket_engine::packs::PackSet;
 
 const KEPT_LINES: usize = 400;
@@ -41,6 +41,7 @@ struct Line {
 #[derive(Default)]
 pub struct Found {
     pub findings: Vec<Finding>,
+    pub reports: Vec<PlacedReport>,
     pub shadowed: Vec<Finding>,
     pub matches: Vec<Burst>,
     /// The matches are of a watch's own patterns, and not these findings.
@@ -146,6 +147,7 @@ impl Output {
         };
         let mut outcomes = step(&mut self.diagnoser, packs);
         let shadowed = outcomes.iter_mut().flat_map(|outcome| outcome.shadowed.drain(..)).collect();
+        let reports = outcomes.iter_mut().flat_map(|outcome| outcome.reports.drain(..)).collect();
         let findings = findings_of(outcomes);
         let own = self.patterns.as_mut().map(|(set, diagnoser)| findings_of(step(diagnoser, set)));
         let rank = |finding: &Finding| (!finding.fallback, finding.severity);
@@ -171,7 +173,7 @@ impl Output {
             }
             JobId::Task(_) => Vec::new(),
         };
-        Found { findings, shadowed, matches, has_patterns: own.is_some() }
+        Found { findings, reports, shadowed, matches, has_patterns: own.is_some() }
     }
 
     fn matched(&self, finding: &Finding, with_context: bool) -> Burst {

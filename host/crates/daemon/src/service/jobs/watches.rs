@@ -11,8 +11,10 @@ use picket_core::finding::{Finding, Severity};
 use picket_core::job::{JobId, JobOwnership, Pattern, Watch, WatchState};
 use picket_core::notice::Owner;
 use picket_core::redact::Level;
+use picket_core::report::Report;
 use picket_core::text::printable;
 use picket_core::time::{DAY, Millis};
+use picket_engine::diagnosis::{Judgement, PlacedReport, in_order};
 use picket_engine::loading::{Loader, PackFile};
 use picket_engine::packs::{ActivePack, PackSet};
 use picket_platform::clock;
@@ -117,20 +119,31 @@ impl Jobs {
 
     /// A task's findings only explain its attempt, so they raise no incident.
     pub(super) fn take_findings(&mut self, job: &JobId, found: Found) {
-        let Found { findings, shadowed, mut matches, has_patterns } = found;
+        let Found { findings, reports, shadowed, mut matches, has_patterns } = found;
         let now = clock::now();
         for finding in shadowed {
             self.unsaved.changes.shadowed.add(&job.to_string(), finding, now);
         }
         let JobId::Watch(id) = job else { return };
         let Some(watch) = self.watches.get_mut(id) else { return };
-        for finding in findings {
-            self.unsaved.changes.sightings.add(&job.to_string(), &finding, now);
-            self.unsaved.changes.findings.add(
-                &job.to_string(),
-                Finding { already_told: !has_patterns || finding.fallback, ..finding },
-                now,
-            );
+        let changes = &mut self.unsaved.changes;
+        for judgement in in_order(findings, reports) {
+            match judgement {
+                Judgement::Finding(finding) => {
+                    changes.sightings.add(&job.to_string(), &finding, now);
+                    let already_told = !has_patterns || finding.fallback;
+                    changes.findings.add(
+                        &job.to_string(),
+                        Finding { already_told, ..finding },
+                        now,
+                    );
+                }
+                // A watch tells of its own starts and stops.
+                Judgement::Report(PlacedReport { report: Report::Phase { .. }, .. }) => {}
+                Judgement::Report(PlacedReport { report, pack, line, .. }) => {
+                    changes.findings.report(&job.to_string(), pack, report, line > 0);
+                }
+            }
         }
         if !has_patterns && !matches.is_empty() {
             let silenced = self.store.silenced_titles(&job.to_string(), now).unwrap_or_default();

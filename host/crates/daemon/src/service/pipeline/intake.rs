@@ -4,12 +4,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use picket_connectors::tells_of_restart;
+use picket_core::incident::Overrun;
 use picket_core::lines::{Arrival, Block, StreamName, Written};
-use picket_core::text::{length_of_time, printable};
-use picket_core::time::Millis;
+use picket_core::report::{Phase, Report};
+use picket_core::text::{length_in_words, length_of_time, printable};
+use picket_core::time::{MINUTE, Millis};
 use picket_engine::contract::types::Pairs;
-use picket_engine::diagnosis::{Diagnoser, FaultReport, Outcome};
+use picket_engine::diagnosis::{
+    Diagnoser, FaultReport, Judgement, Outcome, PlacedReport, in_order,
+};
 use picket_engine::packs::PackSet;
 use picket_executor::Event;
 use picket_store::Changes;
@@ -17,11 +20,26 @@ use picket_store::Changes;
 use crate::service::executor::ESCALATED;
 use crate::service::proofs::Proofs;
 
+pub const OVERRAN: &str = "stop-overran";
+
 pub struct Intake {
     pub packs: Arc<PackSet>,
     pub targets: BTreeMap<String, Diagnoser>,
     pub proofs: Proofs,
     pub changes: Changes,
+    /// The executor must hear of these before the proposals in `changes`.
+    pub phases: Vec<PhaseChange>,
+}
+
+pub struct PhaseChange {
+    pub target: String,
+    pub phase: Phase,
+}
+
+impl PhaseChange {
+    pub fn event(self) -> Option<Event> {
+        (self.phase == Phase::Starting).then_some(Event::ServerStarting(self.target))
+    }
 }
 
 impl Intake {
@@ -31,6 +49,7 @@ impl Intake {
             targets: BTreeMap::new(),
             proofs: Proofs::default(),
             changes: Changes::default(),
+            phases: Vec::new(),
         }
     }
 
@@ -52,8 +71,7 @@ impl Intake {
     ) -> Vec<Event> {
         let proved =
             if written.is_live() { self.proofs.met_by(target, lines, now) } else { Vec::new() };
-        let starting = tells_of_restart(lines).then(|| Event::ServerStarting(target.to_owned()));
-        proved.into_iter().map(Event::Proved).chain(starting).collect()
+        proved.into_iter().map(Event::Proved).collect()
     }
 
     pub fn read(
@@ -77,6 +95,19 @@ impl Intake {
             }
             outcome
         });
+    }
+
+    /// Gives the fields of the signal.
+    pub fn tell_of_overrun(&mut self, overrun: Overrun, now: Millis) -> Pairs {
+        let fields = [
+            ("phase", overrun.phase.name().to_owned()),
+            ("note", overrun.note),
+            ("length", length_in_words(overrun.length - overrun.length % MINUTE)),
+        ];
+        let fields: Pairs = fields.map(|(name, value)| (name.to_owned(), value)).into();
+        self.signal(&overrun.target, OVERRAN, fields.clone(), now);
+        self.changes.findings.note_overrun(&overrun.target);
+        fields
     }
 
     pub fn flush(&mut self, target: &str, name: &StreamName, now: Millis) {
@@ -111,16 +142,26 @@ impl Intake {
         step: impl FnOnce(&mut Diagnoser, &PackSet) -> Outcome,
     ) -> bool {
         let Some(diagnoser) = self.targets.get_mut(target) else { return false };
-        let Outcome { findings, shadowed, faults, .. } = step(diagnoser, &self.packs);
-        let found = !findings.is_empty();
-        for mut finding in findings {
-            // A made-up pace can hold a hit for far longer than the daemon would have.
-            if diagnoser.is_paced && finding.written.is_live() {
-                finding.written = Written::Live(now);
+        let Outcome { findings, reports, shadowed, faults, .. } = step(diagnoser, &self.packs);
+        let found = !(findings.is_empty() && reports.is_empty());
+        for judgement in in_order(findings, reports) {
+            match judgement {
+                Judgement::Finding(mut finding) => {
+                    // A made-up pace can hold a hit for far longer than the daemon would have.
+                    if diagnoser.is_paced && finding.written.is_live() {
+                        finding.written = Written::Live(now);
+                    }
+                    self.changes.proposals.add(target, &finding, now);
+                    self.changes.sightings.add(target, &finding, now);
+                    self.changes.findings.add(target, finding, now);
+                }
+                Judgement::Report(PlacedReport { report, pack, line, .. }) => {
+                    if let Report::Phase { phase, .. } = report {
+                        self.phases.push(PhaseChange { target: target.to_owned(), phase });
+                    }
+                    self.changes.findings.report(target, pack, report, line > 0);
+                }
             }
-            self.changes.proposals.add(target, &finding, now);
-            self.changes.sightings.add(target, &finding, now);
-            self.changes.findings.add(target, finding, now);
         }
         for fault in faults {
             self.tell_of(target, &fault, now);

@@ -1,6 +1,8 @@
 //! Diagnoses what the followers read, and saves the results.
 
 mod intake;
+mod outages;
+mod reviewing;
 mod saving;
 mod targets;
 
@@ -10,7 +12,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use picket_config::{Retention, SourceId};
-use picket_connectors::ConnectorKind;
 use picket_core::finding::Proof;
 use picket_core::journal::JournalEvent;
 use picket_core::lines;
@@ -23,12 +24,12 @@ use picket_engine::packs::PackSet;
 use picket_platform::clock;
 use picket_platform::clock::StepWatch;
 use picket_sources::{Checkpoint, SourceState, Update};
-use picket_store::{Checkpointer, Store};
+use picket_store::{Checkpointer, Outage, Part, Store};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
-pub use self::intake::Intake;
-use super::executor::{ESCALATED, UNKNOWN};
+pub use self::intake::{Intake, PhaseChange};
+use super::executor::{ESCALATED, UNKNOWN, VERIFIED};
 use super::status::SourceReport;
 use super::{ExecutorHandle, Shared};
 
@@ -36,8 +37,6 @@ use super::{ExecutorHandle, Shared};
 const GATHER: Duration = Duration::from_millis(20);
 /// Progress that led to no finding is saved this often. A crash only means reading it again.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
-/// A source that has been failing for this long is worth telling of.
-const OUTAGE: Duration = Duration::from_secs(10);
 /// A tick this late means that Picket was paused, or was waiting for the database.
 const STALL: Millis = 250;
 /// After this long, the whole machine may have been paused.
@@ -49,6 +48,13 @@ pub enum Message {
     /// source should carry on. The followers of any sources that this removes have stopped.
     Checkpoints(oneshot::Sender<HashMap<SourceId, Checkpoint>>),
     Signal(Signal),
+    /// A connector has gone down, with the fields of the signal that says so.
+    ConnectorDown {
+        outage: Outage,
+        fields: Pairs,
+    },
+    /// A connector has answered for the first time, or for the first time since it went down.
+    ConnectorUp(Outage),
 }
 
 /// From the executor.
@@ -89,8 +95,11 @@ pub struct Pipeline {
     retention: Retention,
     executor: ExecutorHandle,
     feedback: mpsc::UnboundedReceiver<Feedback>,
-    /// Those that came before the targets were first set up.
-    early_signals: Option<Vec<Signal>>,
+    /// The signals that came before the targets were first set up. None after that.
+    early: Option<Vec<Message>>,
+    /// What the packs have been told is down.
+    outages: BTreeSet<Outage>,
+    started: Instant,
     /// Sources that have moved since the last commit.
     moved: BTreeSet<Arc<SourceId>>,
     /// There is something that someone may be waiting to see.
@@ -105,15 +114,8 @@ struct Source {
     checkpoint: Option<Checkpoint>,
     report: SourceReport,
     remote: bool,
-    outage: Option<Outage>,
-}
-
-/// A time in which a source cannot be read.
-#[derive(Clone, Copy)]
-struct Outage {
-    since: Instant,
-    /// Whether the packs have been told.
-    is_told: bool,
+    /// Set while it cannot be read.
+    failing_since: Option<Instant>,
 }
 
 impl Pipeline {
@@ -123,8 +125,10 @@ impl Pipeline {
         executor: ExecutorHandle,
         feedback: mpsc::UnboundedReceiver<Feedback>,
         shared: Shared,
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
+            outages: store.outages()?.into_iter().collect(),
+            started: Instant::now(),
             store,
             checkpointer,
             intake: Intake::new(Arc::new(PackSet::new(Vec::new()))),
@@ -133,14 +137,14 @@ impl Pipeline {
             shared,
             executor,
             feedback,
-            early_signals: Some(Vec::new()),
+            early: Some(Vec::new()),
             moved: BTreeSet::new(),
             urgent: false,
             saved_at: Instant::now(),
             pruned_at: Instant::now(),
             must_prune: true,
             clock_watch: StepWatch::start(),
-        }
+        })
     }
 
     /// Runs until every sender has gone.
@@ -208,28 +212,34 @@ impl Pipeline {
                 self.read(id, *update);
             }
             Message::Signal(signal) => self.signal(signal),
+            Message::ConnectorDown { .. } | Message::ConnectorUp(_) if self.early.is_some() => {
+                self.early.get_or_insert_default().push(message);
+            }
+            Message::ConnectorDown { outage, fields } => self.begin_outage(outage, fields),
+            Message::ConnectorUp(outage) => self.end_outage(outage),
             Message::Checkpoints(reply) => {
                 let config = self.shared.config();
-                self.flush_sources_not_in(&config);
+                self.wind_up_what_has_left(&config);
                 self.commit_patiently(messages)?;
                 // The supervisor has gone only if the daemon is stopping.
                 let _ = reply.send(self.configure(&config)?);
-                for signal in self.early_signals.take().unwrap_or_default() {
-                    self.signal(signal);
+                for message in self.early.take().unwrap_or_default() {
+                    self.handle(message, messages)?;
                 }
+                self.end_outages_of_what_has_left();
             }
         }
         Ok(())
     }
 
     fn signal(&mut self, signal: Signal) {
-        if let Some(early) = &mut self.early_signals {
-            early.push(signal);
+        if let Some(early) = &mut self.early {
+            early.push(Message::Signal(signal));
         } else if self.intake.targets.contains_key(&signal.target) {
             let Signal { target, kind, fields } = signal;
             let now = clock::now();
             // A replay has actions of its own to tell of.
-            if !matches!(kind, ESCALATED | UNKNOWN) {
+            if !matches!(kind, ESCALATED | UNKNOWN | VERIFIED) {
                 let signal = JournalEvent::Signal { kind: kind.to_owned(), fields: fields.clone() };
                 self.journal(&target, signal, now);
             }
@@ -255,11 +265,9 @@ impl Pipeline {
             tracing::info!("{}: {} {}{why}", id.target, update.state.name(), printable(&id.name));
             self.urgent = true;
         }
-        source.outage = match update.state {
-            SourceState::Failing(_) => {
-                source.outage.or(Some(Outage { since: Instant::now(), is_told: false }))
-            }
-            SourceState::Starting => source.outage,
+        source.failing_since = match update.state {
+            SourceState::Failing(_) => source.failing_since.or_else(|| Some(Instant::now())),
+            SourceState::Starting => source.failing_since,
             SourceState::Reading | SourceState::Waiting => None,
         };
         let cut_off = matches!(update.state, SourceState::Failing(_) | SourceState::Starting);
@@ -293,6 +301,12 @@ impl Pipeline {
             lines.add_block(&id.target, &name, &block, arrival, self.retention, now);
         }
         self.intake.read(&id.target, &name, block, arrival, now);
+        if !cut_off && !self.outages.is_empty() {
+            self.end_outage(Outage {
+                target: id.target.clone(),
+                part: Part::Source(id.name.clone()),
+            });
+        }
         self.moved.insert(id);
     }
 
@@ -309,27 +323,6 @@ impl Pipeline {
         }
         if update.is_not_utf8 {
             self.signal(Signal::new(&id.target, "source-not-utf8", [source]));
-        }
-    }
-
-    /// A log behind an SSH that is down is no news of its own.
-    fn report_outages(&mut self) {
-        let mut signals = Vec::new();
-        for (id, source) in &mut self.sources {
-            let Some(Outage { since, is_told: is_told @ false }) = &mut source.outage else {
-                continue;
-            };
-            let Some(error) = source.report.state.error() else { continue };
-            if since.elapsed() >= OUTAGE
-                && !self.shared.status().is_down(&id.target, ConnectorKind::SSH)
-            {
-                *is_told = true;
-                let fields = [("source", id.name.clone()), ("error", error.to_owned())];
-                signals.push(Signal::new(&id.target, "source-failing", fields));
-            }
-        }
-        for signal in signals {
-            self.signal(signal);
         }
     }
 
@@ -357,7 +350,7 @@ impl Pipeline {
     }
 
     fn tick(&mut self, now: Millis) {
-        self.report_outages();
+        self.report_failing_sources();
         // A deadline far ahead may mean that the clock was set back, so ticks also come regularly.
         let regular = self.saved_at.elapsed() >= SAVE_EVERY;
         for target in self.intake.due(if regular { Millis::MAX } else { now }) {

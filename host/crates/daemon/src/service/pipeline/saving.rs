@@ -41,6 +41,7 @@ impl Pipeline {
     }
 
     pub(super) fn commit(&mut self) -> Result<()> {
+        self.pass_on_phases();
         for id in std::mem::take(&mut self.moved) {
             let stream =
                 self.intake.targets[&id.target].stream(&StreamName::file(&id.name)).cloned();
@@ -68,12 +69,13 @@ impl Pipeline {
             self.must_prune |= incident.id % PRUNE_EVERY_INCIDENTS == 0;
             let id = incident.id;
             let target = &incident.target;
-            let finding = &incident.latest;
+            let finding = incident.worst();
             tracing::info!("{target}: incident {id}, {}/{}", finding.pack, finding.rule);
         }
         self.intake.changes = Changes::default();
         self.urgent = false;
         self.saved_at = Instant::now();
+        self.review()?;
         // The status is updated after the commit, so that it never shows progress that a crash
         // would lose.
         self.shared.update_status(|status| {

@@ -15,13 +15,18 @@ use super::{Pipeline, Source};
 use crate::service::status::SourceReport;
 
 impl Pipeline {
-    pub(super) fn flush_sources_not_in(&mut self, config: &Config) {
+    /// Decides the last lines of the logs that have left the config, and ends the incidents of the
+    /// targets that have.
+    pub(super) fn wind_up_what_has_left(&mut self, config: &Config) {
         let wanted = source_ids(config);
         let leaving: Vec<SourceId> =
             self.sources.keys().filter(|id| !wanted.contains(id)).cloned().collect();
         for id in leaving {
             self.intake.flush(&id.target, &StreamName::file(&id.name), clock::now());
             self.moved.insert(Arc::new(id));
+        }
+        for target in self.intake.targets.keys().filter(|target| config.target(target).is_err()) {
+            self.intake.changes.findings.note_removal(target);
         }
     }
 
@@ -59,7 +64,7 @@ impl Pipeline {
                 id,
                 Source {
                     checkpoint,
-                    outage: None,
+                    failing_since: None,
                     remote: false,
                     report: SourceReport { state: SourceState::Starting, lines: 0 },
                 },
@@ -72,7 +77,7 @@ impl Pipeline {
         self.must_prune = true;
         for target in &config.targets {
             let sources = target.logs.iter().map(|log| log.name.clone()).collect();
-            let afresh = self.early_signals.is_some();
+            let afresh = self.early.is_some();
             self.journal(&target.name, JournalEvent::Following { sources, afresh }, clock::now());
         }
         self.shared.update_status(|status| status.sources = Some(self.source_reports()));

@@ -1,0 +1,85 @@
+//! Where incidents are kept. It is a trait so that the rules about them need no database.
+
+use anyhow::Result;
+
+use super::{Attention, Handling, Incident, IncidentKey, Mute, TargetState};
+use crate::notice::{Cause, Notice};
+use crate::principal::Principal;
+use crate::time::Millis;
+
+/// All the calls of one [`Lifecycle`](super::Lifecycle) belong in one transaction. A stored value
+/// that cannot be read is replaced, so that damage to one incident blocks no other.
+pub trait IncidentTable {
+    fn incident(&self, id: i64) -> Result<Option<Incident>>;
+
+    /// Whether or not it has ended.
+    fn newest(&self, key: &IncidentKey) -> Result<Option<Incident>>;
+
+    /// Oldest first.
+    fn incidents(&self, selection: Selection) -> Result<Vec<Incident>>;
+
+    /// The ids of those that need a review by now, or whose times are from before the clock was set back.
+    fn due_incidents(&self, now: Millis, limit: u32) -> Result<Vec<i64>>;
+
+    /// Counts the open ones of this target, pack and rule, whatever their keys.
+    fn count_open(&self, rule: &IncidentKey) -> Result<u32>;
+
+    /// Those with this pack, rule and key on other targets that still need a review.
+    fn alike(&self, key: &IncidentKey) -> Result<Vec<Alike>>;
+
+    /// Gives a new incident its id.
+    fn save_incident(&self, incident: &mut Incident, edit: Edit) -> Result<()>;
+
+    fn remove_incident(&self, id: i64) -> Result<()>;
+
+    fn target_state(&self, target: &str) -> Result<TargetState>;
+
+    fn save_target_state(&self, target: &str, state: &TargetState) -> Result<()>;
+
+    /// The targets whose states have a `review_at`.
+    fn unsettled_targets(&self) -> Result<Vec<String>>;
+
+    fn mutes(&self, target: &str) -> Result<Vec<Mute>>;
+
+    fn queue_notice(&self, cause: &Cause, notice: &Notice, now: Millis) -> Result<()>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Selection<'a> {
+    OpenOn {
+        target: &'a str,
+    },
+    /// The open ones for the findings with this key, whatever fallbacks they stood for.
+    OpenWithKey {
+        target: &'a str,
+        pack: &'a str,
+        rule: &'a str,
+        key: &'a str,
+    },
+    /// Those that still need a review, which includes all open ones.
+    About {
+        target: &'a str,
+        subject: &'a str,
+    },
+    ListedUnder {
+        id: i64,
+    },
+    AwaitingSummary {
+        target: &'a str,
+    },
+}
+
+pub struct Alike {
+    pub is_open: bool,
+    pub attention: Attention,
+}
+
+/// Why an incident is being saved.
+#[derive(Clone, Copy)]
+pub enum Edit<'a> {
+    /// It has gained this many findings.
+    Found(u64),
+    Handled(Handling, &'a Principal),
+    Ended,
+    Reviewed,
+}

@@ -1,0 +1,105 @@
+//! Tells the packs when a connector or a log goes down, and when it is back.
+//!
+//! What is down is saved with the findings, so an outage that ends while Picket is stopped still
+//! gets its all-clear.
+
+use std::time::Duration;
+
+use picket_connectors::ConnectorKind;
+use picket_engine::contract::types::Pairs;
+use picket_store::{Outage, Part};
+
+use super::{Pipeline, Signal};
+
+/// A source that has been failing for this long is worth telling of.
+const SOURCE_DOWN_AFTER: Duration = Duration::from_secs(10);
+
+/// The kinds of signal about one kind of part.
+struct Kinds {
+    field: &'static str,
+    down: &'static str,
+    up: &'static str,
+    removed: &'static str,
+}
+
+const CONNECTOR: Kinds = Kinds {
+    field: "connector",
+    down: "connector-down",
+    up: "connector-up",
+    removed: "connector-removed",
+};
+const SOURCE: Kinds = Kinds {
+    field: "source",
+    down: "source-failing",
+    up: "source-recovered",
+    removed: "source-removed",
+};
+
+impl Pipeline {
+    pub(super) fn begin_outage(&mut self, outage: Outage, fields: Pairs) {
+        self.outages.insert(outage.clone());
+        self.tell_of_outage(outage, |kinds| kinds.down, fields);
+    }
+
+    pub(super) fn end_outage(&mut self, outage: Outage) {
+        if self.outages.remove(&outage) {
+            self.tell_of_outage(outage, |kinds| kinds.up, Pairs::new());
+        }
+    }
+
+    pub(super) fn end_outages_of_what_has_left(&mut self) {
+        // A sweep has no targets, and knows nothing of what the daemon's config holds.
+        if self.intake.targets.is_empty() {
+            return;
+        }
+        let status = self.shared.status();
+        let has_left = |Outage { target, part }: &Outage| match part {
+            Part::Connector(name) => status
+                .targets
+                .get(target)
+                .is_none_or(|report| report.connectors.keys().all(|kind| kind.name() != name)),
+            Part::Source(name) => {
+                self.sources.keys().all(|id| id.target != *target || id.name != *name)
+            }
+        };
+        let left: Vec<Outage> = self.outages.extract_if(.., has_left).collect();
+        drop(status);
+        for outage in left {
+            self.tell_of_outage(outage, |kinds| kinds.removed, Pairs::new());
+        }
+    }
+
+    /// A log behind an SSH that is down is no news of its own.
+    pub(super) fn report_failing_sources(&mut self) {
+        let mut failing = Vec::new();
+        for (id, source) in &self.sources {
+            let is_down =
+                source.failing_since.is_some_and(|since| since.elapsed() >= SOURCE_DOWN_AFTER);
+            let Some(error) = source.report.state.error().filter(|_| is_down) else { continue };
+            let outage = Outage { target: id.target.clone(), part: Part::Source(id.name.clone()) };
+            if !self.outages.contains(&outage)
+                && !self.shared.status().is_down(&id.target, ConnectorKind::SSH)
+            {
+                failing.push((outage, vec![("error".to_owned(), error.to_owned())]));
+            }
+        }
+        for (outage, fields) in failing {
+            self.begin_outage(outage, fields);
+        }
+    }
+
+    fn tell_of_outage(
+        &mut self,
+        outage: Outage,
+        kind: fn(&Kinds) -> &'static str,
+        mut fields: Pairs,
+    ) {
+        self.intake.changes.outages = Some(self.outages.iter().cloned().collect());
+        let (kinds, name) = match outage.part {
+            Part::Connector(name) => (CONNECTOR, name),
+            Part::Source(name) => (SOURCE, name),
+        };
+        fields.insert(0, (kinds.field.to_owned(), name));
+        self.signal(Signal { target: outage.target, kind: kind(&kinds), fields });
+    }
+}
