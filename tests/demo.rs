@@ -55,3 +55,26 @@ fn the_demo_shows_its_five_scenes_takes_decisions_and_leaves_nothing() {
     assert!(demo.wait().unwrap().success());
     assert_eq!(scratch.path("tmp").read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn an_evening_gives_one_message_for_each_trouble_and_one_when_it_is_over() {
+    let ran = Scratch::new().run(&["demo", "--evening"]);
+    assert_eq!(ran.code, Some(0), "{}{}", ran.stdout, ran.stderr);
+    let words = ran.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    let counts: Vec<&str> =
+        words.split(" Sent ").skip(1).filter_map(|rest| rest.split(' ').next()).collect();
+    assert_eq!(counts, ["1", "0", "0", "2", "2", "2", "1", "2", "1"], "{}", ran.stdout);
+    for part in [
+        "WARNING on demo-city: It has started, with ",
+        "The server was stopped by owner (info)",
+        "It hit 8 resources: bank, casino, clothes, fuel, garage, housing, phone, taxi.",
+        "ALL CLEAR on demo-city: The database is back",
+        "CRITICAL on demo-city: Again: The server is down",
+        "city_shops did not start. Picket has mended it",
+        "It happened 600 times",
+        "14 players crashed in",
+        " on 30 targets: ",
+    ] {
+        assert_has(&words, part);
+    }
+}

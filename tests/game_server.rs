@@ -230,7 +230,7 @@ fn rcon_is_down_while_its_password_is_refused() {
 }
 
 #[test]
-fn packs_get_txadmins_new_console_lines_before_the_logs_word_of_a_restart() {
+fn packs_get_txadmins_new_console_lines_at_the_logs_word_of_a_restart() {
     let (_server, txadmin, scratch) = managed("");
     let rule = "[[rule]]\nid = 'heard'\nsignal = 'txadmin-console'\nsummary = 'Heard'";
     scratch.write("packs/ear.toml", pack("ear", rule));
@@ -240,7 +240,9 @@ fn packs_get_txadmins_new_console_lines_before_the_logs_word_of_a_restart() {
     eventually("the console is read", || (txadmin.console_reads() > 0).then_some(()));
     txadmin.crash("SIGKILL");
     daemon.await_count("server-crash", 1);
-    let heard = daemon.alerts().into_iter().find(|incident| incident["id"] == 1).unwrap();
+    let heard = eventually("the pack hears", || {
+        daemon.alerts().into_iter().find(|incident| incident["rule"] == "heard")
+    });
     let lines = heard["fields"]["lines"].as_str().unwrap();
     assert!(lines.starts_with("[03:04:05][tx:FXProc][4242] FXServer Exited (SIGKILL)."), "{lines}");
 }

@@ -20,6 +20,7 @@ mod game_server;
 mod gaps;
 mod gate;
 mod help_files;
+mod incidents;
 mod installs;
 mod limits;
 mod live;

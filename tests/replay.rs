@@ -220,7 +220,9 @@ fn a_log_with_no_timestamps_is_paced_and_its_traces_stay_whole() {
     assert_eq!(verdicts(&rows, "action"), ["run@1", "run@2", "run@3", "escalate@4"]);
     assert_eq!(summary(&rows)["clock"], "paced");
     let found = column(&of_type(&rows, "incident"), "summary");
-    assert_eq!((found.len(), found[2].contains("KeyError")), (3, true), "{found:?}");
+    // The first two restarts each end an incident. After those it flaps, and stays one.
+    assert_eq!(found[1..4], ["shop did not start"; 3]);
+    assert_eq!((found.len(), found[4].contains("KeyError")), (5, true), "{found:?}");
     assert_has(&notes(&rows), "held findings for up to 32s");
     let rows = replay(&scratch, &["fx.log", "--pace", "6m"]);
     assert_eq!(summary(&rows)["verdicts"], json!({ "run": 5 }));
@@ -240,7 +242,7 @@ fn an_edited_copy_is_judged_as_if_it_were_in_place() {
         |path| replay(&scratch, &["old.log", "--config", "picket.toml", "--against", path]);
     for (path, removes_the_other) in [("next", true), ("renamed.toml", false)] {
         let rows = against(path);
-        assert_eq!(summary(&rows)["summary"], "2 more restarts, 1 approval fewer");
+        assert_eq!(summary(&rows)["summary"], "2 more restarts, 1 approval fewer, 1 more incident");
         assert_eq!(verdicts(&rows, "action-added"), ["run@1", "run@2"]);
         assert_eq!(verdicts(&rows, "action-removed"), ["ask@1"]);
         let notes = summary(&rows)["notes"].to_string();
@@ -325,8 +327,12 @@ fn a_pack_in_shadow_is_compared_as_if_it_were_not() {
     scratch.write("packs/ops.toml", pack("ops", OPS)).write("next/ops.toml", pack("ops", &careful));
     scratch.write("old.log", stamped("stuck shop", &[0, 1]));
     for (path, words, note) in [
-        ("next", "2 restarts fewer, 1 more approval", "compared as if it were not"),
-        ("packs/ops.toml", "2 more restarts, 1 more incident, 2 more findings", "out of shadow"),
+        (
+            "next",
+            "2 restarts fewer, 1 more approval, 1 incident fewer",
+            "compared as if it were not",
+        ),
+        ("packs/ops.toml", "2 more restarts, 2 more incidents, 2 more findings", "out of shadow"),
         ("packs", "no difference", "so it is left out"),
     ] {
         let rows = replay(&scratch, &["old.log", "--config", "picket.toml", "--against", path]);

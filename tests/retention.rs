@@ -27,14 +27,17 @@ fn old_lines_leave_the_sources_the_packs_memory_and_the_clusters() {
     let cluster = |daemon: &Daemon| daemon.ask(&["unexplained", "--json"]).findings().pop();
 
     let daemon = after_hours(0);
+    // The incident keeps its first and latest lines, so only the cluster has the one between.
+    scratch.append("app.log", "ERROR: the ferry failed for user_Pm3Cornelius0\n");
+    daemon.await_count("error", 1);
     scratch.append(
         "app.log",
         "Wilhelmina opened it\nERROR: the ferry failed for user_Xq7Bartholomew1\n",
     );
-    daemon.await_count("error", 1);
+    daemon.await_count("error", 2);
     scratch
         .append("app.log", "ERROR: the ferry failed for user_Zk9Evangeline2\nMaximilian waved\n");
-    eventually("both are clustered", || cluster(&daemon).filter(|cluster| cluster["count"] == 2));
+    eventually("all are clustered", || cluster(&daemon).filter(|cluster| cluster["count"] == 3));
     daemon.stop(Signal::TERM);
     for word in ["Wilhelmina", "Bartholomew", "Evangeline", "Maximilian"] {
         assert!(is_stored(&scratch, word), "{word}");

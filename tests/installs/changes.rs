@@ -120,7 +120,10 @@ fn inspect_shows_what_a_pack_declares_as_text() {
         (&seen["rules"][0]["id"], &seen["signature"]["state"]),
         (&json!("stuck"), &json!("none"))
     );
-    assert_eq!(seen["imports"], json!(["picket:pack/types@1.1.0", "picket:pack/host@1.1.0"]));
+    assert_eq!(
+        seen["imports"],
+        json!(["picket:pack/types@1.1.0", "picket:pack/host@1.1.0", "picket:pack/incidents@1.1.0"])
+    );
     assert_has(&scratch.pack_ran("inspect new.toml").stdout, r"a\u{1b}[2J\nb");
 
     let asks_for_files = Guest { naughty: "(call $files (i32.const 0))", ..Guest::default() };

@@ -5,10 +5,11 @@ use std::net::{Ipv4Addr, SocketAddr};
 use anyhow::Result;
 use axum::extract::State;
 use axum::routing::get;
+use axum::serve::Listener;
 use axum::{Json, Router};
 use picket_core::secret::new_token;
 use serde_json::{Value, json};
-use tokio::net::{TcpListener, UdpSocket};
+use tokio::net::{TcpListener, TcpStream, UdpSocket};
 
 use super::SharedWorld;
 
@@ -30,9 +31,34 @@ impl Ports {
         let password = new_token()?;
         let endpoints =
             Router::new().route("/info.json", get(info)).route("/players.json", get(players));
+        let listener = GamePort { listener, world: world.clone() };
         tokio::spawn(axum::serve(listener, endpoints.with_state(world.clone())).into_future());
         tokio::spawn(serve_rcon(socket, format!("rcon {password} "), world.clone()));
         Ok(Self { rcon, http, password })
+    }
+}
+
+/// It hangs up while the server is down. It stays bound, so that nothing else can take the port.
+struct GamePort {
+    listener: TcpListener,
+    world: SharedWorld,
+}
+
+impl Listener for GamePort {
+    type Io = TcpStream;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (TcpStream, SocketAddr) {
+        loop {
+            let accepted = Listener::accept(&mut self.listener).await;
+            if self.world.lock().unwrap().is_up {
+                return accepted;
+            }
+        }
+    }
+
+    fn local_addr(&self) -> std::io::Result<SocketAddr> {
+        self.listener.local_addr()
     }
 }
 
@@ -41,6 +67,9 @@ async fn serve_rcon(socket: UdpSocket, opening: String, world: SharedWorld) -> R
     loop {
         let (length, peer) = socket.recv_from(&mut datagram).await?;
         let Some(request) = datagram[..length].strip_prefix(OUT_OF_BAND) else { continue };
+        if !world.lock().unwrap().is_up {
+            continue;
+        }
         let request = String::from_utf8_lossy(request);
         let reply = match (request.strip_prefix(&opening), request.strip_prefix("getinfo ")) {
             (Some(command), _) => format!("print {}", world.lock().unwrap().obey(command)?),

@@ -42,11 +42,13 @@ const SMALL_TALK: [&str; 5] = [
     "gg",
     "my job failed again lol",
 ];
-const ENGINE: &str = "citizen-server-impl";
+pub(super) const ENGINE: &str = "citizen-server-impl";
 
 pub type SharedWorld = Arc<Mutex<World>>;
 
 pub struct World {
+    /// While it is not, its ports do not answer.
+    pub is_up: bool,
     pub running: BTreeSet<String>,
     pub players: BTreeMap<u64, &'static str>,
     console: File,
@@ -60,6 +62,7 @@ pub struct World {
 impl World {
     pub fn new(folder: &Path) -> Result<Self> {
         let mut world = Self {
+            is_up: true,
             running: AT_BOOT.map(String::from).into(),
             players: BTreeMap::new(),
             console: File::create(folder.join(CONSOLE_LOG))?,
@@ -182,11 +185,15 @@ impl World {
         speaker.map_or(Ok(()), |handle| self.print("script:chat", &format!("{handle}: {text}")))
     }
 
-    fn print(&mut self, channel: &str, text: &str) -> Result<()> {
+    pub(super) fn print_as_txadmin(&mut self, text: &str) -> Result<()> {
+        self.console.write_all(format!("║{:>20}║ {text}\n", "TXADMIN").as_bytes())
+    }
+
+    pub(super) fn print(&mut self, channel: &str, text: &str) -> Result<()> {
         self.console.write_all(format!("[{channel:>20.20}] {text}\n").as_bytes())
     }
 
-    fn note(&mut self, id: u64, handle: &str, text: &str) -> Result<()> {
+    pub(super) fn note(&mut self, id: u64, handle: &str, text: &str) -> Result<()> {
         let time = Timestamp::now().to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S");
         self.players_log.write_all(format!("[{time}] [demo#{id}] {handle}: {text}\n").as_bytes())
     }

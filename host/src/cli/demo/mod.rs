@@ -1,5 +1,7 @@
 //! `picket demo`: the real daemon beside a simulated game server, in a temporary folder.
 
+mod evening;
+mod narration;
 mod story;
 
 use std::net::SocketAddr;
@@ -15,10 +17,11 @@ use picket_daemon::service::StateDir;
 use picket_platform::private_files;
 use tokio::signal::unix::{SignalKind, signal};
 
+use self::evening::Evening;
 use self::story::Story;
 use super::run::Signals;
 use crate::demo;
-use crate::demo::{Ports, SharedWorld, World};
+use crate::demo::{Chat, Ports, SharedWorld, World};
 
 const TICK: Duration = Duration::from_millis(700);
 
@@ -33,6 +36,9 @@ pub struct Demo {
     /// Stop once everything has been shown, and not at Ctrl-C
     #[arg(long)]
     once: bool,
+    /// Play a whole evening of restarts and outages instead, and show each message that Picket sends
+    #[arg(long)]
+    evening: bool,
 }
 
 pub fn run(args: &Demo) -> Result<ExitCode> {
@@ -45,7 +51,14 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
         let mut hang_up = signal(SignalKind::hangup())?;
         let world = Arc::new(Mutex::new(World::new(folder.path())?));
         let ports = Ports::open(&world).await?;
-        private_files::write(&path, &[demo::config(&ports, args.listen).as_bytes()])?;
+        // A busy machine would add its own troubles to the evening's.
+        let mut text = demo::config(&ports, args.listen, !args.evening);
+        let chat = if args.evening { Some(Chat::open().await?) } else { None };
+        if let Some(chat) = &chat {
+            text += &demo::fleet_config(folder.path())?;
+            text += &chat.config;
+        }
+        private_files::write(&path, &[text.as_bytes()])?;
         let config = Config::load(&path, CONNECTORS)?;
         let state_dir = StateDir::claim(&config.state_dir)?;
         let listener = super::run::listen(args.listen).await?;
@@ -57,11 +70,15 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
         let stage = world.clone();
         let opens = !args.no_open;
         let stays = !args.once;
-        let tell = move || Story::new(&file, stage)?.tell(opens, stays);
+        let tell = move || match chat {
+            Some(chat) => Evening::new(&file, stage, chat.messages)?.play(opens),
+            None => Story::new(&file, stage)?.tell(opens, stays),
+        };
         let end = async {
             tokio::select! {
                 told = tokio::task::spawn_blocking(tell) => told?,
-                failure = go_on(world) => failure,
+                // The evening has only the troubles that it names.
+                failure = go_on(world), if !args.evening => failure,
                 () = signals.stop() => Ok(()),
                 _ = hang_up.recv() => Ok(()),
             }

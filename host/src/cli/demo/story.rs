@@ -1,25 +1,16 @@
 //! Makes things go wrong on the simulated server, and tells what Picket then really did.
 
-use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::MutexGuard;
 use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use picket_api::wire::{ActionRequest, Incident};
 use picket_api::{Client, DaemonEndpoint, Role};
-use picket_core::text::printable;
 
-use crate::cli::dashboard;
-use crate::cli::style::{BOLD, DIM, GOOD};
+use super::narration::{LOOK_EVERY, PAUSE, open, row, say, scene, wait_for};
+use crate::cli::style::{BOLD, DIM};
 use crate::demo::{CRASHING_RESOURCE, FORGED_RESOURCE, LATE_RESOURCE, SharedWorld, TARGET, World};
-
-/// The pause between scenes, which gives the user time to read.
-const PAUSE: Duration = Duration::from_secs(3);
-const LOOK_EVERY: Duration = Duration::from_millis(200);
-const PATIENCE: Duration = Duration::from_secs(120);
-const WIDTH: usize = 88;
 
 pub struct Story {
     config: PathBuf,
@@ -38,15 +29,7 @@ impl Story {
     }
 
     pub fn tell(&self, opens: bool, stays: bool) -> Result<()> {
-        say(&format!(
-            "{BOLD}Picket demo.{BOLD:#} The game server is {BOLD}simulated{BOLD:#}; the daemon, rules and actions are real."
-        ))?;
-        wait_for("the daemon to start", || Ok(self.operator.status()?.ready.then_some(())))?;
-        let link = self.operator.ticket()?.link(&self.operator.site());
-        say(&format!("\nDashboard: {GOOD}{link}{GOOD:#}"))?;
-        if opens && io::stdout().is_terminal() {
-            dashboard::open(&link);
-        }
+        open(&self.operator, opens)?;
         self.start_failure()?;
         self.crash()?;
         self.forgery()?;
@@ -189,31 +172,4 @@ impl Story {
     fn world(&self) -> MutexGuard<'_, World> {
         self.world.lock().unwrap()
     }
-}
-
-fn wait_for<T>(what: &str, mut look: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-    let since = Instant::now();
-    loop {
-        if let Some(found) = look()? {
-            return Ok(found);
-        }
-        ensure!(since.elapsed() < PATIENCE, "the demo gave up waiting for {what}");
-        sleep(LOOK_EVERY);
-    }
-}
-
-fn scene(number: u32, heading: &str) -> Result<()> {
-    sleep(PAUSE);
-    say(&format!("\n{BOLD}{number}. {heading}{BOLD:#}"))
-}
-
-fn row(mut label: &str, text: &str) -> Result<()> {
-    for line in &textwrap::wrap(&printable(text), WIDTH - 14) {
-        say(&format!("   {GOOD}{:<9}{GOOD:#}  {line}", std::mem::take(&mut label)))?;
-    }
-    Ok(())
-}
-
-fn say(text: &str) -> Result<()> {
-    Ok(writeln!(anstream::stdout(), "{text}")?)
 }

@@ -95,6 +95,6 @@ fn an_outage_that_outlasts_its_planned_restart_is_reported_again() {
         if answers {
             comes_back(&mut harness, "game");
         }
-        assert_eq!(harness.wait(45_000).len(), findings);
+        assert_eq!(harness.wait(1).len(), findings);
     }
 }

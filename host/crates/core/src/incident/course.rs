@@ -121,7 +121,7 @@ impl Incident {
 
     /// It doubles each time that quiet proved to be no end, so that a slow drip is not told each time.
     fn quiet_time(&self) -> Millis {
-        if self.hints().until_recovered {
+        if self.is_lasting() {
             return LONGEST_WAIT_FOR_RECOVERY;
         }
         let doublings = self.course.previous.map_or(0, |previous| previous.quiet_returns).min(16);

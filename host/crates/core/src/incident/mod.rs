@@ -95,6 +95,11 @@ impl Incident {
         &self.worst().hints
     }
 
+    /// Whether it waits for a recovery, so that quiet does not end it.
+    pub fn is_lasting(&self) -> bool {
+        self.hints().until_recovered || self.findings.latest.hints.until_recovered
+    }
+
     pub fn identity(&self) -> IncidentKey {
         IncidentKey { key: self.key.clone(), ..IncidentKey::of(&self.target, self.worst()) }
     }

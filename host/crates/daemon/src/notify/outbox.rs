@@ -17,8 +17,8 @@ use super::{DeliveryOutcome, message, rate_limit, routing, sorting};
 pub const MAX_AGE: Millis = 3 * DAY;
 /// How many notices one transaction sorts, so that other writers never wait long.
 const SORTED_AT_ONCE: u32 = 100;
-/// While more notices wait to be sorted, a message waits this long for the same news from other targets.
-const MERGE_WAIT: Millis = 1000;
+/// A message about several targets waits while more notices are being sorted, until it names this many.
+const MAX_JOINED: usize = 1000;
 const BUSY_WAIT: Millis = 30_000;
 const BUSY_ATTEMPTS: u32 = 20;
 
@@ -91,9 +91,7 @@ impl Outbox {
                 && let Some(mut queued) = self.next_due(name, now)?
             {
                 round.is_settled = false;
-                let may_gain = has_more
-                    && !queued.message.also_on.is_empty()
-                    && queued.message.time.abs_diff(now) < MERGE_WAIT;
+                let may_gain = has_more && (1..MAX_JOINED).contains(&queued.message.also_on.len());
                 if !may_gain
                     && !health
                         .is_at_rate_limit(rate_limit::share(channel.service, queued.priority), now)

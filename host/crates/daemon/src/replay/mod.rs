@@ -5,6 +5,8 @@
 
 mod cursor;
 mod difference;
+#[cfg(test)]
+mod evening_tests;
 mod explain;
 mod log;
 mod retained;

@@ -54,12 +54,14 @@ pub fn in_order(
 /// A value that cannot be read is left out, as a later release may give it a meaning.
 pub(super) fn hints(metadata: &Pairs, active: &ActivePack) -> IncidentHints {
     let mut hints = IncidentHints::default();
+    let mut causes = 0;
     for (name, value) in metadata {
         let Some(name) = name.strip_prefix("picket:") else { continue };
         let number = || value.parse::<u64>().ok();
         match name {
             "about" if !value.is_empty() => hints.about = Some(own_subject(value, active)),
-            "caused-by" if hints.caused_by.len() < MAX_CAUSES => {
+            "caused-by" if causes < MAX_CAUSES => {
+                causes += 1;
                 // Any pack may fold its own findings under a trusted pack's.
                 hints.caused_by.push(shared_subject(value));
                 hints.caused_by.push(own_subject(value, active));

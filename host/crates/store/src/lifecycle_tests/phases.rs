@@ -25,7 +25,9 @@ fn not_started() -> Finding {
 #[test]
 fn a_boot_is_one_summary_and_the_next_tells_only_what_is_new() {
     let mut bench = Bench::new();
-    let first = bench.boot(assets(20).chain([finding("a note", Info)])).notices();
+    // The first warning comes before the line that shows a boot.
+    bench.find(assets(1).next().unwrap());
+    let first = bench.boot(assets(20).skip(1).chain([finding("a note", Info)])).notices();
     let summary: Vec<_> = first
         .iter()
         .map(|queued| (queued.notice.event, queued.notice.severity, &*queued.notice.title))
@@ -98,6 +100,11 @@ fn a_start_that_no_stop_led_to_excuses_nothing_and_a_loop_of_them_overruns() {
         bench.wait(MINUTE).phase(Phase::Starting);
     }
     assert_eq!(bench.overruns.len(), 1);
+    bench.boot([]);
+    for _ in 0..6 {
+        bench.phase(Phase::Stopping).phase(Phase::Starting).wait(MINUTE);
+    }
+    assert_eq!(bench.overruns.len(), 2);
 }
 
 #[test]

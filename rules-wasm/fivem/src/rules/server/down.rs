@@ -12,9 +12,8 @@ const RULE: &str = "server-down";
 const SIGNALS: [&str; 4] = ["connector-down", "connector-up", "connector-removed", "health"];
 const PORTS: [&str; 2] = ["game", "rcon"];
 const OUTAGE: &str = "outage";
-/// The key of the wake-up at which a planned stop no longer excuses the outage.
+/// The key of the wake-up at which an outage is reported again, with what the boot has shown.
 pub const STILL_DOWN: &str = "still-down";
-const STILL_DOWN_AFTER: Millis = 45_000;
 /// The log may have a better account, and txAdmin writes it every 5 seconds.
 const WAIT_FOR_LOG: Millis = 5000;
 const UP_AGAIN: &str = "The server is up again";
@@ -132,7 +131,7 @@ pub fn recover_unless_down(context: &Context, now: Instant) {
     match state::get::<Outage>(OUTAGE) {
         None => recover(context),
         Some(outage) if outage.began_in_planned_stop => {
-            state::wake_at(STILL_DOWN, now.saturating_add(STILL_DOWN_AFTER));
+            state::wake_at(STILL_DOWN, now);
         }
         Some(_) => {}
     }
@@ -143,7 +142,8 @@ fn recover(context: &Context) {
     context.recover_subject(SERVER, Some(UP_AGAIN));
 }
 
-/// Nobody was told of an outage that began in a planned stop, and this one has outlasted the boot.
+/// The outage began in a planned stop and has outlasted the boot. The host keeps this account in
+/// place of the first, and tells it if the stop overruns.
 pub fn still_down() -> Option<Finding> {
     let mut outage: Outage = state::get(OUTAGE)?;
     outage.began_in_planned_stop = phase::is_in_planned_stop();

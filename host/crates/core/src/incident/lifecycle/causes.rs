@@ -30,7 +30,7 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         let Some(cause) = cause else { return Ok(None) };
         match cause.resolution_so_far() {
             None => Ok(None),
-            Some((_, time)) if incident.hints().until_recovered => Ok(Some(time + OUTLASTS_AFTER)),
+            Some((_, time)) if incident.is_lasting() => Ok(Some(time + OUTLASTS_AFTER)),
             Some((resolution, _)) => self.end(incident, resolution.clone()).map(|()| None),
         }
     }
@@ -40,15 +40,13 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         let Some(subject) = &incident.hints().about else { return Ok(false) };
         let listed = self.table.incidents(Selection::ListedUnder { id: incident.id })?;
         Ok(listed.iter().any(|other| {
-            other.is_open()
-                && other.hints().until_recovered
-                && other.hints().about.as_ref() == Some(subject)
+            other.is_open() && other.is_lasting() && other.hints().about.as_ref() == Some(subject)
         }))
     }
 
     fn still_explains(&self, cause: &Incident, incident: &Incident) -> bool {
         let is_outlasted = cause.resolution_so_far().is_some_and(|(_, time)| {
-            if incident.hints().until_recovered {
+            if incident.is_lasting() {
                 self.now >= time + OUTLASTS_AFTER
             } else {
                 incident.last_seen > time.max(cause.course.explains_until)
@@ -89,8 +87,7 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
             self.table.incidents(Selection::About { target: &incident.target, subject })?;
         peers.retain(|peer| peer.id != incident.id && peer.caused_by.is_none());
         let is_better = |peer: &&Incident| {
-            let is_straggler =
-                self.now < peer.course.explains_until && !incident.hints().until_recovered;
+            let is_straggler = self.now < peer.course.explains_until && !incident.is_lasting();
             peer.may_stand_for(incident)
                 && if peer.is_open() { standing(peer) > standing(incident) } else { is_straggler }
         };

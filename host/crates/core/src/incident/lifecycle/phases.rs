@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Lifecycle;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::incident::{
     Edit, FindingGroup, IncidentKey, IncidentTable, Maintenance, ReportedPhase, Restart, Selection,
     TargetState,
@@ -67,10 +67,8 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
                 }
                 return;
             }
-            let goes_on = |restart: &Restart| {
-                restart.ends.is_none() && (phase == Phase::Starting || before == Some(phase))
-            };
-            let restart = state.restart.take().filter(goes_on);
+            // Until it has run, it is the same restart. So a loop of stops and starts overruns too.
+            let restart = state.restart.take().filter(|restart| restart.ends.is_none());
             let restart = state.restart.insert(restart.unwrap_or_else(|| Restart {
                 pack: pack.to_owned(),
                 note: note.to_owned(),
@@ -82,12 +80,20 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
                 started: None,
                 ends: None,
             }));
+            if phase == Phase::Stopping && !restart.is_planned {
+                restart.is_planned = true;
+                note.clone_into(&mut restart.note);
+            }
             // Only the first start gets more time, or a loop of crashes would never overrun.
             if phase == Phase::Starting && restart.started.replace(now).is_none() {
                 restart.deadline = restart.deadline.max(now + LEAST_TIME_TO_START);
             }
         })?;
-        if phase == Phase::Stopping { self.excuse_untold(target) } else { Ok(()) }
+        match phase {
+            Phase::Stopping => self.excuse_untold(target),
+            Phase::Starting => self.defer_untold(target),
+            Phase::Running => Ok(()),
+        }
     }
 
     pub(super) fn review_target(&mut self, target: &str) -> Result<Option<Overrun>> {
@@ -100,8 +106,8 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         match &state.restart {
             _ if state.maintenance.is_some() => return Ok(None),
             Some(restart) if now < restart.ends.unwrap_or(restart.deadline) => return Ok(None),
-            Some(Restart { ends: None, note, since, started, .. }) => {
-                let phase = if started.is_some() { Phase::Starting } else { Phase::Stopping };
+            Some(Restart { ends: None, note, since, .. }) => {
+                let phase = state.phase.as_ref().map_or(Phase::Stopping, |reported| reported.phase);
                 let length = now.saturating_sub(*since);
                 return Ok(Some(Overrun {
                     target: target.to_owned(),
@@ -171,6 +177,21 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
                     self.table.save_incident(&mut listed, Edit::Reviewed)?;
                 }
                 self.table.remove_incident(incident.id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A server can print its first warnings before anything shows that it is starting.
+    fn defer_untold(&mut self, target: &str) -> Result<()> {
+        for mut incident in self.table.incidents(Selection::OpenOn { target })? {
+            let attention = &mut incident.attention;
+            let is_mild =
+                incident.severity == Severity::Warning && incident.findings.latest.line > 0;
+            if is_mild && attention.told.is_none() && attention.due.take().is_some() {
+                attention.unheard = None;
+                attention.awaits_summary = true;
+                self.table.save_incident(&mut incident, Edit::Reviewed)?;
             }
         }
         Ok(())

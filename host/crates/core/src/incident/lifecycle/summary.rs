@@ -63,7 +63,7 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         let known = match incident.attention.told {
             Some(told) => Some(told.severity),
             // Whatever the last boot had, people have not heard that this has failed again.
-            None if incident.hints().until_recovered => None,
+            None if incident.is_lasting() => None,
             None => last_boot.and_then(|last_boot| last_boot.get(&incident.fingerprint()).copied()),
         };
         is_worth_telling

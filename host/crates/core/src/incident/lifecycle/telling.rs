@@ -20,10 +20,9 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         incident.attention.due = None;
         if incident.disposition.is_silenced(self.now) {
             // A lasting failure has no later finding to be heard of by.
-            incident
-                .attention
-                .unheard
-                .take_if(|_| !incident.findings.worst().hints.until_recovered);
+            if !incident.is_lasting() {
+                incident.attention.unheard = None;
+            }
             return Ok(incident.disposition.silenced_until(self.now));
         }
         if incident.caused_by.is_some() {
@@ -90,7 +89,7 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
             Some(Resolution::Recovery { .. } | Resolution::Action { .. }) => true,
             // Nobody waits to hear that a warning or a single error has not come again. Nor is
             // quiet any sign that a lasting failure is over.
-            Some(Resolution::Quiet) if !incident.hints().until_recovered => {
+            Some(Resolution::Quiet) if !incident.is_lasting() => {
                 incident.severity == Severity::Critical
                     || (incident.severity == Severity::Error && incident.count > 1)
             }

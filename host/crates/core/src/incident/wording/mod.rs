@@ -254,7 +254,7 @@ fn failed_fix(incident: &Incident) -> Option<String> {
 }
 
 fn pointer(incident: &Incident) -> String {
-    let rule = rule_name(incident).unwrap_or_else(|| "no rule explains it".to_owned());
+    let rule = rule_name(incident).unwrap_or_else(|| "unexplained".to_owned());
     format!("More: picket alerts {} ({rule})", incident.id)
 }
 

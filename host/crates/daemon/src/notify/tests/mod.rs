@@ -1,5 +1,6 @@
 //! The outbox on a simulated clock. Nothing here opens a connection.
 
+mod all_clears;
 mod bodies;
 mod delivery;
 mod noise;
