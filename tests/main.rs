@@ -14,6 +14,7 @@ mod demo;
 mod docs;
 mod doctor;
 mod explain;
+mod fallback_keys;
 mod frozen;
 mod full_disk;
 mod game_server;

@@ -45,7 +45,8 @@ pub struct Finding {
     pub metadata: BTreeMap<String, String>,
     /// The event that led to this finding has already had a notice of its own.
     pub already_told: bool,
-    /// If its pack is not trusted, the keys of the fallback findings that this one replaces.
+    /// If its pack is not trusted, the fallback findings that this one replaces: their lines, until
+    /// keys are assigned, and then their keys.
     pub stands_for: BTreeSet<String>,
     /// When the line that led to it was written. A finding that waited through a restart is no
     /// longer live.
@@ -106,6 +107,12 @@ impl Finding {
         }
         let fallbacks = serde_json::to_vec(&self.stands_for).expect("plain data");
         format!("{}\u{1f}{}", self.key, &blake3::hash(&fallbacks).to_hex()[..16])
+    }
+
+    /// The line that led to it, or else its summary.
+    pub fn own_line(&self) -> &str {
+        let is_own = |evidence: &&Evidence| evidence.source.is_none() && evidence.line == self.line;
+        self.evidence.iter().find(is_own).map_or(&self.summary, |evidence| &evidence.text)
     }
 
     /// One that says nothing but its summary.

@@ -45,6 +45,18 @@ impl IncidentTable for Transaction<'_> {
                 "target = ? AND about = ? AND review_at IS NOT NULL",
                 [target, subject],
             ),
+            Selection::NewestOf { rule, limit } => {
+                let condition = "id IN (SELECT id FROM incidents INDEXED BY incidents_open
+                    WHERE (target, pack, rule) = (?, ?, ?) AND resolution IS NULL AND key IS NOT NULL
+                    ORDER BY id DESC LIMIT ?)";
+                select(self.0, condition, (&rule.target, &rule.pack, &rule.rule, limit))
+            }
+            Selection::QuietestOf { rule } => {
+                let condition = "id = (SELECT id FROM incidents INDEXED BY incidents_open
+                    WHERE (target, pack, rule) = (?, ?, ?) AND resolution IS NULL AND key IS NOT NULL
+                    ORDER BY last_seen LIMIT 1)";
+                select(self.0, condition, (&rule.target, &rule.pack, &rule.rule))
+            }
             Selection::ListedUnder { id } => select(self.0, "caused_by = ?", [id]),
             Selection::AwaitingSummary { target } => {
                 select(self.0, "target = ? AND awaits_summary", [target])

@@ -36,6 +36,7 @@ mod scratch;
 mod shadow;
 mod sql;
 mod targets;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod transaction;
@@ -52,6 +53,7 @@ use picket_core::redact::Redactor;
 use picket_core::time::Millis;
 use picket_engine::learning::Sightings;
 use picket_engine::sandbox::Entry;
+use picket_engine::templates::UsedTemplates;
 use rusqlite::{Connection, OpenFlags, Params};
 
 pub use self::checkpointer::Checkpointer;
@@ -92,6 +94,7 @@ pub struct Changes {
     pub proposals: Proposals,
     pub lines: NewLines,
     pub sightings: Sightings,
+    pub templates: UsedTemplates,
     pub shadowed: Tally,
     /// With their targets and times.
     pub journal: Vec<(String, Millis, JournalEvent)>,
@@ -133,6 +136,7 @@ impl Store {
             if let Some(outages) = &changes.outages {
                 targets::save_outages(connection, outages)?;
             }
+            templates::save(connection, &changes.templates, &self.redactor, now)?;
             let found = changes.findings.masked(&self.redactor);
             let Folded { opened, matches } = Lifecycle::new(transaction, now).apply(&found)?;
             let shed = proposals::save(connection, &changes.proposals)?;
@@ -161,6 +165,7 @@ impl Store {
             })
         };
         step(incidents::prune, keep.incidents)?;
+        step(templates::prune, keep.incidents)?;
         step(counts::prune, 0)?;
         step(jobs::prune, keep.incidents)?;
         step(lines::prune, keep.lines)?;

@@ -27,13 +27,14 @@ struct Column {
     rewrite: fn(&Column, &Connection, &Row, &Redactor) -> Result<()>,
 }
 
-const COLUMNS: [Column; 6] = [
+const COLUMNS: [Column; 7] = [
     Column { table: "lines", name: "text", rewrite: rewrite_lines },
     Column { table: "sources", name: "stream", rewrite: rewrite_stream },
     Column { table: "incidents", name: "first", rewrite: rewrite_finding },
     Column { table: "incidents", name: "worst", rewrite: rewrite_finding },
     Column { table: "incidents", name: "latest", rewrite: rewrite_finding },
     Column { table: "shadow", name: "latest", rewrite: rewrite_finding },
+    Column { table: "templates", name: "template", rewrite: remove_template },
 ];
 
 impl Store {
@@ -150,6 +151,11 @@ fn rewrite_finding(
     let Ok(mut finding) = from_json::<Finding>(row, column.name) else { return Ok(()) };
     redactor.mask_finding(&mut finding);
     column.update(connection, row, &to_json(&finding))
+}
+
+/// Its next line is mined again, masked.
+fn remove_template(_: &Column, connection: &Connection, row: &Row, _: &Redactor) -> Result<()> {
+    connection.run("DELETE FROM templates WHERE rowid = ?", [row.get::<_, i64>("place")?]).map(drop)
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use picket_api::wire;
 use picket_core::finding::{Finding, Severity};
 use picket_core::text::{clipped, counted, printable};
-use picket_engine::templates::Miner;
+use picket_engine::templates::{FallbackKeys, UsedTemplates};
 
 use crate::cli::style;
 use crate::cli::style::{BOLD, DIM};
@@ -24,12 +24,15 @@ const BRIEF_BYTES: usize = 160;
 /// The most groups for all the unexplained lines together.
 const MAX_CLUSTERS: usize = 5_000;
 
+#[derive(Default)]
 pub struct Report {
     /// Findings, grouped by pack and rule and then by key.
     rules: HashMap<(String, String), Groups<String>>,
-    /// Unexplained lines, grouped by cluster, whichever fallback rule matched them.
-    unexplained: Groups<u64>,
-    miner: Miner,
+    /// Unexplained lines, grouped by rule and key as the daemon would group them.
+    unexplained: Groups<(String, String)>,
+    keys: FallbackKeys,
+    /// A scan saves nothing, so this only spares each line a copy of its template.
+    templates: UsedTemplates,
     unexplained_lines: u64,
     lines: u64,
     sources: usize,
@@ -58,15 +61,6 @@ impl Group {
     }
 }
 
-impl Default for Report {
-    fn default() -> Self {
-        let rules = HashMap::new();
-        let unexplained = HashMap::new();
-        let miner = Miner::new(MAX_CLUSTERS);
-        Self { rules, unexplained, miner, unexplained_lines: 0, lines: 0, sources: 0 }
-    }
-}
-
 impl Report {
     pub fn count_lines(&mut self, lines: u64) {
         self.lines += lines;
@@ -80,10 +74,12 @@ impl Report {
     pub fn add(&mut self, finding: Finding) {
         if finding.fallback {
             self.unexplained_lines += 1;
-            let own = finding.evidence.iter().find(|evidence| evidence.line == finding.line);
-            let line = own.map_or(&finding.summary, |evidence| &evidence.text);
-            let cluster = self.miner.add(line, self.unexplained_lines).id;
-            return count(&mut self.unexplained, MAX_CLUSTERS, cluster, finding);
+            if self.templates.len() > MAX_CLUSTERS {
+                self.templates.clear();
+            }
+            let key = self.keys.key_of(finding.own_line(), &mut self.templates);
+            let group = (finding.rule.clone(), key);
+            return count(&mut self.unexplained, MAX_CLUSTERS, group, finding);
         }
         let groups = self.rules.entry((finding.pack.clone(), finding.rule.clone())).or_default();
         count(groups, MAX_GROUPS, finding.key.clone(), finding);

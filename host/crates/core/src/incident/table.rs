@@ -61,6 +61,15 @@ pub enum Selection<'a> {
         target: &'a str,
         subject: &'a str,
     },
+    /// The newest open ones of this target, pack and rule that have keys of their own.
+    NewestOf {
+        rule: &'a IncidentKey,
+        limit: u32,
+    },
+    /// Likewise, the one that has gone longest without a finding.
+    QuietestOf {
+        rule: &'a IncidentKey,
+    },
     ListedUnder {
         id: i64,
     },

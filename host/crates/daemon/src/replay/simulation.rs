@@ -9,6 +9,7 @@ use picket_core::lines::{Arrival, Block, StreamName};
 use picket_core::time::Millis;
 use picket_engine::diagnosis::Diagnoser;
 use picket_engine::packs::PackSet;
+use picket_engine::templates::FallbackKeys;
 use picket_executor::{Effect, Event, Executor, Task, task_sync_point};
 use picket_store::Store;
 
@@ -33,7 +34,7 @@ pub struct Simulation<'a> {
 
 impl Simulation<'_> {
     pub fn new(packs: PackSet, config: &Config) -> Result<Self> {
-        let mut intake = Intake::new(Arc::new(packs));
+        let mut intake = Intake::new(Arc::new(packs), FallbackKeys::default());
         for target in &config.targets {
             let mut diagnoser = Diagnoser::live(&target.name, None);
             diagnoser.wanted_packs.clone_from(&target.packs);

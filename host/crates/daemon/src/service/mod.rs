@@ -122,9 +122,12 @@ impl Daemon {
 
         let writer = Writer::open(&state_dir.database())?;
         let model = Gateway::open(&writer)?;
+        let store = writer.store(Durability::Bulk)?.masking(config.redactor.clone());
+        let keys = store.fallback_keys(config.redactor.clone())?;
         let pipeline = Pipeline::new(
-            writer.store(Durability::Bulk)?.masking(config.redactor.clone()),
+            store,
             Checkpointer::start(&writer)?,
+            keys.clone(),
             to_executor.clone(),
             feedback,
             shared.clone(),
@@ -154,7 +157,7 @@ impl Daemon {
             in_flight: 0,
             stopping: None,
         };
-        let jobs = Jobs::new(&writer, scope, to_executor.clone(), shared.clone())?;
+        let jobs = Jobs::new(&writer, scope, keys, to_executor.clone(), shared.clone())?;
         let learner = Learner::new(
             &writer,
             model.clone(),

@@ -220,7 +220,7 @@ impl Merger {
             std::mem::take(&mut self.fallbacks).into_iter().partition(is_covered);
         self.fallbacks = others;
         for fallback in VecDeque::into_iter(covered) {
-            finding.stands_for.insert(fallback.finding.key.clone());
+            finding.stands_for.insert(fallback.finding.own_line().to_owned());
             // Folding it under another incident would hide the fallback after all.
             finding.hints = IncidentHints {
                 about: None,

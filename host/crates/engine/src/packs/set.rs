@@ -82,6 +82,11 @@ pub struct PackSet {
 }
 
 impl PackSet {
+    /// Whether this is the built-in pack of fallback rules, or has taken its place.
+    pub fn is_universal(&self, name: &str) -> bool {
+        self.active.iter().any(|active| active.universal && active.pack.name() == name)
+    }
+
     pub fn new(active: Vec<ActivePack>) -> Self {
         let mut patterns = Vec::new();
         for (position, ActivePack { pack, .. }) in active.iter().enumerate() {

@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use super::names::{self, Introduction};
 use super::template::{Template, Token, Value};
 use super::tokens::is_space;
 use super::words::WordClass;
@@ -17,6 +18,7 @@ const SHARED_WORDS_PER_GUESS: usize = 2;
 
 pub struct Fit<'a> {
     stretches: Vec<Stretch<'a>>,
+    shared_words: usize,
     changed_words: usize,
 }
 
@@ -24,14 +26,30 @@ pub struct Fit<'a> {
 struct Stretch<'a> {
     old: &'a [Token],
     new: &'a [Token],
-    /// The word that ends it, or None at the line's end.
+    /// The word that ends it, or None after a name and at the line's end.
     shared: Option<&'a Token>,
 }
 
+/// How a name is told from the rest of the line.
+#[derive(Clone, Copy, PartialEq)]
+enum Names {
+    ByTheirWords,
+    ByTheirPlace,
+}
+
 pub fn fit<'a>(template: &'a Template, line: &'a Template) -> Option<Fit<'a>> {
+    align(template, line, Names::ByTheirWords).or_else(|| {
+        let mut words = line.0.iter().filter_map(Token::word);
+        let may_have_name = words.any(|(word, _)| Introduction::by(word, None).is_some());
+        may_have_name.then(|| align(template, line, Names::ByTheirPlace))?
+    })
+}
+
+fn align<'a>(template: &'a Template, line: &'a Template, names: Names) -> Option<Fit<'a>> {
     let mut old = &template.0[..];
     let mut new = &line.0[..];
-    let mut fit = Fit { stretches: Vec::new(), changed_words: 0 };
+    let mut fit = Fit { stretches: Vec::new(), shared_words: 0, changed_words: 0 };
+    let mut last_shared = None;
     let mut guesses = 0;
     let both_are_cut = [old, new].iter().all(|tokens| tokens.last() == Some(&Token::Rest));
     loop {
@@ -46,13 +64,23 @@ pub fn fit<'a>(template: &'a Template, line: &'a Template) -> Option<Fit<'a>> {
         guesses += guesses_needed(before, now)?;
         fit.changed_words += words(before).count() + words(now).count();
         fit.stretches.push(Stretch { old: before, new: now, shared });
-        if shared.is_none() {
-            break;
-        }
+        let Some((word, _)) = shared.and_then(Token::word) else { break };
+        fit.shared_words += 1;
         old = &old[old_end + 1..];
         new = &new[new_end + 1..];
+        let word_before = last_shared.replace(word);
+        if names == Names::ByTheirPlace
+            && let Some(introduction) = Introduction::by(word, word_before)
+            && let Some(name) = differing_names(introduction, old, new)
+        {
+            guesses += 1;
+            fit.changed_words += words(name.old).count() + words(name.new).count();
+            old = &old[name.old.len()..];
+            new = &new[name.new.len()..];
+            fit.stretches.push(name);
+        }
     }
-    let shared_words = fit.stretches.len() - 1;
+    let shared_words = fit.shared_words;
     let has_support = shared_words > 0 || fit.changed_words == 0;
     (has_support && guesses * SHARED_WORDS_PER_GUESS <= shared_words).then_some(fit)
 }
@@ -63,7 +91,7 @@ impl Fit<'_> {
     }
 
     pub fn distance(&self) -> impl Ord + use<> {
-        (Reverse(self.stretches.len()), self.changed_words)
+        (Reverse(self.shared_words), self.changed_words)
     }
 
     pub fn merged(&self) -> Template {
@@ -74,6 +102,17 @@ impl Fit<'_> {
         }
         Template(tokens)
     }
+}
+
+fn differing_names<'a>(
+    introduction: Introduction,
+    old: &'a [Token],
+    new: &'a [Token],
+) -> Option<Stretch<'a>> {
+    let old = &old[..introduction.name_length(old)?];
+    let new = &new[..introduction.name_length(new)?];
+    let are_names = names::looks_like_one(old) || names::looks_like_one(new);
+    (are_names && old != new).then_some(Stretch { old, new, shared: None })
 }
 
 fn words(tokens: &[Token]) -> impl Iterator<Item = WordClass> {
@@ -104,9 +143,7 @@ fn guesses_to_replace(stretch: &[Token], other: &[Token]) -> Option<usize> {
     let count = |wanted| words(stretch).filter(|class| *class == wanted).count();
     let fixed = count(WordClass::Fixed);
     let unknown = count(WordClass::Unknown);
-    let terms = |tokens: &[Token]| {
-        tokens.iter().filter(|token| matches!(token, Token::Word(..) | Token::Value(_))).count()
-    };
+    let terms = |tokens: &[Token]| tokens.iter().filter(|token| token.is_term()).count();
     let is_name = |token: &Token| {
         matches!(
             token,
@@ -125,7 +162,8 @@ fn guesses_to_replace(stretch: &[Token], other: &[Token]) -> Option<usize> {
         // A name may also have several words, as players' names do.
         _ if (1..=2).contains(&terms(other))
             && open == terms(other)
-            && terms(stretch) <= MAX_SKIP =>
+            && terms(stretch) <= MAX_SKIP
+            && !names::is_more_than_one(stretch) =>
         {
             Some(1)
         }

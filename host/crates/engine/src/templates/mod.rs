@@ -2,8 +2,12 @@
 //!
 //! A line's cluster is final, so what varies is told from the first line alone: by its form
 //! (`tokens`), or by the word and its place (`words`). `merge` says whether a line fits a template.
+//! `keys` turns a line's cluster into the key of its incident.
 
+mod keys;
+mod lists;
 mod merge;
+mod names;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -12,6 +16,7 @@ mod words;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub use self::keys::{FallbackKeys, MAX_TEMPLATES, UsedTemplates};
 pub use self::template::{Template, Token, Value};
 pub use self::words::WordClass;
 
@@ -59,7 +64,10 @@ impl Miner {
 
     /// A line that fits no cluster starts one, with `new_id`.
     pub fn add(&mut self, line: &str, new_id: u64) -> Placed {
-        let line = Template::of(line);
+        self.place(Template::of(line), new_id)
+    }
+
+    fn place(&mut self, line: Template, new_id: u64) -> Placed {
         let (id, template) = match self.closest(&line) {
             Some((id, fit)) => (id, fit.merged()),
             None => (new_id, line),
@@ -70,6 +78,16 @@ impl Miner {
 
     pub fn template(&self, id: u64) -> Option<&Template> {
         self.clusters.get(&id).map(|cluster| &cluster.template)
+    }
+
+    /// Notes that the cluster has been seen again. None if it has been forgotten.
+    fn touch(&mut self, id: u64) -> Option<&Template> {
+        let cluster = self.clusters.get_mut(&id)?;
+        self.turn += 1;
+        self.recency.remove(&cluster.last_seen);
+        self.recency.insert(self.turn, id);
+        cluster.last_seen = self.turn;
+        Some(&cluster.template)
     }
 
     fn closest<'a>(&'a self, line: &'a Template) -> Option<(u64, merge::Fit<'a>)> {
@@ -90,20 +108,15 @@ impl Miner {
     }
 
     fn keep(&mut self, id: u64, template: Template) {
-        self.turn += 1;
-        match self.clusters.get_mut(&id) {
-            Some(cluster) if cluster.template == template => {
-                self.recency.remove(&cluster.last_seen);
-                cluster.last_seen = self.turn;
-            }
-            _ => {
-                self.forget(id);
-                for key in template.keys() {
-                    self.index.entry(key).or_default().insert(id);
-                }
-                self.clusters.insert(id, Cluster { template, last_seen: self.turn });
-            }
+        if self.touch(id) == Some(&template) {
+            return;
         }
+        self.forget(id);
+        for key in template.keys() {
+            self.index.entry(key).or_default().insert(id);
+        }
+        self.turn += 1;
+        self.clusters.insert(id, Cluster { template, last_seen: self.turn });
         self.recency.insert(self.turn, id);
     }
 

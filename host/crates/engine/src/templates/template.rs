@@ -105,6 +105,10 @@ impl Token {
         }
     }
 
+    pub(super) fn is_term(&self) -> bool {
+        matches!(self, Self::Word(..) | Self::Value(_))
+    }
+
     fn regex(&self) -> String {
         match self {
             Self::Word(word, _) => regex::escape(word),

@@ -144,7 +144,7 @@ proptest! {
     #[test]
     fn a_regex_matches_every_line_that_joined(
         lines in prop::collection::vec(
-            r#"(lost|user|id=|msg:|Mar|ms|[a-z]{4}|[0-9]{1,3}|[ -/:-@\[-`{-~]|["' ]|[\té\u{a0}]){0,6} failed (to|[0-9.]{2}|["' ]|\PC){0,3}"#,
+            r#"(lost|user|for |, |id=|msg:|Mar|ms|[a-z]{4}|[0-9]{1,3}|[ -/:-@\[-`{-~]|["' ]|[\té\u{a0}]){0,6} failed (to|[0-9.]{2}|["' ]|\PC){0,3}"#,
             1..40,
         )
     ) {

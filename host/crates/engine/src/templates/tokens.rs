@@ -1,8 +1,8 @@
 //! Cuts a line into words, punctuation, and what its form shows to be a value.
 
 use super::template::{Token, Value};
-use super::words;
 use super::words::Place;
+use super::{lists, words};
 
 /// These keep a template small, and its regex within what a pack may have.
 const MAX_TOKENS: usize = 256;
@@ -83,6 +83,12 @@ impl Reader<'_> {
     }
 
     fn term(&mut self, length: usize) {
+        // Commas before the first word are more likely to part the fields of a header.
+        if self.place().is_some()
+            && let Some(length) = lists::length(self.rest)
+        {
+            return self.take(Token::Value(Value::Anything), length);
+        }
         let (term, after) = self.rest.split_at(length);
         let follows_number = matches!(
             self.tokens[..],
@@ -117,7 +123,7 @@ fn quoted_length(text: &str, quote: char) -> Option<usize> {
 }
 
 /// The length of the word or value that starts the text, or 0 at punctuation.
-fn term_length(text: &str) -> usize {
+pub fn term_length(text: &str) -> usize {
     let mut end = text.len();
     let mut is_path = false;
     let mut has_digit_or_dot = false;

@@ -89,6 +89,7 @@ pub fn classify(word: &str, place: Option<Place>, after: &str) -> WordClass {
         _ if is_random(word) => WordClass::Random,
         _ if is_message && !starts_a_sentence => WordClass::Fixed,
         _ if is(|place| place.introduces(BEFORE_NAME)) || is_surname => WordClass::Free,
+        _ if is_subject_in_another_script(word, after) => WordClass::Free,
         _ if is_technical(word) => WordClass::Fixed,
         _ => WordClass::Unknown,
     }
@@ -106,6 +107,23 @@ pub fn is_message(quoted: &str, place: Option<Place>) -> bool {
         || is_system_code(quoted)
 }
 
+/// It says what went wrong, as `ENOENT`, `ER_DUP_ENTRY` and `TypeError` do.
+pub fn is_code(word: &str) -> bool {
+    let is_class = |ending| word.strip_suffix(ending).is_some_and(|stem: &str| !stem.is_empty());
+    word.starts_with(|first: char| first.is_ascii_uppercase())
+        && (is_system_code(word)
+            || ["ER_", "ERR_"].iter().any(|prefix| word.starts_with(prefix))
+            || ["Error", "Exception"].into_iter().any(is_class))
+}
+
+pub fn is_name_label(word: &str) -> bool {
+    is_among(BEFORE_NAME, word)
+}
+
+pub fn may_be_listed_name(term: &str) -> bool {
+    term.starts_with(char::is_alphabetic) && !is_ordinary(term) && !is_date(term)
+}
+
 pub fn is_date(word: &str) -> bool {
     word.starts_with(char::is_uppercase)
         && DATES.split(' ').any(|name| name == word || &name[..3] == word)
@@ -115,7 +133,7 @@ pub fn is_unit(word: &str) -> bool {
     is_among(UNITS, word)
 }
 
-fn is_among(list: &str, word: &str) -> bool {
+pub fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
 }
 
@@ -160,8 +178,21 @@ fn is_system_code(word: &str) -> bool {
 
 /// A name from a program's source, or text in another script, where a term can be a sentence.
 fn is_technical(word: &str) -> bool {
-    parts(word).any(|part| part.len() >= 4 && is_ordinary(part))
-        || word.chars().any(|character| character > '\u{24f}')
+    parts(word).any(|part| part.len() >= 4 && is_ordinary(part)) || is_in_another_script(word)
+}
+
+fn is_in_another_script(word: &str) -> bool {
+    word.chars().any(|character| character > '\u{24f}')
+}
+
+/// A few such words before a sentence goes on in English are somebody's name.
+fn is_subject_in_another_script(word: &str, after: &str) -> bool {
+    let mut later = after.split(' ').skip(1).take(3);
+    is_in_another_script(word)
+        && after.starts_with(' ')
+        && later
+            .find(|next| !is_in_another_script(next))
+            .is_some_and(|next| next.starts_with(char::is_lowercase) && is_ordinary(next))
 }
 
 fn is_random(word: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The life of incidents on the real tables, with a clock that jumps to the next review.
 
 mod causes;
+mod crowding;
 mod endings;
 mod news;
 mod phases;

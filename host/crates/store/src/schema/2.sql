@@ -144,6 +144,13 @@ CREATE TABLE mutes (
     since    INTEGER NOT NULL
 ) STRICT;
 
+-- What unexplained lines are grouped by, so that their incidents go on after a restart.
+CREATE TABLE templates (
+    id        INTEGER PRIMARY KEY, -- a hash
+    last_seen INTEGER NOT NULL,
+    template  TEXT NOT NULL        -- JSON
+) STRICT;
+
 -- Which channels have a notice of an incident, or soon will. Its all-clear goes to those.
 CREATE TABLE heard (
     incident      INTEGER NOT NULL REFERENCES incidents ON DELETE CASCADE,

@@ -1,7 +1,5 @@
 //! Folds findings into incidents.
 
-use std::collections::hash_map::Entry;
-
 use anyhow::Result;
 
 use super::Lifecycle;
@@ -10,10 +8,6 @@ use crate::incident::{
     Resolution, Told,
 };
 use crate::time::Millis;
-
-/// How many may be open at once for one rule on one target. Further keys share an incident, so that
-/// a noisy rule cannot push the others' incidents out.
-const MAX_PER_RULE: u32 = 1000;
 
 /// The incident that a group of findings went to.
 pub(super) struct Landed {
@@ -31,7 +25,7 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
                 return Ok(None);
             }
             let overflow = IncidentKey { key: None, ..key.clone() };
-            if !self.make_room(&overflow)? {
+            if !self.make_room(&overflow, group)? {
                 newest = self.newest(&overflow)?;
                 key = overflow;
             }
@@ -64,16 +58,6 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
             self.end_without_notice(&mut incident)?;
         }
         Ok(Some(incident))
-    }
-
-    /// Counts one more open incident against the rule's limit. False if there is no room.
-    fn make_room(&mut self, rule: &IncidentKey) -> Result<bool> {
-        let open = match self.open_per_rule.entry(rule.clone()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => unknown.insert(self.table.count_open(rule)?),
-        };
-        *open += 1;
-        Ok(*open <= MAX_PER_RULE)
     }
 
     fn open(

@@ -1,6 +1,7 @@
 //! Decides what becomes of incidents. It is told the time, and does its I/O through a table.
 
 mod causes;
+mod crowding;
 mod ending;
 mod folding;
 mod phases;
@@ -33,7 +34,7 @@ pub struct Lifecycle<'a, T> {
     // These spare a flood of keys from asking the table the same thing for each.
     states: HashMap<String, TargetState>,
     mutes: HashMap<String, Vec<Mute>>,
-    open_per_rule: HashMap<IncidentKey, u32>,
+    crowds: HashMap<IncidentKey, crowding::Crowd>,
 }
 
 pub struct Folded {
@@ -52,7 +53,7 @@ impl<'a, T: IncidentTable> Lifecycle<'a, T> {
             is_blind_to: &|_| true,
             states: HashMap::new(),
             mutes: HashMap::new(),
-            open_per_rule: HashMap::new(),
+            crowds: HashMap::new(),
         }
     }
 

@@ -27,6 +27,7 @@ use picket_core::redact::Level;
 use picket_core::time::Millis;
 use picket_engine::loading::Loader;
 use picket_engine::packs::PackSet;
+use picket_engine::templates::FallbackKeys;
 use picket_executor::Permit;
 use picket_platform::clock;
 use picket_store::{Changes, Durability, Store, Writer};
@@ -63,6 +64,7 @@ enum FromProcess {
 pub struct Jobs {
     config: Arc<Config>,
     packs: Arc<PackSet>,
+    keys: FallbackKeys,
     scope: Scope,
     watches: BTreeMap<String, Watch>,
     /// The open ones, and any that are not saved yet.
@@ -123,12 +125,14 @@ impl Jobs {
     pub fn new(
         writer: &Writer,
         scope: Scope,
+        keys: FallbackKeys,
         executor: ExecutorHandle,
         shared: Shared,
     ) -> Result<Self> {
         Ok(Self {
             config: shared.config(),
             packs: Arc::new(PackSet::new(Vec::new())),
+            keys,
             scope,
             watches: BTreeMap::new(),
             tasks: BTreeMap::new(),

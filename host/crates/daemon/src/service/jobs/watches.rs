@@ -129,7 +129,8 @@ impl Jobs {
         let changes = &mut self.unsaved.changes;
         for judgement in in_order(findings, reports) {
             match judgement {
-                Judgement::Finding(finding) => {
+                Judgement::Finding(mut finding) => {
+                    self.keys.assign(&mut finding, &self.packs, &mut changes.templates);
                     changes.sightings.add(&job.to_string(), &finding, now);
                     let already_told = !has_patterns || finding.fallback;
                     changes.findings.add(

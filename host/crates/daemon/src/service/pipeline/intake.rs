@@ -14,6 +14,7 @@ use picket_engine::diagnosis::{
     Diagnoser, FaultReport, Judgement, Outcome, PlacedReport, in_order,
 };
 use picket_engine::packs::PackSet;
+use picket_engine::templates::FallbackKeys;
 use picket_executor::Event;
 use picket_store::Changes;
 
@@ -26,6 +27,7 @@ pub struct Intake {
     pub packs: Arc<PackSet>,
     pub targets: BTreeMap<String, Diagnoser>,
     pub proofs: Proofs,
+    keys: FallbackKeys,
     pub changes: Changes,
     /// The executor must hear of these before the proposals in `changes`.
     pub phases: Vec<PhaseChange>,
@@ -43,11 +45,12 @@ impl PhaseChange {
 }
 
 impl Intake {
-    pub fn new(packs: Arc<PackSet>) -> Self {
+    pub fn new(packs: Arc<PackSet>, keys: FallbackKeys) -> Self {
         Self {
             packs,
             targets: BTreeMap::new(),
             proofs: Proofs::default(),
+            keys,
             changes: Changes::default(),
             phases: Vec::new(),
         }
@@ -151,6 +154,7 @@ impl Intake {
                     if diagnoser.is_paced && finding.written.is_live() {
                         finding.written = Written::Live(now);
                     }
+                    self.keys.assign(&mut finding, &self.packs, &mut self.changes.templates);
                     self.changes.proposals.add(target, &finding, now);
                     self.changes.sightings.add(target, &finding, now);
                     self.changes.findings.add(target, finding, now);

@@ -21,6 +21,7 @@ use picket_core::time::Millis;
 use picket_engine::contract::types::Pairs;
 use picket_engine::diagnosis::Stream;
 use picket_engine::packs::PackSet;
+use picket_engine::templates::FallbackKeys;
 use picket_platform::clock;
 use picket_platform::clock::StepWatch;
 use picket_sources::{Checkpoint, SourceState, Update};
@@ -122,6 +123,7 @@ impl Pipeline {
     pub fn new(
         store: Store,
         checkpointer: Checkpointer,
+        keys: FallbackKeys,
         executor: ExecutorHandle,
         feedback: mpsc::UnboundedReceiver<Feedback>,
         shared: Shared,
@@ -131,7 +133,7 @@ impl Pipeline {
             started: Instant::now(),
             store,
             checkpointer,
-            intake: Intake::new(Arc::new(PackSet::new(Vec::new()))),
+            intake: Intake::new(Arc::new(PackSet::new(Vec::new())), keys),
             sources: BTreeMap::new(),
             retention: shared.config().retention,
             shared,
