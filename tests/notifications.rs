@@ -170,7 +170,15 @@ fn an_approval_says_how_to_answer_and_is_not_sent_once_answered() {
     let id = ask("resource=shop")["id"].clone();
     hook.come_back();
     let text = await_taken(&hook, 1).remove(0).text;
-    let parts = ["Command: ensure shop", "it hangs", "1 player online", "It expires at 2"];
+    let parts = [
+        "Approval needed to restart the resource shop",
+        "An agent asks for this, and says: it hangs",
+        "Command: ensure shop",
+        "1 player online",
+        "It expires at ",
+        "minutes after it was asked for",
+        &format!("picket deny {id}"),
+    ];
     for part in &parts {
         assert_has(&text, part);
     }

@@ -1,29 +1,30 @@
 //! What a person is told of an action that needs them.
 
 use jiff::Timestamp;
-use picket_core::action::{Action, State};
+use jiff::tz::TimeZone;
+use picket_core::action::{Action, Origin, State};
 use picket_core::finding::Severity;
 use picket_core::notice::{Notice, Topic};
-use picket_core::text::printable;
+use picket_core::text::{clipped, length_in_words, printable};
+use picket_core::time::{HOUR, Millis};
 
-use super::Plan;
+use super::{Intent, LifecycleChange, Plan};
+
+/// The reason comes before the command, so it must not be able to push that out of the message.
+const REASON_BYTES: usize = 240;
+const TITLE_COMMAND_BYTES: usize = 60;
 
 /// None unless the state that it has just entered calls for a person.
 pub fn notice_of(action: &Action, plan: Option<&Plan>) -> Option<Notice> {
-    let Action { id, request, subject, note, .. } = action;
+    let Action { request, subject, .. } = action;
     let (event, severity, title, details) = match action.state {
         State::Pending => {
-            let title = format!("Approval needed for {}: picket approve {id}", request.kind);
+            let title = format!("Approval needed to {}", deed(action, plan));
             (Topic::Approval, Severity::Error, title, approval(action, plan))
         }
         State::Escalated => {
-            let title =
-                format!("Picket has stopped trying to mend {subject}, which needs a person");
-            let next = format!(
-                "`picket audit` shows each try. Mend the cause, then run {} with `picket act`.",
-                request.kind
-            );
-            (Topic::Escalation, Severity::Critical, title, vec![format!("Why: {note}."), next])
+            let title = format!("Picket has stopped trying to mend {subject}, and needs your help");
+            (Topic::Escalation, Severity::Critical, title, escalation(action))
         }
         _ => return None,
     };
@@ -36,23 +37,95 @@ pub fn notice_of(action: &Action, plan: Option<&Plan>) -> Option<Notice> {
     Some(Notice { event, severity, target, title, details, lines, owner: None })
 }
 
+/// Such as "restart the resource shop".
+fn deed(action: &Action, plan: Option<&Plan>) -> String {
+    let Action { request, subject, command, .. } = action;
+    if plan.is_some_and(|plan| matches!(plan.intent, Intent::StartProcess { .. })) {
+        return format!("start {subject}");
+    }
+    let kind = request.kind.rsplit_once('.').map(|(_, verb)| verb);
+    let verb = kind.filter(|verb| matches!(*verb, "start" | "stop" | "restart"));
+    match verb.zip(plan.and_then(|plan| plan.route.lifecycle.as_ref())) {
+        Some((verb, LifecycleChange::StartPart(part) | LifecycleChange::StopPart(part))) => {
+            format!("{verb} the {} {subject}", part.noun)
+        }
+        Some((verb, _)) => format!("{verb} {subject}"),
+        None if command.len() <= TITLE_COMMAND_BYTES => format!("run `{}`", printable(command)),
+        None => format!("run the {} command below", request.kind),
+    }
+}
+
 fn approval(action: &Action, plan: Option<&Plan>) -> Vec<String> {
-    let Action { id, request, command, note, .. } = action;
-    let expires =
-        action.deadline.and_then(|deadline| Timestamp::from_second(deadline as i64 / 1000).ok());
+    let Action { id, command, note, via, .. } = action;
     let details = [
-        expires.map(|time| {
-            format!(
-                "It expires at {time}. `picket approvals` shows anything masked or cut here, \
-                 and `picket deny {id}` refuses it."
-            )
-        }),
-        Some(format!("Command: {command}")),
+        Some(who_and_why(action)),
         plan.and_then(|plan| plan.checks().detail_for_approver(&action.seen)),
-        Some(format!("Sent to {}", action.via)),
+        Some(format!("Command: {command}")),
+        Some(format!("To allow it: picket approve {id}")),
+        Some(format!("To refuse it: picket deny {id}")),
+        Some(format!("It would go to {via}.")),
         action.caution.as_ref().map(|caution| format!("Caution: {caution}")),
-        Some(format!("Asked by {}, and waits as {note}.", request.origin)),
-        (!request.reason.is_empty()).then(|| format!("Reason: {}", request.reason)),
+        action.deadline.and_then(|deadline| expiry(action.updated, deadline, TimeZone::system())),
+        Some(format!("Picket asks you first because {note}.")),
+        Some("To see anything masked or cut here: picket approvals".to_owned()),
     ];
     details.into_iter().flatten().collect()
+}
+
+fn who_and_why(Action { request, .. }: &Action) -> String {
+    let who = match &request.origin {
+        Origin::Operator => "The operator".to_owned(),
+        Origin::Config => "A watch in the config".to_owned(),
+        Origin::Runner => "A task's runner".to_owned(),
+        Origin::Agent => "An agent".to_owned(),
+        Origin::Model => "The model".to_owned(),
+        rule @ Origin::Pack { .. } => format!("The rule {rule}"),
+    };
+    match request.reason.as_str() {
+        "" => format!("{who} asks for this, and gives no reason."),
+        reason => format!("{who} asks for this, and says: {}", clipped(reason, REASON_BYTES)),
+    }
+}
+
+/// It gives the time of day, since the notice may be read long after it was written.
+fn expiry(asked: Millis, deadline: Millis, zone: TimeZone) -> Option<String> {
+    let length = deadline.saturating_sub(asked);
+    let local =
+        Timestamp::from_millisecond(deadline.try_into().ok()?).ok()?.to_zoned_datetime(zone);
+    let format = if length < 12 * HOUR { "%H:%M %Z" } else { "%H:%M %Z on %-d %B" };
+    Some(format!(
+        "It expires at {}, {} after it was asked for.",
+        local.strftime(format),
+        length_in_words(length)
+    ))
+}
+
+fn escalation(Action { request, command, note, .. }: &Action) -> Vec<String> {
+    let details = [
+        (!request.reason.is_empty()).then(|| format!("The trouble: {}", request.reason)),
+        Some(format!("Picket will not run `{command}` again for now, because {note}.")),
+        Some(format!("Fix the cause, and then run {} yourself with `picket act`.", request.kind)),
+        Some("To see each try: picket audit".to_owned()),
+    ];
+    details.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use picket_core::time::{DAY, MINUTE};
+
+    use super::*;
+
+    #[test]
+    fn an_expiry_is_in_local_time_and_has_a_date_if_it_is_far_off() {
+        let expiry = |length| expiry(0, length, TimeZone::posix("CET-1").unwrap()).unwrap();
+        assert_eq!(
+            expiry(15 * MINUTE),
+            "It expires at 01:15 CET, 15 minutes after it was asked for."
+        );
+        assert_eq!(
+            expiry(DAY),
+            "It expires at 01:00 CET on 2 January, 1 day after it was asked for."
+        );
+    }
 }

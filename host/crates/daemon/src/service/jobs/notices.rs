@@ -3,7 +3,7 @@
 use picket_core::finding::{Finding, Severity};
 use picket_core::job::{Burst, JobId, Task, TaskState, Watch};
 use picket_core::notice::{Cause, Notice, Topic};
-use picket_core::text::{counted, length_of_time};
+use picket_core::text::{counted, length_in_words};
 
 pub fn of_match(watch: &Watch, burst: Burst) -> (Cause, Notice) {
     let cause = Cause::Match { label: burst.label.clone() };
@@ -29,8 +29,11 @@ pub fn of_exit(
     diagnosis: Option<String>,
     lines: Vec<String>,
 ) -> (Cause, Notice) {
-    let details =
-        diagnosis.into_iter().chain([format!("Command: {}", watch.launch.line())]).collect();
+    let next = (severity > Severity::Info).then(|| {
+        format!("It is not running. To start it again: picket process restart {}", watch.id)
+    });
+    let command = format!("Command: {}", watch.launch.line());
+    let details = diagnosis.into_iter().chain(next).chain([command]).collect();
     (
         Cause::Other,
         of_watch(
@@ -47,39 +50,34 @@ pub fn of_exit(
 pub fn of_task(task: &Task, event: Topic) -> Notice {
     let id = task.id;
     let attempt = task.history.last();
+    let retry = format!("To run it again: picket task retry {id}");
     let (severity, what, next) = match task.state {
         TaskState::Completed => (Severity::Info, "completed", None),
         TaskState::Killed if event == Topic::TaskFailed => {
-            (Severity::Error, "was killed, and not by Picket", None)
+            (Severity::Error, "was killed, but not by Picket", Some(retry))
         }
         TaskState::Killed => (Severity::Info, "was killed", None),
         TaskState::Scheduled => {
             let tried = task.history.len() - task.forgiven;
             let of = task.retrying.retries + 1;
-            let wait = length_of_time(task.due.unwrap_or_default().saturating_sub(task.updated));
+            let wait = length_in_words(task.due.unwrap_or_default().saturating_sub(task.updated));
             (
                 Severity::Warning,
                 "failed and will be retried",
-                Some(format!("That was attempt {tried} of {of}. The next is in {wait}.")),
+                Some(format!("That was attempt {tried} of {of}. Picket will try again in {wait}.")),
             )
         }
-        _ => (
-            Severity::Error,
-            "is abandoned",
-            Some(format!("`picket task retry {id}` runs it again.")),
-        ),
+        _ => (Severity::Error, "failed, and will not be retried", Some(retry)),
     };
     let has_failed = severity > Severity::Info;
+    let why = (!task.note.is_empty()).then(|| format!("Why: {}.", task.note.trim_end_matches('.')));
     let diagnosis = attempt.and_then(|attempt| attempt.diagnosis.clone()).filter(|_| has_failed);
     Notice {
         event,
         severity,
         target: JobId::Task(id).to_string(),
         title: format!("Task {id} {what}: {}", task.label),
-        details: [Some(task.note.clone()).filter(|note| !note.is_empty()), diagnosis, next]
-            .into_iter()
-            .flatten()
-            .collect(),
+        details: [why, diagnosis, next].into_iter().flatten().collect(),
         lines: attempt
             .filter(|_| has_failed)
             .map(|attempt| attempt.last_lines.clone())

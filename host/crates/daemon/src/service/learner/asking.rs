@@ -164,16 +164,18 @@ fn notice(
     cluster: &Cluster,
     Explanation { title, cause, advice, model, .. }: &Explanation,
 ) -> Notice {
-    let next = format!(
-        "This is the guess of {model}, not a rule. `picket unexplained draft {}` makes it one.",
-        cluster.id
-    );
+    let details = vec![
+        format!("Likely cause: {cause}"),
+        format!("What to try: {advice}"),
+        format!("No rule explains this failure, so Picket asked {model}. It may be wrong."),
+        format!("If it is right, make it a rule: picket unexplained draft {}", cluster.id),
+    ];
     Notice {
         event: Topic::Explanation,
         severity: cluster.severity,
         target: cluster.latest.target.clone(),
         title: format!("The model's guess: {title}"),
-        details: vec![format!("Cause: {cause}"), format!("Advice: {advice}"), next],
+        details,
         lines: vec![cluster.latest.text.clone()],
         owner: None,
     }
