@@ -11,6 +11,7 @@ mod cre;
 mod daemon;
 mod dashboard;
 mod demo;
+mod digest;
 mod docs;
 mod doctor;
 mod explain;

@@ -1,6 +1,7 @@
 //! Where notices go. `docs/notifications.md` describes each key.
 
 use picket_core::diagnostic::{Diagnostic, suggest};
+use picket_core::digest::TimeOfDay;
 use picket_core::finding::Severity;
 use picket_core::notice::Topic;
 use picket_core::secret::Secret;
@@ -28,6 +29,7 @@ pub struct Channel {
     /// Names, which may end in `*`. None means all, as for `events`.
     pub targets: Option<Vec<String>>,
     pub events: Option<Vec<Topic>>,
+    pub digest: Option<TimeOfDay>,
     pub openclaw: OpenClaw,
 }
 
@@ -66,6 +68,9 @@ pub struct WrittenChannel {
     targets: Option<Vec<Spanned<String>>>,
     /// Only these kinds of notice are sent.
     events: Option<Vec<Topic>>,
+    /// Send a digest of the last day at this time by the machine's clock, such as "09:00", which
+    /// `true` also means.
+    digest: Option<Spanned<WrittenDigest>>,
     /// For `openclaw`: send the owner's `sessionKey`.
     forward_session_key: Option<bool>,
     /// The OpenClaw agent to wake.
@@ -74,6 +79,13 @@ pub struct WrittenChannel {
     channel: Option<String>,
     /// Whom the reply goes to in `channel`.
     to: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = r#"expected a time in quotes, such as "09:00", or true or false"#)]
+enum WrittenDigest {
+    Switch(bool),
+    Time(String),
 }
 
 impl Service {
@@ -91,6 +103,15 @@ impl Service {
 impl Channel {
     pub fn url(&self) -> Url {
         self.url.reveal().parse().expect("checked with the config")
+    }
+
+    /// Whether its `targets` include this one.
+    pub fn covers(&self, target: &str) -> bool {
+        let names_it = |pattern: &String| match pattern.strip_suffix('*') {
+            Some(start) => target.starts_with(start),
+            None => target == pattern,
+        };
+        self.targets.as_ref().is_none_or(|all| all.iter().any(names_it))
     }
 
     /// The token, the URL, and the parts of it that would give it away.
@@ -150,10 +171,28 @@ impl WrittenChannel {
             url: self.url(document)?,
             openclaw: self.openclaw(document)?,
             token: self.token(document)?,
+            digest: self.digest(document)?,
             min_severity: self.min_severity.unwrap_or(Severity::Warning),
             targets: self.targets.map(|all| all.into_iter().map(Spanned::into_inner).collect()),
             events: self.events,
         })
+    }
+
+    fn digest(&self, document: &Document) -> Result<Option<TimeOfDay>, Diagnostic> {
+        let Some(written) = &self.digest else {
+            if self.events.iter().flatten().any(|event| *event == Topic::Digest) {
+                let message = "`events` has `digest`, but this channel does not say when";
+                return Err(document.error_at(&self.kind, message, r#"add digest = "09:00""#));
+            }
+            return Ok(None);
+        };
+        match written.get_ref() {
+            WrittenDigest::Switch(is_on) => Ok(is_on.then(TimeOfDay::default)),
+            WrittenDigest::Time(time) => time.parse().map(Some).map_err(|_| {
+                let hint = r#"use the 24-hour clock, as in "09:00" or "21:30""#;
+                document.error_at(written, "this is not a time of day", hint)
+            }),
+        }
     }
 
     fn url(&self, document: &Document) -> Result<Secret, Diagnostic> {

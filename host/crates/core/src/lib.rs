@@ -7,6 +7,7 @@
 
 pub mod action;
 pub mod diagnostic;
+pub mod digest;
 pub mod finding;
 pub mod incident;
 pub mod job;

@@ -13,6 +13,7 @@ mod checkpointer;
 mod clusters;
 mod counts;
 mod damage;
+mod digests;
 mod events;
 mod incident_table;
 mod incidents;

@@ -27,6 +27,7 @@ pub fn text(service: Service, message: &OutboxMessage) -> String {
     let mut page = Page { service, room: limit(service) - RESERVE - link.len(), rows: Vec::new() };
     let label = match notice.event {
         Topic::Recovery => "ALL CLEAR".to_owned(),
+        Topic::Digest => "DIGEST".to_owned(),
         _ => notice.severity.name().to_uppercase(),
     };
     let targets = match also_on.len() {

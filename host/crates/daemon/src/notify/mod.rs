@@ -6,6 +6,7 @@
 //! The `storage_alarm` alone goes round the outbox, to say that nothing can be saved.
 
 mod body;
+mod digest;
 mod layout;
 mod message;
 mod outbox;
@@ -18,6 +19,7 @@ mod storage_alarm;
 
 pub use picket_core::outbox::DeliveryOutcome;
 
+pub use self::digest::digest;
 pub use self::message::trial;
 pub use self::outbox::{ChannelReport, Delivery, Outbox};
 pub use self::sender::{Sender, check};

@@ -234,6 +234,9 @@ impl Outbox {
             {
                 true
             }
+            _ if message.notice.event == Topic::Digest => {
+                self.has_later_digest(channel, message.time)?
+            }
             Cause::Action { id } if message.notice.event == Topic::Approval => {
                 let action = self.store.action(id)?;
                 !action.is_some_and(|action| {

@@ -22,11 +22,7 @@ pub fn event_for(channel: &Channel, notice: &Notice) -> Option<Topic> {
         // The owner asked to hear of these, harmless ones too.
         is_bad_enough |= is_of_watch;
     }
-    let names_target = |pattern: &String| match pattern.strip_suffix('*') {
-        Some(start) => notice.target.starts_with(start),
-        None => notice.target == *pattern,
-    };
-    if !is_bad_enough || !channel.targets.as_ref().is_none_or(|all| all.iter().any(names_target)) {
+    if !is_bad_enough || !channel.covers(&notice.target) {
         return None;
     }
     // A boot's errors are told only in its summary, so a channel that takes incidents needs that.

@@ -8,6 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use jiff::tz::TimeZone;
 use picket_config::{Channel, Config};
 use picket_core::outbox::OutboxMessage;
 use picket_core::time::MINUTE;
@@ -137,10 +138,12 @@ impl NotificationWorker {
                 Message::Answered(Box::new(delivery), outcome)
             });
         }
+        // This comes last, so that a digest that cannot be written holds no other message back.
+        let has_digest = self.outbox.queue_digests(&config, &TimeZone::system(), now)?;
         self.shared.update_status(|status| {
             status.channels = round.channels;
             status.outbox_error = None;
-            status.outbox_settled_at = round.is_settled.then_some(now);
+            status.outbox_settled_at = (round.is_settled && !has_digest).then_some(now);
         });
         // Even with more to do there is a pause, so that other writers get their turn at the
         // database.

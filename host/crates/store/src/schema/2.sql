@@ -163,6 +163,13 @@ CREATE TABLE heard (
 
 CREATE INDEX heard_by_message ON heard (first_message);
 
+-- How far each channel's daily digests have come.
+CREATE TABLE digests (
+    channel   TEXT PRIMARY KEY,
+    since     INTEGER NOT NULL, -- when the last was written, or else when the channel first asked
+    scheduled INTEGER           -- when the last was meant to be written
+) STRICT;
+
 -- What has changed, in order. A row only points to what it describes, so it holds no log text.
 CREATE TABLE events (
     sequence  INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -3,6 +3,7 @@
 mod all_clears;
 mod bodies;
 mod delivery;
+mod digest;
 mod noise;
 mod storage_alarm;
 
