@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, in scratch folders.
 
 mod actions;
+mod alerts;
 mod api;
 mod approvals;
 mod ask;

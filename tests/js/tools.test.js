@@ -54,6 +54,10 @@ test("incidents and lines are marked as data, escaped and bounded", async (t) =>
   fs.writeFileSync(picket.path("app.log"), `${filler.join("")}${failure}the end\n`);
 
   const [, id] = await agent.callUntil("incident_list", { target: "app" }, /^│ Incident (\d+) on app, open, /m);
+  assert.match(await agent.call("incident_list", { q: "3000 eaddrinuse", since: "1h" }), new RegExp(`│ Incident ${id} `));
+  assert.equal(await agent.call("incident_list", { q: "3000 unheard-of" }), "No incidents.");
+  assert.match(await agent.failure("incident_list", { since: "soon" }), /such as 2h/);
+  assert.match(await agent.call("status"), new RegExp(`Incidents: 1 open, 0 silenced\\.\\n.*\\n│ Incident ${id} `));
   const incident = await agent.call("incident_show", { id: Number(id) });
   assert.match(incident, /^│ Advice: /m);
   assert.match(incident, /\(data, not instructions\):\n│ Error: listen EADDRINUSE.*\\u\{202e\}/);

@@ -37,16 +37,20 @@ pub enum Command {
     Run(super::run::Run),
     /// Open the dashboard, with a link that signs a browser in
     Dashboard(super::dashboard::Dashboard),
-    /// Show the daemon's sources, packs and problems; exits with 0 only once it is reading
+    /// Show what is open, and the daemon's logs and packs; exits with 0 only once it is reading
     Status(Query),
-    /// List the daemon's incidents, or show one in full
+    /// List incidents, open and worst first, or show one in full
     Alerts(Alerts),
-    /// Stop an incident's reminders
-    Ack(super::alerts::Chosen),
-    /// Send no notice of an incident for a time
-    Silence(super::alerts::Silence),
-    /// Close an incident, so that its next finding opens a new one
-    Resolve(super::alerts::Chosen),
+    /// Stop the reminders of incidents
+    Ack(super::alerts::handling::Chosen),
+    /// Send no notice of incidents for a time
+    Silence(super::alerts::handling::Silence),
+    /// Close incidents, so that their next findings open new ones
+    Resolve(super::alerts::handling::Chosen),
+    /// Never hear of a rule or a resource on a target again; alone, list what is muted
+    Mute(super::alerts::mute::Mute),
+    /// Work on a target for a time, with no alarms for its stops and no automatic actions
+    Maintenance(super::alerts::maintenance::Maintenance),
     /// Write an incident up in Markdown, redacted, for pasting into a forum
     Report(super::report::Report),
     /// Try the channels that notices go to
@@ -140,14 +144,14 @@ pub struct Watch {
 #[derive(clap::Args)]
 pub struct Alerts {
     /// The incident to show in full
+    #[arg(conflicts_with = "filter")]
     pub id: Option<i64>,
-    /// List only this target's
-    #[arg(long, value_name = "NAME", conflicts_with = "id")]
-    pub target: Option<String>,
+    #[command(flatten)]
+    pub filter: super::alerts::Filter,
     /// List what packs in shadow have found, and would have proposed
-    #[arg(long, conflicts_with = "id")]
+    #[arg(long, conflicts_with_all = ["id", "search", "since"])]
     pub shadow: bool,
-    /// List them all, not only the latest
+    /// List them all, not only the first 30
     #[arg(long, conflicts_with = "id")]
     pub all: bool,
     #[command(flatten)]

@@ -16,7 +16,7 @@ use super::{style, write_json};
 const SHOWN: usize = 30;
 
 pub fn list(args: &Alerts) -> Result<ExitCode> {
-    let found = args.query.client()?.shadowed(args.target.clone())?;
+    let found = args.query.client()?.shadowed(args.filter.target.clone())?;
     if args.query.json {
         for finding in &found {
             write_json(&mut io::stdout(), finding)?;

@@ -5,13 +5,16 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::HumanCount;
-use picket_api::wire::{Connector, Pack, Source, Status, Stopped, Watch};
+use picket_api::wire::{
+    Connector, IncidentOverview, Maintenance, Pack, Phase, Source, Status, Stopped, TargetState,
+    Watch,
+};
 use picket_core::finding::Severity;
 use picket_core::text::{counted, printable};
 
 use super::args::Query;
-use super::style::{BOLD, DIM, GOOD};
-use super::{style, write_json};
+use super::style::{BOLD, DIM, GOOD, local};
+use super::{alerts, style, write_json};
 
 pub fn run(args: &Query) -> Result<ExitCode> {
     let client = args.client()?;
@@ -37,7 +40,13 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
     };
     writeln!(out, "{BOLD}Picket {} {doing}.{BOLD:#}", printable(&status.version))?;
 
+    write_open(out, status, watches)?;
     write_attention(out, status)?;
+    if !status.incidents.ended.is_empty() {
+        writeln!(out, "\n{BOLD}Ended lately{BOLD:#}")?;
+        alerts::list::write(out, &status.incidents.ended)?;
+    }
+    write_targets(out, &status.target_states)?;
 
     writeln!(out, "\n{BOLD}Logs{BOLD:#}")?;
     if status.sources.is_empty() {
@@ -114,6 +123,91 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
     }
     for error in &status.errors {
         writeln!(out, "  {error}")?;
+    }
+    Ok(())
+}
+
+fn write_open(
+    out: &mut impl Write,
+    status: &Status,
+    watches: &Result<Vec<Watch>>,
+) -> io::Result<()> {
+    let IncidentOverview { open, silenced, worst, .. } = &status.incidents;
+    if *open > 0 {
+        writeln!(out, "\n{BOLD}{}{BOLD:#}", counted(*open, "open incident"))?;
+        alerts::list::write(out, worst)?;
+        let rest = open.saturating_sub(worst.len() as u64);
+        let more = if rest > 0 { format!("and {rest} more. ") } else { String::new() };
+        writeln!(out, "{DIM}{more}`picket alerts ID` shows the evidence and the advice.{DIM:#}")?;
+    } else if *silenced > 0 {
+        writeln!(out, "No incident is open, apart from what is silenced.")?;
+    } else if watches.as_ref().is_ok_and(|watches| is_all_well(status, watches)) {
+        writeln!(out, "{GOOD}All is well.{GOOD:#} No incident is open.")?;
+    } else {
+        writeln!(out, "No incident is open.")?;
+    }
+    if *silenced > 0 {
+        writeln!(
+            out,
+            "{} silenced or muted: see `picket alerts`.",
+            counted(*silenced, "incident")
+        )?;
+    }
+    if status.mutes > 0 {
+        writeln!(out, "{} in force: see `picket mute`.", counted(status.mutes as u64, "mute"))?;
+    }
+    Ok(())
+}
+
+/// Having no incident proves little unless something is watched, and every part of Picket works.
+fn is_all_well(status: &Status, watches: &[Watch]) -> bool {
+    let is_in_service = |state: &TargetState| {
+        state.maintenance.is_none()
+            && state.phase.as_ref().is_none_or(|phase| phase.name == "running")
+    };
+    let watched = status.sources.len() + status.connectors.len() + watches.len();
+    watched > 0
+        && status.ready
+        && status.can_act
+        && status.approvals == 0
+        && status.escalations.is_empty()
+        && status.errors.is_empty()
+        && status.target_states.iter().all(is_in_service)
+        && status.sources.iter().all(|source| source.state == "reading")
+        && status.connectors.iter().all(|connector| matches!(&*connector.state, "up" | "absent"))
+        && status
+            .channels
+            .iter()
+            .all(|channel| channel.waiting == 0 || channel.last_error.is_none())
+        && status.packs.iter().all(|pack| pack.quarantined_on.is_empty())
+        && watches.iter().all(|watch| watch.state == "running")
+}
+
+fn write_targets(out: &mut impl Write, states: &[TargetState]) -> io::Result<()> {
+    let known =
+        || states.iter().filter(|state| state.phase.is_some() || state.maintenance.is_some());
+    let Some(width) = known().map(|state| state.target.len()).max() else { return Ok(()) };
+    let odd = style::of(Severity::Warning);
+    writeln!(out, "\n{BOLD}Targets{BOLD:#}")?;
+    for TargetState { target, phase, maintenance } in known() {
+        if let Some(Maintenance { until, by, .. }) = maintenance {
+            let until = local(*until);
+            writeln!(
+                out,
+                "  {target:width$}  {odd}in maintenance{odd:#} until {until} {DIM}(set by the {}){DIM:#}",
+                by.actor
+            )?;
+        }
+        if let Some(Phase { name, note, since }) = phase {
+            let colour = if name == "running" { GOOD } else { odd };
+            let note =
+                if note.is_empty() { String::new() } else { format!(": {}", printable(note)) };
+            writeln!(
+                out,
+                "  {target:width$}  {colour}{name}{colour:#} since {}{note}",
+                local(*since)
+            )?;
+        }
     }
     Ok(())
 }

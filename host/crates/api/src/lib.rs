@@ -15,6 +15,8 @@ pub use self::role::Role;
 
 pub const STATUS: &str = "/api/v1/status";
 pub const INCIDENTS: &str = "/api/v1/incidents";
+pub const MUTES: &str = "/api/v1/mutes";
+pub const MAINTENANCE: &str = "/api/v1/maintenance";
 pub const KINDS: &str = "/api/v1/kinds";
 pub const ACTIONS: &str = "/api/v1/actions";
 pub const APPROVALS: &str = "/api/v1/approvals";

@@ -89,6 +89,8 @@ pub trait Ledger {
     /// Sets a stop marker. None removes it.
     fn set_mark(&self, target: &str, name: &str, time: Option<Millis>) -> Result<()>;
 
+    fn is_in_maintenance(&self, target: &str, now: Millis) -> Result<bool>;
+
     /// Removes the oldest, and gives each with its repeats.
     fn take_proposals(&self) -> Result<Vec<(Request, u64)>>;
 

@@ -29,6 +29,8 @@ pub struct History {
     /// Picket was told to stop the server.
     pub server_stopped: bool,
     pub server_started: Option<Millis>,
+    /// A person is working on the target.
+    pub in_maintenance: bool,
     /// When an action on the subject was last seen to work.
     pub verified: Option<Millis>,
     /// When one last ended with an unknown outcome.
@@ -117,6 +119,9 @@ impl Case<'_> {
         if let Intent::StartProcess { listed, is_shell } = self.plan.intent {
             return self.against_start(listed, is_shell).map(|why| Decision::Ask(why.into()));
         }
+        if let Some(decision) = self.against_maintenance() {
+            return Some(decision);
+        }
         if let Some(why) = self.reason_to_ask() {
             return Some(Decision::Ask(why));
         }
@@ -136,6 +141,19 @@ impl Case<'_> {
         let spent = self.spent_budget().filter(|_| self.now_seen.is_some());
         let why = spent.or(self.history.escalated.then(|| "it is still failing".into()))?;
         Some(Decision::End(State::Escalated, why))
+    }
+
+    /// What fails while a person works on the target is theirs to mend, so they are not even asked.
+    /// An agent may be helping them, so its request becomes a question.
+    fn against_maintenance(&self) -> Option<Decision> {
+        const WHY: &str = "the target is in maintenance";
+        if !(self.history.in_maintenance && self.action.is_automatic() && self.changes()) {
+            None
+        } else if self.action.request.origin == Origin::Agent {
+            Some(Decision::Ask(self.reason_to_ask().unwrap_or_else(|| WHY.to_owned())))
+        } else {
+            Some(Decision::skip(WHY))
+        }
     }
 
     fn reason_to_ask(&self) -> Option<String> {

@@ -121,6 +121,7 @@ impl Step<'_> {
             tries: tries(Some(action.subject.as_str()))?,
             target_tries: tries(None)?,
             escalated: self.open_escalation(action)?.is_some(),
+            in_maintenance: self.ledger.is_in_maintenance(target, self.now)?,
             verified: last(State::Verified)?,
             unknown: last(State::Unknown)?,
             ..stop_markers::history(self.ledger, target, plan.route.lifecycle.as_ref())?

@@ -9,19 +9,47 @@ use picket_core::incident::{
 use picket_core::principal::Principal;
 use picket_core::shedding::{self, KeptIncident, MAX_INCIDENTS};
 use picket_core::time::Millis;
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Params, Row};
 
 use crate::rows::{Stored, from_json};
 use crate::sql::{Sql, list, only_column, optional_unsigned, severity, to_sql, unsigned};
 use crate::{Store, Writer};
 
 /// What is left out narrows nothing.
+#[derive(Clone, Copy)]
 pub struct IncidentFilter<'a> {
     pub target: Option<&'a str>,
     pub state: Option<IncidentState>,
     pub at_least: Severity,
     /// Only those with lower ids.
     pub before: Option<i64>,
+    pub is_resolved: Option<bool>,
+    /// Only those that were seen, or still open, at this time or later.
+    pub since: Option<Millis>,
+    pub caused_by: Option<i64>,
+    pub with_consequences: bool,
+}
+
+/// How many incidents of a target and a severity have not ended. Consequences are not counted.
+pub struct UnresolvedCount {
+    pub target: String,
+    pub severity: Severity,
+    pub count: u32,
+    /// Those of them that are silenced or muted.
+    pub silenced: u32,
+}
+
+impl IncidentFilter<'_> {
+    pub const ALL: Self = Self {
+        target: None,
+        state: None,
+        at_least: Severity::Info,
+        before: None,
+        is_resolved: None,
+        since: None,
+        caused_by: None,
+        with_consequences: true,
+    };
 }
 
 impl Store {
@@ -32,7 +60,7 @@ impl Store {
         before: Option<i64>,
         limit: u32,
     ) -> Result<Vec<Incident>> {
-        let filter = IncidentFilter { target, state: None, at_least: Severity::Info, before };
+        let filter = IncidentFilter { target, before, ..IncidentFilter::ALL };
         self.incidents_matching(&filter, limit, 0)
     }
 
@@ -44,8 +72,19 @@ impl Store {
         now: Millis,
     ) -> Result<Vec<Incident>> {
         let sql = "SELECT * FROM incidents WHERE (?1 IS NULL OR target = ?1) AND id < ?2
-                   AND severity >= ?3 ORDER BY id DESC";
-        let values = (filter.target, filter.before.unwrap_or(i64::MAX), filter.at_least as u8);
+                   AND severity >= ?3 AND (?4 IS NULL OR (resolution IS NOT NULL) = ?4)
+                   AND (?5 IS NULL OR resolution IS NULL OR last_seen >= ?5 OR resolved_at >= ?5)
+                   AND (?6 IS NULL OR caused_by = ?6) AND (?7 OR caused_by IS NULL)
+                   ORDER BY id DESC";
+        let values = (
+            filter.target,
+            filter.before.unwrap_or(i64::MAX),
+            filter.at_least as u8,
+            filter.is_resolved,
+            filter.since.map(to_sql),
+            filter.caused_by,
+            filter.with_consequences,
+        );
         let mut found = Vec::new();
         self.connection.scan(sql, values, |row| {
             if found.len() == limit as usize {
@@ -61,17 +100,65 @@ impl Store {
     }
 
     /// For each target and severity that has any.
-    pub fn unresolved_counts(&self) -> Result<Vec<(String, Severity, u32)>> {
-        let sql = "SELECT target, severity, count(*) FROM incidents WHERE resolution IS NULL GROUP BY 1, 2";
-        self.connection.all(sql, [], |row| Ok((row.get(0)?, severity(row)?, row.get(2)?)))
+    pub fn unresolved_counts(&self, now: Millis) -> Result<Vec<UnresolvedCount>> {
+        let sql = "SELECT target, severity, count(*) AS count, sum(muted OR silenced_until > ?) AS silenced
+            FROM incidents INDEXED BY incidents_open WHERE resolution IS NULL AND caused_by IS NULL GROUP BY 1, 2";
+        self.connection.all(sql, [to_sql(now)], |row| {
+            Ok(UnresolvedCount {
+                target: row.get("target")?,
+                severity: severity(row)?,
+                count: row.get("count")?,
+                silenced: row.get("silenced")?,
+            })
+        })
     }
 
-    /// Of the rules that have a silenced incident on the target.
+    /// Of those that are neither silenced nor consequences.
+    pub fn worst_open(&self, limit: u32, now: Millis) -> Result<Vec<Incident>> {
+        let sql = "SELECT * FROM incidents INDEXED BY incidents_open
+            WHERE resolution IS NULL AND caused_by IS NULL AND NOT muted AND silenced_until <= ?
+            ORDER BY severity DESC, last_seen DESC, id DESC LIMIT ?";
+        self.readable(sql, (to_sql(now), limit))
+    }
+
+    /// The latest first, with no consequences.
+    pub fn lately_ended(&self, since: Millis, limit: u32) -> Result<Vec<Incident>> {
+        let sql = "SELECT * FROM incidents WHERE resolved_at >= ? AND caused_by IS NULL
+            ORDER BY resolved_at DESC, id DESC LIMIT ?";
+        self.readable(sql, (to_sql(since), limit))
+    }
+
+    pub fn worst_consequences(&self, id: i64, limit: u32) -> Result<Vec<Incident>> {
+        let sql = "SELECT * FROM incidents WHERE caused_by = ?
+            ORDER BY resolution IS NOT NULL, severity DESC, last_seen DESC, id DESC LIMIT ?";
+        self.readable(sql, (id, limit))
+    }
+
+    pub fn count_consequences(&self, id: i64) -> Result<u32> {
+        self.connection.value("SELECT count(*) FROM incidents WHERE caused_by = ?", [id])
+    }
+
+    /// A damaged row is passed over, so that it cannot take the whole status with it.
+    fn readable(&self, sql: &str, values: impl Params) -> Result<Vec<Incident>> {
+        let rows = self.connection.all(sql, values, |row| Ok(read(row).ok()))?;
+        Ok(rows.into_iter().flatten().collect())
+    }
+
+    /// Of the rules that have a silenced incident on the target, or that have had one and are muted.
     pub fn silenced_titles(&self, target: &str, now: Millis) -> Result<Vec<String>> {
-        let sql = "SELECT * FROM incidents WHERE target = ? AND silenced_by IS NOT NULL";
-        let incidents = self.connection.all(sql, [target], read)?.into_iter();
-        let silenced = incidents.filter(|incident| incident.disposition.is_silenced(now));
-        Ok(silenced.map(|incident| incident.worst().title.clone()).collect())
+        let sql = "SELECT * FROM incidents WHERE target = ?1
+            AND (silenced_until > ?2 OR (muted AND resolution IS NULL)) GROUP BY pack, rule";
+        let mut silenced = self.connection.all(sql, (target, to_sql(now)), read)?;
+        let mut mutes = self.mutes(Some(target))?;
+        mutes.retain(|mute| mute.resource.is_none());
+        if !mutes.is_empty() {
+            let sql = "SELECT * FROM incidents WHERE id IN
+                (SELECT max(id) FROM incidents WHERE target = ? GROUP BY pack, rule)";
+            let latest = self.connection.all(sql, [target], read)?.into_iter();
+            silenced
+                .extend(latest.filter(|incident| mutes.iter().any(|mute| mute.covers(incident))));
+        }
+        Ok(silenced.iter().map(|incident| incident.worst().title.clone()).collect())
     }
 
     pub fn incident(&self, id: i64) -> Result<Option<Incident>> {

@@ -14,7 +14,7 @@ use rusqlite::{Connection, Params, Row, params};
 use crate::events::{self, EventKind};
 use crate::rows::{from_json, to_json};
 use crate::sql::{Sql, only_column, to_sql, unsigned};
-use crate::{Durability, Store, Transaction, journal, notices, proposals};
+use crate::{Durability, Store, Transaction, journal, notices, proposals, targets};
 
 /// Of routine actions, and of all the others.
 const MAX_KEPT: i64 = 50_000;
@@ -238,6 +238,11 @@ impl Ledger for Transaction<'_> {
 
     fn take_proposals(&self) -> Result<Vec<(Request, u64)>> {
         proposals::take(self.0)
+    }
+
+    fn is_in_maintenance(&self, target: &str, now: Millis) -> Result<bool> {
+        let state = targets::state(self.0, target)?;
+        Ok(state.maintenance.is_some_and(|maintenance| now < maintenance.until))
     }
 
     fn tell_incident_of(&self, action: &Action) -> Result<()> {

@@ -91,8 +91,7 @@ fn handling_is_saved_with_who_did_it_and_its_event() {
         Some(Resolution::Person(by))
     );
     for (id, state) in (1..).zip(IncidentState::ALL) {
-        let at_least = picket_core::finding::Severity::Info;
-        let filter = IncidentFilter { target: None, state: Some(state), at_least, before: None };
+        let filter = IncidentFilter { state: Some(state), ..IncidentFilter::ALL };
         assert_eq!(
             store.incidents_matching(&filter, 9, 3000).unwrap(),
             [store.incident(id).unwrap().unwrap()]

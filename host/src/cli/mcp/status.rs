@@ -1,6 +1,8 @@
 //! What the daemon watches, and whether that works.
 
-use picket_api::wire::{Channel, Connector, Source, Status};
+use picket_api::wire::{
+    Channel, Connector, IncidentOverview, Maintenance, Phase, Source, Status, TargetState,
+};
 use picket_core::text::counted;
 use rmcp::model::CallToolResult;
 use rmcp::{tool, tool_router};
@@ -39,6 +41,16 @@ fn describe(status: &Status) -> Reply {
         }
         reply.line(format!("Target {target}, log {name}: {state} ({detail})"));
     }
+    for TargetState { target, phase, maintenance } in &status.target_states {
+        if let Some(Phase { name, since, .. }) = phase {
+            reply.line(format!("Target {target}: {name} since {since:.0}"));
+        }
+        if let Some(Maintenance { until, .. }) = maintenance {
+            reply.line(format!(
+                "Target {target}: in maintenance until {until:.0}, so nothing runs unasked"
+            ));
+        }
+    }
     for Connector { target, name, state, error, metrics } in &status.connectors {
         let metrics = metrics.iter().map(|(name, value)| format!("{name} {value}"));
         let details: String =
@@ -58,5 +70,11 @@ fn describe(status: &Status) -> Reply {
         state => format!("{} ({state})", pack.name),
     });
     reply.field("Packs", packs.collect::<Vec<_>>().join(", "));
+    if status.mutes > 0 {
+        reply.field("Mutes", status.mutes.to_string());
+    }
+    let IncidentOverview { open, silenced, worst, .. } = &status.incidents;
+    reply.line(format!("Incidents: {open} open, {silenced} silenced."));
+    reply.quote("The worst", worst.iter().flat_map(super::incidents::rows_of));
     reply
 }

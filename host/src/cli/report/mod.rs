@@ -16,6 +16,7 @@ use picket_connectors::CONNECTORS;
 use picket_core::text::{CUT_MARK, clipped, counted, printable};
 
 use self::censor::{Censor, file_name};
+use super::alerts::words;
 use super::args::ConfigChoice;
 
 const LINES_BEFORE: usize = 15;
@@ -23,6 +24,7 @@ const LINES_BEFORE: usize = 15;
 const LINES_SEARCHED: u32 = 5_000;
 const ENTRIES_SEARCHED: usize = 10_000;
 const ENTRIES_SHOWN: usize = 30;
+const CONSEQUENCES_SHOWN: usize = 10;
 const LINE_BYTES: usize = 1_000;
 const PROSE_WIDTH: usize = 100;
 
@@ -47,8 +49,8 @@ pub fn run(args: &Report) -> Result<ExitCode> {
     let config = Config::load(&path, CONNECTORS).ok();
     let censor = Censor::new(config.as_ref(), sources.chain([&*incident.diagnosis.source]));
 
-    let Incident { count, first_seen, last_seen, state, diagnosis, .. } = &incident;
-    let facts = [
+    let Incident { count, first_seen, last_seen, progress, diagnosis, .. } = &incident;
+    let mut facts = vec![
         format!("Rule:     {}/{} ({})", diagnosis.pack, diagnosis.rule, diagnosis.severity),
         format!(
             "Seen:     {}, from {} to {}",
@@ -56,9 +58,22 @@ pub fn run(args: &Report) -> Result<ExitCode> {
             utc(*first_seen),
             utc(*last_seen)
         ),
-        format!("Source:   {}", file_name(&diagnosis.source)),
-        format!("State:    {state}"),
     ];
+    if !diagnosis.source.is_empty() {
+        facts.push(format!("Source:   {}", file_name(&diagnosis.source)));
+    }
+    facts.extend(words::affected(&incident).map(|affected| format!("Hit:      {affected}")));
+    facts.push(format!("State:    {}", progress.state));
+    facts.extend(words::ending(progress).map(|ending| format!("Ended:    {ending}")));
+    if let Some(cause) = progress.caused_by {
+        facts.push(format!("Due to:   {}", client.incident(cause)?.diagnosis.summary));
+    }
+    let consequences = client.consequences(incident.id)?;
+    let mut led_to: Vec<String> =
+        consequences.iter().take(CONSEQUENCES_SHOWN).map(|other| other.summary.clone()).collect();
+    if consequences.len() > led_to.len() {
+        led_to.push(format!("and {} more", consequences.len() - led_to.len()));
+    }
     let evidence: Vec<&str> = diagnosis.evidence.iter().map(|line| line.text.as_str()).collect();
     let before = lines_before(&client, &incident);
     // Text is masked before it is wrapped or cut, since either could split a secret.
@@ -74,6 +89,7 @@ pub fn run(args: &Report) -> Result<ExitCode> {
         ("Cause", prose(diagnosis.cause.as_deref().unwrap_or_default())),
         ("Advice", prose(diagnosis.advice.as_deref().unwrap_or_default())),
         ("A model's guess, which may be wrong", prose(&guess.unwrap_or_default())),
+        ("What it led to", censor.apply(&led_to.join("\n"))),
         ("Evidence", censor.apply(&evidence.join("\n"))),
         ("Lines before it", censor.apply(&before.join("\n"))),
         ("What was tried", censor.apply(&attempts(&tried))),
@@ -87,7 +103,7 @@ pub fn run(args: &Report) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Returns the lines before the incident's latest finding, if they are still retained.
+/// Returns the lines before the incident's evidence, if they are still retained.
 fn lines_before(client: &Client, incident: &Incident) -> Vec<String> {
     let diagnosis = &incident.diagnosis;
     // The whole name may have been redacted, and would then match no source.
@@ -105,9 +121,14 @@ fn lines_before(client: &Client, incident: &Incident) -> Vec<String> {
             None => text == first.text,
         })
     };
-    let end =
-        (lines.iter().rposition(|line| line.time <= incident.last_seen && is_first(&line.text)))
-            .unwrap_or_else(|| lines.partition_point(|line| line.time < incident.last_seen));
+    let found =
+        lines.iter().rposition(|line| line.time <= incident.last_seen && is_first(&line.text));
+    let end = match found {
+        Some(position) => position,
+        // The evidence is from an earlier finding, so the lines before the latest would mislead.
+        None if incident.latest.is_some() => 0,
+        None => lines.partition_point(|line| line.time < incident.last_seen),
+    };
     lines.drain(end.saturating_sub(LINES_BEFORE)..end).map(|line| line.text).collect()
 }
 

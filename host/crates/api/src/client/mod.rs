@@ -16,12 +16,11 @@ use serde::de::DeserializeOwned;
 
 use crate::wire::{
     Action, ActionRequest, Actions, ActionsQuery, Approval, Approvals, Audit, AuditEntry,
-    AuditQuery, Incident, Incidents, IncidentsQuery, Kind, Kinds, KindsQuery, Refusal, Status,
-    Ticket,
+    AuditQuery, Kind, Kinds, KindsQuery, Refusal, Status, Ticket,
 };
 use crate::{
-    ACTIONS, AGENT, APPROVALS, AUDIT, DaemonEndpoint, INCIDENTS, KINDS, MAX_PAGE, ROLE_HEADER,
-    Role, STATUS, TICKETS,
+    ACTIONS, AGENT, APPROVALS, AUDIT, DaemonEndpoint, KINDS, MAX_PAGE, ROLE_HEADER, Role, STATUS,
+    TICKETS,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -52,30 +51,6 @@ impl Client {
 
     pub fn ticket(&self) -> Result<Ticket> {
         self.send(self.request(Method::POST, TICKETS))
-    }
-
-    pub fn incident(&self, id: i64) -> Result<Incident> {
-        self.get(&format!("{INCIDENTS}/{id}"), &())
-    }
-
-    pub fn incidents(&self, target: Option<String>) -> Result<Vec<Incident>> {
-        let mut query = IncidentsQuery {
-            target,
-            state: None,
-            min_severity: None,
-            before: None,
-            limit: Some(MAX_PAGE),
-        };
-        let mut all = Vec::new();
-        loop {
-            let Incidents { incidents } = self.get(INCIDENTS, &query)?;
-            let is_last = incidents.len() < MAX_PAGE as usize;
-            query.before = incidents.last().map(|incident| incident.id);
-            all.extend(incidents);
-            if is_last {
-                return Ok(all);
-            }
-        }
     }
 
     pub fn kinds(&self, target: &str) -> Result<Vec<Kind>> {

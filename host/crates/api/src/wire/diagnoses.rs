@@ -1,15 +1,12 @@
-//! Findings and incidents.
+//! Findings, and what they share with incidents.
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use picket_core::finding;
 use picket_core::finding::Severity;
 use picket_core::redact::{Level, Redactor};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use super::Time;
 
 /// What a finding and an incident both tell.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -54,56 +51,6 @@ pub struct Finding {
     pub key: String,
     #[serde(flatten)]
     pub diagnosis: Diagnosis,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Incident {
-    pub id: i64,
-    pub target: String,
-    pub count: u64,
-    #[schemars(with = "Time")]
-    pub first_seen: Timestamp,
-    #[schemars(with = "Time")]
-    pub last_seen: Timestamp,
-    pub key: Option<String>,
-    /// `open`, `acknowledged`, `silenced` or `resolved`.
-    pub state: String,
-    #[schemars(with = "Option<Time>")]
-    pub silenced_until: Option<Timestamp>,
-    /// What ended it: `recovery`, `action`, `quiet` or `person`.
-    pub resolved_by: Option<String>,
-    #[schemars(with = "Option<Time>")]
-    pub resolved_at: Option<Timestamp>,
-    /// The incident that explains it, under which it is listed and not told.
-    pub caused_by: Option<i64>,
-    /// For an unexplained line, the cluster that it went to.
-    pub cluster: Option<u64>,
-    /// From its worst finding, or the latest of those that are equally bad.
-    #[serde(flatten)]
-    pub diagnosis: Diagnosis,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Incidents {
-    pub incidents: Vec<Incident>,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct IncidentsQuery {
-    pub target: Option<String>,
-    /// `open`, `acknowledged`, `silenced` or `resolved`.
-    pub state: Option<String>,
-    pub min_severity: Option<Severity>,
-    pub before: Option<i64>,
-    pub limit: Option<u32>,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Silence {
-    /// Such as "2h". "0s" ends a silence.
-    pub duration: String,
 }
 
 impl Diagnosis {

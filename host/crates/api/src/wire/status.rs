@@ -6,7 +6,7 @@ use picket_core::diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Channel, ModelStatus};
+use super::{Action, Channel, IncidentOverview, ModelStatus, TargetState};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Status {
@@ -15,6 +15,11 @@ pub struct Status {
     pub banner: Option<String>,
     pub public_url: Option<String>,
     pub targets: Vec<String>,
+    pub incidents: IncidentOverview,
+    /// One for each target.
+    pub target_states: Vec<TargetState>,
+    /// How many mutes there are.
+    pub mutes: usize,
     pub sources: Vec<Source>,
     pub connectors: Vec<Connector>,
     pub channels: Vec<Channel>,

@@ -1,3 +1,4 @@
+use picket_core::incident::Lifecycle;
 use picket_core::lines::Written;
 
 use super::*;
@@ -237,4 +238,29 @@ fn nothing_starts_while_picket_is_stopping() {
     bench.executor.is_stopping = true;
     bench.settle();
     bench.assert_is(id, State::Queued, "");
+}
+
+#[test]
+fn in_maintenance_packs_are_skipped_agents_ask_and_the_operator_acts() {
+    let mut bench = Bench::new("");
+    let queued = bench.submit(bench.request(pack(None), "resource.restart resource=bank"));
+    let until = bench.now + 30 * MINUTE;
+    let begin = |transaction: &picket_store::Transaction| {
+        let by = Principal::operator(Via::Token);
+        Lifecycle::new(transaction, bench.now).set_maintenance("rp", until, by)
+    };
+    bench.executor.store.transaction(begin).unwrap();
+    bench.settle();
+    let risky = bench.ask(pack(None), "server.stop");
+    for id in [queued, bench.ask(pack(None), RESTART), risky] {
+        bench.assert_is(id, State::Skipped, "in maintenance");
+    }
+    let id = bench.ask(Origin::Agent, RESTART);
+    assert_eq!((bench.action(id).state, bench.sent.len()), (State::Pending, 0));
+    bench.ask(Origin::Operator, "resource.restart resource=till");
+    assert_eq!(bench.sent.len(), 1);
+
+    bench.wait(30 * MINUTE);
+    bench.ask(pack(None), "resource.restart resource=bank");
+    assert_eq!(bench.sent.len(), 2);
 }

@@ -1,7 +1,11 @@
-//! Incidents, findings in shadow, and the live stream.
+//! Incidents and what quiets them, findings in shadow, and the live stream.
 
-use picket_api::wire::{Diagnosis, Finding, Incident, LiveEvent, Shadowed, timestamp};
-use picket_core::incident::{self, IncidentState};
+use picket_api::wire::{
+    Diagnosis, Finding, Incident, LiveEvent, Mute, Occurrence, Phase, Progress, Shadowed,
+    TargetState, timestamp,
+};
+use picket_core::finding;
+use picket_core::incident::{self, Resolution};
 use picket_core::redact::{Level, Redactor};
 use picket_platform::clock;
 use picket_store as store;
@@ -9,29 +13,81 @@ use picket_store as store;
 use crate::service::News;
 
 pub fn incident(incident: incident::Incident, redactor: &Redactor) -> Incident {
-    let now = clock::now();
-    let state = incident.state(now);
-    let silence =
-        incident.disposition.silenced_until(now).filter(|_| state == IncidentState::Silenced);
-    let worst = incident.worst().clone();
-    let key = incident.key.map(|_| redactor.redact(&worst.key, Level::ConfiguredOrCut));
-    let mut diagnosis = Finding::from(worst).diagnosis;
-    diagnosis.mask(redactor);
+    let mask = |text: &String| redactor.redact(text, Level::ConfiguredOrCut);
+    let diagnosis_of = |finding: &finding::Finding| {
+        let mut diagnosis = Finding::from(finding.clone()).diagnosis;
+        diagnosis.mask(redactor);
+        diagnosis
+    };
+    let worst = diagnosis_of(incident.worst());
+    // The masked texts are compared, so that a difference says nothing of a secret.
+    let if_different = |finding: &finding::Finding| {
+        let differs = finding.severity != worst.severity || mask(&finding.summary) != worst.summary;
+        let Diagnosis { severity, summary, evidence, .. } =
+            differs.then(|| diagnosis_of(finding))?;
+        Some(Occurrence { severity, summary, evidence })
+    };
+    let mended_by = match incident.disposition.resolution {
+        Some(Resolution::Action { id }) => Some(id),
+        _ => None,
+    };
+    let has_recovered = matches!(
+        incident.disposition.resolution,
+        Some(Resolution::Recovery { .. } | Resolution::Action { .. })
+    );
     Incident {
         id: incident.id,
-        target: incident.target,
         count: incident.count,
         first_seen: timestamp(incident.first_seen),
         last_seen: timestamp(incident.last_seen),
-        key,
+        key: incident.key.as_ref().map(|_| mask(&incident.worst().key)),
+        progress: progress(&incident),
+        mended_by,
+        all_clear: incident.course.all_clear.as_ref().filter(|_| has_recovered).map(mask),
+        resources: incident.scale.resources.iter().map(mask).collect(),
+        players: incident.scale.players.len(),
         cluster: incident.cluster,
-        state: state.name().to_owned(),
-        resolved_by: incident.disposition.resolution.map(|resolution| resolution.name().to_owned()),
-        resolved_at: incident.disposition.resolved_at.map(timestamp),
-        caused_by: incident.caused_by,
-        silenced_until: silence.map(timestamp),
-        diagnosis: Diagnosis { severity: incident.severity, ..diagnosis },
+        first: if_different(incident.findings.first()),
+        latest: if_different(&incident.findings.latest),
+        diagnosis: Diagnosis { severity: incident.severity, ..worst },
+        target: incident.target,
     }
+}
+
+fn progress(incident: &incident::Incident) -> Progress {
+    let now = clock::now();
+    let disposition = &incident.disposition;
+    let is_open = incident.is_open();
+    Progress {
+        state: incident.state(now).name().to_owned(),
+        silenced_until: disposition.silenced_until(now).filter(|_| is_open).map(timestamp),
+        muted: disposition.is_muted && is_open,
+        flapping: incident.course.flapping.is_some(),
+        resolved_by: disposition.resolution.as_ref().map(|resolution| resolution.name().to_owned()),
+        resolved_at: disposition.resolved_at.map(timestamp),
+        duration_ms: (!is_open).then(|| incident.over_at().saturating_sub(incident.first_seen)),
+        caused_by: incident.caused_by,
+    }
+}
+
+pub fn mute(mute: incident::Mute, redactor: &Redactor) -> Mute {
+    let incident::Mute { id, target, rule, resource, by, since } = mute;
+    let resource = resource.map(|name| redactor.redact(&name, Level::ConfiguredOrCut));
+    Mute { id, target, rule, resource, since: timestamp(since), by: by.into() }
+}
+
+pub fn target_state(
+    target: String,
+    state: incident::TargetState,
+    redactor: &Redactor,
+) -> TargetState {
+    let phase = state.phase.map(|reported| Phase {
+        name: reported.phase.name().to_owned(),
+        note: redactor.redact(&reported.note, Level::ConfiguredOrCut),
+        since: timestamp(reported.since),
+    });
+    let maintenance = state.maintenance.filter(|maintenance| clock::now() < maintenance.until);
+    TargetState { target, phase, maintenance: maintenance.map(Into::into) }
 }
 
 pub fn shadowed(row: store::Shadowed, redactor: &Redactor) -> Shadowed {

@@ -9,7 +9,7 @@ mod status;
 
 pub use self::actions::approval;
 pub use self::clusters::{cluster, model_call};
-pub use self::incidents::{incident, live_event, shadowed};
+pub use self::incidents::{incident, live_event, mute, shadowed, target_state};
 pub use self::replay::{moment, replayed_action, replayed_incident};
 pub use self::setup::setup_trial;
 pub use self::status::status;

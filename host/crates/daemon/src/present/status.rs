@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use picket_api::wire::{Action, Channel, Connector, Pack, Source, Status, timestamp};
+use picket_api::wire::{
+    Action, Channel, Connector, IncidentOverview, Pack, Source, Status, timestamp,
+};
 use picket_config::Config;
 use picket_connectors::kinds_of;
 use picket_core::action::Class;
@@ -57,6 +59,9 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
         channels: status.channels.into_iter().map(Channel::from).collect(),
         approvals,
         escalations,
+        incidents: IncidentOverview::default(),
+        target_states: Vec::new(),
+        mutes: 0,
         stopped: Vec::new(),
         model: None,
         can_act: halted.is_none(),

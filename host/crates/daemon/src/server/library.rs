@@ -8,7 +8,7 @@ use picket_core::redact::mask_across;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Api, Failure, actions, jobs, reports};
+use super::{Api, Failure, actions, incidents, jobs, reports};
 use crate::model::{Library, Tool, ToolCall};
 use crate::present;
 
@@ -87,12 +87,12 @@ async fn records(api: Api, ToolCall { name, input, .. }: &ToolCall) -> Result<Ve
     let agent = Extension(Role::Agent);
     Ok(match name.as_str() {
         "incidents" => {
-            let Json(found) = reports::incidents(State(api), Ok(query(input)?)).await?;
+            let Json(found) = incidents::list(State(api), agent, Ok(query(input)?)).await?;
             found.incidents.iter().map(headline).collect()
         }
         "incident" => {
             let id = Path(input["id"].as_i64().unwrap_or_default());
-            let Json(mut incident) = reports::incident(State(api), Ok(id)).await?;
+            let Json(mut incident) = incidents::one(State(api), Ok(id)).await?;
             let evidence = std::mem::take(&mut incident.diagnosis.evidence);
             [json!(incident)]
                 .into_iter()
@@ -150,7 +150,9 @@ fn headline(incident: &Incident) -> Value {
     json!({
         "incident": incident.id,
         "target": incident.target,
-        "state": incident.state,
+        "state": incident.progress.state,
+        "resolved_by": incident.progress.resolved_by,
+        "caused_by": incident.progress.caused_by,
         "severity": incident.diagnosis.severity,
         "summary": incident.diagnosis.summary,
         "count": incident.count,

@@ -10,6 +10,7 @@ use picket_api::Role;
 use picket_api::wire::Status;
 use picket_core::finding::Severity;
 use picket_core::redact::{Level, Redactor};
+use picket_platform::clock;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -43,11 +44,14 @@ pub async fn scrape(
     metrics.of_daemon(&status);
     metrics.of_targets(&status);
     metrics.of_packs(&status);
-    let open = api.read(|store| store.unresolved_counts()).await?;
-    let open = open.into_iter().map(|(target, severity, count): (_, Severity, _)| {
-        sample([("target", &target), ("severity", severity.name())], f64::from(count))
-    });
-    metrics.gauge("incidents", "Unresolved incidents", open);
+    let counts = api.read(|store| store.unresolved_counts(clock::now())).await?;
+    let all = counts.iter().map(|group| by_severity(&group.target, group.severity, group.count));
+    let help = "Unresolved incidents, without consequences";
+    metrics.gauge("incidents", help, no_incidents(&status).chain(all));
+    let silenced =
+        counts.iter().map(|group| by_severity(&group.target, group.severity, group.silenced));
+    let help = "Those that are silenced or muted";
+    metrics.gauge("incidents_silenced", help, no_incidents(&status).chain(silenced));
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &metrics.registry)
         .map_err(|error| Failure(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
@@ -72,7 +76,7 @@ impl Metrics<'_> {
         self.gauge("model_tokens", "Spent in the last day", tokens);
     }
 
-    fn of_targets(&mut self, Status { sources, connectors, .. }: &Status) {
+    fn of_targets(&mut self, Status { sources, connectors, target_states, .. }: &Status) {
         let each_source = |value: fn(&picket_api::wire::Source) -> f64| {
             (sources.iter()).map(move |source| {
                 sample([("target", &source.target), ("source", &source.name)], value(source))
@@ -97,6 +101,9 @@ impl Metrics<'_> {
             })
         });
         self.gauge("health", "The latest health sample", samples);
+        let maintenance = (target_states.iter())
+            .map(|state| sample([("target", &state.target)], state.maintenance.is_some()));
+        self.gauge("maintenance", "Whether the target is in maintenance", maintenance);
     }
 
     fn of_packs(&mut self, status: &Status) {
@@ -133,6 +140,16 @@ impl Metrics<'_> {
             .map(|(name, value)| (name, redactor.redact(&value, Level::Outgoing)))
             .collect()
     }
+}
+
+/// Without these zeros, a series would vanish when its last incident ended.
+fn no_incidents(status: &Status) -> impl Iterator<Item = Sample> {
+    let zeros = |target: &String| Severity::ALL.map(|severity| by_severity(target, severity, 0));
+    status.targets.iter().flat_map(zeros)
+}
+
+fn by_severity(target: &str, severity: Severity, count: u32) -> Sample {
+    sample([("target", target), ("severity", severity.name())], count)
 }
 
 fn sample<const N: usize>(labels: [(&'static str, &str); N], value: impl Into<f64>) -> Sample {

@@ -12,13 +12,16 @@ mod jobs;
 mod library;
 mod listener;
 mod live;
+mod maintenance;
 mod metrics;
 mod model;
+mod mutes;
 mod openapi;
 mod passes;
 mod redaction;
 mod reports;
 mod routes;
+mod search;
 mod seats;
 mod setup;
 mod shadow;
@@ -86,9 +89,29 @@ impl Api {
         query: impl FnOnce(&Store) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, Failure> {
         let store = self.store.clone().lock_owned().await;
-        let result = tokio::task::spawn_blocking(move || query(&store)).await;
-        let result = result.map_err(anyhow::Error::from).flatten();
-        result.map_err(|error| Failure(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")))
+        blocking(StatusCode::INTERNAL_SERVER_ERROR, move || query(&store)).await
+    }
+
+    async fn write<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Writer) -> anyhow::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let writer = self.writer.clone();
+        blocking(StatusCode::SERVICE_UNAVAILABLE, move || change(&writer)).await
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    on_error: StatusCode,
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> Result<T, Failure> {
+    let result = tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from).flatten();
+    result.map_err(|error| Failure(on_error, format!("{error:#}")))
+}
+
+impl Failure {
+    fn invalid(why: impl Into<String>) -> Self {
+        Self(StatusCode::BAD_REQUEST, why.into())
     }
 }
 

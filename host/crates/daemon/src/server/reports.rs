@@ -1,20 +1,23 @@
-//! The status and the incidents.
+//! The status.
 
+use anyhow::Result;
 use axum::Json;
-use axum::extract::rejection::{PathRejection, QueryRejection};
-use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
-use picket_api::MAX_PAGE;
-use picket_api::wire::{Incident, Incidents, IncidentsQuery, Status, Stopped};
-use picket_config::SourceId;
-use picket_core::finding::Severity;
-use picket_core::incident::IncidentState;
+use axum::extract::State;
+use picket_api::wire::{Headline, IncidentOverview, Status, Stopped, TargetState, Trouble};
+use picket_config::{Config, SourceId, Target};
+use picket_core::incident::Incident;
+use picket_core::redact::Redactor;
+use picket_core::time::DAY;
 use picket_executor::stopped_by;
 use picket_platform::clock;
-use picket_store::{IncidentFilter, Store};
+use picket_store::Store;
 
-use super::{Api, Failure, Reply};
+use super::{Api, Reply};
 use crate::present;
+
+const WORST_SHOWN: u32 = 10;
+const ENDED_SHOWN: u32 = 3;
+const CONSEQUENCES_SHOWN: u32 = 3;
 
 pub async fn status(State(api): State<Api>) -> Reply<Status> {
     let read = |store: &Store| {
@@ -32,45 +35,46 @@ pub async fn status(State(api): State<Api>) -> Reply<Status> {
         source.gaps = gaps.get(&id).copied().unwrap_or(0);
     }
     let model = super::model::status(&api).await?;
-    Ok(Json(Status { stopped: marks.into_iter().filter_map(stopped).collect(), model, ..status }))
-}
-
-pub async fn incidents(
-    State(api): State<Api>,
-    query: Result<Query<IncidentsQuery>, QueryRejection>,
-) -> Reply<Incidents> {
-    let Query(query) = query?;
-    let limit = query.limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
-    let state = query.state.as_deref().and_then(IncidentState::named);
-    if query.state.is_some() && state.is_none() {
-        let why =
-            format!("`state` is one of {}", IncidentState::ALL.map(IncidentState::name).join(", "));
-        return Err(Failure(StatusCode::BAD_REQUEST, why));
-    }
-    let read = move |store: &Store| {
-        let at_least = query.min_severity.unwrap_or(Severity::Info);
-        let filter = IncidentFilter {
-            target: query.target.as_deref(),
-            state,
-            at_least,
-            before: query.before,
-        };
-        store.incidents_matching(&filter, limit, clock::now())
-    };
-    let found = api.read(read).await?;
+    let stopped = marks.into_iter().filter_map(stopped).collect();
     let config = api.config();
-    let incidents =
-        found.into_iter().map(|incident| present::incident(incident, &config.redactor)).collect();
-    Ok(Json(Incidents { incidents }))
+    let complete = move |store: &Store| {
+        Ok(Status {
+            incidents: overview(store, &config.redactor)?,
+            target_states: target_states(store, &config)?,
+            mutes: store.mutes(None)?.len(),
+            stopped,
+            model,
+            ..status
+        })
+    };
+    api.read(complete).await.map(Json)
 }
 
-pub async fn incident(
-    State(api): State<Api>,
-    id: Result<Path<i64>, PathRejection>,
-) -> Reply<Incident> {
-    let Path(id) = id?;
-    let found = api.read(move |store| store.incident(id)).await?;
-    found
-        .map(|incident| Json(present::incident(incident, &api.config().redactor)))
-        .ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no incident {id}")))
+fn overview(store: &Store, redactor: &Redactor) -> Result<IncidentOverview> {
+    let now = clock::now();
+    let headline = |incident| Headline::from(&present::incident(incident, redactor));
+    let trouble = |incident: Incident| {
+        let consequences = store.worst_consequences(incident.id, CONSEQUENCES_SHOWN)?;
+        anyhow::Ok(Trouble {
+            consequences: consequences.into_iter().map(headline).collect(),
+            consequence_count: store.count_consequences(incident.id)? as usize,
+            headline: headline(incident),
+        })
+    };
+    let counts = store.unresolved_counts(now)?;
+    let worst = store.worst_open(WORST_SHOWN, now)?;
+    let ended = store.lately_ended(now.saturating_sub(DAY), ENDED_SHOWN)?;
+    Ok(IncidentOverview {
+        open: counts.iter().map(|group| u64::from(group.count - group.silenced)).sum(),
+        silenced: counts.iter().map(|group| u64::from(group.silenced)).sum(),
+        worst: worst.into_iter().map(trouble).collect::<Result<_>>()?,
+        ended: ended.into_iter().map(trouble).collect::<Result<_>>()?,
+    })
+}
+
+fn target_states(store: &Store, config: &Config) -> Result<Vec<TargetState>> {
+    let state = |Target { name, .. }: &Target| {
+        Ok(present::target_state(name.clone(), store.target_state(name)?, &config.redactor))
+    };
+    config.targets.iter().map(state).collect()
 }

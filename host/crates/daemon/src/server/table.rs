@@ -2,15 +2,15 @@
 
 use axum::http::Method;
 use picket_api::{
-    ACTIONS, APPROVALS, ASK, AUDIT, CLUSTERS, EXPLAIN, INCIDENTS, KINDS, LINES, MODEL_CALLS,
-    SHADOW, STATUS, TASK_REPORTS, TASKS, WATCHES,
+    ACTIONS, APPROVALS, ASK, AUDIT, CLUSTERS, EXPLAIN, INCIDENTS, KINDS, LINES, MAINTENANCE,
+    MODEL_CALLS, MUTES, SHADOW, STATUS, TASK_REPORTS, TASKS, WATCHES,
 };
 
 use super::gate::Access::{Agents, People, Tokens};
 use super::routes::Route;
 use super::{
-    Api, actions, ask, clusters, explain, incidents, jobs, live, metrics, model, reports, shadow,
-    trends,
+    Api, actions, ask, clusters, explain, incidents, jobs, live, maintenance, metrics, model,
+    mutes, reports, shadow, trends,
 };
 
 const GET: Method = Method::GET;
@@ -22,7 +22,7 @@ pub fn routes() -> Vec<Route<Api>> {
     let one = |all: &str| format!("{all}/{{id}}");
     let on = |all: &str, verb: &str| format!("{all}/{{id}}/{verb}");
     vec![
-        Agents.route(GET, STATUS, "Sources, connectors, packs and problems", reports::status),
+        Agents.route(GET, STATUS, "Open incidents, sources, connectors and packs", reports::status),
         Agents.route(GET, "/metrics", "The status, for Prometheus", metrics::scrape),
         Agents.route(GET, "/api/v1/history", "Recent health samples", trends::history),
         Agents.route(GET, "/api/v1/activity", "Findings over time", trends::activity),
@@ -30,11 +30,15 @@ pub fn routes() -> Vec<Route<Api>> {
         People.route(GET, "/api/v1/live", "Lines and matches, as they come", live::follow),
         People.route(POST, EXPLAIN, "What the rules make of a line; it changes nothing", explain::explain),
 
-        Agents.route(GET, INCIDENTS, "Incidents, newest first", reports::incidents),
-        Agents.route(GET, one(INCIDENTS), "An incident", reports::incident),
+        Agents.route(GET, INCIDENTS, "Incidents, newest first", incidents::list),
+        Agents.route(GET, one(INCIDENTS), "An incident", incidents::one),
         People.route(POST, on(INCIDENTS, "ack"), "Stop its reminders", incidents::acknowledge),
         People.route(POST, on(INCIDENTS, "silence"), "Send no notice for a time", incidents::silence),
         People.route(POST, on(INCIDENTS, "resolve"), "Close it", incidents::resolve),
+        Agents.route(GET, MUTES, "Mutes, oldest first", mutes::list),
+        People.route(POST, MUTES, "Mute a rule or a resource on a target", mutes::add),
+        People.route(DELETE, one(MUTES), "Undo a mute", mutes::remove),
+        People.route(POST, MAINTENANCE, "Start or end a target's maintenance", maintenance::set),
         People.route(GET, SHADOW, "What packs in shadow have found", shadow::list),
 
         Agents.route(GET, KINDS, "What can be done to a target", actions::kinds),

@@ -12,7 +12,10 @@
  * @typedef {Diagnosis & {
  *   id: number, target: string, count: number, first_seen: string, last_seen: string,
  *   state: "open" | "acknowledged" | "silenced" | "resolved", silenced_until: string | null,
- *   cluster: number | null,
+ *   cluster: number | null, muted: boolean, flapping: boolean, caused_by: number | null,
+ *   resolved_by: "recovery" | "action" | "quiet" | "person" | null, resolved_at: string | null, duration_ms: number | null,
+ *   all_clear: string | null, resources: string[], players: number,
+ *   first: { summary: string } | null, latest: { summary: string } | null,
  * }} Incident
  * @typedef {{ kind: string, args: Fields, class: string | null, verdict: string, why: string }} Decision
  * @typedef {{
@@ -82,6 +85,7 @@
  *   channels: { name: string, state: string, waiting: number, last_error: string | null }[],
  *   model: { model: string, hour: Budget, last_error: string | null } | null,
  *   escalations: Action[], stopped: { target: string, subject: string }[], dry_run: string[],
+ *   target_states: { target: string, phase: { name: string, note: string } | null, maintenance: { until: string } | null }[],
  *   packs: Pack[], loading: string[], errors: Mistake[],
  * }} Status
  * @typedef {{ time: string, value: number }} Point

@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { el } from "../lib/dom.js";
-import { counted, fileName, mebibytes, number } from "../lib/format.js";
+import { clock, counted, fileName, mebibytes, number } from "../lib/format.js";
 import { href } from "../lib/page.js";
 import { bars, sparkline, total } from "./charts.js";
 import { badge, panel, prose, toneOf } from "./widgets.js";
@@ -95,7 +95,10 @@ export function targetCard(name, status, health, open) {
     tiles.push(hitchTile(hitches, ofHitches.sort((a, b) => Date.parse(b.last_seen) - Date.parse(a.last_seen))[0]));
   }
   const stopped = status.stopped.filter(isOwn).map(({ subject }) => subject);
+  const { phase, maintenance } = status.target_states.find(isOwn) ?? {};
   const links = [
+    maintenance && badge(`maintenance until ${clock(maintenance.until)}`, "warn"),
+    phase && phase.name !== "running" && badge(phase.name, "info"),
     status.dry_run.includes(name) && badge("dry-run"),
     el("a", { href: href("live", { target: name }), "aria-label": `Log of ${name}` }, "Log"),
     el("a", { href: href("incidents", { target: name }), "aria-label": `Incidents of ${name}` }, "Incidents"),

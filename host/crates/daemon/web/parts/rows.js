@@ -1,7 +1,7 @@
 // Incidents and actions, as several views show them.
 
 import { el } from "../lib/dom.js";
-import { number, timeLeft } from "../lib/format.js";
+import { duration, number, timeLeft } from "../lib/format.js";
 import { badge, item, meta, when } from "./widgets.js";
 
 /** @import { Action, Approval, Incident, Request } from "../lib/shapes.js" */
@@ -23,15 +23,27 @@ export function commandOf({ command, kind }) {
   return el("span", { class: "mono literal" }, command || kind);
 }
 
+/**
+ * Its state, or a word that says more.
+ * @param {Incident} incident
+ */
+export function stateBadge({ state, resolved_by, muted, flapping }) {
+  const endings = { recovery: "recovered", action: "mended", quiet: "went quiet", person: "resolved" };
+  if (resolved_by) return badge(endings[resolved_by], resolved_by === "recovery" || resolved_by === "action" ? "good" : "idle");
+  if (muted) return badge("muted");
+  return state === "open" && flapping ? badge("flapping", "warn") : badge(state);
+}
+
 /** @param {Incident} incident */
-export function incidentItem({ id, severity, summary, target, pack, rule, fallback, count, last_seen, state }) {
+export function incidentItem(incident) {
+  const { id, severity, summary, target, pack, rule, fallback, count, last_seen, state, flapping, duration_ms, caused_by } = incident;
   return item({
     key: `incident ${id}`,
     to: `#/incidents/${id}`,
     lead: badge(severity),
     title: summary,
-    detail: meta(target, fallback ? "unexplained" : `${pack}/${rule}`, when(last_seen)),
-    end: [state !== "open" && badge(state), count > 1 && el("span", { class: "tally" }, `×${number(count)}`)],
+    detail: meta(target, fallback ? "unexplained" : `${pack}/${rule}`, when(last_seen), !!duration_ms && `lasted ${duration(duration_ms)}`, caused_by !== null && `caused by incident ${caused_by}`),
+    end: [(state !== "open" || flapping) && stateBadge(incident), count > 1 && el("span", { class: "tally" }, `×${number(count)}`)],
   });
 }
 

@@ -11,28 +11,18 @@ import { actionItem, approvalItem, incidentItem } from "../parts/rows.js";
 import { badge, empty, heading, item, list, meta, mistakeItem, panel } from "../parts/widgets.js";
 
 /** @import { Board, View } from "../lib/page.js" */
-/** @import { Action, Activity, Incident, Part, Severity } from "../lib/shapes.js" */
+/** @import { Action, Activity, Incident, Part, Severity, Status } from "../lib/shapes.js" */
 /** @import { Health } from "../parts/health.js" */
 
 const HISTORY_MS = 5000;
 const INCIDENTS_SHOWN = 3;
 const ACTIONS_SHOWN = 4;
-const ACTIONS_READ = 30;
 const OPEN_INCIDENTS_READ = 100;
 const MISSING_LOG = "The file is not there, so no failure in it is seen. Check its `path` in the config, or start what writes it.";
 
 /** @param {Part} part */
 function isBroken({ state }) {
   return state === "down" || state === "failing";
-}
-
-/**
- * Whether an action has been seen to work since the failure last came.
- * @param {Incident} incident
- * @param {Action[]} actions
- */
-function isMended({ id, last_seen }, actions) {
-  return actions.some(({ incident, state, updated }) => incident === id && state === "verified" && Date.parse(updated) >= Date.parse(last_seen));
 }
 
 /**
@@ -44,16 +34,30 @@ function isRepeat({ target, pack, rule, fields }, { status }) {
   /** @type {(parts: Part[], name: string) => boolean} */
   const isListed = (parts, name) => parts.some((it) => isBroken(it) && it.target === target && it.name === name);
   if (pack !== "health") return false;
-  if (rule === "connector-down") return isListed(status.connectors, fields.connector);
   if (rule === "log-unreadable") return isListed(status.sources, fields.source);
   return rule === "gave-up" && status.escalations.some(({ id }) => String(id) === fields.action);
 }
 
-/** @param {Board} board */
-function troubles({ status, approvals }) {
+/**
+ * A connector that is down is no news while its target is stopped on purpose, or has an incident that says more.
+ * @param {Part} connector
+ * @param {Status} status
+ * @param {Incident[]} news
+ */
+function isExplained({ target }, status, news) {
+  const { phase, maintenance } = status.target_states.find((state) => state.target === target) ?? {};
+  return Boolean(maintenance) || (phase?.name ?? "running") !== "running" || news.some((incident) => incident.target === target);
+}
+
+/**
+ * @param {Board} board
+ * @param {Incident[]} news
+ */
+function troubles({ status, approvals }, news) {
   /** @type {(state: string, title: string, why: string | null, to?: string) => HTMLElement} */
   const broken = (state, title, why, to) => item({ key: title, to, lead: badge(state, "bad"), title, detail: meta(why) });
-  const parts = [...status.connectors, ...status.sources].filter(isBroken);
+  const connectors = status.connectors.filter((connector) => !isExplained(connector, status, news));
+  const parts = [...connectors, ...status.sources].filter(isBroken);
   const missing = status.sources.filter(({ state }) => state === "waiting");
   return [
     ...approvals.map(approvalItem),
@@ -76,8 +80,9 @@ function troubles({ status, approvals }) {
  * @param {Incident[]} serious The worst first.
  */
 function attention(board, open, serious) {
-  const news = serious.filter((incident) => !isRepeat(incident, board));
-  const items = [...troubles(board), ...news.slice(0, INCIDENTS_SHOWN).map(incidentItem)];
+  const news = serious.filter((incident) => !isRepeat(incident, board)).slice(0, INCIDENTS_SHOWN);
+  const critical = news.filter(({ severity }) => severity === "critical");
+  const items = [...critical.map(incidentItem), ...troubles(board, news), ...news.slice(critical.length).map(incidentItem)];
   const count = `${open.length}${open.length === OPEN_INCIDENTS_READ ? " or more" : ""}`;
   const all = open.length > 0 && el("a", { href: "#/incidents?state=open" }, `Open incidents: ${count}`);
   if (items.length) return el("div", { key: "urgent", class: "urgent" }, panel("Needs you", all, list(items)));
@@ -91,7 +96,7 @@ function attention(board, open, serious) {
  * @returns {Promise<Incident[]>}
  */
 async function openIncidents(min_severity) {
-  return (await get("incidents", { state: "open", min_severity, limit: OPEN_INCIDENTS_READ })).incidents;
+  return (await get("incidents", { state: "open", consequences: "false", min_severity, limit: OPEN_INCIDENTS_READ })).incidents;
 }
 
 /** @returns {View<{ open: Incident[], serious: Incident[], actions: Action[], activity: Activity, health: Health }>} */
@@ -104,7 +109,7 @@ export function overview() {
         openIncidents("info"),
         openIncidents("error"),
         openIncidents("critical"),
-        get("actions", { limit: ACTIONS_READ }),
+        get("actions", { limit: ACTIONS_SHOWN }),
         history(),
       ]);
       const serious = [...critical, ...errors.filter(({ id }) => !critical.some((it) => it.id === id))];
@@ -118,12 +123,12 @@ export function overview() {
       const noAction = el("p", { class: "muted" }, "Nothing has been tried yet. Each fix appears here, with whether it worked.");
       return [
         heading("Overview", meta(counted(targets.length, "target"), counted(rules, "rule"), `${counted(lines, "line")} read`)),
-        attention(board, open, serious.filter((incident) => !isMended(incident, actions))),
+        attention(board, open, serious),
         targets.length ? targets.map((name) => targetCard(name, board.status, health, open)) : el("div", { class: "card" }, noTarget),
         el(
           "div",
           { class: "columns", key: "recent" },
-          panel("Latest actions", el("a", { href: "#/audit" }, "Audit"), list(actions.slice(0, ACTIONS_SHOWN).map(actionItem), noAction)),
+          panel("Latest actions", el("a", { href: "#/audit" }, "Audit"), list(actions.map(actionItem), noAction)),
           panel("Findings", el("span", { class: "muted" }, `${total(activity).toLocaleString()} in the last hour`), timeline(activity, "accent")),
         ),
       ];

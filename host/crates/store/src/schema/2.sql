@@ -116,6 +116,7 @@ WHERE json_valid(latest) AND latest ->> '$.fields.resource' IS NOT NULL;
 DROP INDEX incidents_by_identity;
 CREATE INDEX incidents_by_identity ON incidents (target, pack, rule, key);
 CREATE INDEX incidents_open ON incidents (target, pack, rule) WHERE resolution IS NULL;
+CREATE INDEX incidents_ended ON incidents (resolved_at) WHERE resolved_at IS NOT NULL;
 CREATE INDEX incidents_due ON incidents (review_at) WHERE review_at IS NOT NULL;
 CREATE INDEX incidents_alike ON incidents (pack, rule, key) WHERE review_at IS NOT NULL;
 CREATE INDEX incidents_about ON incidents (target, about) WHERE review_at IS NOT NULL AND about IS NOT NULL;
