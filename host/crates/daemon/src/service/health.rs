@@ -112,7 +112,9 @@ impl Monitor {
             });
             match answer {
                 Ok(reading) => {
-                    if failures >= FAILURES_TO_BE_DOWN && has_answered {
+                    if failures >= FAILURES_TO_BE_DOWN {
+                        // The others may be back too.
+                        self.look_now.send_replace(());
                         tracing::info!("{}: {} is up again", self.target, part.name());
                     }
                     if failures >= FAILURES_TO_BE_DOWN || !has_answered {

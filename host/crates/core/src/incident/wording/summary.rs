@@ -113,18 +113,16 @@ fn items(alike: &[SummaryEntry]) -> Vec<String> {
     if alike.len() <= most {
         return alike.iter().map(item).collect();
     }
-    let mut names: Vec<&str> = alike
-        .iter()
-        .filter_map(|entry| entry.incident.scale.resources.first())
-        .map(String::as_str)
-        .collect();
+    let rest = &alike[1..];
+    let names = rest.iter().filter_map(|entry| entry.incident.scale.resources.first());
+    let mut names: Vec<&str> = names.map(String::as_str).collect();
     names.dedup();
     let place = if names.is_empty() {
         String::new()
     } else {
-        format!(" They are in {}.", some_of(&names, NAMED_IN_GROUP, ", "))
+        format!(", in {}", some_of(&names, NAMED_IN_GROUP, ", "))
     };
-    vec![format!("{} And {} more like it.{place}", item(&alike[0]), alike.len() - 1)]
+    vec![format!("{} And {} more like it{place}.", item(&alike[0]), rest.len())]
 }
 
 fn item(SummaryEntry { incident, consequences }: &SummaryEntry) -> String {
