@@ -6,10 +6,11 @@ use std::marker::PhantomData;
 
 use crate::bindings::Guest;
 use crate::bindings::picket::pack::types::{Batch, Event};
+use crate::probe::{self, Answer, Question};
 use crate::timing::untimed;
 use crate::{
-    Finding, Hit, Lookup, Manifest, Phase, Problem, Quote, Signal, TimeSource, WakeUp, host,
-    incidents,
+    Finding, Hit, Instant, Lookup, Manifest, Phase, Problem, Quote, Signal, TimeSource, WakeUp,
+    host, incidents, probes,
 };
 
 /// A rule pack.
@@ -25,6 +26,9 @@ pub trait Pack: Sized + 'static {
 
     /// Considers a signal of a kind listed in [`Manifest::signals`].
     fn on_signal(&self, _signal: &Signal, _context: &mut Context) {}
+
+    /// Considers the answer to one of its [probes](crate::probe).
+    fn on_answer(&self, _answer: &Answer, _time: Instant, _context: &mut Context) {}
 
     /// Considers a wake-up. Set [`Manifest::wakes`] to be allowed them.
     fn on_wake_up(&self, _wake_up: &WakeUp, _context: &mut Context) {}
@@ -83,6 +87,11 @@ impl Context<'_> {
         self.findings.push(Finding { event: self.event, ..finding });
     }
 
+    /// Asks a declared probe. `tag` comes back with the answer, and never leaves the host.
+    pub fn ask(&self, probe: &str, question: &Question, tag: &str) {
+        probes::ask(self.event, probe, question, tag);
+    }
+
     /// Ends this pack's incident of this rule and key, if one is open. `summary` is the all-clear's
     /// title. Call it only for a line that nobody could forge.
     pub fn recover(&self, rule: &str, key: &str, summary: Option<&str>) {
@@ -108,6 +117,11 @@ pub(crate) fn handle(pack: &impl Pack, batch: &Batch) -> Vec<Finding> {
         untimed::begin_event(context.event, &batch.source, &batch.stream, line);
         match event {
             Event::Hit(hit) => pack.on_hit(hit, &mut context),
+            Event::Signal(signal) if signal.kind == probe::SIGNAL => {
+                if let Some(answer) = probes::answer_of(context.event) {
+                    pack.on_answer(&answer, signal.time, &mut context);
+                }
+            }
             Event::Signal(signal) => pack.on_signal(signal, &mut context),
             Event::WakeUp(wake_up) => pack.on_wake_up(wake_up, &mut context),
         }

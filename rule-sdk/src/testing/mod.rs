@@ -7,10 +7,13 @@ mod hits;
 pub(crate) mod host;
 pub(crate) mod incidents;
 mod inline_tests;
+pub(crate) mod probes;
 
 pub use self::incidents::Report;
 pub use self::inline_tests::run_inline_tests;
+pub use self::probes::Asked;
 use crate::bindings::picket::pack::types::{Batch, Event};
+use crate::probe::{self, Answer};
 use crate::{Finding, Instant, Manifest, Pack, Pairs, Signal, TimeSource, WakeUp, pack};
 
 /// A pack with a stand-in host. Use one at a time on a thread.
@@ -25,6 +28,7 @@ pub struct Harness<P> {
 impl<P: Pack> Harness<P> {
     /// Describes the pack, and panics if that fails.
     pub fn new(source: Option<&str>) -> Self {
+        probes::DECLARED.take();
         let (pack, manifest) = P::describe(source).unwrap_or_else(|problem| panic!("{problem:?}"));
         host::declare(&manifest.patterns);
         let mut harness = Self { pack, manifest, settings: Vec::new(), lines: Vec::new(), now: 0 };
@@ -37,6 +41,7 @@ impl<P: Pack> Harness<P> {
         const SOME_TIME_IN_2023: Instant = 1_700_000_000_000;
         host::forget_state();
         incidents::REPORTS.take();
+        probes::ASKED.take();
         let defaults = self.manifest.settings.iter();
         self.settings =
             defaults.map(|setting| (setting.name.clone(), setting.default.clone())).collect();
@@ -72,10 +77,32 @@ impl<P: Pack> Harness<P> {
 
     /// Feeds a signal, if the pack asked for its kind.
     pub fn signal(&mut self, kind: &str, fields: Pairs) -> Vec<Finding> {
+        if kind == probe::SIGNAL {
+            return self.answer([probes::from_step(&fields)]);
+        }
         if !self.manifest.signals.iter().any(|wanted| wanted == kind) {
             return Vec::new();
         }
         self.handle(vec![Event::Signal(Signal { kind: kind.to_owned(), time: self.now, fields })])
+    }
+
+    /// Gives the questions that the pack has asked since this was last called.
+    pub fn take_questions(&mut self) -> Vec<Asked> {
+        probes::ASKED.take()
+    }
+
+    /// Feeds answers to its probes, which [`Asked::answered`] makes.
+    pub fn answer(&mut self, answers: impl IntoIterator<Item = Answer>) -> Vec<Finding> {
+        let answers: Vec<Answer> = answers.into_iter().collect();
+        let event = |answer: &Answer| {
+            let fields = vec![("probe".to_owned(), answer.probe.clone())];
+            Event::Signal(Signal { kind: probe::SIGNAL.to_owned(), time: self.now, fields })
+        };
+        let events = answers.iter().map(event).collect();
+        probes::ANSWERS.set(answers);
+        let findings = self.handle(events);
+        probes::ANSWERS.take();
+        findings
     }
 
     /// Gives the recoveries and phases that the pack has reported since this was last called.

@@ -18,6 +18,7 @@ pub mod notice;
 pub mod outbox;
 pub mod pattern;
 pub mod principal;
+pub mod probe;
 pub mod proposals;
 pub mod redact;
 pub mod report;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use picket_core::lines;
 use picket_core::lines::{Arrival, Block, LogClock, Numbering, StreamName, Written};
+use picket_core::probe::Answer;
 use picket_core::time::Millis;
 
 use super::context::Rest;
@@ -224,6 +225,21 @@ impl Diagnoser {
         let signal = Signal { kind: kind.to_owned(), time: self.time(now), fields };
         for active in self.serving(packs).collect::<Vec<_>>() {
             self.dispatcher.signal(active, &signal, now, &mut out);
+        }
+        self.numbered(out)
+    }
+
+    /// Gives each answer to the pack that asked, if that still serves the target and has that probe.
+    pub fn answer(&mut self, packs: &PackSet, answers: Vec<Answer>, now: Millis) -> Outcome {
+        let mut out = Outcome::default();
+        let answers: Vec<Arc<Answer>> = answers.into_iter().map(Arc::new).collect();
+        for active in self.serving(packs).collect::<Vec<_>>() {
+            let pack = &active.pack;
+            let is_own = |answer: &&Arc<Answer>| {
+                answer.ask.pack == pack.name() && pack.probe(&answer.ask.probe).is_some()
+            };
+            let own: Vec<_> = answers.iter().filter(is_own).cloned().collect();
+            self.dispatcher.answers(active, &own, self.time(now), now, &mut out);
         }
         self.numbered(out)
     }

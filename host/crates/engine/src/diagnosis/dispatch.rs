@@ -1,9 +1,11 @@
 //! Shows events to packs, and contains their faults.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use picket_core::finding::{Finding, Proposal};
 use picket_core::lines::{StreamName, Written};
+use picket_core::probe::{self, Answer, Ask};
 use picket_core::text::length_of_time;
 use picket_core::time::Millis;
 
@@ -11,9 +13,11 @@ use super::hits::ORDINARY_LINE_BYTES;
 use super::{Hidden, PlacedReport, lifecycle};
 use crate::contract::types::{Batch, Event, Hit, Signal, WakeUp};
 use crate::packs::ActivePack;
-use crate::sandbox::{CallContext, DueWake, Entry, Fault, Handled, PackState};
+use crate::sandbox::{Asked, CallContext, DueWake, Entry, Fault, Handled, PackState};
 
 pub const MAX_BATCH_EVENTS: usize = 256;
+/// Answers are sent on once they hold this much.
+const MAX_ANSWER_BYTES: usize = 4 << 20;
 
 /// What a step of diagnosis gave.
 #[derive(Default)]
@@ -23,6 +27,8 @@ pub struct Outcome {
     pub shadowed: Vec<Finding>,
     /// Recoveries and phases. Each pack's are in order.
     pub reports: Vec<PlacedReport>,
+    /// Whoever can should answer these, through `Diagnoser::answer`.
+    pub asks: Vec<Ask>,
     pub hidden: Vec<Hidden>,
     pub faults: Vec<FaultReport>,
 }
@@ -60,6 +66,27 @@ impl std::fmt::Display for FaultReport {
 pub struct TimedHit {
     pub hit: Hit,
     pub written: Written,
+}
+
+/// What one call shows a pack.
+#[derive(Default)]
+struct Events {
+    events: Vec<Event>,
+    /// One for each event, or none.
+    answers: Vec<Arc<Answer>>,
+}
+
+/// What came of one call.
+struct Called {
+    findings: Vec<Finding>,
+    reports: Vec<PlacedReport>,
+    asks: Vec<Ask>,
+}
+
+impl From<Vec<Event>> for Events {
+    fn from(events: Vec<Event>) -> Self {
+        Self { events, answers: Vec::new() }
+    }
 }
 
 /// Calls packs on behalf of one target, and holds their state for it.
@@ -108,13 +135,14 @@ impl Dispatcher {
             // pack only adds to the stall.
             let has_faulted = active.pack.has_faulted_lately(&self.target, now);
             let size = if has_faulted { 1 } else { MAX_BATCH_EVENTS };
-            let events = together.take(size).map(|timed| Event::Hit(timed.hit)).collect();
+            let events: Vec<Event> =
+                together.take(size).map(|timed| Event::Hit(timed.hit)).collect();
             // A stamp from the future must not expire state that live lines still need.
             self.drop_expired(
                 active,
                 if on_log_clock { call_context.time } else { call_context.time.min(now) },
             );
-            findings.extend(self.send(active, stream, events, call_context, now, out));
+            findings.extend(self.send(active, stream, events.into(), call_context, now, out));
         }
         findings
     }
@@ -125,11 +153,43 @@ impl Dispatcher {
                 CallContext { time: signal.time, written: Written::Live(signal.time) };
             self.send_without_lines(
                 active,
-                vec![Event::Signal(signal.clone())],
+                vec![Event::Signal(signal.clone())].into(),
                 call_context,
                 now,
                 out,
             );
+        }
+    }
+
+    /// These must all be answers to this pack.
+    pub fn answers(
+        &mut self,
+        active: &ActivePack,
+        answers: &[Arc<Answer>],
+        time: Millis,
+        now: Millis,
+        out: &mut Outcome,
+    ) {
+        let mut answers = answers.iter().peekable();
+        while let Some(first) = answers.peek() {
+            let is_live = first.ask.is_live;
+            let mut batch = Events::default();
+            let mut bytes = 0;
+            while batch.events.len() < MAX_BATCH_EVENTS
+                && bytes < MAX_ANSWER_BYTES
+                && let Some(answer) = answers.next_if(|answer| answer.ask.is_live == is_live)
+            {
+                bytes += answer.reply.data.len() + 100 * answer.reply.entries.len();
+                let fields = vec![("probe".to_owned(), answer.ask.probe.clone())];
+                batch.events.push(Event::Signal(Signal {
+                    kind: probe::SIGNAL.to_owned(),
+                    time,
+                    fields,
+                }));
+                batch.answers.push(answer.clone());
+            }
+            let written = if is_live { Written::Live(time) } else { Written::Unknown };
+            self.send_without_lines(active, batch, CallContext { time, written }, now, out);
         }
     }
 
@@ -155,7 +215,7 @@ impl Dispatcher {
             let call_context = CallContext { time: due[0].time, written: due[0].written };
             self.send_without_lines(
                 active,
-                due.iter().map(event).collect(),
+                due.iter().map(event).collect::<Vec<_>>().into(),
                 call_context,
                 now,
                 out,
@@ -225,7 +285,7 @@ impl Dispatcher {
     fn send_without_lines(
         &mut self,
         active: &ActivePack,
-        events: Vec<Event>,
+        events: Events,
         call_context: CallContext,
         now: Millis,
         out: &mut Outcome,
@@ -242,7 +302,7 @@ impl Dispatcher {
         &mut self,
         active: &ActivePack,
         stream: &StreamName,
-        events: Vec<Event>,
+        events: Events,
         call_context: CallContext,
         now: Millis,
         out: &mut Outcome,
@@ -250,6 +310,7 @@ impl Dispatcher {
         if self.is_quarantined(active, now) {
             return Vec::new();
         }
+        let Events { events, answers } = events;
         let batch = Batch {
             target: self.target.clone(),
             source: stream.source.clone(),
@@ -259,13 +320,24 @@ impl Dispatcher {
         };
         let state = self.state(active);
         state.begin(call_context);
-        let fault = match call(active, &batch, state) {
-            Ok((mut findings, reports)) => {
+        let fault = match call(active, &batch, &answers, state) {
+            Ok(Called { mut findings, reports, mut asks }) => {
+                if state.has_read_unseen() {
+                    for ask in &mut asks {
+                        ask.is_live = false;
+                    }
+                }
                 out.reports.extend(reports);
+                out.asks.extend(asks);
                 if call_context.written.is_live()
                     && state.has_read_unseen()
-                    && let Err(fault) =
-                        ask_where_unseen_counted(&mut findings, active, &batch, call_context)
+                    && let Err(fault) = ask_where_unseen_counted(
+                        &mut findings,
+                        active,
+                        &batch,
+                        &answers,
+                        call_context,
+                    )
                 {
                     out.faults.push(self.record_fault(active, fault, has_long_line(&batch), now));
                 }
@@ -282,8 +354,13 @@ impl Dispatcher {
             [_] => {}
             // One bad line must not cost the others their diagnosis.
             _ => {
+                let mut answers = answers.into_iter();
                 for event in batch.events {
-                    findings.extend(self.send(active, stream, vec![event], call_context, now, out));
+                    let alone = Events {
+                        events: vec![event],
+                        answers: answers.next().into_iter().collect(),
+                    };
+                    findings.extend(self.send(active, stream, alone, call_context, now, out));
                 }
             }
         }
@@ -303,13 +380,28 @@ impl Dispatcher {
 fn call(
     active: &ActivePack,
     batch: &Batch,
+    answers: &[Arc<Answer>],
     state: &mut PackState,
-) -> Result<(Vec<Finding>, Vec<PlacedReport>), Fault> {
+) -> Result<Called, Fault> {
     let written = state.written();
-    let Handled { findings, said } = active.pack.handle(batch, state)?;
+    let Handled { findings, said, asked } = active.pack.handle(batch, answers, state)?;
     let finding = |reported| super::reported::finding(reported, batch, active, written);
     let reports = said.into_iter().filter_map(|said| lifecycle::report(said, batch, active));
-    Ok((findings.into_iter().map(finding).collect(), reports.collect()))
+    let ask = |Asked { event, probe, question, tag }| {
+        let is_whole = !matches!(&batch.events[event as usize], Event::Hit(hit) if !hit.whole);
+        Ask {
+            pack: active.pack.name().to_owned(),
+            probe,
+            question,
+            tag,
+            is_live: written.is_live() && is_whole,
+        }
+    };
+    Ok(Called {
+        findings: findings.into_iter().map(finding).collect(),
+        reports: reports.collect(),
+        asks: asked.into_iter().map(ask).collect(),
+    })
 }
 
 fn has_long_line(batch: &Batch) -> bool {
@@ -327,6 +419,7 @@ fn ask_where_unseen_counted(
     findings: &mut [Finding],
     active: &ActivePack,
     batch: &Batch,
+    answers: &[Arc<Answer>],
     call_context: CallContext,
 ) -> Result<(), Fault> {
     let proposals = findings.iter_mut().flat_map(|finding| &mut finding.proposals);
@@ -336,7 +429,7 @@ fn ask_where_unseen_counted(
     }
     let mut no_memory = PackState::default();
     no_memory.begin(call_context);
-    let afresh = call(active, batch, &mut no_memory).map(|(findings, _)| findings);
+    let afresh = call(active, batch, answers, &mut no_memory).map(|called| called.findings);
     let sure = afresh
         .iter()
         .flatten()

@@ -1,16 +1,19 @@
 //! Runs a pack's own tests, in the real sandbox and through the real diagnosis.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
 use picket_core::diagnostic::Diagnostic;
 use picket_core::finding::Finding;
 use picket_core::lines::{Arrival, Splitter, StreamName};
+use picket_core::probe;
 use picket_core::text::clipped;
 use picket_core::time::Millis;
 use picket_platform::clock;
 
 use super::playback::{Incidents, Moment, Playback};
+use super::test_answers;
 use crate::contract::types::{Expectation, Step, Test};
 use crate::diagnosis::{Diagnoser, Outcome};
 use crate::packs::{ActivePack, Pack, PackSet};
@@ -113,7 +116,9 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Playback, Dia
     let name = StreamName::file("the test");
     let mut now = SOME_TIME_IN_2023;
     let mut playback = Playback::default();
-    let mut collect = |outcome: Outcome, moment: Option<Moment>| {
+    let waiting = RefCell::new(Vec::new());
+    let mut collect = |mut outcome: Outcome, moment: Option<Moment>| {
+        waiting.borrow_mut().append(&mut outcome.asks);
         if let Some(report) = outcome.faults.first() {
             return Err(Diagnostic::new(
                 format!("the pack {}", report.fault),
@@ -121,7 +126,7 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Playback, Dia
             ));
         }
         playback.add(outcome, moment);
-        let given = playback.findings.len() + playback.reports.len();
+        let given = playback.findings.len() + playback.reports.len() + waiting.borrow().len();
         let in_bounds = clock::thread_time() < give_up && given <= MAX_FINDINGS;
         in_bounds.then_some(()).ok_or_else(too_much)
     };
@@ -144,6 +149,13 @@ fn play(test: &Test, packs: &PackSet, give_up: Duration) -> Result<Playback, Dia
                 // The wait is capped, so that no pack can make the time overflow.
                 now += time.min(&(1 << 40));
                 diagnoser.tick(packs, now)
+            }
+            Step::Signal((kind, fields))
+                if kind == probe::SIGNAL && !packs.active[0].pack.probes.is_empty() =>
+            {
+                let answer =
+                    test_answers::answer(&packs.active[0].pack, fields, &mut waiting.borrow_mut())?;
+                diagnoser.answer(packs, vec![answer], now)
             }
             Step::Signal((kind, fields)) => diagnoser.signal(packs, kind, fields.clone(), now),
         };

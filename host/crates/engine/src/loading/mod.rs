@@ -8,6 +8,7 @@ mod loader;
 mod playback;
 mod signature;
 mod stamp;
+mod test_answers;
 mod trial;
 
 pub use self::assemble::{assemble, clash, running, unknown_packs};

@@ -121,7 +121,7 @@ pub fn patterns(
     manifest.patterns.iter().map(vet).collect()
 }
 
-fn name(text: &str) -> Result<(), Diagnostic> {
+pub(super) fn name(text: &str) -> Result<(), Diagnostic> {
     if is_name(text) {
         return Ok(());
     }

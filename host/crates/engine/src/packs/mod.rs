@@ -2,6 +2,7 @@
 
 mod manifest;
 mod pack;
+pub mod probes;
 mod quarantine;
 mod set;
 

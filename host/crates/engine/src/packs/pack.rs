@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use picket_core::diagnostic::Diagnostic;
 use picket_core::pattern::Pattern;
+use picket_core::probe::{Answer, Probe, Question, Source};
 use picket_core::text::clipped;
 use picket_core::time::Millis;
 
-use super::manifest;
 use super::quarantine::Quarantines;
+use super::{manifest, probes};
 use crate::contract::types::{Batch, Finding, Manifest, Rule};
-use crate::sandbox::{Fault, Guest, Handled, LinkedComponent, PackState};
+use crate::sandbox::{Asked, Fault, Guest, Handled, LinkedComponent, PackState};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -34,6 +35,7 @@ impl Origin {
 pub struct Pack {
     pub manifest: Manifest,
     pub patterns: Arc<[Arc<Pattern>]>,
+    pub probes: Vec<Probe>,
     pub origin: Origin,
     /// The SHA-256 of its file, which tells this version from others. None for a built-in.
     pub digest: Option<String>,
@@ -69,11 +71,13 @@ impl Pack {
         source: Option<String>,
         previous: Option<&Pack>,
     ) -> Result<Self, Diagnostic> {
-        let (guest, described) = template.start(source.as_deref()).map_err(|fault| {
+        let (mut guest, described) = template.start(source.as_deref()).map_err(|fault| {
             Diagnostic::new(format!("while starting, the pack {fault}"), "see docs/limits.md")
         })?;
         let manifest = described?;
         manifest::check(&manifest)?;
+        let probes = guest.take_probes();
+        probes::check(&probes, &manifest)?;
         let ids = manifest.rules.iter().map(|rule| rule.id.clone());
         Ok(Self {
             patterns: manifest::patterns(
@@ -82,6 +86,7 @@ impl Pack {
             )?,
             rule_positions: ids.zip(0..).collect(),
             manifest,
+            probes,
             origin,
             digest,
             template,
@@ -97,6 +102,7 @@ impl Pack {
         Self {
             manifest: self.manifest.clone(),
             patterns: self.patterns.clone(),
+            probes: self.probes.clone(),
             origin: self.origin.clone(),
             digest: self.digest.clone(),
             rule_positions: self.rule_positions.clone(),
@@ -118,14 +124,23 @@ impl Pack {
         self.rule_positions.get(id).map(|&position| &self.manifest.rules[position])
     }
 
+    pub fn probe(&self, name: &str) -> Option<&Probe> {
+        self.probes.iter().find(|probe| probe.name == name)
+    }
+
     pub fn pattern(&self, id: u32) -> &Pattern {
         &self.patterns[id as usize]
     }
 
     /// Either all of the call's changes to `state` hold, or none do.
-    pub fn handle(&self, batch: &Batch, state: &mut PackState) -> Result<Handled, Fault> {
+    pub fn handle(
+        &self,
+        batch: &Batch,
+        answers: &[Arc<Answer>],
+        state: &mut PackState,
+    ) -> Result<Handled, Fault> {
         let started = Instant::now();
-        let result = self.call(batch, state);
+        let result = self.call(batch, answers, state);
         match result {
             Ok(_) => state.commit(),
             Err(_) => state.roll_back(),
@@ -137,20 +152,28 @@ impl Pack {
         result
     }
 
-    fn call(&self, batch: &Batch, state: &mut PackState) -> Result<Handled, Fault> {
+    fn call(
+        &self,
+        batch: &Batch,
+        answers: &[Arc<Answer>],
+        state: &mut PackState,
+    ) -> Result<Handled, Fault> {
         let mut slot = self.guest.lock().unwrap();
         let mut guest = match slot.take() {
             Some(guest) => guest,
             None => self.template.start(self.source.as_deref())?.0,
         };
-        let handled = guest.handle(batch, &self.patterns, self.manifest.wakes, state)?;
+        let handled = guest.handle(batch, answers, &self.patterns, self.manifest.wakes, state)?;
         for finding in &handled.findings {
             self.check(finding, batch).map_err(Fault::Contract)?;
         }
-        if let Some(said) =
-            handled.said.iter().find(|said| said.event as usize >= batch.events.len())
-        {
-            return Err(Fault::Contract(format!("there is no event {}", said.event)));
+        let said = handled.said.iter().map(|said| said.event);
+        let mut events = said.chain(handled.asked.iter().map(|asked| asked.event));
+        if let Some(event) = events.find(|event| *event as usize >= batch.events.len()) {
+            return Err(Fault::Contract(format!("there is no event {event}")));
+        }
+        for asked in &handled.asked {
+            self.check_question(asked).map_err(Fault::Contract)?;
         }
         *slot = Some(guest);
         Ok(handled)
@@ -179,6 +202,16 @@ impl Pack {
             {
                 return Err("a proof's pattern was not declared".to_owned());
             }
+        }
+        Ok(())
+    }
+
+    fn check_question(&self, asked: &Asked) -> Result<(), String> {
+        let name = clipped(&asked.probe, 64);
+        let probe =
+            self.probe(&asked.probe).ok_or_else(|| format!("probe `{name}` was not declared"))?;
+        if (probe.source == Source::Files) == (asked.question == Question::AsDeclared) {
+            return Err(format!("probe `{name}` does not take that kind of question"));
         }
         Ok(())
     }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use picket_core::pattern::Pattern;
+use picket_core::probe::{Answer, Probe};
 use picket_core::text::printable;
 use wasmtime::{CallHook, Store, UpdateDeadline};
 
 use super::imports::{Call, Imports, Said};
 use super::ticker::Ticker;
-use super::{Fault, PackState, limits};
+use super::{Asked, Fault, PackState, limits};
 use crate::contract;
 use crate::contract::PackPre;
 use crate::contract::types::{Batch, Finding, Manifest, Problem};
@@ -34,6 +35,7 @@ pub struct Guest {
 pub struct Handled {
     pub findings: Vec<Finding>,
     pub said: Vec<Said>,
+    pub asked: Vec<Asked>,
 }
 
 impl LinkedComponent {
@@ -69,10 +71,16 @@ impl LinkedComponent {
 }
 
 impl Guest {
+    /// Those that it declared when it started.
+    pub fn take_probes(&mut self) -> Vec<Probe> {
+        std::mem::take(&mut self.store.data_mut().probes)
+    }
+
     /// After a fault the instance is unusable, and the caller must roll `state` back.
     pub fn handle(
         &mut self,
         batch: &Batch,
+        answers: &[Arc<Answer>],
         patterns: &Arc<[Arc<Pattern>]>,
         may_wake: bool,
         state: &mut PackState,
@@ -83,18 +91,21 @@ impl Guest {
             may_wake,
             said: Vec::new(),
             may_say: limits::findings(batch),
+            asked: Vec::new(),
+            answers: answers.to_vec(),
         };
         self.store.data_mut().call = Some(call);
-        let result = run(&self.ticker, &mut self.store, limits::call_deadline(batch), |store| {
-            self.exports.call_handle(store, batch)
-        });
+        let result =
+            run(&self.ticker, &mut self.store, limits::call_deadline(batch, answers), |store| {
+                self.exports.call_handle(store, batch)
+            });
         let call = self.store.data_mut().call.take().expect("set above");
         *state = call.state;
         let findings = result?;
         if findings.len() > limits::findings(batch) {
             return Err(Fault::Findings(findings.len()));
         }
-        Ok(Handled { findings, said: call.said })
+        Ok(Handled { findings, said: call.said, asked: call.asked })
     }
 }
 

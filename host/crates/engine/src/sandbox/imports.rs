@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use picket_core::lines::Written;
 use picket_core::pattern::Pattern;
+use picket_core::probe::{Answer, Probe};
 use picket_core::report::Phase;
 use picket_core::text::clipped;
 use picket_core::time::Millis;
@@ -14,6 +15,7 @@ use wasmtime::component::ResourceTable;
 use wasmtime_wasi::WasiCtx;
 
 use super::output::Output;
+use super::probes::Asked;
 use super::{Fault, PackState, limits, wasi};
 use crate::contract::{host, incidents, types};
 
@@ -27,6 +29,8 @@ pub struct Imports {
     allowed: Duration,
     /// None while the guest starts and describes itself.
     pub call: Option<Call>,
+    /// Those that it has declared while it describes itself.
+    pub probes: Vec<Probe>,
 }
 
 /// What a guest can reach while it handles a batch.
@@ -36,6 +40,9 @@ pub struct Call {
     pub may_wake: bool,
     pub said: Vec<Said>,
     pub may_say: usize,
+    pub asked: Vec<Asked>,
+    /// One for each event, if the batch is one of answers.
+    pub answers: Vec<Arc<Answer>>,
 }
 
 /// One call to the `incidents` interface, not yet checked.
@@ -63,6 +70,7 @@ impl Imports {
             started: Duration::ZERO,
             allowed: Duration::ZERO,
             call: None,
+            probes: Vec::new(),
         }
     }
 
@@ -76,8 +84,10 @@ impl Imports {
         if late { Err(Fault::Deadline(self.allowed)) } else { Ok(()) }
     }
 
-    fn call(&mut self) -> Result<&mut Call, Fault> {
-        self.call.as_mut().ok_or_else(|| Fault::Contract("only `log` works in `describe`".into()))
+    pub(super) fn call(&mut self) -> Result<&mut Call, Fault> {
+        self.call
+            .as_mut()
+            .ok_or_else(|| Fault::Contract("only `log` and `declare` work in `describe`".into()))
     }
 
     fn say(&mut self, event: u32, statement: Statement) -> Result<()> {

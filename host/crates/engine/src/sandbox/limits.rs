@@ -1,7 +1,9 @@
 //! What one instance may use. `docs/limits.md` lists these.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use picket_core::probe::Answer;
 use wasmtime::ResourceLimiter;
 
 use super::Fault;
@@ -16,13 +18,19 @@ pub const SEARCH_BYTES: usize = 64 << 10;
 pub const RANDOM_BYTES: u64 = 64 << 10;
 /// Of a key, a summary or any other one line that a pack reports. The rest is cut.
 pub const LINE_BYTES: usize = 1000;
+pub const PROBES: usize = 32;
+/// Of all the text in one probe's declaration.
+pub const PROBE_BYTES: usize = 4000;
+/// In one call.
+pub const QUESTIONS: usize = 20_000;
+pub const QUESTION_BYTES: usize = 4000;
 pub const HANDLES: usize = 1000;
 
 pub fn start_deadline(source: Option<&str>) -> Duration {
     Duration::from_millis(1000 + source.map_or(0, str::len) as u64 / 1024)
 }
 
-pub fn call_deadline(batch: &Batch) -> Duration {
+pub fn call_deadline(batch: &Batch, answers: &[Arc<Answer>]) -> Duration {
     let per_line = Duration::from_micros(50);
     let per_event = |event: &Event| {
         let Event::Hit(hit) = event else { return Duration::from_millis(1) };
@@ -30,7 +38,12 @@ pub fn call_deadline(batch: &Batch) -> Duration {
         let by_length = Duration::from_micros(lines().map(String::len).sum::<usize>() as u64);
         Duration::from_micros(500) + per_line * lines().count() as u32 + by_length
     };
-    Duration::from_millis(50) + batch.events.iter().map(per_event).sum()
+    let per_answer = |answer: &Arc<Answer>| {
+        Duration::from_micros((answer.reply.data.len() + 100 * answer.reply.entries.len()) as u64)
+    };
+    Duration::from_millis(50)
+        + batch.events.iter().map(per_event).sum()
+        + answers.iter().map(per_answer).sum()
 }
 
 pub fn findings(batch: &Batch) -> usize {
