@@ -10,5 +10,6 @@ mod port;
 pub mod relay;
 pub mod releases;
 pub mod sshd;
+pub mod tls;
 pub mod txadmin;
 pub mod webhook;

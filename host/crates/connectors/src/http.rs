@@ -65,6 +65,36 @@ impl Http {
 
     /// Any status is an answer. What it means is for the caller to say.
     pub async fn send(&self, request: Request<'_>) -> Result<HttpResponse, Failure> {
+        let deadline = request.deadline;
+        let response = self.begin(request).await?;
+        let status = response.status();
+        let headers = response.headers().clone();
+        match read_body(response, self.limits.body_bytes).await {
+            Ok(body) => Ok(HttpResponse { status, headers, body }),
+            Err(BodyError::Broken(error)) => Err(self.failure(error, deadline)),
+            Err(BodyError::TooLong) => {
+                let limit = self.limits.body_bytes >> 10;
+                Err(Failure::unknown(format!("{} answered with over {limit} KiB", self.peer))
+                    .hint("check that the address does not lead to another program"))
+            }
+        }
+    }
+
+    /// Like [`Self::send`], but a long body is no failure: reading stops once it is past the limit.
+    pub(crate) async fn peek(&self, request: Request<'_>) -> Result<HttpResponse, Failure> {
+        let deadline = request.deadline;
+        let mut response = self.begin(request).await?;
+        let mut body = Vec::new();
+        while body.len() <= self.limits.body_bytes
+            && let Some(chunk) =
+                response.chunk().await.map_err(|error| self.failure(error, deadline))?
+        {
+            body.extend(chunk);
+        }
+        Ok(HttpResponse { status: response.status(), headers: response.headers().clone(), body })
+    }
+
+    async fn begin(&self, request: Request<'_>) -> Result<reqwest::Response, Failure> {
         let Request { method, route, headers, json, deadline } = request;
         let url = self.base.join(route).map_err(|error| {
             Failure::not_sent(format!("the address of {} is not usable: {error}", self.peer))
@@ -73,19 +103,7 @@ impl Http {
         if let Some(json) = json {
             builder = builder.json(json);
         }
-        let failed = |error| self.failure(error, deadline);
-        let response = builder.send().await.map_err(failed)?;
-        let status = response.status();
-        let headers = response.headers().clone();
-        match read_body(response, self.limits.body_bytes).await {
-            Ok(body) => Ok(HttpResponse { status, headers, body }),
-            Err(BodyError::Broken(error)) => Err(failed(error)),
-            Err(BodyError::TooLong) => {
-                let limit = self.limits.body_bytes >> 10;
-                Err(Failure::unknown(format!("{} answered with over {limit} KiB", self.peer))
-                    .hint("check that the address does not lead to another program"))
-            }
-        }
+        builder.send().await.map_err(|error| self.failure(error, deadline))
     }
 
     fn client(&self) -> Result<&Client, Failure> {

@@ -21,6 +21,7 @@ pub mod http_client;
 mod jobs;
 mod machine;
 mod mariadb;
+mod probes;
 mod rations;
 pub mod rcon;
 mod reading;

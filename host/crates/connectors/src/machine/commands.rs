@@ -68,7 +68,7 @@ impl Machine {
         finish(process, timeout).await
     }
 
-    async fn start_followed(&self, argv: &[String]) -> Result<Process, Failure> {
+    pub(crate) async fn start_followed(&self, argv: &[String]) -> Result<Process, Failure> {
         let line = command_line(argv)?;
         match self {
             Self::Local => Ok(LocalProcess::watched(UNTIL_INPUT_ENDS, argv)?.into()),

@@ -25,6 +25,7 @@ pub(crate) use self::connector::MariaDbConnector;
 use self::login::{Access, Login};
 use self::pool::Pool;
 use self::statement::Statement;
+use self::table::Table;
 use super::{Check, Failure, Metrics};
 
 /// How many statements an account runs at a time.
@@ -83,6 +84,13 @@ impl MariaDb {
     /// Runs one statement on the read account, and gives its rows as a table.
     pub(crate) async fn read(&self, sql: &str, parameters: &[Value]) -> Result<String, Failure> {
         Statement::new(sql, parameters)?.run(&self.reads).await
+    }
+
+    /// Like [`Self::read`], but gives a line for each row, and stops once that is past `max_bytes`.
+    pub(crate) async fn read_rows(&self, sql: &str, max_bytes: usize) -> Result<String, Failure> {
+        let mut table = Table::for_programs(max_bytes);
+        Statement::new(sql, &[])?.run_into(&mut table, &self.reads).await?;
+        Ok(table.tab_separated())
     }
 
     /// Runs and commits one statement on the write account.

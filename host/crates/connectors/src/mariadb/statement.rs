@@ -54,6 +54,17 @@ impl<'a> Statement<'a> {
     }
 
     pub async fn run(self, pool: &Pool) -> Result<String, Failure> {
+        let mut table = Table::for_people();
+        let changed = self.run_into(&mut table, pool).await?;
+        Ok(if table.is_empty() {
+            format!("{} changed", counted(changed, "row"))
+        } else {
+            table.render()
+        })
+    }
+
+    /// Gives the number of rows that it changed.
+    pub async fn run_into(self, table: &mut Table, pool: &Pool) -> Result<u64, Failure> {
         let mut lease = pool.lease().await?;
         let conn = lease.session.conn();
         let prepared = self.prepare(pool, conn).await?;
@@ -64,7 +75,7 @@ impl<'a> Statement<'a> {
             return Err(Failure::not_sent(format!("the statement takes {wanted}, not {given}"))
                 .hint("give one value for each `?`"));
         }
-        let work = execute(conn, prepared, self.parameters, pool.login.access);
+        let work = execute(conn, prepared, self.parameters, pool.login.access, table);
         pool.within(pool.login.deadlines.answer, work).await.map_err(Fault::after_sending)
     }
 
@@ -100,8 +111,8 @@ async fn execute(
     prepared: Prepared,
     parameters: Vec<Value>,
     access: Access,
-) -> Result<String, Error> {
-    let mut table = Table::default();
+    table: &mut Table,
+) -> Result<u64, Error> {
     let mut result = conn.exec_iter(prepared, parameters).await?;
     // A procedure can give several results, and fail after the first.
     loop {
@@ -110,7 +121,7 @@ async fn execute(
             table.add_row(&row);
             // A write is read to its end, since hanging up could undo it.
             if table.is_cut() && access == Access::Read {
-                return Ok(table.render());
+                return Ok(0);
             }
         }
         if result.is_empty() {
@@ -127,9 +138,5 @@ async fn execute(
     if in_transaction && access == Access::Write {
         conn.query_drop("COMMIT").await?;
     }
-    Ok(if table.is_empty() {
-        format!("{} changed", counted(changed, "row"))
-    } else {
-        table.render()
-    })
+    Ok(changed)
 }

@@ -13,16 +13,39 @@ const MAX_BINARY_BYTES: usize = 32;
 const MAX_PADDED_WIDTH: usize = 40;
 const BINARY_CHARACTER_SET: u16 = 63;
 
-#[derive(Default)]
 pub struct Table {
+    has_headers: bool,
+    max_rows: usize,
+    max_bytes: usize,
     lines: Vec<Vec<String>>,
     bytes: usize,
     cut: bool,
 }
 
 impl Table {
+    pub fn for_people() -> Self {
+        Self {
+            has_headers: true,
+            max_rows: MAX_ROWS,
+            max_bytes: MAX_OUTPUT_BYTES,
+            lines: Vec::new(),
+            bytes: 0,
+            cut: false,
+        }
+    }
+
+    /// Rows alone, as many as fit.
+    pub fn for_programs(max_bytes: usize) -> Self {
+        Self { has_headers: false, max_rows: usize::MAX, max_bytes, ..Self::for_people() }
+    }
+
+    /// A line for each row. A tab or a line break within a value is escaped.
+    pub fn tab_separated(&self) -> String {
+        self.lines.iter().map(|line| line.join("\t") + "\n").collect()
+    }
+
     pub fn add_header(&mut self, columns: &[Column]) {
-        if !columns.is_empty() {
+        if self.has_headers && !columns.is_empty() {
             self.add(columns.iter().map(|column| text(&column.name_str())));
         }
     }
@@ -66,7 +89,7 @@ impl Table {
     }
 
     fn add(&mut self, cells: impl Iterator<Item = String>) {
-        self.cut |= self.lines.len() > MAX_ROWS || self.bytes > MAX_OUTPUT_BYTES;
+        self.cut |= self.lines.len() > self.max_rows || self.bytes > self.max_bytes;
         if !self.cut {
             let line: Vec<_> = cells.collect();
             self.bytes += line.iter().map(|cell| cell.len() + 1).sum::<usize>();

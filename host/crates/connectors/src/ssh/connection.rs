@@ -10,6 +10,7 @@ use tokio::time::timeout;
 
 use super::handshake::{CONNECT_DEADLINE, Line, handshake, too_slow};
 use super::login::{Credentials, Setback};
+use super::tunnel::ALLOW_TUNNELS;
 use super::{Config, Session, Sftp};
 use crate::Failure;
 
@@ -104,7 +105,7 @@ impl Connection {
                 ChannelOpenFailure::AdministrativelyProhibited,
             )))) => {
                 Err(Failure::not_sent(format!("{server} does not allow an SSH tunnel to {to}"))
-                    .hint("see AllowTcpForwarding and PermitOpen in its sshd_config"))
+                    .hint(ALLOW_TUNNELS))
             }
             Ok(Ok(Err(russh::Error::ChannelOpenFailure(_)))) | Err(_) => {
                 Err(Failure::not_sent(format!("the SSH server {server} cannot connect to {to}"))

@@ -10,6 +10,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use picket_config::Address;
+use russh::ChannelStream;
+use russh::client::Msg;
 use tempfile::TempDir;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::runtime::Handle;
@@ -20,6 +22,8 @@ use crate::Failure;
 
 /// Further connections wait for one to end.
 const MAX_FORWARDS: usize = 64;
+
+pub(super) const ALLOW_TUNNELS: &str = "see AllowTcpForwarding and PermitOpen in its sshd_config";
 
 /// Dropping it ends every forward.
 pub struct Tunnel {
@@ -46,6 +50,16 @@ impl Ssh {
         let route = Arc::new(Route { ssh: self.clone(), to, last_failure: Mutex::default() });
         let task = runtime.spawn(serve(listener, route.clone())).abort_handle();
         Ok(Tunnel { socket, route, task, _folder: folder })
+    }
+
+    /// One connection to an address as the server sees it.
+    pub(crate) async fn connect_to(&self, to: &Address) -> Result<ChannelStream<Msg>, Failure> {
+        Ok(self.connection().await?.forward(to).await?.into_stream())
+    }
+
+    /// Whether a failed forward is SSH's own fault, and so says nothing of the far end.
+    pub(crate) async fn is_to_blame_for(&self, failure: &Failure) -> bool {
+        failure.hint.as_deref() == Some(ALLOW_TUNNELS) || self.ping().await.is_err()
     }
 }
 
@@ -81,11 +95,11 @@ async fn serve(listener: UnixListener, route: Arc<Route>) {
 }
 
 async fn forward(mut near: UnixStream, route: Arc<Route>) {
-    let far = async { route.ssh.connection().await?.forward(&route.to).await }.await;
+    let far = route.ssh.connect_to(&route.to).await;
     // Before the client can see its socket close.
     *route.last_failure.lock().unwrap() = far.as_ref().err().cloned();
-    if let Ok(far) = far {
+    if let Ok(mut far) = far {
         // Either side may end it abruptly, and the client finds that out for itself.
-        let _ = tokio::io::copy_bidirectional(&mut near, &mut far.into_stream()).await;
+        let _ = tokio::io::copy_bidirectional(&mut near, &mut far).await;
     }
 }

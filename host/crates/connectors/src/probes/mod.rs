@@ -1,0 +1,11 @@
+//! Answers the read-only questions that packs and checks ask about a target.
+
+mod ask;
+#[cfg(test)]
+mod ask_tests;
+mod certificate;
+mod command;
+mod http;
+mod query;
+mod route;
+mod tcp;
