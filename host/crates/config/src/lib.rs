@@ -20,6 +20,7 @@ mod notify;
 mod places;
 mod policy;
 mod retention;
+mod root;
 mod safety;
 mod schema;
 mod signatures;
@@ -58,6 +59,7 @@ use self::policy::WrittenGrant;
 pub use self::policy::{Grant, PackChoices, Policy, RunningPack};
 pub use self::retention::Retention;
 use self::retention::WrittenRetention;
+pub use self::root::Root;
 pub use self::safety::Safety;
 use self::safety::WrittenSafety;
 pub use self::schema::schema;
@@ -233,14 +235,15 @@ impl Config {
             written.llm.map(|llm| llm.check(llm::key_from_environment(), document)).transpose()?;
         let keys = [llm::key_from_environment(), llm.as_ref().and_then(|llm| llm.api_key.clone())];
         let secrets = secrets.chain(keys.into_iter().flatten());
-        let targets = written
-            .target
-            .into_iter()
-            .zip(unread)
-            .map(|(target, unread)| target.check(unread, connectors, &safety, document));
+        let state_dir = state_dir_or_default(written.state_dir, document)?;
+        let private = [document.path().to_owned(), state_dir.clone()];
+        let targets =
+            written.target.into_iter().zip(unread).map(|(target, unread)| {
+                target.check(unread, connectors, &safety, &private, document)
+            });
         let places: Vec<_> = written.watch.iter().map(|watch| watch.id.span()).collect();
         let config = Self {
-            state_dir: state_dir_or_default(written.state_dir, document)?,
+            state_dir,
             packs_dir: policy.folder.clone(),
             listen: listen(written.listen, document)?,
             public_url: written.public_url.map(|url| public_url(&url, document)).transpose()?,

@@ -50,25 +50,26 @@ pub struct WrittenLog {
 
 impl Log {
     pub fn file(written: &str, host: Option<&str>, document: &Document) -> Self {
-        let Some(host) = host else {
-            let path = document.resolve(Path::new(written));
-            return Self {
-                name: path.to_string_lossy().into(),
-                feed: Feed::File(path),
-                remote: false,
-                encoding: None,
-            };
-        };
-        // SFTP starts at the user's home, and takes forward slashes on Windows too.
-        let path = match written.get(1..3) {
-            Some(":\\" | ":/") => format!("/{}", written.replace('\\', "/")),
-            _ if written.starts_with('/') => written.to_owned(),
-            _ => format!("./{}", written.trim_start_matches("~/")),
-        };
-        let path: PathBuf = Path::new(&path).components().collect();
-        let name = format!("{host}:{}", path.display());
-        Self { name, feed: Feed::File(path), remote: true, encoding: None }
+        let (name, path) = locate(written, host, document);
+        Self { name, feed: Feed::File(path), remote: host.is_some(), encoding: None }
     }
+}
+
+/// The name and the path of a file or a folder, which is on the SSH host if there is one.
+pub fn locate(written: &str, host: Option<&str>, document: &Document) -> (String, PathBuf) {
+    let Some(host) = host else {
+        let path = document.resolve(Path::new(written));
+        return (path.to_string_lossy().into(), path);
+    };
+    // SFTP starts at the user's home, and takes forward slashes on Windows too.
+    let path = match written.get(1..3) {
+        Some(":\\" | ":/") => format!("/{}", written.replace('\\', "/")),
+        _ if written.starts_with('/') => written.to_owned(),
+        _ if written == "~" => ".".to_owned(),
+        _ => format!("./{}", written.trim_start_matches("~/")),
+    };
+    let path: PathBuf = Path::new(&path).components().collect();
+    (format!("{host}:{}", path.display()), path)
 }
 
 pub fn check(

@@ -1,6 +1,7 @@
 //! One server or process that is watched.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use picket_core::diagnostic::Diagnostic;
 use picket_core::text::is_name;
@@ -13,6 +14,7 @@ use super::defined::{DefinedAction, NamedQuery, WrittenAction, WrittenQuery};
 use super::document::{Document, UnreadTables};
 use super::logs;
 use super::logs::{Log, WrittenLog};
+use super::root::{self, Root};
 use super::safety::{Safety, WrittenSafety};
 use super::spanned::Spanned;
 
@@ -23,6 +25,7 @@ pub struct Target {
     pub name: String,
     /// None for all.
     pub packs: Option<Vec<String>>,
+    pub root: Option<Root>,
     pub logs: Vec<Log>,
     pub connections: Connections,
     pub health: Health,
@@ -47,6 +50,8 @@ pub struct WrittenTarget {
     pub name: Spanned<String>,
     /// Only these packs, and the fallbacks, apply to it.
     packs: Option<Vec<String>>,
+    /// The server's folder, on the SSH host if there is one. Packs may be granted its files.
+    root: Option<Spanned<String>>,
     /// A log to follow.
     #[serde(default)]
     log: Vec<Spanned<WrittenLog>>,
@@ -81,6 +86,7 @@ impl WrittenTarget {
         unread: UnreadTables<'a>,
         connectors: &dyn ConnectorTables,
         safety: &Safety,
+        private: &[PathBuf],
         document: &'a Document,
     ) -> Result<Target, Diagnostic> {
         if !is_name(self.name.get_ref()) {
@@ -114,10 +120,12 @@ impl WrittenTarget {
         let implied = reader.implied_logs.iter().map(|path| Log::file(path, host, document));
         logs.extend(implied.filter(|log| !names.contains(&log.name)));
 
+        let root = self.root.map(|written| root::check(&written, host, private, document));
         let every = self.health.every.map(|text| document.duration_of_at_least(&text, "1s"));
         Ok(Target {
             name: self.name.into_inner(),
             packs: self.packs,
+            root: root.transpose()?,
             logs,
             health: Health {
                 every: every.transpose()?.unwrap_or(HEALTH_EVERY),

@@ -4,6 +4,15 @@ use crate::time::Millis;
 
 /// The kind of signal that brings an answer.
 pub const SIGNAL: &str = "probe";
+/// The kind of signal that asks packs to check the target's folder.
+pub const CHECK_FOLDER: &str = "check-folder";
+/// A quote whose source is this and then a path is from that file under the target's `root`.
+pub const ROOT_SOURCE: &str = "root:";
+
+/// The file that a quote is from, unless it is from a log.
+pub fn quoted_path(source: &str) -> Option<&str> {
+    source.strip_prefix(ROOT_SOURCE)
+}
 
 /// As its pack declares it.
 #[derive(Clone, Debug, PartialEq)]

@@ -7,6 +7,7 @@
 
 mod cuts;
 mod escapes;
+mod files;
 mod json;
 mod known;
 mod names;
@@ -28,6 +29,7 @@ use std::sync::{Arc, RwLock};
 use regex::Regex;
 
 use self::cuts::Margin;
+pub use self::files::{FILE_MARGIN, is_binary};
 use self::known::KnownSecrets;
 use self::pairs::Reading;
 use self::spans::Span;

@@ -5,6 +5,7 @@ mod ask;
 mod ask_tests;
 mod certificate;
 mod command;
+mod files;
 mod http;
 mod query;
 mod route;

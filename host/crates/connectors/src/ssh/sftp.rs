@@ -11,6 +11,7 @@ pub use russh_sftp::client::error::Error as SftpError;
 use russh_sftp::extensions::{FSYNC, Statvfs};
 use russh_sftp::protocol::{File, FileAttributes, OpenFlags, Packet, StatusCode};
 use tokio::runtime::Handle;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::Session;
 use super::connection::ANSWER_DEADLINE;
@@ -19,6 +20,10 @@ const POSIX_RENAME: &str = "posix-rename@openssh.com";
 /// The most that every server must take in one request.
 const WRITE_BYTES: usize = 32_000;
 const MAX_FOLDER_ENTRIES: usize = 100_000;
+/// A server answers in order, so this is the most bulk work that a log's read can wait behind.
+const BULK_BYTES: usize = 512 << 10;
+/// What a request counts as, however little it asks for.
+const REQUEST_BYTES: usize = 8 << 10;
 
 type Result<T> = std::result::Result<T, SftpError>;
 
@@ -29,6 +34,7 @@ pub struct Sftp {
     /// Whether it can rename over an existing file.
     pub replaces: bool,
     syncs: bool,
+    bulk: Semaphore,
 }
 
 /// An open file or folder.
@@ -53,7 +59,14 @@ impl Sftp {
         let [replaces, syncs] = [POSIX_RENAME, FSYNC].map(|name| extensions.contains_key(name));
         let home = raw.realpath(".").await.map(|reply| reply.files).unwrap_or_default();
         let windows = home.iter().any(|home| has_drive_letter(&home.filename));
-        Some(Self { raw, broken: AtomicBool::new(false), windows, replaces, syncs })
+        let bulk = Semaphore::new(BULK_BYTES);
+        Some(Self { raw, broken: AtomicBool::new(false), windows, replaces, syncs, bulk })
+    }
+
+    /// Hold this during each request of many, whose answer has up to this many bytes.
+    pub async fn bulk_turn(&self, bytes: usize) -> SemaphorePermit<'_> {
+        let share = bytes.clamp(REQUEST_BYTES, BULK_BYTES) as u32;
+        self.bulk.acquire_many(share).await.expect("the semaphore is never closed")
     }
 
     pub(super) fn is_broken(&self) -> bool {
@@ -118,12 +131,21 @@ impl Sftp {
     }
 
     pub async fn list(self: &Arc<Self>, path: &str) -> Result<Vec<File>> {
+        let entries = self.list_past(path, MAX_FOLDER_ENTRIES).await?;
+        if entries.len() > MAX_FOLDER_ENTRIES {
+            return Err(SftpError::Limited(format!("{path} has too many files to list")));
+        }
+        Ok(entries)
+    }
+
+    /// Stops once it has more than `most`.
+    pub async fn list_past(self: &Arc<Self>, path: &str, most: usize) -> Result<Vec<File>> {
         let folder = self.handle(path, None).await?;
         let mut entries = Vec::new();
         while let Some(more) = self.until_end(self.raw.readdir(folder.handle()).await)? {
             entries.extend(more.files);
-            if entries.len() > MAX_FOLDER_ENTRIES {
-                return Err(SftpError::Limited(format!("{path} has too many files to list")));
+            if entries.len() > most {
+                break;
             }
         }
         Ok(entries)

@@ -1,4 +1,4 @@
-//! The checks of one target's connectors, logs and queries.
+//! The checks of one target's connectors, logs, root and queries.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -10,7 +10,7 @@ use picket_sources::Files;
 
 use super::Checks;
 
-/// Tries only the parts that are `wanted`: a connector by its name, `log` or `query`.
+/// Tries only the parts that are `wanted`: a connector by its name, `log`, `root` or `query`.
 pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> bool) -> Checks {
     let connectors = Connectors::new(&target.connections, &target.health, state_dir);
     let mut parts = connectors.parts();
@@ -36,6 +36,12 @@ pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> b
     checks.extend(
         missing_logs(target, &connectors).filter(|_| wanted("log")).map(|check| ("log", check)),
     );
+    if let Some(root) = &target.root
+        && wanted("root")
+        && (has_ssh || !root.remote)
+    {
+        checks.push(("root", connectors.check_root(root).await));
+    }
     for query in target.queries.iter().filter(|_| wanted("query") && has_database) {
         checks.push((
             "query",
