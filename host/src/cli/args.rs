@@ -205,6 +205,9 @@ pub struct Audit {
     /// List it all, not only the latest; --json always does
     #[arg(long, conflicts_with = "id")]
     pub all: bool,
+    /// List what packs' probes have asked, in place of actions
+    #[arg(long, conflicts_with = "id")]
+    pub probes: bool,
     #[command(flatten)]
     pub query: Query,
 }

@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use picket_api::wire::{Action, AuditEntry};
+use picket_api::wire::{Action, AuditEntry, ProbeUsesQuery};
 use picket_core::text::{clipped, counted, printable, with_nothing_hidden};
 
 use super::args::Audit;
 use super::style::{DIM, labelled, local};
-use super::{act, style, write_json};
+use super::{act, probes, style, write_json};
 
 const SHOWN: usize = 40;
 const COMMAND_BYTES: usize = 60;
@@ -17,6 +17,12 @@ const NOTE_BYTES: usize = 160;
 
 pub fn run(args: &Audit) -> Result<ExitCode> {
     let client = args.query.client()?;
+    if args.probes {
+        let limit = if args.all || args.query.json { u32::MAX } else { SHOWN as u32 };
+        let query = ProbeUsesQuery { target: args.target.clone(), limit: Some(limit) };
+        probes::write_uses(&mut anstream::stdout(), &client.probe_uses(&query)?, args.query.json)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let action = args.id.map(|id| client.action(id)).transpose()?;
     let wanted = if args.all || args.query.json { usize::MAX } else { SHOWN };
     let entries = client.audit(args.target.clone(), args.id, wanted)?;

@@ -21,6 +21,7 @@ mod mcp;
 mod model;
 mod notify;
 mod pack;
+mod probes;
 mod process;
 mod replay;
 mod report;

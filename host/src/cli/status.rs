@@ -103,6 +103,9 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
                 printable(fault)
             )?;
         }
+        if let Some(how) = &pack.how_to_grant {
+            writeln!(out, "    has probes that are not granted: {}", printable(how))?;
+        }
         if pack.shed > 0 {
             writeln!(
                 out,

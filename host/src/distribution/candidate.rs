@@ -11,6 +11,7 @@ use picket_core::diagnostic::Diagnostic;
 use picket_core::text::decode;
 use picket_engine::loading::{Loader, PackFile, Signed, sha256};
 use picket_engine::packs::Pack;
+use picket_engine::packs::probes::right;
 use wasmparser::{ComponentTypeRef, Parser, Payload};
 
 use super::Offer;
@@ -52,10 +53,13 @@ impl Candidate {
     }
 }
 
-/// The kinds of action that it may propose.
+/// The kinds of action that it may propose, and its probes, as the lock file has them.
 pub fn asks(pack: &Pack) -> Vec<String> {
-    let kinds: BTreeSet<_> = pack.manifest.rules.iter().flat_map(|rule| &rule.actions).collect();
-    kinds.into_iter().cloned().collect()
+    let kinds = pack.manifest.rules.iter().flat_map(|rule| &rule.actions).cloned();
+    let rights = pack.probes.iter().map(|probe| right(probe, &pack.manifest));
+    let all: BTreeSet<_> =
+        kinds.chain(rights.map(|right| Pin::PROBE.to_owned() + &right)).collect();
+    all.into_iter().collect()
 }
 
 pub fn is_component(bytes: &[u8]) -> bool {

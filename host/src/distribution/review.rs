@@ -27,7 +27,7 @@ pub enum Concern {
     Exempt,
     /// The update has another file name, so the config's [[grant]] for it becomes a comment
     LostGrant,
-    /// The update asks for more kinds of action; none is granted by this
+    /// The update asks for more kinds of action, or for a new or changed probe; none is granted by this
     MoreActions,
     /// The update is not signed, and the pack was
     Unsigned,
@@ -71,7 +71,10 @@ pub fn check_required(pin: &Pin, signed: &Signed, policy: &Policy) -> Result<()>
 pub fn check_place(new: &Pin, old: Option<&Pin>, policy: &Policy, loader: &Loader) -> Result<()> {
     let name = &new.name;
     let path = policy.folder.join(&new.file);
-    ensure!(new.asks.len() <= MAX_KINDS, "{name} asks for over {MAX_KINDS} kinds of action");
+    ensure!(
+        new.asks.len() <= MAX_KINDS,
+        "{name} asks for over {MAX_KINDS} kinds of action and probes"
+    );
     ensure!(!name.starts_with('.'), "`{name}` starts with a dot, so its file would be hidden");
     let is_learned = LEARNED_FILE.eq_ignore_ascii_case(&format!("{name}.toml"));
     ensure!(!is_learned, "the name `{name}` is kept for the rules that Picket learns");
@@ -102,10 +105,24 @@ pub fn check_place(new: &Pin, old: Option<&Pin>, policy: &Policy, loader: &Loade
     Ok(())
 }
 
-pub fn check_grant(kind: &str, pin: &Pin, classes: &Classes) -> Result<(), Diagnostic> {
-    if !pin.asks.iter().any(|asked| asked == kind) {
+/// A kind of action, or a probe without its digest, as people type it.
+pub fn short_name(right: &str) -> &str {
+    right.split('@').next().unwrap_or(right)
+}
+
+/// Whether this typed name stands for this entry of the lock file.
+pub fn names(typed: &[String], right: &str) -> bool {
+    typed.iter().any(|typed| typed == right || typed == short_name(right))
+}
+
+pub fn check_grant(kind: &String, pin: &Pin, classes: &Classes) -> Result<(), Diagnostic> {
+    if !pin.asks.iter().any(|asked| names(std::slice::from_ref(kind), asked)) {
         let message = format!("{} does not ask for `{kind}`", pin.name);
-        return Err(Diagnostic::new(message, suggest(kind, pin.asks.iter().map(String::as_str))));
+        let known = pin.asks.iter().map(|asked| short_name(asked));
+        return Err(Diagnostic::new(message, suggest(kind, known)));
+    }
+    if kind.starts_with(Pin::PROBE) {
+        return Ok(());
     }
     match classes.of(kind) {
         Some(Class::Safe) => Ok(()),
@@ -171,8 +188,12 @@ pub fn concerns(
         None => found.push((Concern::Older, format!("`{to}` may be older than `{from}`"))),
         Some(_) => {}
     }
-    let more: Vec<&str> =
-        new.asks.iter().filter(|kind| !old.asks.contains(kind)).map(|kind| &**kind).collect();
+    let more: Vec<&str> = new
+        .asks
+        .iter()
+        .filter(|kind| !old.asks.contains(kind))
+        .map(|kind| short_name(kind))
+        .collect();
     if !more.is_empty() {
         found.push((Concern::MoreActions, format!("it now asks for {}", more.join(", "))));
     }

@@ -21,6 +21,7 @@ pub const KINDS: &str = "/api/v1/kinds";
 pub const ACTIONS: &str = "/api/v1/actions";
 pub const APPROVALS: &str = "/api/v1/approvals";
 pub const AUDIT: &str = "/api/v1/audit";
+pub const PROBE_AUDIT: &str = "/api/v1/audit/probes";
 pub const WATCHES: &str = "/api/v1/watches";
 pub const TASKS: &str = "/api/v1/tasks";
 pub const TASK_REPORTS: &str = "/api/v1/task-reports";

@@ -234,7 +234,8 @@ impl Config {
         let llm =
             written.llm.map(|llm| llm.check(llm::key_from_environment(), document)).transpose()?;
         let keys = [llm::key_from_environment(), llm.as_ref().and_then(|llm| llm.api_key.clone())];
-        let secrets = secrets.chain(keys.into_iter().flatten());
+        let of_packs = written.packs.values().flat_map(|pack| pack.secrets.values().cloned());
+        let secrets = secrets.chain(keys.into_iter().flatten()).chain(of_packs.collect::<Vec<_>>());
         let state_dir = state_dir_or_default(written.state_dir, document)?;
         let private = [document.path().to_owned(), state_dir.clone()];
         let targets =

@@ -38,6 +38,7 @@ pub struct Pin {
     /// The public key that made `signature`.
     pub signer: Option<String>,
     pub signature: Option<String>,
+    /// Kinds of action, and probes.
     pub asks: Vec<String>,
     pub granted: Vec<String>,
     /// The config's `[[grant]]` for it became a comment when it was replaced.
@@ -52,6 +53,11 @@ struct Written {
     version: u32,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pack: Vec<Pin>,
+}
+
+impl Pin {
+    /// What a probe starts with in `asks` and `granted`. No kind of action has a colon.
+    pub const PROBE: &str = "probe:";
 }
 
 impl Lock {

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use picket_core::diagnostic::Diagnostic;
+use picket_core::secret::Secret;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,8 @@ pub struct PackChoices {
     pub disabled_rules: Vec<String>,
     /// Values for the pack's settings.
     pub settings: BTreeMap<String, SettingValue>,
+    /// Passwords for its granted probes. The pack never sees them.
+    pub secrets: BTreeMap<String, Secret>,
 }
 
 /// The rights of one pack. They go by path, since a pack can call itself anything.
@@ -61,6 +64,8 @@ pub struct WrittenGrant {
     replaces: Option<String>,
     /// The SAFE kinds that it may run unasked.
     actions: Option<Vec<String>>,
+    /// The probes that it may ask, each as `picket doctor` gives it.
+    probes: Option<Vec<String>>,
     /// It may hide other packs' findings and cancel retries. By default this is so if the grant has
     /// `replaces`, or has nothing but `path`.
     trust: Option<bool>,
@@ -71,6 +76,9 @@ pub struct Grant {
     pub path: PathBuf,
     pub replaces: Option<String>,
     pub actions: Vec<String>,
+    /// Each is a probe's name and digest, so it does not hold for a probe that has changed.
+    #[serde(default)]
+    pub probes: Vec<String>,
     pub trust: bool,
     /// It is written with nothing but its `path`.
     #[serde(skip)]
@@ -124,10 +132,17 @@ impl Policy {
         self.grants.clone_from(&self.written_grants);
         for pin in self.lock.pins.iter().filter(|pin| !pin.granted.is_empty()) {
             let path = self.folder.join(&pin.file);
-            let actions = pin.granted.clone();
-            match self.grants.iter_mut().find(|grant| grant.is_for(&path)) {
-                Some(grant) => grant.actions.extend(actions),
-                None => self.grants.push(Grant { path, actions, ..Grant::default() }),
+            let known = self.grants.iter().position(|grant| grant.is_for(&path));
+            let position = known.unwrap_or_else(|| {
+                self.grants.push(Grant { path, ..Grant::default() });
+                self.grants.len() - 1
+            });
+            let grant = &mut self.grants[position];
+            for right in &pin.granted {
+                match right.strip_prefix(Pin::PROBE) {
+                    Some(probe) => grant.probes.push(probe.to_owned()),
+                    None => grant.actions.push(right.clone()),
+                }
             }
         }
     }
@@ -181,10 +196,12 @@ impl Policy {
             else {
                 return false;
             };
-            grant
-                .actions
-                .retain(|kind| !pin.granted.contains(kind) || previous.granted.contains(kind));
-            !grant.actions.is_empty() || self.written_grant(&grant.path).is_some()
+            let was_held =
+                |right: &String| !pin.granted.contains(right) || previous.granted.contains(right);
+            grant.actions.retain(was_held);
+            grant.probes.retain(|probe| was_held(&format!("{}{probe}", Pin::PROBE)));
+            !(grant.actions.is_empty() && grant.probes.is_empty())
+                || self.written_grant(&grant.path).is_some()
         });
         policy
     }
@@ -192,13 +209,17 @@ impl Policy {
 
 impl WrittenGrant {
     pub(super) fn check(self, document: &Document) -> Grant {
-        let is_bare = self.trust.is_none() && self.replaces.is_none() && self.actions.is_none();
+        let is_bare = self.trust.is_none()
+            && self.replaces.is_none()
+            && self.actions.is_none()
+            && self.probes.is_none();
         Grant {
             path: document.resolve(&self.path),
             trust: self.trust.unwrap_or(self.replaces.is_some() || is_bare),
             is_bare,
             replaces: self.replaces,
             actions: self.actions.unwrap_or_default(),
+            probes: self.probes.unwrap_or_default(),
         }
     }
 }
@@ -206,11 +227,14 @@ impl WrittenGrant {
 impl Grant {
     /// The rights that both give.
     pub fn shared_with(&self, other: &Self) -> Self {
-        let actions = self.actions.iter().filter(|kind| other.actions.contains(kind));
+        let in_both = |own: &[String], others: &[String]| {
+            own.iter().filter(|right| others.contains(right)).cloned().collect()
+        };
         Self {
             path: self.path.clone(),
             replaces: self.replaces.clone().filter(|_| self.replaces == other.replaces),
-            actions: actions.cloned().collect(),
+            actions: in_both(&self.actions, &other.actions),
+            probes: in_both(&self.probes, &other.probes),
             trust: self.trust && other.trust,
             is_bare: self.is_bare && other.is_bare,
         }
@@ -223,7 +247,13 @@ impl Grant {
 
 impl Default for PackChoices {
     fn default() -> Self {
-        Self { enabled: true, shadow: false, disabled_rules: Vec::new(), settings: BTreeMap::new() }
+        Self {
+            enabled: true,
+            shadow: false,
+            disabled_rules: Vec::new(),
+            settings: BTreeMap::new(),
+            secrets: BTreeMap::new(),
+        }
     }
 }
 

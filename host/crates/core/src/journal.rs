@@ -1,6 +1,7 @@
 //! All but lines that the daemon's decisions depended on, so that a replay can repeat them.
 
 use crate::action::{Observation, Outcome, Request};
+use crate::probe::Answer;
 use crate::time::Millis;
 
 #[derive(Clone)]
@@ -13,6 +14,9 @@ pub enum JournalEvent {
     Signal {
         kind: String,
         fields: Vec<(String, String)>,
+    },
+    Answers {
+        answers: Vec<Answer>,
     },
     /// A wait ran out. It shows that the daemon was still up.
     Alive,

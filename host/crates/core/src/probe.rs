@@ -23,7 +23,7 @@ pub struct Probe {
     pub every: Option<Millis>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Files,
     Http { url: String },
@@ -95,6 +95,29 @@ pub enum EntryKind {
 }
 
 impl Source {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Files => "files",
+            Self::Http { .. } => "http",
+            Self::Tcp { .. } => "tcp",
+            Self::Certificate { .. } => "certificate",
+            Self::Query { .. } => "query",
+            Self::Command { .. } => "command",
+        }
+    }
+
+    /// What it does, in full. Each text is quoted, with any hidden character escaped.
+    pub fn in_words(&self) -> String {
+        match self {
+            Self::Files => "reads any file under the target's root".to_owned(),
+            Self::Http { url } => format!("gets {url:?}"),
+            Self::Tcp { address, send } => format!("sends {send:?} to {address:?}"),
+            Self::Certificate { address } => format!("reads the certificate of {address:?}"),
+            Self::Query { sql } => format!("runs {sql:?} on the read-only database account"),
+            Self::Command { argv } => format!("runs {argv:?} on the target's machine"),
+        }
+    }
+
     /// Every text in which a placeholder may stand.
     pub fn texts(&self) -> Vec<&str> {
         match self {
@@ -115,6 +138,17 @@ impl Question {
             Self::AsDeclared => "",
             Self::List { path, .. } | Self::Stat { path } | Self::Read { path, .. } => path,
         }
+    }
+}
+
+impl Answer {
+    /// Roughly what it takes in memory, and as JSON.
+    pub fn bytes(&self) -> usize {
+        const OVERHEAD: usize = 64;
+        let Self { ask, reply } = self;
+        let entries = reply.entries.iter().map(|entry| OVERHEAD + entry.path.len());
+        let asked = OVERHEAD + ask.tag.len() + ask.question.path().len();
+        asked + reply.why.len() + reply.data.len() + entries.sum::<usize>()
     }
 }
 

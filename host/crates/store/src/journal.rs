@@ -10,6 +10,7 @@ use crate::rows::to_json;
 use crate::sql::{Sql, to_sql};
 
 const MAX_KEPT: i64 = 200_000;
+const MAX_ANSWER_BYTES: i64 = 64 << 20;
 
 /// An empty target stands for all.
 pub fn write(
@@ -29,5 +30,9 @@ pub fn write(
 
 pub fn prune(connection: &Connection, written_before: Millis) -> Result<()> {
     connection.run("DELETE FROM journal WHERE time < ?", [to_sql(written_before)])?;
+    let excess = r#"DELETE FROM journal WHERE id IN (SELECT id FROM (
+        SELECT id, sum(octet_length(event)) OVER (ORDER BY id DESC) AS bytes
+        FROM journal WHERE event GLOB '{"Answers"*') WHERE bytes > ?)"#;
+    connection.run(excess, [MAX_ANSWER_BYTES])?;
     Ok(())
 }

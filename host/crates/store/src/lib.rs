@@ -27,6 +27,7 @@ mod masking;
 mod model;
 mod notices;
 mod outbox;
+mod probe_uses;
 mod progress;
 mod proposals;
 mod recording;
@@ -65,6 +66,7 @@ use self::lines::NewLines;
 pub use self::model::{CallEnding, Exchange, ModelCall};
 pub use self::notices::Unsorted;
 pub use self::outbox::{Backlog, Heard, Placement, Queued, Slot};
+pub use self::probe_uses::ProbeUse;
 pub use self::progress::SourceProgress;
 pub use self::recording::{Input, Recorded, Recording};
 pub use self::scratch::{Order, Story};
@@ -97,6 +99,7 @@ pub struct Changes {
     pub sightings: Sightings,
     pub templates: UsedTemplates,
     pub shadowed: Tally,
+    pub probe_uses: Vec<ProbeUse>,
     /// With their targets and times.
     pub journal: Vec<(String, Millis, JournalEvent)>,
     /// All that are down, if that has changed.
@@ -134,6 +137,7 @@ impl Store {
                 journal::write(connection, target, event, None, *time)?;
             }
             shadow::save(connection, &changes.shadowed.masked(&self.redactor))?;
+            probe_uses::save(connection, &changes.probe_uses)?;
             if let Some(outages) = &changes.outages {
                 targets::save_outages(connection, outages)?;
             }
@@ -174,6 +178,7 @@ impl Store {
         step(shadow::prune, keep.incidents)?;
         step(model::prune, keep.incidents)?;
         step(ledger::prune, keep.audit)?;
+        step(probe_uses::prune, keep.audit)?;
         step(events::prune, keep.incidents.max(keep.audit))?;
         if let Some(writer) = &self.writer {
             writer.write(Durability::Bulk, |connection| {

@@ -9,6 +9,7 @@ use picket_core::diagnostic::Diagnostic;
 use picket_core::text::counted;
 use picket_daemon::checkup::Checks;
 use picket_daemon::checkup::file::{exposure, repository_of};
+use picket_daemon::present::how_to_grant;
 use picket_engine::loading;
 
 use crate::cli::local_packs;
@@ -53,6 +54,11 @@ pub fn check(path: &Path, config: &Config) -> Result<Checks> {
     checks.extend(
         diagnostics.into_iter().map(|diagnostic| ("packs", graded(Grade::Failed, diagnostic))),
     );
+    for active in &packs.active {
+        let message = format!("{} has probes that are not granted", active.pack.name());
+        let how = how_to_grant(active, &config.policy);
+        checks.extend(how.map(|how| ("packs", Check::warning(message, how))));
+    }
     Ok(checks)
 }
 

@@ -16,11 +16,12 @@ use serde::de::DeserializeOwned;
 
 use crate::wire::{
     Action, ActionRequest, Actions, ActionsQuery, Approval, Approvals, Audit, AuditEntry,
-    AuditQuery, Kind, Kinds, KindsQuery, Refusal, Status, Ticket,
+    AuditQuery, Kind, Kinds, KindsQuery, ProbeUse, ProbeUses, ProbeUsesQuery, Refusal, Status,
+    Ticket,
 };
 use crate::{
-    ACTIONS, AGENT, APPROVALS, AUDIT, DaemonEndpoint, KINDS, MAX_PAGE, ROLE_HEADER, Role, STATUS,
-    TICKETS,
+    ACTIONS, AGENT, APPROVALS, AUDIT, DaemonEndpoint, KINDS, MAX_PAGE, PROBE_AUDIT, ROLE_HEADER,
+    Role, STATUS, TICKETS,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -103,6 +104,11 @@ impl Client {
                 return Ok(all.into_iter().take(wanted).rev().collect());
             }
         }
+    }
+
+    /// The latest, newest first.
+    pub fn probe_uses(&self, query: &ProbeUsesQuery) -> Result<Vec<ProbeUse>> {
+        Ok(self.get::<ProbeUses>(PROBE_AUDIT, query)?.uses)
     }
 
     fn get<T: DeserializeOwned>(&self, route: &str, query: &impl Serialize) -> Result<T> {

@@ -79,6 +79,9 @@ pub struct Pack {
     pub requests: Vec<String>,
     /// Those of them that it may run unasked.
     pub grants: Vec<String>,
+    pub probes: Vec<super::Probe>,
+    /// What to do, if any of its probes is not granted.
+    pub how_to_grant: Option<String>,
     pub state: String,
     /// The targets on which it is in quarantine.
     pub quarantined_on: Vec<String>,

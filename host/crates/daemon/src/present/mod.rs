@@ -3,6 +3,7 @@
 mod actions;
 mod clusters;
 mod incidents;
+mod probes;
 mod replay;
 mod setup;
 mod status;
@@ -10,6 +11,7 @@ mod status;
 pub use self::actions::approval;
 pub use self::clusters::{cluster, model_call};
 pub use self::incidents::{incident, live_event, mute, shadowed, target_state};
+pub use self::probes::{how_to_grant, probe_use, probes};
 pub use self::replay::{moment, replayed_action, replayed_incident};
 pub use self::setup::setup_trial;
 pub use self::status::status;

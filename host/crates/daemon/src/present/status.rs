@@ -128,6 +128,8 @@ fn pack(active: &ActivePack, config: &Config) -> Pack {
             .filter(is_safe)
             .map(|&kind| kind.clone())
             .collect(),
+        probes: super::probes(active),
+        how_to_grant: super::how_to_grant(active, &config.policy),
         requests: requests.into_iter().cloned().collect(),
         name: manifest.name.clone(),
         version: manifest.version.clone(),

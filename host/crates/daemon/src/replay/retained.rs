@@ -68,6 +68,11 @@ impl Simulation<'_> {
                 self.intake.signal(target, &kind, fields, now);
                 None
             }
+            JournalEvent::Answers { answers } => {
+                self.is_reading = true;
+                self.intake.answer(target, answers, now);
+                None
+            }
             JournalEvent::Alive | JournalEvent::Asked { .. } => None,
             JournalEvent::Started => {
                 self.executor.is_stopping = false;

@@ -18,6 +18,7 @@ mod model;
 mod mutes;
 mod openapi;
 mod passes;
+mod probes;
 mod redaction;
 mod reports;
 mod routes;

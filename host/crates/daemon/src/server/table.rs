@@ -3,14 +3,14 @@
 use axum::http::Method;
 use picket_api::{
     ACTIONS, APPROVALS, ASK, AUDIT, CLUSTERS, EXPLAIN, INCIDENTS, KINDS, LINES, MAINTENANCE,
-    MODEL_CALLS, MUTES, SHADOW, STATUS, TASK_REPORTS, TASKS, WATCHES,
+    MODEL_CALLS, MUTES, PROBE_AUDIT, SHADOW, STATUS, TASK_REPORTS, TASKS, WATCHES,
 };
 
 use super::gate::Access::{Agents, People, Tokens};
 use super::routes::Route;
 use super::{
     Api, actions, ask, clusters, explain, incidents, jobs, live, maintenance, metrics, model,
-    mutes, reports, shadow, trends,
+    mutes, probes, reports, shadow, trends,
 };
 
 const GET: Method = Method::GET;
@@ -46,6 +46,7 @@ pub fn routes() -> Vec<Route<Api>> {
         Tokens.route(POST, ACTIONS, "Ask for an action; a refusal is a 200", actions::act),
         Agents.route(GET, one(ACTIONS), "An action", actions::action),
         Agents.route(GET, AUDIT, "The audit, newest first", actions::audit),
+        People.route(GET, PROBE_AUDIT, "What packs' probes have asked, newest first", probes::uses),
         People.route(GET, APPROVALS, "Actions that wait for a person", actions::approvals),
         People.route(POST, on(APPROVALS, "approve"), "Let it run, once", actions::approve),
         People.route(POST, on(APPROVALS, "deny"), "Refuse it", actions::deny),

@@ -129,7 +129,7 @@ impl Daemon {
             Checkpointer::start(&writer)?,
             keys.clone(),
             to_executor.clone(),
-            feedback,
+            (to_feedback.clone(), feedback),
             shared.clone(),
         )?;
         let supervisor = Supervisor::new(

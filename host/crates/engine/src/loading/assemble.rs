@@ -7,6 +7,7 @@ use picket_core::diagnostic::{Diagnostic, suggest};
 
 use super::trial;
 use crate::learning::LEARNED_FILE;
+use crate::packs::probes::Placeholder;
 use crate::packs::{ActivePack, Origin, Pack, PackSet};
 
 /// Why this pack cannot run under its name beside the built-ins and the `others`.
@@ -63,6 +64,7 @@ pub fn assemble(
                 trial::activate(pack, builtins, loaded, policy, &mut diagnostics)
         {
             entry.trusted = policy.trusts(path);
+            entry.grant_probes(policy.grant(path).map_or(&[], |grant| &grant.probes));
             entry.is_learned = path.ends_with(LEARNED_FILE) && policy.pin(path).is_none();
             diagnostics.extend(admit(&mut active, entry, policy.grant(path)).err());
         }
@@ -186,5 +188,13 @@ fn apply(choices: &PackChoices, active: &mut ActivePack) -> Vec<Diagnostic> {
             );
         }
     }
+    let placeholders = pack.probes.iter().flat_map(|probe| Placeholder::all_in(&probe.source));
+    let secrets: Vec<&str> = placeholders
+        .filter_map(|found| if let Placeholder::Secret(name) = found { Some(name) } else { None })
+        .collect();
+    for name in choices.secrets.keys().filter(|name| !secrets.contains(&name.as_str())) {
+        unknown("secret", name, secrets.clone());
+    }
+    active.secrets.clone_from(&choices.secrets);
     diagnostics
 }

@@ -1,4 +1,4 @@
-//! Checks a pack's probes, and reads the placeholders in them.
+//! Checks a pack's probes, reads the placeholders in them, and names the right to ask each.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -11,8 +11,11 @@ use regex::{Captures, Regex};
 
 use super::manifest;
 use crate::contract::types::Manifest;
+use crate::loading::sha256;
 
 const LEAST_INTERVAL: Millis = 1000;
+/// With fewer, an author could find a harmless probe and a harmful one that share a digest.
+const DIGEST_DIGITS: usize = 32;
 
 /// Any other braces are plain text, as JSON and awk need.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
@@ -62,6 +65,21 @@ pub fn fill(source: &Source, value: impl Fn(Placeholder) -> Option<String>) -> S
         Source::Query { sql } => Source::Query { sql: fill(sql) },
         Source::Command { argv } => Source::Command { argv: argv.iter().map(fill).collect() },
     }
+}
+
+/// What a grant names: the probe, and a digest of all that the pack's author decides about it. The
+/// pack's name counts, since settings and secrets go by it.
+pub fn right(probe: &Probe, manifest: &Manifest) -> String {
+    let default = |placeholder| {
+        let mut settings = manifest.settings.iter();
+        let found = settings.find(|setting| Placeholder::Setting(&setting.name) == placeholder)?;
+        Some(&found.default)
+    };
+    let defaults: Vec<_> = Placeholder::all_in(&probe.source).into_iter().map(default).collect();
+    // Users' grants hold this digest, so its input must never change.
+    let parts = (&manifest.name, probe.source.kind(), probe.source.texts(), probe.every, defaults);
+    let json = serde_json::to_vec(&parts).expect("these are plain data");
+    format!("{}@{}", probe.name, &sha256(&json)[..DIGEST_DIGITS])
 }
 
 pub(super) fn check(probes: &[Probe], manifest: &Manifest) -> Result<(), Diagnostic> {

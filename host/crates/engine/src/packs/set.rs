@@ -1,8 +1,12 @@
 //! The packs in force, with the operator's choices about each. A reload swaps the whole set.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use picket_core::probe::{Probe, Source};
+use picket_core::secret::Secret;
+
+use super::probes::{self, Placeholder};
 use super::{Origin, Pack};
 use crate::contract::types::Pairs;
 use crate::matcher::Matcher;
@@ -19,6 +23,10 @@ pub struct ActivePack {
     pub shadow: bool,
     pub disabled_rules: HashSet<String>,
     pub settings: Pairs,
+    /// Only the host reads these, to fill in its probes.
+    pub secrets: BTreeMap<String, Secret>,
+    /// The names of the probes that it may ask.
+    granted_probes: HashSet<String>,
     /// A built-in of fallback rules, which no target can leave out.
     universal: bool,
 }
@@ -37,6 +45,10 @@ impl ActivePack {
             settings: defaults
                 .map(|setting| (setting.name.clone(), setting.default.clone()))
                 .collect(),
+            secrets: BTreeMap::new(),
+            granted_probes: (pack.probes.iter().filter(|_| builtin))
+                .map(|probe| probe.name.clone())
+                .collect(),
             universal: builtin && pack.manifest.rules.iter().all(|rule| rule.fallback),
             pack,
         }
@@ -52,6 +64,38 @@ impl ActivePack {
     pub fn set(&mut self, name: &str, value: &str) -> bool {
         let setting = self.settings.iter_mut().find(|(known, _)| known == name);
         setting.map(|(_, current)| value.clone_into(current)).is_some()
+    }
+
+    /// A right for another version of a probe gives nothing.
+    pub fn grant_probes(&mut self, rights: &[String]) {
+        let Pack { probes, manifest, .. } = &*self.pack;
+        let granted =
+            probes.iter().filter(|probe| rights.contains(&probes::right(probe, manifest)));
+        self.granted_probes = granted.map(|probe| probe.name.clone()).collect();
+    }
+
+    pub fn may_ask(&self, probe: &str) -> bool {
+        self.granted_probes.contains(probe)
+    }
+
+    /// What the probe reaches with the settings in force. Secrets keep their placeholders.
+    pub fn shown_source(&self, probe: &Probe) -> Source {
+        probes::fill(&probe.source, |placeholder| self.setting_for(placeholder))
+    }
+
+    /// The same with its secrets, so it must not be shown. One that is not given is empty.
+    pub fn source_to_ask(&self, probe: &Probe) -> Source {
+        probes::fill(&probe.source, |placeholder| match placeholder {
+            Placeholder::Secret(name) => {
+                Some(self.secrets.get(name).map_or("", Secret::reveal).to_owned())
+            }
+            other => self.setting_for(other),
+        })
+    }
+
+    fn setting_for(&self, placeholder: Placeholder) -> Option<String> {
+        let mut settings = self.settings.iter();
+        Some(settings.find(|(name, _)| Placeholder::Setting(name) == placeholder)?.1.clone())
     }
 
     pub fn answers_to(&self, name: &str) -> bool {

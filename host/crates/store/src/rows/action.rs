@@ -9,6 +9,7 @@ use picket_core::journal::JournalEvent;
 use picket_core::principal::{Actor, Principal, Via};
 
 use super::finding::{ProofRow, WrittenRow};
+use super::probe::AnswerRow;
 
 row_struct! {
     PrincipalRow for Principal {
@@ -163,6 +164,7 @@ row_enum! {
     JournalEventRow for JournalEvent {
         "Following" => Following { "sources" => sources: Vec<String>, "afresh" => afresh: bool },
         "Signal" => Signal { "kind" => kind: String, "fields" => fields: Vec<(String, String)> },
+        "Answers" => Answers { "answers" => answers: Vec<AnswerRow> },
         "Alive" => Alive,
         "Started" => Started,
         "Stopping" => Stopping,

@@ -107,7 +107,7 @@ macro_rules! stored_as_is {
     };
 }
 
-stored_as_is!(bool, char, u32, u64, usize, i64, f64, String, BTreeSet<String>);
+stored_as_is!(bool, char, u8, u32, u64, usize, i64, f64, String, BTreeSet<String>);
 
 impl<T: Stored> Stored for Option<T> {
     type Row = Option<T::Row>;

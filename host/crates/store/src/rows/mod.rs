@@ -13,6 +13,7 @@ mod finding;
 mod incident;
 mod job;
 mod notice;
+mod probe;
 mod progress;
 #[cfg(test)]
 mod tests;

@@ -222,3 +222,18 @@ UPDATE outbox SET priority = 3 WHERE json_valid(message) AND message ->> '$.noti
 
 ALTER TABLE notices ADD COLUMN priority INTEGER NOT NULL DEFAULT 3;
 CREATE INDEX notices_by_priority ON notices (priority, id);
+
+-- What packs' probes have asked. Repeats of one question are counted in one row.
+CREATE TABLE probe_uses (
+    target  TEXT NOT NULL,
+    pack    TEXT NOT NULL,
+    probe   TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    why     TEXT NOT NULL,
+    count   INTEGER NOT NULL,
+    bytes   INTEGER NOT NULL,
+    first   INTEGER NOT NULL,
+    last    INTEGER NOT NULL,
+    PRIMARY KEY (target, pack, probe, subject, outcome)
+) STRICT, WITHOUT ROWID;

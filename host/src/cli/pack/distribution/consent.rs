@@ -4,19 +4,22 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
+use picket_api::wire::Probe;
 use picket_config::Pin;
 use picket_core::action::Class;
 use picket_core::text::printable;
 use picket_engine::loading::Signed;
 
 use super::summary::{Asked, Signature};
+use crate::cli::probes;
 use crate::distribution::Classes;
-use crate::distribution::review::{Concern, check_grant};
+use crate::distribution::review::{Concern, check_grant, names};
 
 pub struct Consent<'a> {
     pub grants: &'a [String],
     pub allowed: &'a [Concern],
     pub classes: &'a Classes,
+    pub probes: &'a [Probe],
     pub may_ask: bool,
 }
 
@@ -34,7 +37,7 @@ impl Consent<'_> {
         }
         let is_new = |kind: &&String| old.is_none_or(|old| !old.asks.contains(kind));
         let unanswered: Vec<&String> =
-            new.asks.iter().filter(is_new).filter(|kind| !self.grants.contains(kind)).collect();
+            new.asks.iter().filter(is_new).filter(|kind| !names(self.grants, kind)).collect();
         concerns.retain(|(concern, _)| {
             !self.allowed.contains(concern)
                 && (*concern != Concern::MoreActions || !unanswered.is_empty())
@@ -44,14 +47,12 @@ impl Consent<'_> {
             bail!(refusal(new, old, &concerns));
         }
         let had = |kind: &String| old.is_some_and(|old| old.granted.contains(kind));
-        let mut granted: Vec<String> = new
-            .asks
-            .iter()
-            .filter(|kind| had(kind) || self.grants.contains(kind))
-            .cloned()
-            .collect();
-        let is_open =
-            |kind: &&String| self.grants.is_empty() && self.classes.of(kind) == Some(Class::Safe);
+        let mut granted: Vec<String> =
+            new.asks.iter().filter(|kind| had(kind) || names(self.grants, kind)).cloned().collect();
+        let is_open = |kind: &&String| {
+            self.grants.is_empty()
+                && (kind.starts_with(Pin::PROBE) || self.classes.of(kind) == Some(Class::Safe))
+        };
         let open: Vec<&String> = unanswered.into_iter().filter(is_open).collect();
         if !in_terminal || (open.is_empty() && concerns.is_empty()) {
             return Ok(granted);
@@ -65,8 +66,15 @@ impl Consent<'_> {
             ensure!(ask(&format!("Update, though {why}?"))?, "nothing was changed");
         }
         for kind in open {
-            granted
-                .extend(ask(&format!("Let it run {kind} without asking?"))?.then(|| kind.clone()));
+            let right = kind.strip_prefix(Pin::PROBE);
+            let question = match self.probes.iter().find(|probe| right == Some(&probe.right)) {
+                Some(probe) => {
+                    probes::write(out, probe)?;
+                    format!("Let it ask the probe {}?", probe.name)
+                }
+                None => format!("Let it run {kind} without asking?"),
+            };
+            granted.extend(ask(&question)?.then(|| kind.clone()));
         }
         granted.sort();
         Ok(granted)

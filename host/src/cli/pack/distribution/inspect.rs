@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use picket_api::wire::Probe;
 use picket_builtin::{BUILTIN_COMPONENTS, BUILTIN_PATTERN_PACKS};
 use picket_config::Policy;
 use picket_core::text::{clipped, counted, is_name, printable};
@@ -15,10 +16,10 @@ use picket_engine::loading::{IntegrityPolicy, Loader, PackFile, Signed, sha256};
 use picket_engine::packs::{Origin, Pack};
 use serde::Serialize;
 
-use super::summary::{Asked, Signature};
+use super::summary::{Asked, Signature, probes_of};
 use crate::cli::args::Query;
 use crate::cli::style::{BOLD, DIM, labelled};
-use crate::cli::{warn, write_json};
+use crate::cli::{probes, warn, write_json};
 use crate::distribution::{Candidate, Source, asks, imports, is_component};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -53,6 +54,7 @@ struct Inspection<'a> {
     sha256: String,
     signature: Signature,
     actions: Vec<Asked>,
+    probes: Vec<Probe>,
     imports: Vec<String>,
     rules: Vec<Rule<'a>>,
     /// The pack's settings, with their default values.
@@ -96,6 +98,10 @@ pub fn run(args: &Inspect) -> Result<ExitCode> {
                 Asked::by_file(&kinds, path, &policy, &classes)
             }
             _ => Asked::all(&kinds, &classes, |_| pack.origin == Origin::Builtin),
+        },
+        probes: match &source {
+            Some(Source::File(path)) if is_as_pinned(path) => probes_of(&pack, policy.grant(path)),
+            _ => probes_of(&pack, None),
         },
         imports: imports(&bytes)?,
         rules: rules
@@ -175,6 +181,9 @@ impl Inspection<'_> {
         labelled(out, "SHA-256", &self.sha256)?;
         self.signature.write(out)?;
         Asked::write(out, &self.actions)?;
+        for probe in &self.probes {
+            probes::write(out, probe)?;
+        }
         labelled(out, "Imports", &self.imports.join("\n"))?;
         labelled(out, "Settings", &pairs(&self.settings))?;
         writeln!(out, "\n{BOLD}{}{BOLD:#}", counted(self.rules.len() as u64, "rule"))?;

@@ -11,7 +11,7 @@ use picket_core::time::Millis;
 use picket_engine::loading::{Loader, sha256};
 
 use super::consent::Consent;
-use super::summary::report;
+use super::summary::{probes_of, report};
 use crate::cli::args::Query;
 use crate::cli::{TROUBLE, warn};
 use crate::distribution::review::Concern;
@@ -37,7 +37,7 @@ pub struct Update {
 
 #[derive(clap::Args)]
 struct Options {
-    /// Let it run this SAFE kind of action without asking
+    /// Let it run this SAFE kind of action without asking, or ask this probe, as in probe:info
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     grant: Vec<String>,
     /// Refuse it unless it has this digest
@@ -151,6 +151,7 @@ impl<'a> Installer<'a> {
             grants: &options.grant,
             allowed: &options.allow,
             classes: &self.classes,
+            probes: &probes_of(&candidate.pack, None),
             may_ask: !options.query.json,
         };
         let is_edit = offer.source.is_under(&policy.folder);

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use picket_config::Policy;
+use picket_api::wire::Probe;
+use picket_config::{Pin, Policy};
 use picket_core::diagnostic::Diagnostic;
 use picket_core::text::printable;
 use picket_engine::loading;
@@ -14,7 +15,7 @@ use picket_engine::loading::{IntegrityPolicy, Loader, PackFile, sha256};
 use picket_engine::packs::Pack;
 use serde::Serialize;
 
-use super::summary::{Asked, Signature};
+use super::summary::{Asked, Signature, probes_of};
 use crate::cli::args::Query;
 use crate::cli::style::BOLD;
 use crate::cli::write_json;
@@ -32,6 +33,7 @@ struct Entry {
     sha256: Option<String>,
     signature: Option<Signature>,
     actions: Vec<Asked>,
+    probes: Vec<Probe>,
     trusted: bool,
     previous_version: Option<String>,
     error: Option<Diagnostic>,
@@ -46,6 +48,7 @@ pub fn run(query: &Query) -> Result<()> {
         version: Some(pack.manifest.version.clone()),
         origin: "built-in",
         actions: Asked::all(&asks(pack), &classes, |_| true),
+        probes: probes_of(pack, None),
         trusted: true,
         ..Entry::default()
     };
@@ -115,6 +118,7 @@ fn of_file(
         sha256: pin.map(|pin| pin.sha256.clone()).or(digest),
         signature: signed.as_ref().map(Signature::from),
         actions: Asked::by_file(&kinds.unwrap_or_default(), path, policy, classes),
+        probes: pack.iter().flat_map(|pack| probes_of(pack, policy.grant(path))).collect(),
         trusted: policy.trusts(path),
         previous_version: pin.and_then(|pin| Some(pin.previous.as_ref()?.version.clone())),
         error,
@@ -124,12 +128,11 @@ fn of_file(
 
 fn write_table(out: &mut impl Write, entries: &[Entry]) -> io::Result<()> {
     let cells = |entry: &Entry| {
-        let granted: Vec<&str> = entry
-            .actions
-            .iter()
-            .filter(|action| action.granted)
-            .map(|action| &*action.kind)
-            .collect();
+        let actions = entry.actions.iter().filter(|action| action.granted);
+        let probes = entry.probes.iter().filter(|probe| probe.granted);
+        let probes = probes.map(|probe| Pin::PROBE.to_owned() + &probe.name);
+        let granted: Vec<String> =
+            actions.map(|action| action.kind.clone()).chain(probes).collect();
         [
             entry.name.clone(),
             entry.version.clone(),

@@ -20,7 +20,7 @@ pub struct Chosen {
 pub struct Kinds {
     #[command(flatten)]
     pack: Chosen,
-    /// Kinds of action, such as resource.restart
+    /// Kinds of action, such as resource.restart, or probes, such as probe:info
     #[arg(value_name = "KIND", required = true, value_delimiter = ',')]
     kinds: Vec<String>,
 }
@@ -74,7 +74,7 @@ pub fn grant(Kinds { pack: Chosen { name, query }, kinds }: &Kinds) -> Result<()
     for kind in kinds {
         review::check_grant(kind, &pin, &classes)?;
     }
-    let is_granted = |kind: &&String| kinds.contains(kind) || pin.granted.contains(kind);
+    let is_granted = |kind: &&String| review::names(kinds, kind) || pin.granted.contains(kind);
     pin.granted = pin.asks.iter().filter(is_granted).cloned().collect();
     installed.regrant(&pin)?;
     report("granted", &pin, Leftovers::default(), &installed, &classes, query.json)
@@ -84,14 +84,20 @@ pub fn revoke(Kinds { pack: Chosen { name, query }, kinds }: &Kinds) -> Result<(
     let (mut installed, classes) = super::open(&query.config)?;
     let mut pin = installed.named(name)?;
     let written = installed.policy.written_grant(&installed.path_of(&pin));
+    let written = written.into_iter().flat_map(|grant| {
+        let probes = grant.probes.iter().map(|probe| Pin::PROBE.to_owned() + probe);
+        probes.chain(grant.actions.clone())
+    });
+    let written: Vec<String> = written.collect();
     for kind in kinds {
+        let is_named = |right: &String| review::names(std::slice::from_ref(kind), right);
         ensure!(
-            written.is_none_or(|grant| !grant.actions.contains(kind)),
+            !written.iter().any(is_named),
             "`{kind}` is granted by a [[grant]] in {}; delete it there",
             installed.config.display()
         );
         ensure!(
-            pin.versions().any(|version| version.asks.contains(kind)),
+            pin.versions().any(|version| version.asks.iter().any(is_named)),
             "{name} does not ask for `{kind}`"
         );
     }
@@ -101,7 +107,7 @@ pub fn revoke(Kinds { pack: Chosen { name, query }, kinds }: &Kinds) -> Result<(
         .into_iter()
         .chain(pin.previous.as_mut().map(|previous| &mut previous.granted))
     {
-        granted.retain(|kind| !kinds.contains(kind));
+        granted.retain(|kind| !review::names(kinds, kind));
     }
     installed.regrant(&pin)?;
     report("revoked", &pin, Leftovers::default(), &installed, &classes, query.json)

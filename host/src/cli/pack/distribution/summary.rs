@@ -2,16 +2,20 @@
 
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
-use picket_config::{Pin, Policy};
+use picket_api::wire::Probe;
+use picket_config::{Grant, Pin, Policy};
 use picket_core::action::Class;
 use picket_core::text::printable;
-use picket_engine::loading::{IntegrityPolicy, Signed, key_id};
+use picket_daemon::present;
+use picket_engine::loading::{IntegrityPolicy, Loader, PackFile, Signed, key_id};
+use picket_engine::packs::{ActivePack, Pack};
 use serde::Serialize;
 
 use crate::cli::style::{BOLD, labelled};
-use crate::cli::write_json;
+use crate::cli::{probes, write_json};
 use crate::distribution::{Classes, Installed, Leftovers};
 
 #[derive(Serialize)]
@@ -41,6 +45,7 @@ struct Change<'a> {
     sha256: &'a str,
     signature: Option<Signature>,
     actions: Vec<Asked>,
+    probes: Vec<Probe>,
     trusted: bool,
     edit_kept_as: Option<String>,
     withdrew_config_grant: bool,
@@ -61,7 +66,7 @@ impl Asked {
                 granted: class == Some(Class::Safe) && has_grant(kind),
             }
         };
-        kinds.iter().map(asked).collect()
+        kinds.iter().filter(|kind| !kind.starts_with(Pin::PROBE)).map(asked).collect()
     }
 
     pub fn by_file(kinds: &[String], path: &Path, policy: &Policy, classes: &Classes) -> Vec<Self> {
@@ -112,6 +117,26 @@ impl Signature {
     }
 }
 
+/// The pack's probes under its default settings. `grant` is the one for its file.
+pub fn probes_of(pack: &Arc<Pack>, grant: Option<&Grant>) -> Vec<Probe> {
+    let mut active = ActivePack::new(pack.clone());
+    if let Some(grant) = grant {
+        active.grant_probes(&grant.probes);
+    }
+    present::probes(&active)
+}
+
+/// The lock has only their names, so the pack is loaded.
+fn installed_probes(pin: &Pin, installed: &Installed) -> Result<Vec<Probe>> {
+    let path = installed.path_of(pin);
+    let has_probes = pin.asks.iter().any(|right| right.starts_with(Pin::PROBE));
+    let Some(bytes) = installed.bytes_of(pin).ok().filter(|_| has_probes) else {
+        return Ok(Vec::new());
+    };
+    let pack = Loader::new()?.load(&PackFile { path: path.clone(), bytes }, None)?;
+    Ok(probes_of(&pack, installed.policy.grant(&path)))
+}
+
 /// Reports the state of a pack after a change. `change` is a word such as `installed`.
 pub fn report(
     change: &str,
@@ -135,6 +160,7 @@ pub fn report(
         sha256: &pin.sha256,
         signature: signed.as_ref().map(Signature::from),
         actions: Asked::by_file(&pin.asks, &path, policy, classes),
+        probes: if stays { installed_probes(pin, installed)? } else { Vec::new() },
         trusted: policy.trusts(&path),
         edit_kept_as: left.edit.map(|path| path.to_string_lossy().into_owned()),
         withdrew_config_grant: left.withdrew_written_grant,
@@ -153,6 +179,9 @@ pub fn report(
             signature.write(out)?;
         }
         Asked::write(out, &report.actions)?;
+        for probe in &report.probes {
+            probes::write(out, probe)?;
+        }
     }
     if report.trusted {
         writeln!(
@@ -163,6 +192,11 @@ pub fn report(
     let is_open = |asked: &&Asked| stays && asked.class == Some(Class::Safe) && !asked.granted;
     if let Some(Asked { kind, .. }) = report.actions.iter().find(is_open) {
         writeln!(out, "To let it act without asking: picket pack grant {name} {kind}")?;
+    }
+    let lacking = report.probes.iter().filter(|probe| !probe.granted);
+    let lacking: String = lacking.map(|probe| format!(" {}{}", Pin::PROBE, probe.name)).collect();
+    if !lacking.is_empty() {
+        writeln!(out, "To let it ask its probes: picket pack grant {name}{lacking}")?;
     }
     if let Some(edit) = &report.edit_kept_as {
         writeln!(out, "The edited file is kept as {}.", printable(edit))?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use picket_core::incident::Overrun;
 use picket_core::lines::{Arrival, Block, StreamName, Written};
+use picket_core::probe::{Answer, Ask};
 use picket_core::report::{Phase, Report};
 use picket_core::text::{length_in_words, length_of_time, printable};
 use picket_core::time::{MINUTE, Millis};
@@ -31,6 +32,8 @@ pub struct Intake {
     pub changes: Changes,
     /// The executor must hear of these before the proposals in `changes`.
     pub phases: Vec<PhaseChange>,
+    /// Packs' questions, with their targets. None if nothing will answer them, as in a replay.
+    pub asks: Option<Vec<(String, Ask)>>,
 }
 
 pub struct PhaseChange {
@@ -53,6 +56,7 @@ impl Intake {
             keys,
             changes: Changes::default(),
             phases: Vec::new(),
+            asks: None,
         }
     }
 
@@ -100,6 +104,10 @@ impl Intake {
         });
     }
 
+    pub fn answer(&mut self, target: &str, answers: Vec<Answer>, now: Millis) {
+        self.diagnose(target, now, |diagnoser, packs| diagnoser.answer(packs, answers, now));
+    }
+
     /// Gives the fields of the signal.
     pub fn tell_of_overrun(&mut self, overrun: Overrun, now: Millis) -> Pairs {
         let fields = [
@@ -145,7 +153,11 @@ impl Intake {
         step: impl FnOnce(&mut Diagnoser, &PackSet) -> Outcome,
     ) -> bool {
         let Some(diagnoser) = self.targets.get_mut(target) else { return false };
-        let Outcome { findings, reports, shadowed, faults, .. } = step(diagnoser, &self.packs);
+        let Outcome { findings, reports, shadowed, faults, asks, .. } =
+            step(diagnoser, &self.packs);
+        if let Some(all) = &mut self.asks {
+            all.extend(asks.into_iter().map(|ask| (target.to_owned(), ask)));
+        }
         let found = !(findings.is_empty() && reports.is_empty());
         for judgement in in_order(findings, reports) {
             match judgement {

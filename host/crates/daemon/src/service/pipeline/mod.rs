@@ -2,6 +2,7 @@
 
 mod intake;
 mod outages;
+mod probing;
 mod reviewing;
 mod saving;
 mod targets;
@@ -30,6 +31,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 pub use self::intake::{Intake, PhaseChange};
+use self::probing::{Answered, Prober};
 use super::executor::{ESCALATED, UNKNOWN, VERIFIED};
 use super::status::SourceReport;
 use super::{ExecutorHandle, Shared};
@@ -58,7 +60,7 @@ pub enum Message {
     ConnectorUp(Outage),
 }
 
-/// From the executor.
+/// From the executor, and from probes.
 pub enum Feedback {
     /// It is sent before its action is, so it is known before any line that the action causes.
     AwaitLine {
@@ -67,6 +69,7 @@ pub enum Feedback {
         proof: Proof,
     },
     Signal(Signal),
+    Answers(Box<Answered>),
 }
 
 /// Something other than a line, for the packs to judge.
@@ -92,6 +95,7 @@ pub struct Pipeline {
     checkpointer: Checkpointer,
     shared: Shared,
     intake: Intake,
+    prober: Prober,
     sources: BTreeMap<SourceId, Source>,
     retention: Retention,
     executor: ExecutorHandle,
@@ -125,15 +129,21 @@ impl Pipeline {
         checkpointer: Checkpointer,
         keys: FallbackKeys,
         executor: ExecutorHandle,
-        feedback: mpsc::UnboundedReceiver<Feedback>,
+        (to_feedback, feedback): (
+            mpsc::UnboundedSender<Feedback>,
+            mpsc::UnboundedReceiver<Feedback>,
+        ),
         shared: Shared,
     ) -> Result<Self> {
+        let mut intake = Intake::new(Arc::new(PackSet::new(Vec::new())), keys);
+        intake.asks = Some(Vec::new());
         Ok(Self {
             outages: store.outages()?.into_iter().collect(),
             started: Instant::now(),
             store,
             checkpointer,
-            intake: Intake::new(Arc::new(PackSet::new(Vec::new())), keys),
+            intake,
+            prober: Prober::new(to_feedback),
             sources: BTreeMap::new(),
             retention: shared.config().retention,
             shared,
@@ -185,6 +195,7 @@ impl Pipeline {
             if self.urgent || self.saved_at.elapsed() >= SAVE_EVERY {
                 self.commit_patiently(&messages)?;
             }
+            self.probe(runtime);
         }
     }
 
@@ -195,6 +206,7 @@ impl Pipeline {
             && !Arc::ptr_eq(&packs, &self.intake.packs)
         {
             self.intake.change_packs(packs);
+            self.schedule_probes();
         }
         while let Some(next) = feedback.take().or_else(|| self.feedback.try_recv().ok()) {
             match next {
@@ -202,6 +214,7 @@ impl Pipeline {
                     self.intake.proofs.await_line(action, target, proof, clock::now());
                 }
                 Feedback::Signal(signal) => self.signal(signal),
+                Feedback::Answers(answered) => self.take_answers(*answered),
             }
         }
     }
@@ -229,6 +242,8 @@ impl Pipeline {
                     self.handle(message, messages)?;
                 }
                 self.end_outages_of_what_has_left();
+                self.schedule_probes();
+                self.check_new_folders(&config);
             }
         }
         Ok(())
@@ -369,6 +384,8 @@ impl Pipeline {
         let deadline = self.intake.next_deadline();
         let wait =
             deadline.map(|deadline| Duration::from_millis(deadline.saturating_sub(clock::now())));
-        wait.unwrap_or(Duration::MAX).min(SAVE_EVERY.saturating_sub(self.saved_at.elapsed()))
+        let probe = self.prober.next_deadline().map(|due| due.duration_since(Instant::now()));
+        let save = SAVE_EVERY.saturating_sub(self.saved_at.elapsed());
+        wait.into_iter().chain(probe).fold(save, Duration::min)
     }
 }
