@@ -18,7 +18,9 @@ fn a_remote_server_is_set_up_through_a_refused_key_a_slip_and_a_wrong_password()
     let server = FxServer::start();
     let scratch = Scratch::new();
     let key = sshd.new_key("locked", "ed25519", PASSPHRASE);
-    std::fs::write(sshd.home().join("fx.log"), "").unwrap();
+    for name in ["fx.log", "server.cfg"] {
+        std::fs::write(sshd.home().join(name), "").unwrap();
+    }
     let mut terminal = Terminal::run(&scratch, &["init"]);
     terminal.answer("What should Picket watch?", DOWN).answer("Name", "my server");
     terminal.expect("letters, digits").answer("Name", "rp");
@@ -32,7 +34,8 @@ fn a_remote_server_is_set_up_through_a_refused_key_a_slip_and_a_wrong_password()
     assert!(has_seen_a_login(&sshd));
 
     terminal.answer("Use txAdmin?", "").answer("Log files (", "fx.log").answer("Log files (", "");
-    terminal.expect("fx.log can be read").answer("Use RCON?", "y");
+    terminal.expect("fx.log can be read").answer("Folder (optional)", "");
+    terminal.expect("can be listed").answer("Use RCON?", "y");
     terminal.answer("Address", &server.address().to_string()).answer("Password", "n0t-this-one");
     terminal.expect("failed").answer("What now?", "").answer("Use RCON?", "").answer("Address", "");
     terminal.answer("keep the one you typed?", "n").answer("Password", fxserver::PASSWORD);
@@ -47,6 +50,7 @@ fn a_remote_server_is_set_up_through_a_refused_key_a_slip_and_a_wrong_password()
     }
     assert_eq!(mode(&scratch, CONFIG), 0o600);
     assert_has(&scratch.read(CONFIG), "dry_run = true");
+    assert_has(&scratch.read(CONFIG), r#"root = "~/""#);
     assert_has(&picket(&scratch, &["doctor"]).stdout, "0 failures, 0 warnings.");
 }
 
@@ -57,7 +61,8 @@ fn a_failed_test_can_be_kept() {
     let mut terminal = Terminal::run(&scratch, &["init", "--config", "my own.toml"]);
     terminal.answer("watch?", "").answer("Name", "").answer("Use txAdmin?", "");
     terminal.answer("Log files (", "later.log").answer("Log files (", "");
-    terminal.expect("later.log is not there").answer("What now?", "").answer("Use RCON?", "y");
+    terminal.expect("later.log is not there").answer("What now?", "");
+    terminal.answer("Folder (optional)", "").answer("Use RCON?", "y");
     terminal.answer("Address", &server.address().to_string()).answer("Password", "n0t-this-one");
     terminal.answer("What now?", &DOWN.repeat(2));
     for prompt in ["game port?", "Use MariaDB?", "Send notices to", "Provider"] {

@@ -122,6 +122,23 @@ test("on a phone, markup stays text, and a failed test can be saved anyway", asy
   assert.ok(Object.values(source).includes(path), JSON.stringify(source));
 });
 
+test("the server's folder is found, and shown before it is saved", async (t) => {
+  const [page, run] = [await openPage(t, { expected: STARTING }), await firstRun(t)];
+  const folder = join(run.home, "fx");
+  fs.mkdirSync(folder);
+  for (const name of ["server.cfg", "console.log"]) fs.writeFileSync(join(folder, name), "");
+  await page.goto(run.link);
+  await fill(page, "logs", { paths: join(folder, "console.log") });
+  await button(page, "Test and save").click();
+  await page.getByText("Picket filled in Server folder.").waitFor();
+  assert.equal(await field(page, "root.path").inputValue(), folder);
+  assert.ok(!fs.existsSync(run.config));
+
+  await button(page, "Test and save").click();
+  await reachDashboard(page, run);
+  assert.ok(fs.readFileSync(run.config, "utf8").includes(`root = "${folder}"`));
+});
+
 test("a visitor must sign in, and can then set up for dev processes by keyboard alone", async (t) => {
   const [page, run] = [await openPage(t, { expected: STARTING }), await firstRun(t)];
   await page.goto(run.site);

@@ -107,6 +107,9 @@ impl Interview {
             for (part, check) in &trial.checks {
                 write_check(&mut anstream::stderr(), part, check)?;
             }
+            for (key, value) in &trial.found {
+                self.answers.offer(key, &printable(value));
+            }
             // A warning may be a mistyped path, so it is worth a pause too.
             if trial.checks.iter().all(|(_, check)| check.hint.is_none()) && !trial.has_failed() {
                 return Ok(());

@@ -75,6 +75,8 @@ pub struct SetupTrial {
     pub checks: Vec<SetupCheck>,
     /// A key that must be trusted before any login is sent.
     pub host_key: Option<SetupHostKey>,
+    /// Answers to later questions that the test has found out, by key, for a person to confirm.
+    pub found: BTreeMap<&'static str, String>,
     /// Why nothing was tested.
     pub objection: Option<SetupObjection>,
 }

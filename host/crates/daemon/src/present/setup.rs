@@ -61,7 +61,7 @@ pub fn setup_trial(tried: Result<setup::Trial, setup::Objection>) -> SetupTrial 
         known_hosts: key.known_hosts.to_string_lossy().into(),
         command: LIST_HOST_KEYS,
     });
-    SetupTrial { checks: checks.collect(), host_key, objection }
+    SetupTrial { checks: checks.collect(), host_key, found: trial.found, objection }
 }
 
 impl From<setup::Objection> for SetupObjection {

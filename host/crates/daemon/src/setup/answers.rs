@@ -57,6 +57,11 @@ impl Answers {
         self.given.insert(question.key, value);
     }
 
+    /// Offers what a test has found, unless the person has answered already.
+    pub fn offer(&mut self, key: &'static str, value: &str) {
+        self.given.entry(key).or_insert_with(|| value.to_owned());
+    }
+
     /// What was typed, or else the default.
     pub fn to(&self, question: &Question) -> &str {
         self.given.get(question.key).map_or(question.default, String::as_str)

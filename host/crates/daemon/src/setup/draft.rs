@@ -65,6 +65,7 @@ impl Writer<'_> {
         let is_remote = answers.get("target.place") == Some("ssh");
         self.table("[[target]]", "A server to watch. Repeat this, and its tables, for another.");
         self.answer("name", "target.name");
+        self.path("root", "root.path", is_remote);
         if !is_remote {
             self.table("[target.health]", "Sample this machine's CPU, memory and disk.");
             self.line("machine = true");
@@ -76,7 +77,7 @@ impl Writer<'_> {
         if let Some(login) = answers.get("ssh.login") {
             let comment = match login {
                 "agent" => "With no `key` or `password`, Picket asks the SSH agent.",
-                _ => "The paths of logs are on this host.",
+                _ => "`root` and the paths of logs are on this host.",
             };
             self.table("[target.ssh]", comment);
             self.answer("address", "ssh.address");

@@ -7,6 +7,7 @@ mod answers;
 mod draft;
 mod form;
 mod questions;
+mod root;
 mod trial;
 
 use std::fs::DirBuilder;

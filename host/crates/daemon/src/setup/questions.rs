@@ -101,6 +101,17 @@ pub static SECTIONS: &[Section] = &[
         ],
     },
     Section {
+        id: "root",
+        title: "Server folder",
+        about: "Rules look in it for the cause of a failure, and for what changed. They only \
+                read, and secrets are masked first.",
+        when: &[TARGET],
+        tested_when: Some(&[]),
+        questions: &[ask("root.path", Text, "Folder")
+            .help("For FiveM, the one with server.cfg and resources in it. Picket looks near the logs.")
+            .optional()],
+    },
+    Section {
         id: "rcon",
         title: "RCON",
         about: "Sends FiveM console commands. It is clear text and never goes through SSH, so \

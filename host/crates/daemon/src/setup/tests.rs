@@ -166,3 +166,46 @@ proptest! {
         prop_assert_eq!(login, &SshLogin::Password(password.as_str().into()));
     }
 }
+
+#[tokio::test]
+async fn the_servers_folder_is_found_from_txadmins_config_or_a_server_cfg() {
+    let home = tempfile::tempdir().unwrap();
+    let whole = |path: &str| format!("{}/{path}", home.path().display());
+    let write = |path: &str, text: &str| {
+        fs::create_dir_all(Path::new(&whole(path)).parent().unwrap()).unwrap();
+        fs::write(whole(path), text).unwrap();
+    };
+    let setup = Setup::new(&home.path().join("config.toml"), None);
+    let logs = SECTIONS.iter().find(|section| section.id == "logs").unwrap();
+    let found = async |log: &str| {
+        write(log, "");
+        let answers = Answers::from_keys([("logs.paths".to_owned(), whole(log))]).unwrap();
+        setup.test(&answers, logs).await.unwrap().found.remove("root.path")
+    };
+    write("a/fx/server.cfg", "");
+    write("a/txData/QBCore.base/resources/chat", "");
+    assert_eq!(found("a/fx/console.log").await, Some(whole("a/fx")));
+    assert_eq!(found("a/fx/var/logs/console.log").await, Some(whole("a/fx")));
+
+    let fx = whole("a/fx/");
+    for (config, folder) in [
+        (serde_json::json!({ "version": 2, "server": { "dataPath": fx } }), Some("a/fx")),
+        (serde_json::json!({ "fxRunner": { "serverDataPath": fx } }), Some("a/fx")),
+        (
+            serde_json::json!({ "server": { "dataPath": "/in/a/container/QBCore.base/" } }),
+            Some("a/txData/QBCore.base"),
+        ),
+        (serde_json::json!({ "server": { "dataPath": "/no/such/folder" } }), None),
+        (serde_json::json!({ "fxRunner": { "serverDataPath": null } }), None),
+    ] {
+        write("a/txData/default/config.json", &config.to_string());
+        assert_eq!(found("a/txData/default/logs/fxserver.log").await, folder.map(whole));
+    }
+}
+
+#[test]
+fn the_servers_folder_is_written_only_if_it_is_given() {
+    assert_eq!(load(&[]).unwrap().1.targets[0].root, None);
+    let root = load(&[("root.path", "~/fx")]).unwrap().1.targets.remove(0).root.unwrap();
+    assert_eq!(root.name, "game.example.com:./fx");
+}

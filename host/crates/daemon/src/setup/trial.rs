@@ -1,5 +1,6 @@
 //! Tests one section's answers, and learns a host key that a person has confirmed.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
@@ -7,7 +8,7 @@ use picket_config::{Config, Target};
 use picket_connectors::{Check, Failure, Grade, HostKeyStatus, SshConfig, offered_key};
 use picket_core::redact::Level;
 
-use super::{Answers, Objection, Section, Setup};
+use super::{Answers, Objection, Section, Setup, root};
 use crate::checkup::Checks;
 use crate::{checkup, notify};
 
@@ -33,6 +34,8 @@ pub struct Trial {
     /// With no secret in them.
     pub checks: Checks,
     pub new_host_key: Option<NewHostKey>,
+    /// Answers to later questions that the test has found out, by key, for the person to confirm.
+    pub found: BTreeMap<&'static str, String>,
 }
 
 /// The key of a server that known_hosts does not list.
@@ -61,7 +64,7 @@ impl Trial {
 
 impl From<Checks> for Trial {
     fn from(checks: Checks) -> Self {
-        Self { checks, new_host_key: None }
+        Self { checks, ..Self::default() }
     }
 }
 
@@ -79,7 +82,7 @@ impl Setup {
             ("model", _) => tokio::task::block_in_place(|| checkup::model::check(&config)).into(),
             (_, None) => Trial::default(),
             ("ssh", Some(target)) => self.test_ssh(target, &config.state_dir).await,
-            ("logs", Some(target)) => self.test_part(target, &config.state_dir, "log").await,
+            ("logs", Some(target)) => self.test_logs(target, &config.state_dir).await,
             (connector, Some(target)) => self.test_part(target, &config.state_dir, connector).await,
         };
         for (_, Check { message, hint, .. }) in &mut trial.checks {
@@ -134,10 +137,20 @@ impl Setup {
         trial
     }
 
+    async fn test_logs(&self, target: &Target, state_dir: &Path) -> Trial {
+        let mut trial = self.test_part(target, state_dir, "log").await;
+        // A failure may be that of SSH, which must not be tried again.
+        if !trial.has_failed() {
+            trial.found.extend(root::find(target, state_dir).await.map(|path| ("root.path", path)));
+        }
+        trial
+    }
+
     async fn test_part(&self, target: &Target, state_dir: &Path, part: &'static str) -> Trial {
         let connections = &target.connections;
         let needs_ssh = match part {
             "log" => target.logs.iter().any(|log| log.remote),
+            "root" => target.root.as_ref().is_some_and(|root| root.remote),
             connector => picket_connectors::is_tunnelled(connections, connector),
         };
         if needs_ssh && self.working_ssh.lock().unwrap().as_ref() != connections.get::<SshConfig>()

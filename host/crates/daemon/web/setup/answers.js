@@ -16,7 +16,9 @@
  * @typedef {{
  *   address: string, algorithm: string, fingerprint: string, known_hosts: string, command: string,
  * }} HostKey
- * @typedef {{ checks: Check[], host_key?: HostKey | null, objection?: Objection | null }} Trial
+ * @typedef {{
+ *   checks: Check[], host_key?: HostKey | null, found?: Record<string, string>, objection?: Objection | null,
+ * }} Trial
  */
 
 export class Answers {

@@ -88,6 +88,15 @@ export class Card {
     return this.#fields.some((field) => field.key === objection?.question);
   }
 
+  /**
+   * Does nothing if that question is not on this card.
+   * @param {string} key
+   * @param {string} text
+   */
+  fill(key, text) {
+    this.#fields.find((field) => field.key === key)?.fill(text);
+  }
+
   focusOutcome() {
     this.element.scrollIntoView();
     this.#outcome.scrollIntoView({ block: "nearest" });

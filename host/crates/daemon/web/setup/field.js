@@ -29,6 +29,11 @@ export class Field {
     );
   }
 
+  /** @param {string} text */
+  fill(text) {
+    /** @type {HTMLInputElement} */ (this.#control).value = text;
+  }
+
   /** @param {Objection | null} objection */
   object(objection) {
     patch(this.#objection, objection && words(objection));

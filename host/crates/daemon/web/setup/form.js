@@ -11,8 +11,8 @@ import { objectionOf, words } from "./outcome.js";
 
 /** The tests that an edit makes stale, beside that of its own section. */
 const DEPENDENTS = new Map([
-  ["target.place", ["txadmin", "logs", "game", "mariadb"]],
-  ["ssh", ["txadmin", "logs", "game", "mariadb"]],
+  ["target.place", ["txadmin", "logs", "root", "game", "mariadb"]],
+  ["ssh", ["txadmin", "logs", "root", "game", "mariadb"]],
   ["txadmin.use", ["logs"]],
 ]);
 const IDLE = "Picket starts watching once you save.";
@@ -23,6 +23,10 @@ const START_PAUSE_MS = 250;
 export class Form {
   hasUnsavedAnswers = false;
   #isBusy = false;
+  /** The keys of the questions that have had an answer, which no test may then replace. */
+  #answered = new Set();
+  /** @type {Card | undefined} The last in which a test has filled in an answer. */
+  #filled;
   #answers;
   #cards;
   #status = el("p", { role: "status" }, IDLE);
@@ -51,6 +55,7 @@ export class Form {
    */
   #answer(key, value) {
     this.#answers.values[key] = value;
+    this.#answered.add(key);
     this.hasUnsavedAnswers = true;
     const [section] = key.split(".");
     const stale = [section, ...(DEPENDENTS.get(key) ?? DEPENDENTS.get(section) ?? [])];
@@ -62,7 +67,13 @@ export class Form {
   }
 
   /** @param {Trial} trial */
-  #tested({ objection }) {
+  #tested({ objection, found = {} }) {
+    for (const [key, value] of Object.entries(found)) {
+      if (this.#answered.has(key)) continue;
+      this.#filled = this.#cards.find((card) => key.startsWith(`${card.section.id}.`));
+      this.#filled?.fill(key, value);
+      this.#answer(key, value);
+    }
     // The question at fault may be on another card.
     if (objection) this.#object(objection);
     if (!this.#isBusy) this.#say(IDLE);
@@ -92,9 +103,10 @@ export class Form {
     this.#submit.ariaDisabled = "false";
   }
 
-  /** Stops at a failure, and at a warning that has not been on the screen yet. */
+  /** Stops at a failure, and at a warning or a found answer that has not been on the screen yet. */
   async #testAndSave() {
     const troubled = [];
+    const filledBefore = this.#filled;
     for (const card of this.#cards) {
       if (!card.isTestable || card.hasPassed) continue;
       this.#say(`Testing ${card.section.title}…`);
@@ -105,6 +117,10 @@ export class Form {
     }
     if (!troubled[0]?.trial?.host_key && this.#cards.some((card) => card.isTestable && !card.trial)) {
       return this.#say("An answer changed during the tests, so nothing was saved.");
+    }
+    if (troubled.length === 0 && this.#filled && this.#filled !== filledBefore) {
+      this.#filled.focusOutcome();
+      return this.#say(`Picket filled in ${this.#filled.section.title}. Check it, and save again.`);
     }
     if (troubled.length === 0) return this.#save();
     this.#say(summary(troubled), { canSaveAnyway: true });

@@ -324,7 +324,7 @@ fn a_root_is_placed_as_a_log_is() {
     let ssh = "[target.ssh]\naddress = 'host'\nuser = 'fx'";
     for (written, path) in [("~/fx", "./fx"), ("~", "."), (r"C:\fx\data", "/C:/fx/data")] {
         let root = root(written, ssh).unwrap();
-        assert!(root.remote && root.path == PathBuf::from(path), "{root:?}");
+        assert!(root.remote && root.path.as_os_str() == path, "{root:?}");
     }
     assert!(root("", ssh).unwrap_err().to_string().contains(":4: this names no folder"));
 }
