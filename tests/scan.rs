@@ -1,3 +1,8 @@
+#[path = "scan/asker.rs"]
+mod asker;
+#[path = "scan/folder.rs"]
+mod folder;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
@@ -129,9 +134,7 @@ fn a_log_that_cannot_be_read_is_named_and_the_others_are_still_scanned() {
         "--packs",
         "packs",
     ]);
-    for part in
-        ["cannot read missing.log", "cannot read packs: it is a folder", "cannot read cut.gz"]
-    {
+    for part in ["cannot read missing.log", "nothing was checked in packs", "cannot read cut.gz"] {
         assert_has(&ran.stderr, part);
     }
     assert_eq!(

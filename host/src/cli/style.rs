@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use picket_api::wire::{Diagnosis, Evidence};
 use picket_core::finding::Severity;
+use picket_core::probe::quoted_path;
 use picket_core::text::{clipped, printable};
 
 pub const BOLD: Style = Style::new().bold();
@@ -80,11 +81,9 @@ pub fn explanation(out: &mut impl Write, margin: &str, diagnosis: &Diagnosis) ->
 }
 
 pub fn evidence(out: &mut impl Write, lines: &[Evidence]) -> io::Result<()> {
-    let gutter =
-        |evidence: &Evidence| evidence.line.map(|line| line.to_string()).unwrap_or_default();
     let lines: Vec<(String, &str)> =
         lines.iter().map(|evidence| (gutter(evidence), evidence.text.as_str())).collect();
-    let width = lines.iter().map(|(gutter, _)| gutter.len()).max().unwrap_or(0);
+    let width = lines.iter().map(|(gutter, _)| gutter.chars().count()).max().unwrap_or(0);
     let skipped = EVIDENCE_HEAD..lines.len().saturating_sub(EVIDENCE_TAIL);
     for (position, (gutter, text)) in lines.iter().enumerate() {
         if skipped.len() < 2 || !skipped.contains(&position) {
@@ -95,6 +94,12 @@ pub fn evidence(out: &mut impl Write, lines: &[Evidence]) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// A line of a file under the root needs that file's name, since it is not the log's.
+fn gutter(evidence: &Evidence) -> String {
+    let path = quoted_path(&evidence.source).map(|path| printable(path).to_string());
+    Vec::from_iter(path.into_iter().chain(evidence.line.map(|line| line.to_string()))).join(":")
 }
 
 pub fn local(time: Timestamp) -> String {

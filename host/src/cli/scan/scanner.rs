@@ -1,65 +1,126 @@
-//! Takes logs through the packs, one after another, and reaches the exit status.
+//! Takes folders and logs through the packs, one after another, and reaches the exit status.
 
-use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
+use std::collections::VecDeque;
+use std::io;
 use std::process::ExitCode;
 
 use indicatif::ProgressBar;
-use picket_api::wire;
 use picket_config::Target;
-use picket_core::finding::{Finding, Severity};
+use picket_connectors::for_target;
+use picket_core::finding::Finding;
 use picket_core::lines::{Arrival, Block, StreamName};
+use picket_core::probe::{CHECK_FOLDER, ROOT_SOURCE, quoted_path};
 use picket_core::text::counted;
-use picket_engine::diagnosis::{Diagnoser, Outcome};
+use picket_engine::diagnosis::{Diagnoser, Outcome, Stream};
 use picket_engine::matcher::Sifted;
 use picket_engine::packs::PackSet;
 use picket_platform::clock;
 
+use super::amendments::Origin;
+use super::folder::Folder;
 use super::input::Input;
-use super::report::Report;
+use super::output::Output;
 use crate::cli::args::Scan;
 use crate::cli::feed::Next;
 use crate::cli::style::warn;
-use crate::cli::{TROUBLE, feed, write_json};
+use crate::cli::{TROUBLE, feed};
 
 pub struct Scanner<'a> {
     args: &'a Scan,
     packs: &'a PackSet,
+    target: Option<&'a Target>,
     diagnoser: Diagnoser,
     pub progress: ProgressBar,
+    /// The root for the packs' questions. Without one, no answer comes.
+    folder: Option<Folder<'a>>,
+    /// Whether a file's name needs that of its folder before it.
+    pub has_several_folders: bool,
     /// Findings that wait for those of earlier lines.
     unsorted: Vec<Finding>,
-    worst: Option<Severity>,
+    /// Those from answers wait likewise, since they may amend them.
+    answered: VecDeque<Answered>,
+    /// Of the log that is being read.
+    lines_read: u64,
+    findings: u64,
     all_read: bool,
     a_pack_faulted: bool,
     was_misread: bool,
-    /// This is `None` when the output is JSON.
-    report: Option<Report>,
-    out: BufWriter<StdoutLock<'static>>,
+    output: Output<'a>,
+}
+
+struct Answered {
+    after_line: u64,
+    findings: Vec<Finding>,
 }
 
 impl<'a> Scanner<'a> {
     pub fn new(
         args: &'a Scan,
         packs: &'a PackSet,
-        target: Option<&Target>,
+        target: Option<&'a Target>,
         progress: ProgressBar,
     ) -> Self {
-        let mut diagnoser =
-            Diagnoser::on_log_clock(target.map_or("scan", |target| &target.name), clock::now());
-        diagnoser.wanted_packs = target.and_then(|target| target.packs.clone());
         Self {
             args,
             packs,
-            diagnoser,
+            target,
+            diagnoser: diagnoser(target),
             progress,
+            folder: None,
+            has_several_folders: false,
             unsorted: Vec::new(),
-            worst: None,
+            answered: VecDeque::new(),
+            lines_read: 0,
+            findings: 0,
             all_read: true,
             a_pack_faulted: false,
             was_misread: false,
-            report: (!args.json).then(Report::default),
-            out: BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+            output: Output::new(args),
         }
+    }
+
+    /// Has the packs check the folder, which is then the root for the logs that follow.
+    pub fn check(&mut self, folder: Folder<'a>) -> io::Result<()> {
+        let name = folder.root.name.clone();
+        if let Some(why) = folder.failure() {
+            let why = for_target(&why, self.target.map_or("", |target| &target.name));
+            self.warn(format_args!("cannot read {name}: {why}"));
+            self.all_read = false;
+            return Ok(());
+        }
+        self.output.expect_folder();
+        self.folder = Some(folder);
+        let findings = self.findings;
+        self.output.checked.push(name);
+        let outcome = self.diagnoser.signal(self.packs, CHECK_FOLDER, Vec::new(), clock::now());
+        self.deliver(outcome, u64::MAX)?;
+        if let Some(folder) = &mut self.folder {
+            folder.is_recognised |= self.findings > findings;
+            if !folder.is_recognised {
+                self.output.checked.pop();
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the input, so that what comes next is another server's.
+    pub fn conclude(&mut self) -> io::Result<()> {
+        let outcome = self.diagnoser.end_of_input(self.packs, clock::now());
+        self.deliver(outcome, u64::MAX)?;
+        self.diagnoser = diagnoser(self.target);
+        if let Some(folder) = self.folder.take() {
+            let name = &folder.root.name;
+            self.all_read &= !folder.has_stopped_a_pack();
+            // A target's root may be there only for questions that no line has raised.
+            if !folder.is_recognised && (self.target.is_none() || !self.output.has_logs) {
+                self.warn(format_args!(
+                    "nothing was checked in {name}: it is a folder that no pack recognises; name \
+                     a server's own folder, or the logs in this one, as in DIR/*.log"
+                ));
+                self.all_read = false;
+            }
+        }
+        self.output.settle()
     }
 
     pub fn sifter(&self) -> impl Fn(Block) -> (Block, Sifted) + use<> {
@@ -83,11 +144,11 @@ impl<'a> Scanner<'a> {
         match read.map(|text| text.warning(name)) {
             Ok(None) => {}
             Ok(Some(warning)) => {
-                self.progress.suspend(|| warn(warning));
+                self.warn(warning);
                 self.was_misread = true;
             }
             Err(error) => {
-                self.progress.suspend(|| warn(format_args!("cannot read {name}: {error}")));
+                self.warn(format_args!("cannot read {name}: {error}"));
                 self.all_read = false;
             }
         }
@@ -95,13 +156,10 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn finish(mut self, all_loaded: bool) -> io::Result<ExitCode> {
-        let outcome = self.diagnoser.end_of_input(self.packs, clock::now());
-        self.deliver(outcome, u64::MAX)?;
+        self.conclude()?;
         self.progress.finish_and_clear();
         let complete = all_loaded && self.all_read;
-        if let Some(report) = self.report.take().filter(|report| complete || !report.is_empty()) {
-            self.unless_unread(report.write(&mut anstream::stdout().lock(), self.args.all))?;
-        }
+        self.output.finish(complete)?;
         for active in &self.packs.active {
             let name = active.pack.name();
             let shed = active.pack.health().shed;
@@ -113,7 +171,7 @@ impl<'a> Scanner<'a> {
         }
         Ok(match self.args.fail_on {
             _ if !complete => TROUBLE.into(),
-            Some(limit) if self.worst >= Some(limit) => ExitCode::FAILURE,
+            Some(limit) if self.output.worst >= Some(limit) => ExitCode::FAILURE,
             // A successful exit would vouch for lines that were never checked.
             Some(_) if self.a_pack_faulted || self.was_misread => TROUBLE.into(),
             _ => ExitCode::SUCCESS,
@@ -139,55 +197,83 @@ impl<'a> Scanner<'a> {
                 Next::Deadline => self.diagnoser.tick(self.packs, clock::now()),
                 Next::End => break,
             };
+            self.lines_read = self.diagnoser.stream(&name).map_or(0, Stream::lines_read);
             self.deliver(outcome, self.diagnoser.first_unsettled_line(&name))?;
         }
         let outcome = self.diagnoser.flush(self.packs, &name, clock::now());
         self.deliver(outcome, u64::MAX)?;
         let lines = self.diagnoser.first_unsettled_line(&name) - 1;
-        if let Some(report) = &mut self.report {
-            report.count_lines(lines);
-        }
+        self.output.count_lines(lines);
         self.diagnoser.remove(&name);
         if cut > 0 {
             let lines = counted(cut, "line");
-            self.progress
-                .suspend(|| warn(format_args!("{source}: read only the first 16 KiB of {lines}")));
+            self.warn(format_args!("{source}: read only the first 16 KiB of {lines}"));
         }
         Ok(())
     }
 
-    /// Passes on the findings before line `settled`, in order.
-    fn deliver(&mut self, outcome: Outcome, settled: u64) -> io::Result<()> {
-        for fault in &outcome.faults {
-            self.progress.suspend(|| warn(fault));
-            self.a_pack_faulted = true;
-        }
-        self.unsorted.extend(outcome.findings);
+    /// Answers its questions, and passes on the findings before line `settled`, in order.
+    fn deliver(&mut self, mut outcome: Outcome, settled: u64) -> io::Result<()> {
+        let findings = self.take_in(&mut outcome);
+        self.unsorted.extend(findings);
         self.unsorted.sort_by_key(|finding| finding.line);
         let ready = self.unsorted.partition_point(|finding| finding.line < settled);
-        let mut written = Ok(());
-        for finding in self.unsorted.drain(..ready) {
-            self.worst = self.worst.max(Some(finding.severity));
-            match &mut self.report {
-                Some(report) => report.add(finding),
-                None => {
-                    written = written
-                        .and_then(|()| write_json(&mut self.out, &wire::Finding::from(finding)))
-                }
+        self.output.add(self.unsorted.drain(..ready).collect(), Origin::Log)?;
+        loop {
+            while let Some(answered) = self.answered.pop_front_if(|next| next.after_line < settled)
+            {
+                self.output.add(answered.findings, Origin::Answer)?;
             }
+            let Some(folder) = &mut self.folder else { return Ok(()) };
+            let answers = folder.next_answers(self.packs);
+            for warning in std::mem::take(&mut folder.warnings) {
+                self.warn(warning);
+            }
+            let Some(answers) = answers else { return Ok(()) };
+            let mut outcome = self.diagnoser.answer(self.packs, answers, clock::now());
+            let findings = self.take_in(&mut outcome);
+            self.answered.push_back(Answered { after_line: self.lines_read, findings });
         }
-        let written = written.and_then(|()| self.out.flush());
-        self.unless_unread(written)
     }
 
-    /// Ignores a closed output under `--fail-on`, because the exit status is needed even if nobody
-    /// reads.
-    fn unless_unread(&self, written: io::Result<()>) -> io::Result<()> {
-        match written {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe && self.args.fail_on.is_some() => {
-                Ok(())
+    /// Reports the faults and queues the questions, and gives the findings.
+    fn take_in(&mut self, outcome: &mut Outcome) -> Vec<Finding> {
+        for fault in &outcome.faults {
+            self.warn(fault);
+            self.a_pack_faulted = true;
+        }
+        let mut findings = std::mem::take(&mut outcome.findings);
+        self.findings += findings.len() as u64;
+        if let Some(folder) = &mut self.folder {
+            folder.take(std::mem::take(&mut outcome.asks));
+            if self.has_several_folders {
+                findings.iter_mut().for_each(|finding| name_folder(finding, &folder.root.name));
             }
-            written => written,
+        }
+        findings
+    }
+
+    fn warn(&self, message: impl std::fmt::Display) {
+        self.progress.suspend(|| warn(message));
+    }
+}
+
+fn diagnoser(target: Option<&Target>) -> Diagnoser {
+    let mut diagnoser =
+        Diagnoser::on_log_clock(target.map_or("scan", |target| &target.name), clock::now());
+    diagnoser.wanted_packs = target.and_then(|target| target.packs.clone());
+    diagnoser
+}
+
+fn name_folder(finding: &mut Finding, folder: &str) {
+    let folder = folder.trim_end_matches('/');
+    if finding.source.is_empty() {
+        finding.source = ROOT_SOURCE.to_owned();
+    }
+    let quoted = finding.evidence.iter_mut().filter_map(|quote| quote.source.as_mut());
+    for source in quoted.chain([&mut finding.source]) {
+        if let Some(path) = quoted_path(source) {
+            *source = format!("{ROOT_SOURCE}{folder}/{path}");
         }
     }
 }

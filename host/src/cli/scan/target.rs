@@ -1,7 +1,8 @@
-//! Reads a target's logs from where they are.
+//! Reads a target's root and logs from where they are.
 
 use std::io::{self, Read};
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use picket_config::{Config, Feed, Log, Target};
@@ -10,12 +11,15 @@ use picket_sources as sources;
 use picket_sources::{Files, OpenFile};
 use tokio::runtime::Handle;
 
+use super::folder::{Access, Folder};
 use super::input::Input;
 use super::scanner::Scanner;
 use crate::cli::args::Scan;
+use crate::cli::local_packs;
 use crate::cli::style::warn;
 
-pub fn scan(target: &Target, config: &Config, args: &Scan, scanner: &mut Scanner) -> Result<()> {
+pub fn scan(target: &Target, config: &Config, args: &Scan) -> Result<ExitCode> {
+    let (packs, all_loaded) = local_packs::load_with(&args.packs, Some(config))?;
     let mut files: Vec<(&Log, &Path)> = Vec::new();
     for log in &target.logs {
         match &log.feed {
@@ -26,7 +30,7 @@ pub fn scan(target: &Target, config: &Config, args: &Scan, scanner: &mut Scanner
         }
     }
     ensure!(
-        !files.is_empty(),
+        !files.is_empty() || target.root.is_some(),
         "target `{}` has no log file; add a [[target.log]] with a `path`",
         target.name
     );
@@ -36,6 +40,13 @@ pub fn scan(target: &Target, config: &Config, args: &Scan, scanner: &mut Scanner
     let connectors = runtime.block_on(async {
         Connectors::new(&target.connections, &target.health, &config.state_dir)
     });
+    let mut scanner =
+        Scanner::new(args, &packs, Some(target), super::progress_bar(None, args.json));
+    if let Some(root) = &target.root {
+        let access =
+            Access { runtime: &runtime, connectors: &connectors, redactor: &config.redactor };
+        scanner.check(Folder::new(root.clone(), access))?;
+    }
     for (log, live) in files {
         let machine = connectors.machine(log.remote);
         // If the folder cannot be listed, opening the log says why.
@@ -67,8 +78,9 @@ pub fn scan(target: &Target, config: &Config, args: &Scan, scanner: &mut Scanner
             scanner.scan(&name.to_string_lossy(), input)?;
         }
     }
+    let status = scanner.finish(all_loaded);
     runtime.block_on(connectors.close());
-    Ok(())
+    Ok(status?)
 }
 
 /// Stops at the size that the file had when opened, as a live log may grow for ever.

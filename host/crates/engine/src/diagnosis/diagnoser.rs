@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use picket_core::lines;
 use picket_core::lines::{Arrival, Block, LogClock, Numbering, StreamName, Written};
-use picket_core::probe::Answer;
+use picket_core::probe::{Answer, quoted_path};
 use picket_core::time::Millis;
 
 use super::context::Rest;
@@ -298,6 +298,9 @@ impl Diagnoser {
 
     /// A quote names only its source. The streams of one process are all numbered alike.
     fn numbering(&self, source: &str, line: u64) -> Numbering {
+        if quoted_path(source).is_some() {
+            return if line > 0 { Numbering::InFile(line) } else { Numbering::Unknown };
+        }
         let streams = self.streams.iter().filter(|(name, _)| name.source == source);
         let mut numberings = streams.map(|(_, stream)| stream.numbers.of(line));
         // Logs from the past are read from their starts, and are removed as they end.
