@@ -3,6 +3,7 @@
 //! The doc comments here are the descriptions in `schemas/pack.schema.json`.
 
 mod incident;
+mod probe;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 pub use self::incident::{Case, Ending, FieldPatterns};
+pub use self::probe::{Ask, Probe};
 use crate::spanned::Spanned;
 
 pub type Text = Spanned<String>;
@@ -32,6 +34,9 @@ pub struct File {
     /// For a field, the words for each of its values. A template uses them as `{labels.field}`.
     #[serde(default)]
     pub labels: BTreeMap<String, BTreeMap<String, String>>,
+    /// A read-only question about the target, which the operator must grant.
+    #[serde(default)]
+    pub probe: Vec<Spanned<Probe>>,
     /// One failure: how to find it, and what to say.
     #[serde(default)]
     pub rule: Vec<Spanned<Rule>>,
@@ -131,10 +136,12 @@ pub struct Rule {
     pub within: Option<Text>,
     /// Fire when the pattern has matched before, and then does not for this long.
     pub silence: Option<Text>,
-    /// Fire when a health metric passes a limit.
+    /// Fire when a health metric, or a field of a probe's answers, passes a limit or has a value.
     pub sample: Option<Spanned<Sample>>,
     /// Fire on an event of this kind, such as `connector-down` or `process-exit`.
     pub signal: Option<Text>,
+    /// A probe to ask when the rule fires. The finding is then amended with its answer's fields.
+    pub ask: Option<Spanned<Ask>>,
 
     /// How bad it is: "error" by default.
     #[cfg_attr(test, schemars(extend("enum" = ["info", "warning", "error", "critical"])))]
@@ -270,11 +277,19 @@ pub enum Extract {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Sample {
-    /// The metric, such as `disk_percent`.
-    pub metric: String,
-    /// The upper limit: a number, or `{settings.name}`.
+    /// A probe with a schedule, whose answers are the samples.
+    pub probe: Option<Text>,
+    /// The metric, such as `disk_percent`, or a field of the probe's.
+    pub metric: Option<Text>,
+    /// Fields, each with a regex that its whole value must match.
+    #[serde(default)]
+    pub when: FieldPatterns,
+    /// Fields, each with a regex that its whole value must not match.
+    #[serde(default)]
+    pub unless: FieldPatterns,
+    /// The upper limit: a number, `{settings.name}`, or a probe's `{field}`.
     pub above: Option<Scalar>,
-    /// The lower limit: a number, or `{settings.name}`.
+    /// The lower limit: a number, `{settings.name}`, or a probe's `{field}`.
     pub below: Option<Scalar>,
     /// How long the metric must stay past the limit, such as "2m".
     #[serde(rename = "for")]
@@ -321,7 +336,7 @@ pub struct Test {
     pub name: Option<String>,
     /// The log.
     pub lines: Option<Spanned<Texts>>,
-    /// In place of `lines`: log lines, waits, samples and signals.
+    /// In place of `lines`: log lines, waits, samples, signals and answers.
     #[serde(default)]
     pub steps: Vec<Spanned<Step>>,
     /// `false` if the rule must not fire.
@@ -344,7 +359,7 @@ pub struct Test {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(
-    expecting = "expected a log line, { wait = TIME }, { sample = {...} } or { signal = KIND }"
+    expecting = "expected a log line, { wait = TIME }, { sample = {...} }, { signal = KIND } or { answer = PROBE }"
 )]
 pub enum Step {
     Lines(String),
@@ -362,6 +377,21 @@ pub enum Step {
         /// The event's values.
         #[serde(default)]
         fields: Table,
+    },
+    Answer {
+        /// The probe that answers: a question of a rule's if one waits, or else its schedule.
+        answer: String,
+        /// The body, the output or the file.
+        text: Option<String>,
+        /// An HTTP status, or a command's exit code.
+        status: Option<u32>,
+        /// How it ended: "answered" by default.
+        #[cfg_attr(test, schemars(extend("enum" = ["answered", "missing", "failed", "unavailable"])))]
+        outcome: Option<String>,
+        /// Why it failed or is unavailable.
+        why: Option<String>,
+        /// The path that must have been asked about.
+        path: Option<String>,
     },
 }
 

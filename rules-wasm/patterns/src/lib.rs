@@ -9,7 +9,9 @@ mod ending;
 mod entry;
 mod filter;
 mod format;
+mod inquiry;
 mod note;
+mod probe;
 mod report;
 mod rule;
 mod sample;
@@ -21,12 +23,15 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-use picket_rule_sdk::{Context, Hit, Manifest, Pack, Problem, Signal, WakeUp};
+use picket_rule_sdk::probe::Answer;
+use picket_rule_sdk::{Context, Hit, Instant, Manifest, Pack, Problem, Signal, WakeUp};
 
+use crate::probe::Probe;
 use crate::rule::Rule;
 
 /// A pattern pack, ready to run.
 pub struct PatternPack {
+    probes: Vec<Probe>,
     rules: Vec<Rule>,
     /// For each trigger, its position in `rules`.
     rule_of_trigger: Vec<usize>,
@@ -47,6 +52,16 @@ impl Pack for PatternPack {
     fn on_signal(&self, signal: &Signal, context: &mut Context) {
         for rule in &self.rules {
             rule.on_signal(signal, context);
+        }
+    }
+
+    fn on_answer(&self, answer: &Answer, time: Instant, context: &mut Context) {
+        let Some(probe) = self.probes.iter().find(|probe| probe.name == answer.probe) else {
+            return;
+        };
+        let fields = probe.fields(answer, context);
+        for rule in &self.rules {
+            rule.on_answer(answer, &fields, time, context);
         }
     }
 

@@ -3,6 +3,8 @@
 use picket_rule_sdk::{Context, Hit, Lookup, Pairs, Quote};
 use serde::{Deserialize, Serialize};
 
+const FIELD_BYTES: usize = 500;
+
 /// A hit, remembered until its rule fires.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Note {
@@ -20,14 +22,16 @@ enum Layout {
 }
 
 impl Note {
-    const FIELD_BYTES: usize = 500;
-
     pub fn new(hit: &Hit, mut fields: Pairs, context: &Context) -> Self {
-        let whole = hit.whole && fields.iter().all(|(_, value)| value.len() <= Self::FIELD_BYTES);
-        for (_, value) in &mut fields {
-            value.truncate(value.floor_char_boundary(Self::FIELD_BYTES));
-        }
+        let whole = hit.whole && fields.iter().all(|(_, value)| value.len() <= FIELD_BYTES);
+        clip_fields(&mut fields);
         Self { layout: Layout::First, quote: context.quote(hit), fields, whole }
+    }
+}
+
+pub fn clip_fields(fields: &mut Pairs) {
+    for (_, value) in fields {
+        value.truncate(value.floor_char_boundary(FIELD_BYTES));
     }
 }
 

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use picket_rule_sdk::{
-    Context, Finding, Lookup, Millis, Pairs, PatternId, Proposal, Severity, Signal,
+    Context, Finding, Hit, Instant, Lookup, Millis, Pairs, PatternId, Proposal, Severity, Signal,
 };
 
 use crate::filter::Filter;
+use crate::inquiry::Inquiry;
 use crate::template::{Choices, Template, shape};
 
 /// Placeholders that every rule has.
@@ -30,6 +31,7 @@ pub struct Report {
     pub all_clear: Choices,
     pub worth_retrying: Option<bool>,
     pub actions: Vec<Action>,
+    pub inquiry: Option<Inquiry>,
 }
 
 pub struct Case {
@@ -114,7 +116,25 @@ impl Report {
         facts.key(&self.key, context)
     }
 
+    /// Reports the finding, and asks the rule's probe about it.
+    pub fn tell(&self, finding: Finding, hit: Option<&Hit>, time: Instant, context: &mut Context) {
+        if let Some(inquiry) = &self.inquiry {
+            inquiry.ask(&finding, hit, time, context);
+        }
+        context.report(finding);
+    }
+
     pub fn finding(&self, facts: &Facts, context: &Context) -> Finding {
+        self.finding_ranked(facts, 0, context)
+    }
+
+    /// It outranks the rule's later findings, which would otherwise put the plain text back. The
+    /// finding that it amends has proposed the actions.
+    pub fn amendment(&self, facts: &Facts, context: &Context) -> Finding {
+        Finding { proposals: Vec::new(), ..self.finding_ranked(facts, 1, context) }.amends()
+    }
+
+    fn finding_ranked(&self, facts: &Facts, bonus: u64, context: &Context) -> Finding {
         let case = self.cases.iter().find(|case| case.filter.fits(facts.fields));
         let account = case.map_or(&self.account, |case| &case.account);
         let render = |choices: &Choices| choices.render(&|name| facts.value(name, context));
@@ -129,7 +149,7 @@ impl Report {
             proposals: self.actions.iter().filter_map(propose).collect(),
             ..Finding::new(&self.rule, account.severity, &summary)
         };
-        account.shape_incident(finding, facts, context)
+        account.shape_incident(finding, facts, bonus, context)
     }
 
     pub fn recover(&self, key: &str, facts: &Facts, context: &Context) {
@@ -139,7 +159,13 @@ impl Report {
 
 impl Account {
     /// A subject with a gap is left out, since it would join failures that have nothing in common.
-    fn shape_incident(&self, mut finding: Finding, facts: &Facts, context: &Context) -> Finding {
+    fn shape_incident(
+        &self,
+        mut finding: Finding,
+        facts: &Facts,
+        bonus: u64,
+        context: &Context,
+    ) -> Finding {
         if let Some(subject) = facts.fill(&self.about, context) {
             finding = finding.about(subject);
         }
@@ -150,8 +176,8 @@ impl Account {
         if let Some(time) = self.wait {
             finding = finding.wait(time);
         }
-        if let Some(rank) = self.rank {
-            finding = finding.rank(rank.into());
+        if self.rank.is_some() || bonus > 0 {
+            finding = finding.rank(self.rank.map_or(0, u64::from) + bonus);
         }
         match self.lifetime {
             Lifetime::Usual => finding,

@@ -1,8 +1,9 @@
 //! Decides when a rule fires, and when it recovers.
 
+use picket_rule_sdk::probe::Answer;
 use picket_rule_sdk::timing::{Deadline, Sequence, Threshold};
 use picket_rule_sdk::{
-    Context, Finding, Hit, Lookup, Pairs, PatternId, Signal, Span, WakeUp, captures, state,
+    Context, Finding, Hit, Instant, Lookup, Pairs, PatternId, Signal, Span, WakeUp, captures, state,
 };
 
 use crate::ending::{Ending, EndingEvent};
@@ -47,6 +48,14 @@ pub struct Extract {
     pub last: bool,
 }
 
+impl Extract {
+    pub fn fields<'a>(&self, mut lines: impl DoubleEndedIterator<Item = &'a str>) -> Pairs {
+        let search = |line| captures(self.pattern, line);
+        let found = if self.last { lines.rev().find_map(search) } else { lines.find_map(search) };
+        found.unwrap_or_default()
+    }
+}
+
 impl Rule {
     pub fn on_hit(&self, hit: &Hit, context: &mut Context) {
         let event = EndingEvent::Line(hit.trigger);
@@ -56,9 +65,7 @@ impl Rule {
         }
         let lead = self.lead_length(hit);
         let mut fields = self.fields(hit, lead);
-        if !self.require_any.is_empty()
-            && self.require_any.iter().all(|name| fields.value(name).is_none())
-        {
+        if self.lacks_required(&fields) {
             return;
         }
         // An empty group is how a pattern says that it needs no more proof.
@@ -97,7 +104,12 @@ impl Rule {
         };
         if let Some(finding) = finding {
             let finding = finding.covers(lead as u32, hit.trace_length);
-            context.report(Finding { shows: self.shows, ..finding });
+            self.report.tell(
+                Finding { shows: self.shows, ..finding },
+                Some(hit),
+                hit.time,
+                context,
+            );
         }
     }
 
@@ -115,7 +127,8 @@ impl Rule {
         for notes in steps.observe(&key, fit, hit.time, Note::new(hit, fields, context)) {
             let finding = self.joint_finding(notes, Some(hit), context);
             let before = span.before.max(self.lead_length(hit) as u32);
-            context.report(Finding { shows: self.shows, ..finding.covers(before, span.after) });
+            let finding = Finding { shows: self.shows, ..finding.covers(before, span.after) };
+            self.report.tell(finding, Some(hit), hit.time, context);
         }
     }
 
@@ -124,19 +137,40 @@ impl Rule {
         self.end(&EndingEvent::Signal(signal.kind.clone()), &facts, context);
         match &self.condition {
             Condition::Signal(kind) if *kind == signal.kind => {
-                context.report(self.report.finding(&facts, context));
+                self.report.tell(self.report.finding(&facts, context), None, signal.time, context);
             }
-            Condition::Sample(sample) if signal.kind == HEALTH => {
-                sample.observe(signal, &self.state_key(&facts, context), &self.report, context);
+            Condition::Sample(sample) if signal.kind == HEALTH && sample.probe.is_none() => {
+                let stretch_key = self.state_key(&facts, context);
+                sample.observe(&facts, signal.time, &stretch_key, &self.report, context);
             }
             _ => {}
         }
     }
 
+    pub fn on_answer(&self, answer: &Answer, fields: &Pairs, time: Instant, context: &mut Context) {
+        if let Some(inquiry) = &self.report.inquiry {
+            inquiry.amend(answer, fields, &self.report, context);
+        }
+        if let Condition::Sample(sample) = &self.condition
+            && sample.goes_by(answer)
+            && !self.lacks_required(fields)
+        {
+            // A good answer may lack the key's fields, and must still end the stretch.
+            let facts = Facts { fields, line: "", whole: !answer.is_cut };
+            sample.observe(&facts, time, &self.state_prefix(), &self.report, context);
+        }
+    }
+
+    fn lacks_required(&self, fields: &Pairs) -> bool {
+        !self.require_any.is_empty()
+            && self.require_any.iter().all(|name| fields.value(name).is_none())
+    }
+
     pub fn on_wake_up(&self, wake_up: &WakeUp, context: &mut Context) {
         if let Condition::Steps(steps) = &self.condition {
             for notes in steps.wake_up(wake_up) {
-                context.report(self.joint_finding(notes, None, context));
+                let finding = self.joint_finding(notes, None, context);
+                self.report.tell(finding, None, wake_up.time, context);
             }
             return;
         }
@@ -152,7 +186,7 @@ impl Rule {
             let expires = wake_up.time.saturating_add(OUTLASTS_INCIDENT);
             state::set_until(&self.overdue_key(&finding.key), &true, expires);
         }
-        context.report(finding);
+        self.report.tell(finding, None, wake_up.time, context);
     }
 
     fn end(&self, event: &EndingEvent, facts: &Facts, context: &Context) {
@@ -234,11 +268,9 @@ impl Rule {
     fn fields(&self, hit: &Hit, lead: usize) -> Pairs {
         let mut fields = hit.captures.clone();
         let lead = &hit.before[hit.before.len() - lead..];
-        for Extract { pattern, last } in &self.extracts {
-            let mut lines = lead.iter().chain([&hit.text]).chain(hit.trace());
-            let search = |line: &String| captures(*pattern, line);
-            let found = if *last { lines.rev().find_map(search) } else { lines.find_map(search) };
-            add_missing(&mut fields, found.unwrap_or_default());
+        for extract in &self.extracts {
+            let lines = lead.iter().chain([&hit.text]).chain(hit.trace());
+            add_missing(&mut fields, extract.fields(lines.map(String::as_str)));
         }
         fields
     }

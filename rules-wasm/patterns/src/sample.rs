@@ -1,9 +1,12 @@
-//! Follows a metric past its limit, and back.
+//! Follows a metric past its limit, or a probe's answers into a bad state, and back.
 
+use picket_rule_sdk::probe::{Answer, Outcome};
 use picket_rule_sdk::timing::Sustained;
-use picket_rule_sdk::{Context, Finding, Instant, Lookup, Millis, Signal, state};
+use picket_rule_sdk::{Context, Finding, Instant, Lookup, Millis, Pairs, state};
 use serde::{Deserialize, Serialize};
 
+use crate::filter::Filter;
+use crate::probe::OUTCOME_FIELDS;
 use crate::report::{DAY, Facts, OUTLASTS_INCIDENT, Report};
 
 /// The kind of signal that carries health samples.
@@ -19,7 +22,12 @@ const RENEWED_AFTER: Millis = 3 * DAY;
 const MAX_KEYS: usize = 100;
 
 pub struct Sample {
-    pub metric: String,
+    /// None for the health samples.
+    pub probe: Option<String>,
+    /// With none, the filter alone decides.
+    pub metric: Option<String>,
+    /// A sample that does not fit it is clear.
+    pub filter: Filter,
     pub above: Option<Bound>,
     pub below: Option<Bound>,
     pub sustained: Sustained,
@@ -30,6 +38,7 @@ pub struct Sample {
 pub enum Bound {
     Fixed(f64),
     Setting(String),
+    Field(String),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,18 +59,30 @@ struct Episode {
 }
 
 impl Sample {
+    /// A question that was not asked shows nothing. One that failed shows only that, so it must not
+    /// pass for a recovery from something else.
+    pub fn goes_by(&self, answer: &Answer) -> bool {
+        let mut tested = self.filter.when.iter().chain(&self.filter.unless);
+        let is_telling = match answer.outcome {
+            Outcome::Answered => true,
+            Outcome::Unavailable => false,
+            Outcome::Missing | Outcome::Failed => {
+                tested.any(|wanted| OUTCOME_FIELDS.contains(&wanted.field.as_str()))
+            }
+        };
+        self.probe.as_ref() == Some(&answer.probe) && answer.tag.is_empty() && is_telling
+    }
+
     /// `stretch_key` names the state of the time that the metric has been past the limit.
     pub fn observe(
         &self,
-        signal: &Signal,
+        facts: &Facts,
+        time: Instant,
         stretch_key: &str,
         report: &Report,
         context: &mut Context,
     ) {
-        let Some(value) = signal.fields.value(&self.metric).and_then(number) else { return };
-        let facts = Facts::of(signal);
-        let level = self.level(value, context);
-        let time = signal.time;
+        let Some(level) = self.level(facts.fields, context) else { return };
         let fires = self.sustained.observe(stretch_key, time, level == Level::PastLimit);
 
         let episode_key = format!("{}/episode", report.rule);
@@ -70,16 +91,16 @@ impl Sample {
         episode.note(level, time);
         let is_stale = time.saturating_sub(episode.reported) >= RENEWED_AFTER;
         if fires || (level == Level::PastLimit && is_stale) {
-            let finding = report.finding(&facts, context);
+            let finding = report.finding(facts, context);
             episode.add(&finding.key, time);
             // A renewal is no new failure, so it must not act again.
             let proposals = if fires { finding.proposals } else { Vec::new() };
-            context.report(Finding { proposals, ..finding });
+            report.tell(Finding { proposals, ..finding }, None, time, context);
         }
 
         if episode.is_over(self.clear_for, time) {
             for key in &episode.keys {
-                report.recover(key, &facts, context);
+                report.recover(key, facts, context);
             }
             state::delete(&episode_key);
         } else if stored.as_ref() != Some(&episode) {
@@ -87,22 +108,33 @@ impl Sample {
         }
     }
 
-    fn level(&self, value: f64, context: &Context) -> Level {
+    /// None if the sample lacks a number that is needed.
+    fn level(&self, fields: &Pairs, context: &Context) -> Option<Level> {
+        if !self.filter.fits(fields) {
+            return Some(Level::Clear);
+        }
+        let Some(metric) = &self.metric else { return Some(Level::PastLimit) };
+        let value = number(fields.value(metric)?)?;
         let read = |bound: &Option<Bound>| match bound.as_ref()? {
             Bound::Fixed(number) => Some(*number),
             Bound::Setting(name) => number(context.setting(name)?),
+            Bound::Field(name) => number(fields.value(name)?),
         };
+        let is_lacking = |bound| matches!(bound, &Some(Bound::Field(_))) && read(bound).is_none();
+        if is_lacking(&self.above) || is_lacking(&self.below) {
+            return None;
+        }
         let margin = |limit: f64| read(&self.margin).unwrap_or_else(|| usual_margin(limit, value));
         let above = read(&self.above);
         let below = read(&self.below);
         if above.is_some_and(|limit| value > limit) || below.is_some_and(|limit| value < limit) {
-            Level::PastLimit
+            Some(Level::PastLimit)
         } else if above.is_some_and(|limit| value > limit - margin(limit))
             || below.is_some_and(|limit| value < limit + margin(limit))
         {
-            Level::InMargin
+            Some(Level::InMargin)
         } else {
-            Level::Clear
+            Some(Level::Clear)
         }
     }
 }
@@ -137,6 +169,6 @@ fn usual_margin(limit: f64, value: f64) -> f64 {
     if limit.fract() == 0.0 && value.fract() == 0.0 { margin.floor() } else { margin }
 }
 
-fn number(text: &str) -> Option<f64> {
+pub fn number(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| !number.is_nan())
 }

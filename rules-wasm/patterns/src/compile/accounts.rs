@@ -10,6 +10,7 @@ use super::reports::Known;
 use super::{Compiler, Result};
 use crate::filter::Filter;
 use crate::format::{self, Located, Text, each, located};
+use crate::inquiry::USUAL_WAIT;
 use crate::report::{Account, Case, DAY, Lifetime, MINUTE};
 use crate::rule::Condition;
 use crate::spanned::Spanned;
@@ -56,6 +57,8 @@ impl Compiler<'_> {
             return Err(self.source.problem(*at, "`caused_by` has too many subjects", hint));
         }
         let wait = case.wait.as_ref().or(rule.wait.as_ref());
+        let wait =
+            wait.map(|wait| self.time_in(wait, WAITS, r#"use "30s" at most"#)).transpose()?;
         Ok(Account {
             severity: self.severity(case.severity.as_ref().or(rule.severity.as_ref()))?,
             summary: self.choices(Some(summary), known)?,
@@ -64,7 +67,7 @@ impl Compiler<'_> {
             about: self.choices(case.about.as_ref().or(rule.about.as_ref()), known)?,
             caused_by: self.choices(caused_by, known)?.0,
             lifetime: self.lifetime(case, basis)?,
-            wait: wait.map(|wait| self.time_in(wait, WAITS, r#"use "30s" at most"#)).transpose()?,
+            wait: wait.or(rule.ask.is_some().then_some(USUAL_WAIT)),
             rank: case.rank.or(rule.rank),
         })
     }

@@ -4,6 +4,7 @@ use picket_rule_sdk::PatternId;
 use picket_rule_sdk::timing::{Deadline, Sequence, Sustained, Threshold};
 
 use super::{Compiler, Result};
+use crate::filter::Filter;
 use crate::format::{self, Located, Scalar, Text, each, located};
 use crate::report::{MINUTE, SETTING_PREFIX};
 use crate::rule::Condition;
@@ -100,16 +101,40 @@ impl Compiler<'_> {
     fn sample(&mut self, spanned: &Spanned<format::Sample>) -> Result<Condition> {
         let sample = spanned.get_ref();
         let at = spanned.span().start;
-        if sample.above.is_none() && sample.below.is_none() {
-            return Err(self.source.problem(
-                at,
-                "the sample has no limit",
-                "add `above` or `below`",
-            ));
+        let has_limit = sample.above.is_some() || sample.below.is_some();
+        let has_filter = !sample.when.is_empty() || !sample.unless.is_empty();
+        if !has_limit && (sample.metric.is_some() || !has_filter) {
+            let hint = match sample.metric {
+                Some(_) => "add `above` or `below`",
+                None => "add a `metric` with `above` or `below`, or a `probe` with `when`",
+            };
+            return Err(self.source.problem(at, "the sample has no limit", hint));
         }
-        self.subscribe(HEALTH);
-        let bound =
-            |bound: &Option<Scalar>| bound.as_ref().map(|bound| self.bound(bound, at)).transpose();
+        // Each connector sends its own health samples, so only a metric says which of them count.
+        if sample.metric.is_none() && (has_limit || sample.probe.is_none()) {
+            let hint = "add `metric = ...` to this table";
+            return Err(self.source.problem(at, "the sample has no metric", hint));
+        }
+        let mut fields = Vec::new();
+        if let Some(probe) = &sample.probe {
+            fields = self.sampled_fields(located(probe))?;
+            if let Some(metric) = &sample.metric {
+                self.check_field(located(metric), &fields)?;
+            }
+        } else if has_filter {
+            let message = "`when` and `unless` are for a probe's answers";
+            return Err(self.source.problem(at, message, "add `probe`, or use a [[rule.case]]"));
+        } else {
+            self.subscribe(HEALTH);
+        }
+        let known: Vec<&str> = fields.iter().map(String::as_str).collect();
+        let filter = Filter {
+            when: self.field_patterns(&sample.when, Some(&known))?,
+            unless: self.field_patterns(&sample.unless, Some(&known))?,
+        };
+        let bound = |bound: &Option<Scalar>| {
+            bound.as_ref().map(|bound| self.bound(bound, &fields, at)).transpose()
+        };
         let time = |time: &Option<Text>| {
             time.as_ref().map(|time| self.duration(located(time))).transpose()
         };
@@ -120,7 +145,9 @@ impl Compiler<'_> {
             return Err(self.source.problem(at, "the margin is negative", hint));
         }
         Ok(Condition::Sample(Sample {
-            metric: sample.metric.clone(),
+            probe: sample.probe.as_ref().map(|probe| probe.get_ref().clone()),
+            metric: sample.metric.as_ref().map(|metric| metric.get_ref().clone()),
+            filter,
             above: bound(&sample.above)?,
             below: bound(&sample.below)?,
             sustained: Sustained { lasting },
@@ -135,13 +162,16 @@ impl Compiler<'_> {
         }
     }
 
-    fn bound(&self, bound: &Scalar, at: usize) -> Result<Bound> {
+    fn bound(&self, bound: &Scalar, fields: &[String], at: usize) -> Result<Bound> {
         let text = bound.to_string();
+        if let Some(field) = fields.iter().find(|field| text == format!("{{{field}}}")) {
+            return Ok(Bound::Field(field.clone()));
+        }
         let mut settings = self.manifest.settings.iter().map(|setting| &setting.name);
         let setting = settings.find(|name| text == format!("{{{SETTING_PREFIX}{name}}}"));
         let bound = setting.cloned().map(Bound::Setting).or(text.parse().ok().map(Bound::Fixed));
         bound.ok_or_else(|| {
-            let hint = r#"use a number, or "{settings.NAME}" with NAME under [settings]"#;
+            let hint = r#"use a number, or "{settings.NAME}" with NAME under [settings], or a probe's "{FIELD}""#;
             self.source.problem(at, format!("`{text}` cannot be a limit or a margin"), hint)
         })
     }

@@ -40,6 +40,20 @@ impl Compiler<'_> {
                 format::Step::Signal { signal, fields } => {
                     test.steps.push(Step::Signal((signal.clone(), pairs(fields))));
                 }
+                format::Step::Answer { answer, text, status, outcome, why, path } => {
+                    let status = status.map(|status| status.to_string());
+                    let given = [
+                        ("text", text),
+                        ("status", &status),
+                        ("outcome", outcome),
+                        ("why", why),
+                        ("path", path),
+                    ];
+                    let given = given
+                        .into_iter()
+                        .filter_map(|(name, value)| Some((name, value.as_deref()?)));
+                    test = test.signal("probe", given.chain([("probe", answer.as_str())]));
+                }
                 format::Step::Sample { sample } => {
                     test.steps.push(Step::Signal((HEALTH.to_owned(), pairs(sample))));
                 }

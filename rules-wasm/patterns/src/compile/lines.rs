@@ -113,7 +113,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn extract(&mut self, extract: &Spanned<format::Extract>) -> Result<Extract> {
+    pub(super) fn extract(&mut self, extract: &Spanned<format::Extract>) -> Result<Extract> {
         let (regex, last) = match extract.get_ref() {
             format::Extract::First(regex) => (regex, false),
             format::Extract::Last { last } => (last, true),

@@ -7,6 +7,7 @@ mod endings;
 mod filters;
 mod inline_tests;
 mod lines;
+mod probes;
 mod problems;
 mod regexes;
 mod reports;
@@ -17,6 +18,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use picket_rule_sdk::{self as sdk, Manifest, Millis, PatternId, Problem};
 
+use self::probes::DeclaredProbe;
 use self::problems::Source;
 use crate::PatternPack;
 use crate::format::{self, AnyFile, File, Located, Scalar, Text, each, located};
@@ -38,13 +40,15 @@ struct Compiler<'a> {
     /// Rules that share a regex share its compiled form through this.
     declared: HashMap<String, PatternId>,
     pack_exclusions: Vec<PatternId>,
+    probes: Vec<DeclaredProbe>,
 }
 
 pub fn compile(text: &str) -> Result<(PatternPack, Manifest)> {
     let source = Source::new(text);
     let file = read(text, &source)?;
     let mut compiler = Compiler::new(source, &file)?;
-    let mut pack = PatternPack { rules: Vec::new(), rule_of_trigger: Vec::new() };
+    let probes = file.probe.iter().map(|probe| compiler.probe(probe)).collect::<Result<_>>()?;
+    let mut pack = PatternPack { probes, rules: Vec::new(), rule_of_trigger: Vec::new() };
     let mut ids = HashSet::new();
     for rule in &file.rule {
         let Located { text: id, at } = located(&rule.get_ref().id);
@@ -56,6 +60,7 @@ pub fn compile(text: &str) -> Result<(PatternPack, Manifest)> {
         pack.rules.push(compiler.rule(rule)?);
         pack.rule_of_trigger.resize(compiler.manifest.triggers.len(), pack.rules.len() - 1);
     }
+    compiler.check_probes_are_used()?;
     Ok((pack, compiler.manifest))
 }
 
@@ -113,6 +118,7 @@ impl<'a> Compiler<'a> {
             manifest,
             declared: HashMap::new(),
             pack_exclusions: Vec::new(),
+            probes: Vec::new(),
         };
         compiler.check_name(name, at)?;
         compiler.pack_exclusions = compiler.regexes(header.exclude.as_ref(), false)?;

@@ -22,18 +22,31 @@ impl Compiler<'_> {
         lines: &Lines,
         endings: &Endings,
     ) -> Result<Report> {
-        let captured = self.field_names(lines);
+        let captured = self.field_names(rule, lines)?;
+        let asked = self.asked_fields(rule)?;
+        let is_open = match condition {
+            Condition::Sample(sample) => sample.probe.is_none(),
+            _ => matches!(condition, Condition::Signal(_)),
+        };
+        // The key, the actions and the question are settled before any answer comes.
         let names = self.placeholders(&captured);
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let known = (!is_open).then_some(names.as_slice());
+        let asked: Vec<&str> = asked.iter().map(String::as_str).collect();
+        let placeholders = known.map(|known| [known, &asked].concat());
         let captured: Vec<&str> = captured.iter().map(String::as_str).collect();
-        let known = (!matches!(condition, Condition::Sample(_) | Condition::Signal(_)))
-            .then_some(names.as_slice());
         let fields = match condition {
-            Condition::Sample(_) => None,
             Condition::Signal(kind) => signals::fields(kind),
-            _ => Some(captured.as_slice()),
+            _ => (!is_open).then_some(captured.as_slice()),
         };
-        let basis = Basis { rule, condition, endings, placeholders: known, fields };
+        let fields = fields.map(|fields| [fields, &asked].concat());
+        let basis = Basis {
+            rule,
+            condition,
+            endings,
+            placeholders: placeholders.as_deref(),
+            fields: fields.as_deref(),
+        };
 
         let key = self.choices(rule.key.as_ref(), known)?;
         if let (
@@ -51,6 +64,7 @@ impl Compiler<'_> {
             all_clear: self
                 .choices(rule.all_clear.as_ref(), known.filter(|_| rule.ending.is_empty()))?,
             key,
+            inquiry: rule.ask.as_ref().map(|ask| self.inquiry(ask, known)).transpose()?,
             worth_retrying: rule.worth_retrying,
             actions: rule
                 .action
@@ -68,11 +82,11 @@ impl Compiler<'_> {
     }
 
     pub(super) fn required_fields(
-        &self,
+        &mut self,
         rule: &format::Rule,
         lines: &Lines,
     ) -> Result<Vec<String>> {
-        let names = self.field_names(lines);
+        let names = self.field_names(rule, lines)?;
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
         let checked = |Located { text: name, at }| {
             self.check_captured(name, at, &names).map(|()| name.to_owned())
@@ -80,15 +94,14 @@ impl Compiler<'_> {
         each(&rule.require_any).into_iter().map(checked).collect()
     }
 
-    fn field_names(&self, lines: &Lines) -> Vec<String> {
+    fn field_names(&mut self, rule: &format::Rule, lines: &Lines) -> Result<Vec<String>> {
+        if let Some(probe) = rule.sample.as_ref().and_then(|sample| sample.get_ref().probe.as_ref())
+        {
+            return self.sampled_fields(located(probe));
+        }
         let extracts = lines.extracts.iter().map(|extract| extract.pattern);
-        lines
-            .patterns
-            .iter()
-            .copied()
-            .chain(extracts)
-            .flat_map(|pattern| self.groups(pattern))
-            .collect()
+        let patterns = lines.patterns.iter().copied().chain(extracts);
+        Ok(patterns.flat_map(|pattern| self.groups(pattern)).collect())
     }
 
     fn check_captured(&self, name: &str, at: usize, known: &[&str]) -> Result<()> {
@@ -146,7 +159,7 @@ impl Compiler<'_> {
         templates.collect::<Result<_>>().map(Choices)
     }
 
-    fn template(&self, text: &str, at: usize, known: Known) -> Result<Template> {
+    pub(super) fn template(&self, text: &str, at: usize, known: Known) -> Result<Template> {
         let template = Template::parse(text, &self.labels).ok_or_else(|| {
             self.source.problem(at, "a brace has no partner", "write {{ or }} for a plain brace")
         })?;

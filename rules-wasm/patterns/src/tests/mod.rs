@@ -2,6 +2,7 @@
 
 mod endings;
 mod health;
+mod probes;
 mod samples;
 
 use picket_rule_sdk::testing::{Harness, Report};
