@@ -5,15 +5,13 @@ use std::os::unix::fs::symlink;
 use picket_test_servers::sshd::Sshd;
 
 use super::asker::{self, Manner};
-use crate::support::{Ran, Scratch, assert_has, column};
+use crate::support::{Daemon, Ran, Scratch, assert_has, column};
 
 /// The config and the state lie in the folder that is checked.
 const CONFIG: &str = r#"
 state_dir = "state"
 packs_dir = "../packs"
-
-[[grant]]
-path = "../packs/asker.wasm"
+listen = "127.0.0.1:0"
 
 [[notify]]
 kind = "webhook"
@@ -25,6 +23,10 @@ fn server(manner: Manner, reads: &[(&str, u64, u32)]) -> Scratch {
     let scratch = Scratch::new();
     scratch.write("packs/asker.wasm", asker::build(manner, reads));
     scratch.write("fx/picket.toml", CONFIG).write("fx/server.cfg", "ensure chat");
+    let said = scratch.run(&["doctor", "--config", "fx/picket.toml"]).stdout;
+    let right = said.split('"').find(|part| part.starts_with("files@")).expect(&said);
+    let grant = format!("[[grant]]\npath = '../packs/asker.wasm'\nprobes = ['{right}']\n");
+    scratch.append("fx/picket.toml", &grant);
     scratch
 }
 
@@ -79,6 +81,7 @@ fn a_hostile_pack_gets_nothing_outside_the_root_and_no_secret() {
 
     let ran = scratch.run(&["scan", "fx", "--json", "--no-builtin", "--packs", "packs"]);
     assert_has(&ran.stderr, "pack `asker` may not read the folder");
+    assert_has(&ran.stderr, r#"`probes = ["files@"#);
     assert!(column(&ran.json(), "summary").iter().all(|why| why == "it is not granted"));
 }
 
@@ -138,6 +141,7 @@ fn a_targets_root_is_checked_over_ssh_and_by_doctor() {
     let sshd = Sshd::start();
     std::fs::write(sshd.home().join("server.cfg"), "sv_licenseKey abc").unwrap();
     let scratch = server(Manner::Checks, &[("server.cfg", 0, 99)]);
+    let config = scratch.read("fx/picket.toml");
     let with_root = |root: &str| {
         let ssh = format!(
             "address = '{}'\nuser = '{}'\nkey = {:?}\nknown_hosts = {:?}",
@@ -147,11 +151,22 @@ fn a_targets_root_is_checked_over_ssh_and_by_doctor() {
             sshd.known_hosts()
         );
         let target = format!("[[target]]\nname = 'rp'\nroot = '{root}'\n[target.ssh]\n{ssh}");
-        scratch.write("fx/picket.toml", format!("{CONFIG}{target}"));
+        scratch.write("fx/picket.toml", format!("{config}{target}"));
         scratch.run(&["doctor", "--config", "fx/picket.toml"]).stdout
     };
     assert_has(&with_root("~"), "can be listed, and has 1 item");
     assert_has(&scan(&scratch, &["--target", "rp"]).stdout, "server.cfg:3 │ sv_licenseKey xxx");
     assert_has(&with_root("none"), "the root cannot be opened: no such file or folder");
     assert_eq!(scan(&scratch, &["--target", "rp"]).code, Some(2));
+}
+
+#[test]
+fn the_daemon_checks_the_folder_too_and_keeps_the_lines_number() {
+    let scratch = server(Manner::Checks, &[("server.cfg", 0, 99)]);
+    let config = scratch.read("fx/picket.toml").replace("../packs", "packs");
+    scratch.write("picket.toml", config + "[[target]]\nname = 'rp'\nroot = 'fx'");
+    let daemon = Daemon::start(&scratch);
+    daemon.await_count("seen", 1);
+    let id = daemon.alerts().iter().find(|alert| alert["rule"] == "seen").unwrap()["id"].clone();
+    assert_has(&daemon.ask(&["alerts", &id.to_string()]).stdout, "server.cfg:3 │ ensure chat");
 }

@@ -25,7 +25,7 @@ pub struct Args {
 pub enum Command {
     /// See Picket at work on a simulated game server, with nothing to set up
     Demo(super::demo::Demo),
-    /// Diagnose logs that are already written
+    /// Check a server's folder, or diagnose logs that are already written
     Scan(Scan),
     /// List the kinds of line in logs, commonest first
     Templates(super::templates::Templates),
@@ -105,10 +105,10 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Scan {
-    /// Logs, plain or gzipped; `-` or none for standard input
-    #[arg(value_name = "FILE")]
+    /// Logs, plain or gzipped, or a server's folder; `-` or none for standard input
+    #[arg(value_name = "FILE|FOLDER")]
     pub files: Vec<PathBuf>,
-    /// Read this target's logs from the config, remote ones too
+    /// Read this target's root and logs from the config, remote ones too
     #[arg(long, value_name = "NAME", conflicts_with = "files")]
     pub target: Option<String>,
     /// With --target, read each log's rotated files first

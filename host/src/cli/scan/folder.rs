@@ -6,7 +6,7 @@ use picket_config::Root;
 use picket_connectors::Connectors;
 use picket_core::probe::{self, Answer, Ask, EntryKind, Question, Reply, Source};
 use picket_core::redact::Redactor;
-use picket_engine::packs::PackSet;
+use picket_engine::packs::{PackSet, probes};
 use tokio::runtime::Runtime;
 
 const MAX_BATCH_QUESTIONS: usize = 4096;
@@ -125,18 +125,20 @@ impl<'a> Folder<'a> {
 
     fn refusal(&mut self, ask: &Ask, packs: &PackSet) -> Option<Reply> {
         let active = packs.active.iter().find(|active| active.pack.name() == ask.pack);
-        let probe = active.and_then(|active| active.pack.probe(&ask.probe));
-        let Some(probe) = probe.filter(|probe| probe.source == Source::Files) else {
+        let declared = active.and_then(|active| Some((active, active.pack.probe(&ask.probe)?)));
+        let Some((active, probe)) = declared.filter(|(_, probe)| probe.source == Source::Files)
+        else {
             return Some(Reply::unavailable("`picket scan` answers only questions about files"));
         };
-        if active.is_some_and(|active| active.trusted) {
+        if active.may_ask(&probe.name) {
             return None;
         }
         if self.ungranted.insert(ask.pack.clone()) {
             self.warnings.push(format!(
-                "pack `{}` may not read the folder; grant its probe `{}` in a config, and name \
-                 that with --config",
-                ask.pack, probe.name
+                "pack `{}` may not read the folder; to let it, name a config with --config whose \
+                 [[grant]] for it has `probes = [\"{}\"]`",
+                ask.pack,
+                probes::right(probe, &active.pack.manifest)
             ));
         }
         Some(Reply::unavailable("it is not granted"))

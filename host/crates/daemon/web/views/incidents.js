@@ -114,10 +114,19 @@ function diagnosis({ cause, advice, fallback, cluster, title }) {
   );
 }
 
+/**
+ * A line of a file under the target's root needs that file's name, since it is not the log's.
+ * @param {string} source
+ * @param {number | null} line
+ */
+function place(source, line) {
+  return [source.match(/^root:(.*)/)?.[1], line].filter(Boolean).join(":");
+}
+
 /** @param {Incident} incident */
 function evidence({ evidence, target }) {
   const lines = evidence.map(({ source, line, text }) =>
-    el("li", {}, el("span", { class: "muted", title: source }, line || ""), el("span", { class: "prose" }, text)),
+    el("li", {}, el("span", { class: "muted", title: source }, place(source, line)), el("span", { class: "prose" }, text)),
   );
   const log = el("a", { href: href("live", { target }) }, "Live log");
   return lines.length > 0 && ui.panel("Evidence", log, el("ol", { class: "evidence mono" }, lines));
