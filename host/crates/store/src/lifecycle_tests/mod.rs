@@ -1,5 +1,6 @@
 //! The life of incidents on the real tables, with a clock that jumps to the next review.
 
+mod amendments;
 mod causes;
 mod crowding;
 mod endings;

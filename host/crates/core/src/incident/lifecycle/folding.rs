@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::Lifecycle;
 use crate::incident::{
-    Attention, Course, Disposition, Edit, FindingGroup, Incident, IncidentKey, IncidentTable,
-    Resolution, Told,
+    Attention, Course, Disposition, Edit, FindingGroup, Findings, Incident, IncidentKey,
+    IncidentTable, Resolution, Selection, Told,
 };
 use crate::time::Millis;
 
@@ -21,7 +21,10 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         let mut newest = self.newest(&group.key)?;
         let mut key = group.key.clone();
         if !newest.as_ref().is_some_and(Incident::is_open) {
-            if group.count == 0 || self.excuse(&key, group.findings.worst())? {
+            if group.count == 0 {
+                return self.amend_stand_in(group);
+            }
+            if self.excuse(&key, group.findings.worst())? {
                 return Ok(None);
             }
             let overflow = IncidentKey { key: None, ..key.clone() };
@@ -49,6 +52,30 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
             self.table.save_incident(&mut incident, Edit::Found(group.count))?;
         }
         Ok(Some(Landed { incident, is_new }))
+    }
+
+    /// A finding that stood in for a fallback has another incident key than its amendment, which
+    /// comes from no line. The amendment must not give it the links that the stand-in was denied.
+    fn amend_stand_in(&mut self, group: &FindingGroup) -> Result<Option<Landed>> {
+        let mut amendment = group.findings.worst().clone();
+        let open = self.table.incidents(Selection::OpenWithKey {
+            target: &group.key.target,
+            pack: &amendment.pack,
+            rule: &amendment.rule,
+            key: &amendment.key,
+        })?;
+        let latest = open.iter().max_by_key(|incident| incident.last_seen);
+        let Some(incident) = latest.filter(|_| amendment.stands_for.is_empty()) else {
+            return Ok(None);
+        };
+        amendment.stands_for = incident.worst().stands_for.clone();
+        if amendment.stands_for.is_empty() {
+            return Ok(None);
+        }
+        amendment.hints.about = None;
+        amendment.hints.caused_by.clear();
+        let key = IncidentKey::of(&group.key.target, &amendment);
+        self.fold(&FindingGroup { key, findings: Findings::of(amendment), ..group.clone() })
     }
 
     /// One that went quiet while nobody was watching ends now, with no all-clear.
