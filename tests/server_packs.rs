@@ -1,7 +1,8 @@
-//! The nginx and PostgreSQL packs, against the real servers.
+//! The packs for nginx, PostgreSQL and Redis, against the real servers.
 
 mod nginx;
 mod postgresql;
+mod redis;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -14,7 +15,8 @@ use std::process::{Child, Command};
 use rustix::process::{Pid, Signal, geteuid, kill_process};
 use serde_json::Value;
 
-use crate::support::{Scratch, column, eventually, repository};
+use crate::support::targets::target;
+use crate::support::{Daemon, Scratch, column, eventually, repository};
 
 const NOBODY: u32 = 65534;
 
@@ -117,6 +119,26 @@ fn field<'a>(findings: &'a [Value], rule: &str, name: &str) -> &'a str {
     let of_rule: Vec<&Value> = findings.iter().filter(|finding| finding["rule"] == rule).collect();
     let [finding] = of_rule[..] else { panic!("{of_rule:#?}") };
     finding["fields"][name].as_str().unwrap_or_else(|| panic!("{finding:#}"))
+}
+
+/// A folder in which a pack from `packs/` is installed as anyone's would be, with these probes granted.
+fn with_installed(pack: &str, probes: &[&str], tables: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("picket.toml", format!("packs_dir = 'packs'\n{}", target(&[tables])));
+    let file = repository().join(format!("packs/{pack}.toml"));
+    let mut install = scratch.command(&["pack", "install", "--config", "picket.toml"]);
+    install.arg(file).args(probes.iter().map(|probe| format!("--grant=probe:{probe}")));
+    let output = install.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    scratch
+}
+
+/// Waits until the rule's incident has this text somewhere in it.
+fn await_incident(daemon: &Daemon, rule: &str, text: &str) -> Value {
+    eventually(&format!("{rule} says {text}"), || {
+        let mut alerts = daemon.alerts().into_iter();
+        alerts.find(|alert| alert["rule"] == rule && alert.to_string().contains(text))
+    })
 }
 
 /// The lines that a built-in's inline tests say are failures.

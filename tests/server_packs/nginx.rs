@@ -1,5 +1,6 @@
 use std::fs::{self, Permissions};
 use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
@@ -7,8 +8,8 @@ use std::process::Command;
 
 use rustix::process::Signal;
 
-use super::{Site, field, kill, listener};
-use crate::support::{assert_has, eventually};
+use super::{Site, await_incident, field, kill, listener, with_installed};
+use crate::support::{Daemon, Scratch, assert_has, column, eventually};
 
 /// An nginx that listens on the socket `web` in its folder. In a config, `@` stands for that
 /// folder.
@@ -61,6 +62,14 @@ impl Nginx {
         let listener = UnixListener::bind(self.0.scratch.path(name)).unwrap();
         self.set_mode(name, 0o777);
         listener
+    }
+
+    fn with_diagnostics(&self, port: u16) -> Scratch {
+        let settings = format!(
+            "[packs.nginx-diagnostics.settings]\nstatus_url = 'http://127.0.0.1:{port}/status'\nconfig = {:?}\nmax_connections = 10",
+            self.0.scratch.path("nginx.conf")
+        );
+        with_installed("nginx-diagnostics", &["status", "config-test"], &settings)
     }
 
     fn set_mode(&self, name: &str, mode: u32) {
@@ -203,4 +212,25 @@ fn a_requests_text_is_not_taken_for_a_failure() {
     assert_has(&access, texts[3]);
     nginx.0.scratch.append("log", &access);
     assert_eq!(nginx.0.assert_finds(&["nginx-not-found"]).len(), texts.len());
+}
+
+#[test]
+fn the_diagnostic_pack_warns_before_connections_run_out() {
+    let mut nginx = Nginx::new();
+    let port = listener().1;
+    let server = format!("listen 127.0.0.1:{port}; location = /status {{ stub_status; }}");
+    nginx.start("events {}", "client_header_timeout 1h;", &server);
+    let _clients = [(); 8].map(|()| TcpStream::connect(("127.0.0.1", port)).unwrap());
+    let scratch = nginx.with_diagnostics(port);
+    let daemon = Daemon::start(&scratch);
+    await_incident(&daemon, "nginx-connections-low", "nginx has 9 of its 10 connections");
+    assert_eq!(column(&daemon.alerts(), "rule"), ["nginx-connections-low"]);
+}
+
+#[test]
+fn the_diagnostic_pack_names_the_line_that_keeps_nginx_down() {
+    let nginx = Nginx::new();
+    nginx.fail_to_start("rot /srv;");
+    let scratch = nginx.with_diagnostics(listener().1);
+    await_incident(&Daemon::start(&scratch), "nginx-down", "nginx.conf:3: unknown directive");
 }

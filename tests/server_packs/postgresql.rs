@@ -6,8 +6,8 @@ use std::process::{Child, Command, Stdio};
 use picket_test_servers::sshd::is_running;
 use rustix::process::Signal;
 
-use super::{Site, field, kill, listener};
-use crate::support::{Ran, eventually};
+use super::{Site, await_incident, field, kill, listener, with_installed};
+use crate::support::{Daemon, Ran, column, eventually};
 
 const HBA: &str = "local all shop scram-sha-256\nlocal all admin,guest trust\n";
 
@@ -196,4 +196,37 @@ fn a_statements_text_is_not_taken_for_a_failure() {
     server.run("admin", "ALTER ROLE admin SET log_statement = none");
     server.run("admin", "SELECT '\n[1] ERROR:  deadlock detected'::int");
     assert_eq!(server.0.assert_finds(&["pg-bad-statement"]).len(), texts.len() + 1);
+}
+
+#[test]
+fn the_diagnostic_pack_names_the_session_that_holds_others_up() {
+    let mut server = Postgres::new();
+    server.start(&[]);
+    server.run("admin", "CREATE TABLE cars (id int); CREATE ROLE guest LOGIN IN ROLE pg_monitor");
+    let holder = server.session("holder", "BEGIN; LOCK cars");
+    let mut waiter = server.client("admin");
+    let waiter = waiter.args(["-c", "SELECT * FROM cars"]).stdout(Stdio::null()).spawn().unwrap();
+
+    let settings = format!(
+        "[packs.postgres-diagnostics.settings]\nblocked_seconds = 0\nconnection = 'host={} user=guest dbname=postgres'",
+        server.0.scratch.path("").display()
+    );
+    let scratch = with_installed("postgres-diagnostics", &["activity"], &settings);
+    let daemon = Daemon::start(&scratch);
+    let pid = server.0.scratch.read("holder");
+    let title = format!("PostgreSQL is held up by session {} of admin (psql)", pid.trim());
+    let incident = await_incident(&daemon, "pg-blocked", &title);
+    for (field, value) in [
+        ("blocker_state", "idle in transaction"),
+        ("idle_pid", pid.trim()),
+        ("max_connections", "97"),
+        ("busiest", "admin"),
+        ("slot_mib", "0"),
+    ] {
+        assert_eq!(incident["fields"][field], value, "{incident:#}");
+    }
+    assert_eq!(column(&daemon.alerts(), "rule"), ["pg-blocked"]);
+    for session in [holder, waiter] {
+        assert!(session.wait_with_output().unwrap().status.success());
+    }
 }
