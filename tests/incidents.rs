@@ -23,7 +23,7 @@ all_clear = "Gate {gate} is free"
 
 /// Waits until there are this many, and fails if there are more.
 #[track_caller]
-fn await_messages(hook: &Webhook, count: usize) -> Vec<Value> {
+pub fn await_messages(hook: &Webhook, count: usize) -> Vec<Value> {
     let bodies = eventually("messages arrive", || {
         let mut bodies: Vec<Value> = hook.taken().into_iter().map(|request| request.body).collect();
         // A message whose answer a kill has cut off is sent again, with the same id.

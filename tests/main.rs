@@ -7,6 +7,7 @@ mod approvals;
 mod ask;
 mod authoring;
 mod builtin_packs;
+mod checks;
 mod config;
 mod cre;
 mod daemon;

@@ -276,6 +276,8 @@ fn write_connectors(out: &mut impl Write, connectors: &[Connector]) -> io::Resul
     let Some(width) = connectors.iter().map(|connector| connector.target.len()).max() else {
         return Ok(());
     };
+    let names = connectors.iter().map(|connector| connector.name.chars().count());
+    let name_width = names.fold("txadmin".len(), usize::max);
     writeln!(out, "\n{BOLD}Connectors{BOLD:#}")?;
     for Connector { target, name, state, error, metrics } in connectors {
         let colour = match state.as_str() {
@@ -292,7 +294,10 @@ fn write_connectors(out: &mut impl Write, connectors: &[Connector]) -> io::Resul
             Some(error) => printable(error).into_owned(),
             None => format!("{DIM}{}{DIM:#}", metrics.join(", ")),
         };
-        writeln!(out, "  {target:width$}  {colour}{state:10}{colour:#}  {name:7}  {detail}")?;
+        writeln!(
+            out,
+            "  {target:width$}  {colour}{state:10}{colour:#}  {name:name_width$}  {detail}"
+        )?;
     }
     Ok(())
 }

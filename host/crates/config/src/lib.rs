@@ -8,6 +8,7 @@
 
 mod address;
 mod agent;
+mod checks;
 mod connections;
 mod defined;
 mod document;
@@ -40,6 +41,7 @@ use url::Url;
 
 pub use self::address::{Address, site};
 use self::agent::{Agent, WrittenAgent};
+pub use self::checks::UptimeCheck;
 pub use self::connections::{
     Connections, ConnectorTable, ConnectorTables, NoConnectors, TargetReader,
 };

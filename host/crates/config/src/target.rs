@@ -9,6 +9,7 @@ use picket_core::time::Millis;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::checks::{self, UptimeCheck, WrittenCheck};
 use super::connections::{Connections, ConnectorTables, TargetReader};
 use super::defined::{DefinedAction, NamedQuery, WrittenAction, WrittenQuery};
 use super::document::{Document, UnreadTables};
@@ -29,6 +30,7 @@ pub struct Target {
     pub logs: Vec<Log>,
     pub connections: Connections,
     pub health: Health,
+    pub checks: Vec<UptimeCheck>,
     pub safety: Safety,
     pub actions: Vec<DefinedAction>,
     pub queries: Vec<NamedQuery>,
@@ -58,6 +60,9 @@ pub struct WrittenTarget {
     /// Probes and samples.
     #[serde(default)]
     health: WrittenHealth,
+    /// A page, a port or a certificate to check.
+    #[serde(default)]
+    check: Vec<Spanned<WrittenCheck>>,
     /// Overrides `[safety]` for this target.
     #[serde(default)]
     safety: WrittenSafety,
@@ -132,6 +137,7 @@ impl WrittenTarget {
                 machine: self.health.machine.unwrap_or(host.is_some()),
                 disk: self.health.disk,
             },
+            checks: checks::check_all(&self.check, document)?,
             connections: reader.connections,
             safety: self.safety.over(safety, document)?,
             actions: self

@@ -16,6 +16,9 @@ use crate::{Durability, Store, Transaction, Writer};
 pub enum Part {
     Connector(String),
     Source(String),
+    Check(String),
+    /// That of the check with this name.
+    Certificate(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,12 +1,18 @@
 //! The signals that Picket sends, so that a mistake in a kind or a field is found at load time.
 
-const SIGNALS: [(&str, &[&str]); 15] = [
+const SIGNALS: [(&str, &[&str]); 21] = [
     (
         "connector-down",
         &["connector", "error", "hint", "silent", "lost", "answering", "unreachable"],
     ),
     ("connector-up", &["connector"]),
     ("connector-removed", &["connector"]),
+    ("check-down", &["check", "kind", "host", "error", "asked"]),
+    ("check-up", &["check"]),
+    ("check-removed", &["check"]),
+    ("certificate-bad", &["check", "host", "flaw", "problem", "expires", "days_left"]),
+    ("certificate-good", &["check"]),
+    ("certificate-removed", &["check"]),
     ("source-failing", &["source", "error"]),
     ("source-recovered", &["source"]),
     ("source-removed", &["source"]),

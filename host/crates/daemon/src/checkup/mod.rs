@@ -3,6 +3,7 @@
 pub mod file;
 pub mod model;
 pub mod target;
+pub(crate) mod uptime;
 
 use picket_connectors::Check;
 

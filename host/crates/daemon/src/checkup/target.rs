@@ -8,9 +8,9 @@ use picket_config::{Feed, Log, Target};
 use picket_connectors::{Check, ConnectorKind, Connectors, Failure, Grade, TXADMIN_LOGS};
 use picket_sources::Files;
 
-use super::Checks;
+use super::{Checks, uptime};
 
-/// Tries only the parts that are `wanted`: a connector by its name, `log`, `root` or `query`.
+/// Tries only the parts that are `wanted`: a connector by its name, `log`, `check`, `root` or `query`.
 pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> bool) -> Checks {
     let connectors = Connectors::new(&target.connections, &target.health, state_dir);
     let mut parts = connectors.parts();
@@ -54,6 +54,9 @@ pub async fn check(target: &Target, state_dir: &Path, wanted: impl Fn(&str) -> b
             },
         ));
     }
+    let uptime_checks = target.checks.iter().filter(|_| wanted("check"));
+    let results = join_all(uptime_checks.map(|check| uptime::checkup(check, &connectors))).await;
+    checks.extend(results.into_iter().map(|result| ("check", result)));
     connectors.close().await;
     checks
 }
@@ -102,7 +105,7 @@ fn missing_logs(target: &Target, connectors: &Connectors) -> Option<Check> {
             .iter()
             .any(|log| matches!(&log.feed, Feed::File(path) if path.ends_with(Path::new(name))))
     };
-    if target.logs.is_empty() {
+    if target.logs.is_empty() && target.checks.is_empty() {
         Some(Check::warning("it follows no log, so no rule can fire", "add a [[target.log]]"))
     } else if connectors.has_console() && follows(console) && !follows(drops) {
         let message =

@@ -20,7 +20,9 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
     let config = &*shared.config();
     let packs = shared.packs();
     let connectors = status.targets.iter().flat_map(|(target, report)| {
-        report.connectors.iter().map(|(part, state)| connector(target, part.name(), state))
+        let own = report.connectors.iter().map(|(part, state)| (part.name().to_owned(), state));
+        let checks = report.checks.iter().map(|(name, state)| (format!("check: {name}"), state));
+        own.chain(checks).map(|(name, state)| connector(target, &name, state))
     });
     let connectors = connectors.collect();
     let dry_run = config.targets.iter().filter(|target| target.safety.dry_run);

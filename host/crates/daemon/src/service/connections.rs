@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use picket_config::Config;
+use picket_config::{Config, Target, UptimeCheck};
 use picket_connectors::Connectors;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 
+use super::checks::Checker;
 use super::health::Monitor;
 use super::owned_task::OwnedTask;
 use super::pipeline::Message;
@@ -21,11 +22,20 @@ pub struct Connections {
     executor: ExecutorHandle,
     shared: Shared,
     running: HashMap<String, (Arc<Connectors>, OwnedTask)>,
+    /// Apart from `running`, so that an edit of a check ends no connection.
+    checking: HashMap<String, (Vec<UptimeCheck>, OwnedTask)>,
 }
 
 impl Connections {
     pub fn new(pipeline: mpsc::Sender<Message>, executor: ExecutorHandle, shared: Shared) -> Self {
-        Self { runtime: Handle::current(), pipeline, executor, shared, running: HashMap::new() }
+        Self {
+            runtime: Handle::current(),
+            pipeline,
+            executor,
+            shared,
+            running: HashMap::new(),
+            checking: HashMap::new(),
+        }
     }
 
     /// Connectors whose settings are the same are kept. The others end once the actions that
@@ -40,6 +50,9 @@ impl Connections {
             self.running.extract_if(|name, (connectors, _)| !is_current(name, connectors))
         {
             monitor.stop();
+            if let Some((_, checker)) = self.checking.remove(&name) {
+                checker.stop();
+            }
             self.shared.update_status(|status| status.targets.remove(&name));
         }
         let _inside = self.runtime.enter();
@@ -55,6 +68,7 @@ impl Connections {
                 let look_now = watch::Sender::new(());
                 let report = TargetReport {
                     connectors: states.collect(),
+                    checks: Default::default(),
                     players: None,
                     history: Arc::default(),
                     look_now: look_now.clone(),
@@ -73,9 +87,38 @@ impl Connections {
                 (connectors, OwnedTask::spawn(&self.runtime, monitor.run()))
             });
         }
+        for target in &config.targets {
+            self.configure_checks(target);
+        }
         self.running
             .iter()
             .map(|(name, (connectors, _))| (name.clone(), connectors.clone()))
             .collect()
+    }
+
+    fn configure_checks(&mut self, target: &Target) {
+        let name = &target.name;
+        if self.checking.get(name).is_some_and(|(checks, _)| *checks == target.checks) {
+            return;
+        }
+        if let Some((_, checker)) = self.checking.remove(name) {
+            checker.stop();
+        }
+        let states =
+            target.checks.iter().map(|check| (check.name.clone(), ConnectorState::Connecting));
+        self.shared.update_status(|status| {
+            if let Some(report) = status.targets.get_mut(name) {
+                report.checks = states.collect();
+            }
+        });
+        let checker = Checker {
+            target: name.clone(),
+            checks: target.checks.clone(),
+            connectors: self.running[name].0.clone(),
+            pipeline: self.pipeline.clone(),
+            shared: self.shared.clone(),
+        };
+        let task = OwnedTask::spawn(&self.runtime, checker.run());
+        self.checking.insert(name.clone(), (target.checks.clone(), task));
     }
 }

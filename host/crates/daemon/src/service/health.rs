@@ -18,7 +18,7 @@ use super::status::{ConnectorState, TargetReport};
 use super::{ExecutorHandle, Shared};
 
 /// One lost datagram is not an outage.
-const FAILURES_TO_BE_DOWN: u32 = 3;
+pub(super) const FAILURES_TO_BE_DOWN: u32 = 3;
 /// After a failure the next probe comes this soon, and each later one takes twice as long, up
 /// to the usual interval. Jitter adds up to as much again.
 const FIRST_RETRY: Duration = Duration::from_millis(1300);

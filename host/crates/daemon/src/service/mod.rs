@@ -7,6 +7,7 @@
 //!
 //! One thread asks another for something by a plain message. What they all need is in [`Shared`].
 
+mod checks;
 mod connections;
 mod executor;
 mod followers;

@@ -43,6 +43,8 @@ pub struct DaemonStatus {
 #[derive(Clone)]
 pub struct TargetReport {
     pub connectors: BTreeMap<ConnectorKind, ConnectorState>,
+    /// By the name of each `[[target.check]]`.
+    pub checks: BTreeMap<String, ConnectorState>,
     /// As last seen, with when that was.
     pub players: Option<(Millis, Arc<[Player]>)>,
     /// By metric. Shared, since the status is copied for each request.

@@ -158,5 +158,7 @@ row_enum! {
     PartRow for Part {
         "connector" => Connector(name: String),
         "source" => Source(name: String),
+        "check" => Check(name: String),
+        "certificate" => Certificate(name: String),
     }
 }

@@ -1,4 +1,4 @@
-//! Tells the packs when a connector or a log goes down, and when it is back.
+//! Tells the packs when a connector, a log or a check goes down, and when it is back.
 //!
 //! What is down is saved with the findings, so an outage that ends while Picket is stopped still
 //! gets its all-clear.
@@ -34,6 +34,14 @@ const SOURCE: Kinds = Kinds {
     up: "source-recovered",
     removed: "source-removed",
 };
+const CHECK: Kinds =
+    Kinds { field: "check", down: "check-down", up: "check-up", removed: "check-removed" };
+const CERTIFICATE: Kinds = Kinds {
+    field: "check",
+    down: "certificate-bad",
+    up: "certificate-good",
+    removed: "certificate-removed",
+};
 
 impl Pipeline {
     pub(super) fn begin_outage(&mut self, outage: Outage, fields: Pairs) {
@@ -52,6 +60,10 @@ impl Pipeline {
         if self.intake.targets.is_empty() {
             return;
         }
+        let config = self.shared.config();
+        let check = |target: &str, name: &str| {
+            config.target(target).ok()?.checks.iter().find(|check| check.name == name)
+        };
         let status = self.shared.status();
         let has_left = |Outage { target, part }: &Outage| match part {
             Part::Connector(name) => status
@@ -60,6 +72,10 @@ impl Pipeline {
                 .is_none_or(|report| report.connectors.keys().all(|kind| kind.name() != name)),
             Part::Source(name) => {
                 self.sources.keys().all(|id| id.target != *target || id.name != *name)
+            }
+            Part::Check(name) => check(target, name).is_none(),
+            Part::Certificate(name) => {
+                check(target, name).is_none_or(|check| !check.is_of_certificate())
             }
         };
         let left: Vec<Outage> = self.outages.extract_if(.., has_left).collect();
@@ -98,6 +114,8 @@ impl Pipeline {
         let (kinds, name) = match outage.part {
             Part::Connector(name) => (CONNECTOR, name),
             Part::Source(name) => (SOURCE, name),
+            Part::Check(name) => (CHECK, name),
+            Part::Certificate(name) => (CERTIFICATE, name),
         };
         fields.insert(0, (kinds.field.to_owned(), name));
         self.signal(Signal { target: outage.target, kind: kind(&kinds), fields });
