@@ -1,11 +1,30 @@
 //! `openssl s_server`, with a self-signed certificate that expires when a test wants it to.
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use jiff::{SignedDuration, Timestamp};
 use tempfile::TempDir;
+
+const AUTHORITY: &str = "
+[ca]
+default_ca = own
+[own]
+database = index
+new_certs_dir = .
+rand_serial = yes
+default_md = sha256
+policy = names
+x509_extensions = extensions
+[names]
+commonName = supplied
+[extensions]
+subjectAltName = IP:127.0.0.1
+basicConstraints = critical,CA:FALSE
+";
 
 pub struct TlsServer {
     folder: TempDir,
@@ -16,24 +35,29 @@ pub struct TlsServer {
 
 impl TlsServer {
     /// The certificate has this many days and a half left.
-    pub fn start(days_left: i32) -> Self {
+    pub fn start(days_left: i64) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let run = |line: &str| {
-            let mut words = line.split_whitespace();
-            let mut command = Command::new(words.next().unwrap());
-            command.args(words).current_dir(folder.path());
+        let openssl = |words: &str| {
+            let mut command = Command::new("openssl");
+            command.args(words.split_whitespace()).current_dir(folder.path());
             command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-            command.spawn().expect("these tests need openssl and faketime")
+            command.spawn().expect("these tests need openssl")
         };
-        let certify = format!(
-            "faketime -f -2388h openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 \
-            -nodes -days {} -keyout key.pem -out cert.pem -subj /CN=site \
-            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
-            days_left + 100
+        fs::write(folder.path().join("ca.cnf"), AUTHORITY).unwrap();
+        fs::write(folder.path().join("index"), "").unwrap();
+        let expiry = Timestamp::now() + SignedDuration::from_hours(days_left * 24 + 12);
+        let request = "req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes \
+            -keyout key.pem -out request.pem -subj /CN=site";
+        // Only `openssl ca` can be given the dates.
+        let sign = format!(
+            "ca -batch -notext -config ca.cnf -selfsign -keyfile key.pem -in request.pem \
+            -out cert.pem -startdate 20200101000000Z -enddate {}",
+            expiry.strftime("%Y%m%d%H%M%SZ")
         );
-        assert!(run(&certify).wait().unwrap().success());
-        let mut child =
-            run("openssl s_server -www -accept 127.0.0.1:0 -cert cert.pem -key key.pem");
+        for words in [request, &sign] {
+            assert!(openssl(words).wait().unwrap().success(), "openssl {words}");
+        }
+        let mut child = openssl("s_server -www -accept 127.0.0.1:0 -cert cert.pem -key key.pem");
         let mut output = BufReader::new(child.stdout.take().unwrap());
         let address = (&mut output)
             .lines()

@@ -209,7 +209,7 @@ async fn a_certificate_is_read_even_if_it_is_expired_or_self_signed() {
         }
     }
     let plain = Source::Certificate { address: site().await.to_string() };
-    assert_ends(ask(&local(), plain).await, Outcome::Failed, "showed no certificate");
+    assert_ends(ask(&local(), plain).await, Outcome::Failed, "does not speak TLS");
 }
 
 #[tokio::test]

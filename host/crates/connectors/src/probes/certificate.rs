@@ -54,10 +54,17 @@ pub async fn ask(set: &Connectors, address: &str) -> Asked {
     let handshake = timeout(DEADLINE, connector.connect(name, route.connect().await?)).await;
     let why = match (witness.shown.get(), handshake) {
         (Some(shown), _) => return shown.reply(),
+        (None, Ok(Err(error))) if is_another_protocol(&error) => {
+            format!("{address} does not speak TLS")
+        }
         (None, Ok(Err(error))) => format!("{address} showed no certificate: {error}"),
         (None, _) => too_slow(&format!("{address} showed no certificate"), DEADLINE),
     };
     Err(route.blame(Failure::unknown(why)).await)
+}
+
+fn is_another_protocol(error: &std::io::Error) -> bool {
+    matches!(error.get_ref().and_then(|inner| inner.downcast_ref()), Some(Error::InvalidMessage(_)))
 }
 
 fn client() -> Result<(TlsConnector, Arc<Witness>), Error> {
