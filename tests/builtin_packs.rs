@@ -1,5 +1,7 @@
 //! The built-in packs together, on model-labelled cases whose values are made up.
 
+mod fivem_folder;
+
 use serde_json::Value;
 
 use crate::support::{Scratch, repository};

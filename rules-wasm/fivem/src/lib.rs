@@ -4,6 +4,7 @@
 //! and rules read the message from its start, because players can write further along a line.
 
 mod claims;
+pub mod formats;
 mod inline_tests;
 mod line;
 mod registry;
@@ -13,7 +14,8 @@ mod sighting;
 mod text;
 
 use line::Line;
-use picket_rule_sdk::{Context, Hit, Manifest, Pack, Problem, Signal, WakeUp};
+use picket_rule_sdk::probe::Answer;
+use picket_rule_sdk::{Context, Hit, Instant, Manifest, Pack, Problem, Signal, WakeUp};
 use registry::{Reader, Registry};
 use sighting::Sighting;
 
@@ -45,19 +47,23 @@ impl Pack for FiveM {
         }
         if let Some(finding) = (reader.read)(&sighting) {
             claims::claim(&sighting, finding.covers.after);
-            context.report(finding);
+            context.report(rules::folder::from_log(finding, hit, context));
         }
     }
 
     fn on_signal(&self, signal: &Signal, context: &mut Context) {
         for finding in rules::on_signal(signal, context) {
-            context.report(finding);
+            context.report(rules::folder::mention(finding));
         }
+    }
+
+    fn on_answer(&self, answer: &Answer, time: Instant, context: &mut Context) {
+        rules::folder::on_answer(answer, time, context);
     }
 
     fn on_wake_up(&self, wake_up: &WakeUp, context: &mut Context) {
         if let Some(finding) = rules::on_wake_up(wake_up, context) {
-            context.report(finding);
+            context.report(rules::folder::mention(finding));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What the operator can change.
 
-use picket_rule_sdk::Manifest;
+use picket_rule_sdk::{Context, Manifest};
 
 use crate::sighting::Sighting;
 
@@ -39,18 +39,27 @@ pub const SUSPECT_MINUTES: Number = Number {
     description: "For how long after its start a resource is suspected of ERR_STR_INFO_2.",
 };
 
+pub const SERVER_CFG: &str = "server_cfg";
+pub const DEFAULT_SERVER_CFG: &str = "server.cfg";
+
 pub fn declare(manifest: &mut Manifest) {
     for setting in
         [HITCH_WARNING_MS, HITCH_ERROR_MS, SLOW_QUERY_MS, ASSET_WARNING_MIB, SUSPECT_MINUTES]
     {
         manifest.setting(setting.name, &setting.default.to_string(), setting.description);
     }
+    let description = "The cfg file that FXServer is started with, as a path from `root`.";
+    manifest.setting(SERVER_CFG, DEFAULT_SERVER_CFG, description);
 }
 
 impl Number {
     /// The operator's value, or the default if that is not a whole number.
     pub fn get(&self, sighting: &Sighting) -> u64 {
-        let set = sighting.context.setting(self.name).and_then(|value| value.trim().parse().ok());
+        self.of(sighting.context)
+    }
+
+    pub fn of(&self, context: &Context) -> u64 {
+        let set = context.setting(self.name).and_then(|value| value.trim().parse().ok());
         set.unwrap_or(self.default).into()
     }
 }

@@ -59,3 +59,12 @@ pub fn duration(millis: u64) -> String {
         _ => format!("{}.{} s", millis / 1000, millis % 1000 / 100),
     }
 }
+
+/// The first few names, and how many more there are.
+pub fn some_of(names: &[impl AsRef<str>], most: usize) -> String {
+    let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

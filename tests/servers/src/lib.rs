@@ -9,6 +9,7 @@ pub mod model;
 mod port;
 pub mod relay;
 pub mod releases;
+pub mod server_folder;
 pub mod sshd;
 pub mod tls;
 pub mod txadmin;

@@ -92,7 +92,9 @@ impl<'a> Scanner<'a> {
         self.folder = Some(folder);
         let findings = self.findings;
         self.output.checked.push(name);
-        let outcome = self.diagnoser.signal(self.packs, CHECK_FOLDER, Vec::new(), clock::now());
+        // The daemon wants only the worst findings, and a scan wants them all.
+        let fields = vec![("all".to_owned(), "true".to_owned())];
+        let outcome = self.diagnoser.signal(self.packs, CHECK_FOLDER, fields, clock::now());
         self.deliver(outcome, u64::MAX)?;
         if let Some(folder) = &mut self.folder {
             folder.is_recognised |= self.findings > findings;

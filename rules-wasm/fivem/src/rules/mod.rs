@@ -2,6 +2,7 @@
 
 mod client;
 mod database;
+pub mod folder;
 mod phase;
 mod resource;
 mod script;
@@ -21,6 +22,7 @@ pub fn declare(registry: &mut Registry) {
     resource::declare(registry);
     client::declare(registry);
     phase::declare(registry);
+    folder::declare(registry);
 }
 
 /// Comes before the hit's own reader.
@@ -32,6 +34,9 @@ pub fn note_any_hit(sighting: &Sighting) {
 pub fn on_signal(signal: &Signal, context: &Context) -> Vec<Finding> {
     if signal.kind == console::SIGNAL {
         console::read(signal.fields.value("lines").unwrap_or_default(), signal.time)
+    } else if signal.kind == folder::SIGNAL {
+        folder::on_signal(signal, context);
+        Vec::new()
     } else {
         down::on_signal(signal, context).into_iter().collect()
     }
@@ -45,6 +50,7 @@ pub fn on_wake_up(wake_up: &WakeUp, context: &Context) -> Option<Finding> {
         boot::END => boot::on_wake_up(context, now),
         probes::BACK => probes::on_wake_up(context, now),
         trouble::RESUMED => trouble::on_resumed(context, now),
+        folder::REFRESH => folder::on_refresh(context, now),
         _ => {}
     }
     None

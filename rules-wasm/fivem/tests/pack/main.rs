@@ -4,6 +4,7 @@ mod actions;
 mod cascades;
 mod causes;
 mod console;
+mod folder;
 mod forgeries;
 mod formats;
 mod grading;

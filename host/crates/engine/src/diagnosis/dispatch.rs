@@ -12,7 +12,7 @@ use picket_core::time::Millis;
 use super::hits::ORDINARY_LINE_BYTES;
 use super::{Hidden, PlacedReport, lifecycle};
 use crate::contract::types::{Batch, Event, Hit, Signal, WakeUp};
-use crate::packs::ActivePack;
+use crate::packs::{ActivePack, Origin};
 use crate::sandbox::{Asked, CallContext, DueWake, Entry, Fault, Handled, PackState};
 
 pub const MAX_BATCH_EVENTS: usize = 256;
@@ -373,7 +373,9 @@ impl Dispatcher {
 
     fn state(&mut self, active: &ActivePack) -> &mut PackState {
         let fresh = if self.durable { || PackState::durable([]) } else { PackState::default };
-        self.states.entry(active.pack.name().to_owned()).or_insert_with(fresh)
+        let state = self.states.entry(active.pack.name().to_owned()).or_insert_with(fresh);
+        state.set_builtin(active.pack.origin == Origin::Builtin);
+        state
     }
 }
 

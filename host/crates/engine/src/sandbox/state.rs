@@ -8,6 +8,8 @@ use picket_core::time::{DAY, Millis};
 use super::Fault;
 
 const MAX_BYTES: usize = 4 << 20;
+/// The FiveM pack keeps an account of the server's folder, which may have half a million files.
+const MAX_BUILTIN_BYTES: usize = 64 << 20;
 const MAX_VALUE_BYTES: usize = 256 << 10;
 const MAX_KEY_BYTES: usize = 512;
 const MAX_WAKE_UPS: usize = 2000;
@@ -52,6 +54,7 @@ pub struct PackState {
     next_rank: u64,
     waking: BTreeSet<(Millis, String)>,
     bytes: usize,
+    is_builtin: bool,
     /// What the current call has changed, as it was before.
     undo: HashMap<String, Entry>,
     /// Keys changed since they were last saved. None if this state is never saved.
@@ -76,6 +79,11 @@ impl PackState {
             state.replace(&key, entry);
         }
         state
+    }
+
+    /// Only a built-in pack gets the larger limit. Another can take its name, and so its state.
+    pub fn set_builtin(&mut self, is_builtin: bool) {
+        self.is_builtin = is_builtin;
     }
 
     pub fn begin(&mut self, call_context: CallContext) {
@@ -221,7 +229,8 @@ impl PackState {
         if new_key.len() > MAX_KEY_BYTES {
             return Err(Fault::State("a key is over 512 bytes"));
         }
-        while self.bytes > MAX_BYTES {
+        let limit = if self.is_builtin { MAX_BUILTIN_BYTES } else { MAX_BYTES };
+        while self.bytes > limit {
             let Some(soonest) = self.expiring.values().next().cloned() else {
                 return Err(Fault::State("over 4 MiB of values that never expire"));
             };
@@ -292,6 +301,19 @@ mod tests {
         assert!(state.value("99").is_some());
         assert_eq!(state.take_shed(), 59);
         assert!((0..100).any(|n| state.set(&n.to_string(), vec![0; 100_000], None).is_err()));
+    }
+
+    #[test]
+    fn a_built_in_pack_has_more_room_and_one_that_replaces_it_does_not() {
+        let mut state = PackState::default();
+        state.set_builtin(true);
+        for n in 0..100 {
+            state.set(&n.to_string(), vec![0; 100_000], Some(n)).unwrap();
+        }
+        assert_eq!(state.take_shed(), 0);
+        state.set_builtin(false);
+        state.set("kept", vec![1], None).unwrap();
+        assert_eq!(state.take_shed(), 59);
     }
 
     #[test]

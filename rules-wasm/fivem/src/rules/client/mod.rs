@@ -1,14 +1,18 @@
 //! `client-crash` and `err-str-info-2`: a player's game crashed.
 //!
-//! A client can send any reason that it likes, so these findings never propose an action.
+//! A client can send any reason that it likes, so one player's crashes never lead to a proposal.
 
 mod drop_reason;
 mod own_report;
 mod suspects;
+mod wave;
 
-use picket_rule_sdk::{Finding, Millis, Rule, Severity};
+use picket_rule_sdk::{Context, Finding, Instant, Millis, Rule, Severity};
+use suspects::Suspect;
+use wave::{Blame, Wave};
 
 use super::database;
+use super::folder::streams::SUSPECTED_DAYS;
 use super::server::SERVER;
 use crate::registry::{Registry, containing};
 use crate::sighting::Sighting;
@@ -22,7 +26,10 @@ const WAIT_FOR_OTHERS: Millis = 6000;
 
 pub fn declare(registry: &mut Registry) {
     registry.rule(Rule::new(CLIENT_CRASH, "A player's game crashed"));
-    registry.rule(Rule::new(ERR_STR_INFO_2, "A player's game crashed on a streamed asset"));
+    registry.rule(
+        Rule::new(ERR_STR_INFO_2, "A player's game crashed on a streamed asset")
+            .may_propose(wave::STOP),
+    );
     let rest = registry.manifest.pattern(own_report::rest_regex());
     let lines = registry.lines(containing(drop_reason::signs().chain(own_report::signs())));
     registry.read(lines.for_rule(CLIENT_CRASH).trace(rest), read);
@@ -34,26 +41,63 @@ fn read(sighting: &Sighting) -> Option<Finding> {
         return None;
     }
     if let Some((message, length)) = own_report::crash(sighting) {
-        return Some(diagnose(sighting, &message).covers(0, length));
+        return Some(diagnose(sighting, &message, None).covers(0, length));
     }
     let crash = drop_reason::crash(line)?;
-    let finding = diagnose(sighting, crash.message).covers(0, own_report::footnotes(sighting));
+    let finding =
+        diagnose(sighting, crash.message, crash.player).covers(0, own_report::footnotes(sighting));
     Some(finding.optional_field("player", crash.player.map(|player| shorten(player, 80))))
 }
 
-fn diagnose(sighting: &Sighting, message: &str) -> Finding {
+fn diagnose(sighting: &Sighting, message: &str, player: Option<&str>) -> Finding {
     let mut words =
         message.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
     let finding = if words.any(|word| word == STREAMING_CODE) {
-        bad_asset(sighting)
+        let mut wave =
+            Wave::with_crash(player, sighting.context.quote(sighting.hit), sighting.hit.time);
+        bad_asset(wave.blame(sighting.context), suspects::suspects(sighting))
     } else {
         other_crash(signature(message))
     };
     finding.wait(WAIT_FOR_OTHERS).caused_by(SERVER)
 }
 
-fn bad_asset(sighting: &Sighting) -> Finding {
-    let suspects = suspects::suspects(sighting);
+/// Amends the latest crash, if the check of the folder that has just ended gives it a new suspect.
+pub fn reconsider(context: &Context, now: Instant) -> Option<Finding> {
+    let mut wave = Wave::just_now(now)?;
+    let named = wave.named();
+    let blame = wave.blame(context)?;
+    if Some(&blame.suspects.first()?.resource) == named.as_ref() {
+        return None;
+    }
+    let mut finding = bad_asset(Some(blame), Vec::new()).caused_by(SERVER).amends();
+    finding.quotes.insert(0, wave.quote);
+    Some(finding)
+}
+
+/// Where the folder is known, its changes give the suspects, and the log gives only weaker leads.
+fn bad_asset(blame: Option<Blame>, mut from_log: Vec<Suspect>) -> Finding {
+    let Some(mut blame) = blame else {
+        return suspecting(from_log, "No recent start or oversized asset was seen in the log.");
+    };
+    from_log.retain(|lead| !lead.is_guess());
+    let mut unchanged = format!(
+        "There is no good suspect: no running resource's streamed files are known to have changed \
+         in the last {SUSPECTED_DAYS} days."
+    );
+    if !from_log.is_empty() {
+        unchanged = format!("{unchanged} Weaker leads: {}.", with_grounds(&from_log));
+    }
+    let finding = suspecting(std::mem::take(&mut blame.suspects), &unchanged);
+    blame.propose(finding)
+}
+
+fn with_grounds(suspects: &[Suspect]) -> String {
+    let each = suspects.iter().map(|suspect| format!("{} ({})", suspect.resource, suspect.grounds));
+    each.collect::<Vec<_>>().join("; ")
+}
+
+fn suspecting(suspects: Vec<Suspect>, if_none: &str) -> Finding {
     let suspect = suspects.first().map(|first| format!("; suspect {}", first.resource));
     let suspect = suspect.unwrap_or_default();
     let summary = format!("A player's game crashed with {STREAMING_CODE}{suspect}");
@@ -61,18 +105,14 @@ fn bad_asset(sighting: &Sighting) -> Finding {
                      clothing is corrupt or too large."
         .to_owned();
     let advice = if let Some(first) = suspects.first() {
-        let list: Vec<_> = suspects
-            .iter()
-            .map(|suspect| format!("{} ({})", suspect.resource, suspect.grounds))
-            .collect();
-        cause = format!("{cause} Suspects: {}.", list.join("; "));
+        cause = format!("{cause} Suspects: {}.", with_grounds(&suspects));
         format!(
             "Stop {} and have the player go back to the same place, then try the next suspect. \
              If only one player crashes, they should clear their cache and remove their mods.",
             first.resource
         )
     } else {
-        cause.push_str(" No recent start or oversized asset was seen in the log.");
+        cause = format!("{cause} {if_none}");
         "Ask where the player was and what was near, and stop the resource that streams it. If \
          only one player crashes, they should clear their cache and remove their mods."
             .to_owned()

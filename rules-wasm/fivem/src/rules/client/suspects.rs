@@ -3,6 +3,7 @@
 use picket_rule_sdk::timing::NEAR_LINES;
 use picket_rule_sdk::{Quote, TimeSource};
 
+use crate::rules::folder::streams::streams_nothing;
 use crate::rules::resource::history::{self, Asset, Start};
 use crate::settings::SUSPECT_MINUTES;
 use crate::sighting::Sighting;
@@ -26,6 +27,13 @@ pub struct Suspect {
     pub is_untimed: bool,
 }
 
+impl Suspect {
+    /// Nothing speaks against it but its place in a boot.
+    pub fn is_guess(&self) -> bool {
+        self.strength == STARTED_IN_BULK
+    }
+}
+
 /// The likeliest first: just started with a large asset, just started, then the largest assets.
 pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
     let age = |start: &Start| sighting.hit.time.abs_diff(start.time);
@@ -38,6 +46,7 @@ pub fn suspects(sighting: &Sighting) -> Vec<Suspect> {
     let window = SUSPECT_MINUTES.get(sighting) * MINUTE;
     let recent = history::starts()
         .into_iter()
+        .filter(|start| !streams_nothing(&start.resource))
         .filter(|start| age(start) <= window && !(is_untimed(start) && is_distant(start)));
     let (in_bulk, mut alone): (Vec<_>, Vec<_>) = recent.partition(|start| start.in_bulk);
     let mut assets = history::assets();

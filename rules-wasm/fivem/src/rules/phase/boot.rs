@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::status::{Stage, Status};
 use crate::line::{Writer, writer};
 use crate::registry::{Registry, containing};
+use crate::rules::folder;
 use crate::rules::server::{console, down};
 use crate::sighting::Sighting;
 use crate::text::{is_digits, starts_with_any, whole_part};
@@ -194,6 +195,9 @@ pub fn resource_started(sighting: &Sighting, resource: &str) {
         }
         announce_once(&mut status, sighting);
         begin(&mut status, sighting);
+    }
+    if matches!(&status.stage, Stage::Starting(boot) if !boot.has_started_one) {
+        folder::boot_began(sighting);
     }
     go_on(&mut status, sighting, |boot| {
         boot.has_started_one = true;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::boot::{self, Boot};
 use super::probes;
+use crate::rules::folder;
 use crate::rules::resource::history;
 use crate::rules::server::down;
 
@@ -91,6 +92,7 @@ impl Status {
             self.announce(context, Phase::Running, "");
         }
         history::booted(now);
+        folder::boot_ended(context);
         down::recover_unless_down(context, now);
         self.save();
     }

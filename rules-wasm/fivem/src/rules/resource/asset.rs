@@ -27,6 +27,12 @@ fn read(sighting: &Sighting) -> Option<Finding> {
         history::saw_asset(sighting, resource, &file, mib);
     }
     let is_over = mib > ASSET_WARNING_MIB.get(sighting);
+    let severity = if is_over { Severity::Warning } else { Severity::Info };
+    let finding = finding(resource, &file, mib, severity).field("mib", size);
+    Some(finding.optional_field("memory", rest.split(' ').next()))
+}
+
+pub fn finding(resource: &str, file: &str, mib: u64, severity: Severity) -> Finding {
     let advice = if file.ends_with(".ytd") {
         "Scale its textures down to 2048 pixels or less and compress them, aiming for under \
          16 MiB, or remove the asset."
@@ -34,9 +40,9 @@ fn read(sighting: &Sighting) -> Option<Finding> {
         "Reduce the model's polygons and embedded textures, aiming for under 16 MiB, or remove \
          the asset."
     };
-    let finding = Finding::new(
+    Finding::new(
         RULE,
-        if is_over { Severity::Warning } else { Severity::Info },
+severity,
         format!("{resource} streams {file}, which needs {mib} MiB"),
     )
     .cause(
@@ -46,9 +52,6 @@ fn read(sighting: &Sighting) -> Option<Finding> {
     .advice(advice)
     .field("resource", resource)
     .field("file", file)
-    .field("mib", size)
-    .optional_field("memory", rest.split(' ').next())
     .key(resource)
-    .rank(mib);
-    Some(finding)
+    .rank(mib)
 }

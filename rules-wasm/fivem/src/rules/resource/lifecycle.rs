@@ -6,6 +6,7 @@ use picket_rule_sdk::{Millis, state};
 use super::{cascade, history, name, recovery};
 use crate::line::{Line, writer};
 use crate::registry::{Registry, containing};
+use crate::rules::folder;
 use crate::rules::phase::boot;
 use crate::sighting::Sighting;
 
@@ -29,12 +30,14 @@ fn note(sighting: &Sighting) {
     if let Some(resource) = started_in(line) {
         writer::note_start(sighting);
         boot::resource_started(sighting, resource);
+        folder::resource_changed(sighting, resource, true);
         recovery::started(sighting, resource);
         history::started(sighting, resource);
         cascade::forget(resource);
         remember_name(sighting, resource);
     } else if let Some(resource) = named_after(STOPPING, line) {
         boot::resource_stopped(sighting, resource);
+        folder::resource_changed(sighting, resource, false);
         recovery::stopped(sighting, resource);
         history::stopped(sighting, resource);
     }

@@ -9,7 +9,7 @@ use crate::sighting::Sighting;
 use crate::text::{between, shorten};
 
 const OUTDATED: &str = "outdated-manifest";
-const MISSING_FILE: &str = "manifest-missing-file";
+pub const MISSING_FILE: &str = "manifest-missing-file";
 const HAS_OUTDATED: &str = " has an outdated manifest";
 
 pub fn declare(registry: &mut Registry) {

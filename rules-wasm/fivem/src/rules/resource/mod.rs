@@ -1,6 +1,6 @@
 //! Resources as they start, or fail to.
 
-mod asset;
+pub mod asset;
 mod cascade;
 pub mod history;
 mod lifecycle;
@@ -10,6 +10,8 @@ pub mod recovery;
 mod report;
 
 pub use lifecycle::{loading_before, printing};
+pub use manifest::MISSING_FILE;
+pub use report::{MISSING_DEPENDENCY, START_FAILED, is_safe_name};
 
 use crate::registry::Registry;
 

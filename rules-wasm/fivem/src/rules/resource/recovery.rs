@@ -14,7 +14,7 @@ const SAME_START: Millis = 2 * 60_000;
 const TYPO_ENDS_AFTER: Millis = 10 * 60_000;
 const MAX_WAITING: usize = 40;
 
-fn running(resource: &str) -> String {
+pub fn running(resource: &str) -> String {
     format!("resource:{resource}")
 }
 

@@ -8,7 +8,7 @@ use crate::registry::Registry;
 use crate::sighting::Sighting;
 
 pub const START_FAILED: &str = "resource-start-failed";
-const MISSING_DEPENDENCY: &str = "missing-dependency";
+pub const MISSING_DEPENDENCY: &str = "missing-dependency";
 const RESTART: &str = "resource.restart";
 
 /// `Started resource NAME` from the engine, after nothing but a time or a prompt.
@@ -53,7 +53,7 @@ pub fn restart(sighting: &Sighting, obstacle: &Obstacle, started: PatternId) -> 
 }
 
 /// The console has no safe escaping, and takes `[name]` for a whole folder of resources.
-fn is_safe_name(name: &str) -> bool {
+pub fn is_safe_name(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
 }
 

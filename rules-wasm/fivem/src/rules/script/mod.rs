@@ -5,6 +5,7 @@ mod explain;
 mod failure;
 pub mod stack;
 
+pub use explain::missing_export;
 pub use failure::Failure;
 use failure::unloaded_script;
 use picket_rule_sdk::{Finding, Rule, Severity};
@@ -17,7 +18,7 @@ use crate::registry::{Registry, containing, opening_with};
 use crate::sighting::Sighting;
 use crate::text::{contains_any, shorten, starts_with_any, without_numbers};
 
-const RULE: &str = "script-error";
+pub const RULE: &str = "script-error";
 const REJECTION: &str = "UnhandledPromiseRejectionWarning: ";
 /// How many lines of an error's text may come before its stack.
 const MAX_TEXT_LINES: usize = 4;
