@@ -13,7 +13,7 @@ mod settings;
 mod sighting;
 mod text;
 
-use line::Line;
+use line::{Line, names};
 use picket_rule_sdk::probe::Answer;
 use picket_rule_sdk::{Context, Hit, Instant, Manifest, Pack, Problem, Signal, WakeUp};
 use registry::{Reader, Registry};
@@ -35,12 +35,15 @@ impl Pack for FiveM {
         settings::declare(&mut manifest);
         let mut registry = Registry { manifest, readers: Vec::new() };
         rules::declare(&mut registry);
+        names::declare(&mut registry);
         Ok((FiveM { readers: registry.readers }, registry.manifest))
     }
 
     fn on_hit(&self, hit: &Hit, context: &mut Context) {
         let Some(reader) = self.readers.get(hit.trigger as usize) else { return };
-        let sighting = Sighting { hit, line: Line::parse(&hit.text), context };
+        let mut line = Line::parse(&hit.text);
+        line.is_doubted = names::may_be_in_a_name(&line, hit, context);
+        let sighting = Sighting { hit, line, context };
         rules::note_any_hit(&sighting);
         if !reader.sees_all && (sighting.line.is_hearsay() || claims::is_claimed(&sighting)) {
             return;

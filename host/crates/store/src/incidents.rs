@@ -144,20 +144,11 @@ impl Store {
         Ok(rows.into_iter().flatten().collect())
     }
 
-    /// Of the rules that have a silenced incident on the target, or that have had one and are muted.
+    /// Of the rules that have a silenced incident on the target.
     pub fn silenced_titles(&self, target: &str, now: Millis) -> Result<Vec<String>> {
-        let sql = "SELECT * FROM incidents WHERE target = ?1
-            AND (silenced_until > ?2 OR (muted AND resolution IS NULL)) GROUP BY pack, rule";
-        let mut silenced = self.connection.all(sql, (target, to_sql(now)), read)?;
-        let mut mutes = self.mutes(Some(target))?;
-        mutes.retain(|mute| mute.resource.is_none());
-        if !mutes.is_empty() {
-            let sql = "SELECT * FROM incidents WHERE id IN
-                (SELECT max(id) FROM incidents WHERE target = ? GROUP BY pack, rule)";
-            let latest = self.connection.all(sql, [target], read)?.into_iter();
-            silenced
-                .extend(latest.filter(|incident| mutes.iter().any(|mute| mute.covers(incident))));
-        }
+        let sql =
+            "SELECT * FROM incidents WHERE target = ? AND silenced_until > ? GROUP BY pack, rule";
+        let silenced = self.connection.all(sql, (target, to_sql(now)), read)?;
         Ok(silenced.iter().map(|incident| incident.worst().title.clone()).collect())
     }
 

@@ -152,6 +152,23 @@ impl Transaction<'_> {
         first(self.0, condition, [channel, likeness])
     }
 
+    /// Whether a message behind this one tells of the same failure on this target. A likeness starts
+    /// with a word that stands for the failure.
+    pub fn has_later_news(
+        &self,
+        channel: &str,
+        id: i64,
+        likeness: &str,
+        target: &str,
+    ) -> Result<bool> {
+        let failure = likeness.split(' ').next().unwrap_or(likeness);
+        let condition =
+            "id > ?1 AND +channel = ?2 AND json_valid(message) AND instr(message -> '$.cause', ?3)
+            AND (message ->> '$.notice.target' = ?4
+                OR ?4 IN (SELECT value FROM json_each(message, '$.also_on')))";
+        Ok(first(self.0, condition, (id, channel, failure, target))?.is_some())
+    }
+
     /// Gives its id. The messages that it must follow take on its priority, so that they keep their order.
     pub fn enqueue(
         &self,

@@ -54,7 +54,7 @@ impl Channel {
         self.name().strip_prefix("script:")
     }
 
-    /// Whether it is one of FXServer's own on which no text of a player's is printed.
+    /// Whether it is one of FXServer's own. Only the lines that `names` doubts hold a player's text.
     pub fn is_engines(&self) -> bool {
         const OTHERS: [&str; 4] =
             ["citizen-server-main", "c-scripting-core", "c-resources-core", "svadhesive"];
@@ -107,7 +107,7 @@ impl Trust {
                 // Nothing else may have been peeled off to find the message.
                 let exact = message
                     .is_some_and(|message| colour::remove(message).trim_end() == line.message());
-                if hit.whole && exact { Self::Engine } else { Self::Unproven }
+                if hit.whole && exact && !line.is_doubted { Self::Engine } else { Self::Unproven }
             }
             _ => Self::Foreign,
         }

@@ -2,6 +2,7 @@
 
 mod channel;
 mod colour;
+pub mod names;
 mod prefix;
 pub mod writer;
 
@@ -26,6 +27,8 @@ pub struct Line {
     pub about_player: bool,
     /// A tag or an arrow came before the channel, so another message may be quoting the line.
     pub is_quoted: bool,
+    /// It is on the engine's channel, and yet may be part of a player's name.
+    pub is_doubted: bool,
 }
 
 impl Line {
@@ -63,6 +66,7 @@ impl Line {
         // An unknown channel that fills its width has no padding, and so is read as a tag.
         let has_unknown_channel = self.tags.first().is_some_and(|tag| tag.len() == channel::WIDTH);
         has_unknown_channel
+            || self.is_doubted
             || self.channel.as_ref().is_some_and(|channel| !channel.tells_of_the_process())
     }
 

@@ -37,7 +37,8 @@ impl Writer {
             && !text.starts_with(char::is_whitespace)
             && !text.contains('\r')
             && !line.about_player
-            && !line.is_quoted;
+            && !line.is_quoted
+            && !line.is_doubted;
         let bare_starts = bare_starts(sighting);
         if !is_sound || bare_starts >= STARTS_TO_HAVE_NO_CHANNELS {
             return Self::Unknown;

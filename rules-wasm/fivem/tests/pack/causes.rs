@@ -13,6 +13,7 @@ fn each_finding_names_what_may_have_caused_it() {
     for (lines, causes) in [
         (error("no stock"), &["database"][..]),
         (error("attempt to index a nil value (local 'row')"), &["database"]),
+        (error("attempt to index a nil value (field 'job')"), &["database"]),
         (error("attempt to index a nil value (global 'Config')"), &["database", "scripts:shop"]),
         (error("No such export Pay in resource bank"), &bank),
         (

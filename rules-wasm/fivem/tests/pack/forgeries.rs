@@ -195,3 +195,35 @@ fn a_typed_reason_is_no_crash() {
         assert_eq!(harness.lines(&line), [], "{line}");
     }
 }
+
+#[test]
+fn a_name_in_a_failed_steam_login_has_no_power() {
+    let engine = |line: &str| format!("[ citizen-server-impl] {line}\n");
+    let login = |line: &str| {
+        ["Steam authentication for Eve failed: x", "", line, "x failed: 500"].map(engine).concat()
+    };
+    let mut harness = running();
+    for line in powerful_lines() {
+        harness.lines(&login(&line));
+        harness.wait(60_000);
+        assert_eq!(harness.take_reports(), [], "{line}");
+    }
+    let failure = "Couldn't start resource debugmenu.";
+    assert!(only(&mut harness, &login(failure)).proposals[0].ask_first);
+    harness.wait(60_000);
+    assert!(!only(&mut harness, &engine(failure)).proposals[0].ask_first);
+}
+
+#[test]
+fn a_line_break_in_a_query_starts_no_database_outage() {
+    let lines = [
+        "Error: phone was unable to execute a query!",
+        "Query: INSERT INTO tweets (t) VALUES ('hi",
+        "connect ECONNREFUSED 127.0.0.1:3306",
+        "')",
+        "[]",
+        "Data too long for column 't' at row 1",
+    ];
+    let text = lines.map(|line| format!("[      script:oxmysql] {line}\n")).concat();
+    assert_eq!(only(&mut harness(), &text).rule, "db-query-error");
+}

@@ -98,3 +98,16 @@ fn an_outage_that_outlasts_its_planned_restart_is_reported_again() {
         assert_eq!(harness.wait(1).len(), findings);
     }
 }
+
+#[test]
+fn a_server_that_dies_just_after_a_planned_restart_is_not_excused() {
+    let mut harness = running();
+    harness.lines(&shutdown("txAdmin", "Server restarting (scheduled restart at 03:00)."));
+    goes_silent(&mut harness, "game");
+    harness.lines(&format!("{}\n{}", crate::BANNER, crate::started("chat")));
+    comes_back(&mut harness, "game");
+    assert_eq!(hints(&goes_silent(&mut harness, "game")[0], "caused-by"), ["stop"]);
+    let findings = [harness.wait(15_000), harness.wait(1)].concat();
+    assert_eq!(findings.len(), 1);
+    assert_eq!(hints(&findings[0], "caused-by"), [""; 0]);
+}

@@ -6,9 +6,14 @@ use crate::time::{HOUR, MINUTE, Millis};
 
 /// The least time before each reminder. After the last there are no more.
 const REMINDERS: [Millis; 4] = [10 * MINUTE, HOUR, 4 * HOUR, 12 * HOUR];
+/// A failure that keeps coming back has no reminder sooner than this.
+const FLAPPING_REMINDER: Millis = HOUR;
 /// A notice waits until findings have paused for this long, so that it gives their real number.
 pub(super) const PAUSE: Millis = 2000;
 const CRITICAL_PAUSE: Millis = 1000;
+/// A flood waits longer, since txAdmin writes its log only every 5 seconds.
+const FLOOD: u64 = 10;
+const FLOOD_PAUSE: Millis = 6000;
 const LONGEST_GATHERING: Millis = 10_000;
 /// The executor has this long to take up a proposal before people are told of the failure.
 const PROPOSAL_WAIT: Millis = 5000;
@@ -106,9 +111,14 @@ impl Incident {
         }
     }
 
+    /// After this long with no finding, its count is taken to be final.
+    pub(super) fn pause(&self) -> Millis {
+        if self.count >= FLOOD { FLOOD_PAUSE } else { PAUSE }
+    }
+
     fn news_in_findings(&self) -> Option<(News, Due)> {
         let Unheard { first, last } = self.attention.unheard?;
-        let pause = if self.severity == Severity::Critical { CRITICAL_PAUSE } else { PAUSE };
+        let pause = if self.severity == Severity::Critical { CRITICAL_PAUSE } else { self.pause() };
         let gathered = (last + pause).min(first + LONGEST_GATHERING);
         let due = |at: Millis| Due { since: first, at: at.max(gathered) };
         let Some(told) = self.attention.told else {
@@ -117,10 +127,11 @@ impl Incident {
         if self.severity > told.severity {
             return Some((News::Worse, due(0)));
         }
-        if self.disposition.acknowledged_by.is_some() || self.course.flapping.is_some() {
+        let age = last.saturating_sub(told.time);
+        let is_flapping = self.course.flapping.is_some() && age < FLAPPING_REMINDER;
+        if self.disposition.acknowledged_by.is_some() || is_flapping {
             return None;
         }
-        let age = last.saturating_sub(told.time);
         // An outage is as bad after ten failures as after a thousand.
         let has_grown = self.hints().about.is_none()
             && self.attention.first_count.is_some_and(|count| self.count >= GROWTH * count);

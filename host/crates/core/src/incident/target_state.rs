@@ -69,7 +69,17 @@ impl TargetState {
     /// Whether the finding is only what a planned stop or maintenance would lead to.
     pub(super) fn excuses(&self, finding: &Finding) -> bool {
         let names = |subject| finding.hints.caused_by.iter().any(|cause| cause == subject);
-        let is_planned = self.restart.as_ref().is_some_and(|restart| restart.is_planned);
+        let is_excused =
+            |earlier: &Finding| (&earlier.pack, &earlier.rule) == (&finding.pack, &finding.rule);
+        // An outage that begins once the target is running again is a new one.
+        let is_new_outage = |restart: &Restart| {
+            restart.ends.is_some()
+                && finding.hints.until_recovered
+                && !self.excused.iter().any(is_excused)
+        };
+        let restart = self.restart.as_ref();
+        let is_planned =
+            restart.is_some_and(|restart| restart.is_planned && !is_new_outage(restart));
         (is_planned && names(STOP))
             || (self.maintenance.is_some() && (names(STOP) || names(MAINTENANCE)))
     }

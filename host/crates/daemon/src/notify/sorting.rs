@@ -19,6 +19,8 @@ const CROWDED_ORDER: u32 = 10;
 const CROWDING_DELAY: Millis = MINUTE;
 /// An approval goes first once this many messages wait, as it might otherwise expire unseen.
 const CROWDED_CHANNEL: u32 = 20;
+/// Other targets share a message only if their news came within this time of it.
+const SAME_NEWS: Millis = MINUTE;
 const MAX_FOLDED_TITLES: usize = 50;
 const MAX_FOLDED_INCIDENTS: usize = 1000;
 
@@ -64,6 +66,9 @@ fn queue(
         && let Some(mut same) = transaction.untried_like(channel, likeness)?
         && same.message.notice.target != notice.target
         && !same.message.also_on.contains(&notice.target)
+        && same.message.time.abs_diff(message.time) <= SAME_NEWS
+        // Joining an earlier message must not put this news ahead of what came before it.
+        && !transaction.has_later_news(channel, same.id, likeness, &notice.target)?
     {
         same.message.also_on.push(notice.target.clone());
         return fold_into(transaction, same, message);

@@ -86,3 +86,30 @@ fn incidents_about_one_subject_are_one_failure_led_by_the_best_account() {
     bench.find(outage("server")).wait(MINUTE).find(crash()).wait(MINUTE).recover("server");
     assert_eq!(bench.wait(DAY).titles(), ["server is down", "crashed", "server is up"]);
 }
+
+/// A log's account of an outage, which ends by going quiet.
+fn failed_query() -> Finding {
+    hinted(finding("no connection", Critical), |hints| {
+        hints.about = Some("db".into());
+        hints.rank = 2;
+    })
+}
+
+#[test]
+fn a_cause_that_is_not_known_to_last_hides_no_later_error() {
+    let mut bench = Bench::new();
+    bench.find(failed_query()).wait(5 * SECOND).find(needing("db", "bank")).wait(100 * SECOND);
+    assert_eq!(bench.find(needing("db", "shop")).wait(MINUTE).titles(), ["no connection", "shop"]);
+
+    let mut bench = Bench::new();
+    bench.find(failed_query()).find(outage("db")).wait(100 * SECOND);
+    assert_eq!(bench.find(needing("db", "shop")).wait(MINUTE).titles(), ["no connection"]);
+}
+
+#[test]
+fn a_slightly_better_account_of_what_has_been_told_is_no_news() {
+    let mut bench = Bench::new();
+    assert_eq!(bench.find(outage("db")).wait(50 * SECOND).titles(), ["db is down"]);
+    bench.find(failed_query()).wait(5 * SECOND).recover("db");
+    assert!(bench.wait(DAY).text().starts_with("db is up\nIt lasted 55 seconds."));
+}

@@ -120,7 +120,7 @@ fn quiet_ends_everything_else_with_an_all_clear_only_for_what_went_on() {
     }
     bench.wait(HOUR - SECOND).titles();
     assert_eq!(bench.resolved_by(1), None);
-    assert_eq!(bench.wait(MINUTE).titles(), ["It has stopped: twice"]);
+    assert_eq!(bench.wait(MINUTE).titles(), ["Not seen for 1 hour: twice"]);
     assert_eq!([1, 2, 3].map(|id| bench.resolved_by(id)), [Some("quiet"); 3]);
 }
 
@@ -140,7 +140,7 @@ fn quiet_proves_nothing_while_the_log_is_unread_or_for_a_lasting_failure() {
     bench.is_blind = true;
     assert_eq!(bench.wait(2 * HOUR).assert_silent().resolved_by(1), None);
     bench.is_blind = false;
-    assert_eq!(bench.wait(MINUTE).titles(), ["It has stopped: k"]);
+    assert_eq!(bench.wait(MINUTE).titles(), ["Not seen for 2 hours 1 minute: k"]);
     assert_eq!(bench.wait(6 * DAY).resolved_by(2), None);
     assert_eq!(bench.wait(DAY).assert_silent().resolved_by(2), Some("quiet"));
 }
@@ -169,4 +169,26 @@ fn the_incidents_of_a_removed_target_end_without_a_word() {
     bench.find(outage("db")).wait(MINUTE).phase(Phase::Stopping).titles();
     bench.commit(|changes, target, _| changes.findings.note_removal(target));
     assert!(!bench.incident(1).is_open() && bench.wait(HOUR).assert_silent().overruns.is_empty());
+}
+
+#[test]
+fn flapping_that_goes_on_all_night_has_reminders_and_a_count() {
+    let mut bench = Bench::new();
+    for _ in 0..36 {
+        bench.find(outage("db")).wait(MINUTE).recover("db").wait(9 * MINUTE);
+    }
+    let reminders = bench.titles().into_iter().filter(|title| title.starts_with("Still going on"));
+    assert_eq!(reminders.count(), 2);
+    assert!(bench.wait(HOUR).text().contains("It happened 36 times in all."));
+}
+
+#[test]
+fn quiet_is_not_called_a_recovery() {
+    let mut bench = Bench::new();
+    bench.find(finding("no connection", Critical)).wait(MINUTE).titles();
+    let text = bench.wait(DAY).text();
+    assert!(
+        text.starts_with("Not seen for 1 hour: no connection\nPicket has not seen it recover."),
+        "{text}"
+    );
 }

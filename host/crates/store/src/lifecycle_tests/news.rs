@@ -45,7 +45,7 @@ fn a_burst_is_told_once_with_its_real_scale() {
     }
     assert_eq!(
         bench.wait(MINUTE).text(),
-        "shop failed\nIt happened 600 times in 5 seconds.\nMore: picket alerts 1 (p/r)"
+        "shop failed\nIt happened 600 times in 5 seconds so far.\nMore: picket alerts 1 (p/r)"
     );
     for player in 0..14 {
         let crash = with_field(finding("a player crashed", Warning), "player", &player.to_string());
@@ -187,4 +187,16 @@ fn setting_the_clock_back_holds_no_notice_and_no_overrun() {
     bench.now -= DAY;
     assert_eq!(bench.wait(5 * SECOND).titles(), ["k"]);
     assert_eq!(bench.wait(7 * MINUTE).overruns.len(), 1);
+}
+
+#[test]
+fn a_flood_that_is_written_every_five_seconds_is_counted_across_the_gaps() {
+    let mut bench = Bench::new();
+    for _ in 0..2 {
+        for _ in 0..300 {
+            bench.find(finding("flood", Error));
+        }
+        bench.wait(5 * SECOND);
+    }
+    assert!(bench.wait(MINUTE).text().contains("It happened 600 times in 5 seconds"));
 }

@@ -41,7 +41,7 @@ fn a_boot_is_one_summary_and_the_next_tells_only_what_is_new() {
     bench.phase(Phase::Stopping).boot(assets(21).chain([not_started()])).wait(DAY).assert_silent();
     assert_eq!(
         bench.phase(Phase::Stopping).boot(assets(21)).titles(),
-        ["It is over: shop did not start"]
+        ["Resolved: shop did not start"]
     );
 }
 
@@ -126,4 +126,19 @@ fn maintenance_excuses_a_long_stop_but_not_a_crash_and_tells_what_it_left() {
         bench.maintain(0).wait(SECOND).titles(),
         ["Maintenance is over, and left 1 warning", "db is down"]
     );
+}
+
+#[test]
+fn an_outage_that_begins_just_after_a_planned_restart_is_told_at_once() {
+    let mut bench = Bench::new();
+    bench.phase(Phase::Stopping).find(outage("server")).wait(MINUTE).phase(Phase::Starting);
+    bench.recover("server").phase(Phase::Running).wait(5 * SECOND).find(outage("server"));
+    assert_eq!(bench.wait(5 * SECOND).titles(), ["server is down"]);
+}
+
+#[test]
+fn a_stop_that_overran_lasted_from_its_beginning() {
+    let mut bench = Bench::new();
+    bench.phase(Phase::Stopping).find(outage("server")).wait(6 * MINUTE).titles();
+    assert!(bench.recover("server").wait(MINUTE).text().contains("It lasted 6 minutes."));
 }

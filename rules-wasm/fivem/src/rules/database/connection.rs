@@ -14,8 +14,9 @@ use crate::text::{between, shorten, split_digits, starts_with_any, strip_any};
 pub const UNABLE: &str = "Unable to establish a connection to the database";
 /// Long enough for the notice to list the resources that the outage breaks.
 const WAIT_FOR_VICTIMS: Millis = 10_000;
-/// oxmysql says nothing when a connection that it lost comes back.
-const OVER_AFTER: Millis = 3 * 60_000;
+/// oxmysql says nothing when a connection that it lost comes back, and on a quiet night queries are
+/// minutes apart.
+const OVER_AFTER: Millis = 10 * 60_000;
 
 /// One way for a connection to fail.
 struct Fault {

@@ -80,7 +80,10 @@ fn oxmysql(sighting: &Sighting) -> Option<FailedQuery> {
         if has_ended || (is_frame(&line) && !sql::is_query(&line)) {
             break;
         }
-        let continues_query = !query.is_empty() && (line.indented || sql::is_query(&line));
+        // A player's text in the query can hold a line that reads like an outage.
+        let is_quoted = || connection::is_fault(line.message()) && ends_inside_quotes(&query);
+        let continues_query =
+            !query.is_empty() && (line.indented || sql::is_query(&line) || is_quoted());
         if is_parameters {
             past_parameters |= !line.is_blank() || !line.tags.is_empty();
         } else if !past_parameters && (sql::is_statement(&line.body) || continues_query) {
@@ -104,6 +107,11 @@ fn oxmysql(sighting: &Sighting) -> Option<FailedQuery> {
         answer,
         length: length + stack.len(),
     })
+}
+
+fn ends_inside_quotes(query: &[String]) -> bool {
+    let quotes = query.iter().map(|line| line.matches('\'').count() - line.matches("\\'").count());
+    quotes.sum::<usize>() % 2 == 1
 }
 
 /// `An error happens for query "<query>": <answer>`, where the query may span lines.

@@ -9,7 +9,7 @@ mod status;
 mod stop;
 
 pub use status::{
-    Harm, has_just_quit, is_between_runs, is_in_planned_stop, is_known, is_stopping, note_failure,
+    Harm, has_just_quit, is_between_runs, is_known, is_stopping, note_failure, planned_stop,
     was_stopped_lately,
 };
 

@@ -139,8 +139,9 @@ pub fn is_between_runs() -> bool {
     !matches!(Status::load().stage, Stage::Unknown | Stage::Running)
 }
 
-pub fn is_in_planned_stop() -> bool {
-    Status::load().stopped_at.is_some()
+/// When the planned stop began, if the server has neither run nor failed since.
+pub fn planned_stop() -> Option<Instant> {
+    Status::load().stopped_at
 }
 
 pub fn was_stopped_lately(now: Instant) -> bool {

@@ -21,9 +21,9 @@ const IMPORTED: [(&str, &str); 4] = [
     ("'lib'", "ox_lib"),
 ];
 
-/// What using a name gives when the script that defines it did not load.
-const UNDEFINED: [&str; 6] =
-    ["nil value", "got nil", "with nil", "ReferenceError", "is not a function", "of undefined"];
+/// What using a global gives when the script that defines it did not load. Any other nil is as
+/// likely to be a fault of its own.
+const UNDEFINED: [&str; 2] = ["nil value (global '", "ReferenceError"];
 
 pub fn add(
     finding: Finding,
@@ -37,8 +37,7 @@ pub fn add(
         return finding;
     }
     let mut causes = vec![DATABASE.to_owned()];
-    // A local variable was set by code that did load.
-    let is_undefined = contains_any(error, &UNDEFINED) && !error.contains("(local '");
+    let is_undefined = contains_any(error, &UNDEFINED);
     if let Some(resource) = blamed.filter(|_| is_undefined && failure.unloaded.is_none()) {
         causes.push(recovery::scripts(resource));
     }

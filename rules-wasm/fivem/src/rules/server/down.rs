@@ -12,6 +12,8 @@ const RULE: &str = "server-down";
 const SIGNALS: [&str; 4] = ["connector-down", "connector-up", "connector-removed", "health"];
 const PORTS: [&str; 2] = ["game", "rcon"];
 const OUTAGE: &str = "outage";
+/// The time of the latest planned stop after which the ports came back.
+const CAME_BACK_FROM: &str = "came-back-from";
 /// The key of the wake-up at which an outage is reported again, with what the boot has shown.
 pub const STILL_DOWN: &str = "still-down";
 /// The log may have a better account, and txAdmin writes it every 5 seconds.
@@ -27,6 +29,9 @@ struct Outage {
     /// It had answered before, so its address is right.
     was_up: bool,
     began_in_planned_stop: bool,
+    /// The server had already come back from that stop, so the stop does not explain this.
+    #[serde(default)]
+    is_relapse: bool,
 }
 
 /// What the target's other connectors show.
@@ -101,7 +106,9 @@ fn went_down(signal: &Signal, connector: &str) -> Option<Finding> {
         error: shorten(field("error"), 300),
         evidence,
         was_up,
-        began_in_planned_stop: phase::is_in_planned_stop(),
+        began_in_planned_stop: phase::planned_stop().is_some(),
+        is_relapse: phase::planned_stop()
+            .is_some_and(|stop| state::get(CAME_BACK_FROM) == Some(stop)),
     };
     state::set(OUTAGE, &outage);
     Some(finding(&outage))
@@ -109,6 +116,9 @@ fn went_down(signal: &Signal, connector: &str) -> Option<Finding> {
 
 fn note_answer(context: &Context, now: Instant) {
     if take_outage().is_some() {
+        if let Some(stop) = phase::planned_stop() {
+            state::set(CAME_BACK_FROM, &stop);
+        }
         recover(context);
         probes::came_back(now);
     }
@@ -146,8 +156,11 @@ fn recover(context: &Context) {
 /// place of the first, and tells it if the stop overruns.
 pub fn still_down() -> Option<Finding> {
     let mut outage: Outage = state::get(OUTAGE)?;
-    outage.began_in_planned_stop = phase::is_in_planned_stop();
+    outage.began_in_planned_stop = phase::planned_stop().is_some();
     state::set(OUTAGE, &outage);
+    if outage.is_relapse && !outage.began_in_planned_stop {
+        return Some(unexcused(&outage));
+    }
     let finding = finding(&outage)
         .cause("Its log shows that it has started, but it does not answer.")
         .advice("Check the endpoint_add lines in server.cfg, and the firewall.");
@@ -155,6 +168,10 @@ pub fn still_down() -> Option<Finding> {
 }
 
 fn finding(outage: &Outage) -> Finding {
+    unexcused(outage).caused_by("stop")
+}
+
+fn unexcused(outage: &Outage) -> Finding {
     const START_IT: &str = "Read the end of its log, then start it again.";
     let (cause, advice) = match outage.evidence {
         Evidence::PanelAnswers => (
@@ -187,7 +204,6 @@ fn finding(outage: &Outage) -> Finding {
         .optional_field("error", (!outage.error.is_empty()).then_some(&outage.error))
         .key(SERVER)
         .about(SERVER)
-        .caused_by("stop")
         .until_recovered()
         .wait(WAIT_FOR_LOG)
 }

@@ -11,14 +11,18 @@ use crate::time::{MINUTE, Millis};
 
 /// A lasting consequence has this long after its cause to recover, since each probe has its own pace.
 const OUTLASTS_AFTER: Millis = MINUTE;
+/// A cause that is not known to last explains only what comes this close to its own findings.
+const NEAR: Millis = 15_000;
+/// Once a failure has been told, another account of it is news only from this rank up.
+const RANK_OF_NEWS: u64 = 5;
 
 impl<T: IncidentTable> Lifecycle<'_, T> {
     /// Finds, keeps or drops the incident's cause. Gives when it must be looked at again.
     pub(super) fn follow_cause(&mut self, incident: &mut Incident) -> Result<Option<Millis>> {
         let cause = incident.caused_by.map(|id| self.table.incident(id)).transpose()?.flatten();
-        let cause = match cause.filter(|cause| self.still_explains(cause, incident)) {
-            Some(cause) => Some(cause),
-            None => {
+        let cause = match cause {
+            Some(cause) if self.still_explains(&cause, incident)? => Some(cause),
+            _ => {
                 if incident.caused_by.take().is_some() && incident.attention.unheard.is_some() {
                     // The wait for a notice starts now, and not when it was first held back.
                     incident.attention.unheard = None;
@@ -44,7 +48,7 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         }))
     }
 
-    fn still_explains(&self, cause: &Incident, incident: &Incident) -> bool {
+    fn still_explains(&self, cause: &Incident, incident: &Incident) -> Result<bool> {
         let is_outlasted = cause.resolution_so_far().is_some_and(|(_, time)| {
             if incident.is_lasting() {
                 self.now >= time + OUTLASTS_AFTER
@@ -52,7 +56,12 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
                 incident.last_seen > time.max(cause.course.explains_until)
             }
         });
-        cause.may_stand_for(incident) && !is_outlasted
+        let is_peer = cause.hints().about == incident.hints().about;
+        let is_far = !(is_peer || cause.is_lasting() || incident.is_lasting())
+            && cause.is_open()
+            && incident.last_seen > cause.last_seen + NEAR
+            && !self.has_lasting_peer(cause)?;
+        Ok(cause.may_stand_for(incident) && !is_outlasted && !is_far)
     }
 
     /// Gives the incident under which this one is now listed, if it has found one.
@@ -82,7 +91,11 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
     /// Another incident about the same subject that tells more. If there is none, this one leads them.
     fn better_peer(&mut self, incident: &Incident) -> Result<Option<Incident>> {
         let Some(subject) = &incident.hints().about else { return Ok(None) };
-        let standing = |peer: &Incident| (weight(peer.worst()), Reverse(peer.id));
+        let standing = |peer: &Incident| {
+            let (severity, rank) = weight(peer.worst());
+            let news = if rank >= RANK_OF_NEWS { rank } else { 0 };
+            (severity, news, peer.attention.told.is_some(), rank, Reverse(peer.id))
+        };
         let mut peers =
             self.table.incidents(Selection::About { target: &incident.target, subject })?;
         peers.retain(|peer| peer.id != incident.id && peer.caused_by.is_none());
@@ -115,10 +128,9 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
                     Some(id) => self.table.incident(id)?,
                     None => Some(named),
                 };
-                let explains = |cause: &Incident| {
-                    cause.id != incident.id && self.still_explains(cause, incident)
-                };
-                if let Some(cause) = cause.filter(explains) {
+                if let Some(cause) = cause.filter(|cause| cause.id != incident.id)
+                    && self.still_explains(&cause, incident)?
+                {
                     return Ok(Some(cause));
                 }
             }

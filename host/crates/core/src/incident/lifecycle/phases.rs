@@ -129,8 +129,22 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
     pub(super) fn overran(&mut self, target: &str) -> Result<()> {
         let now = self.now;
         if self.state(target)?.review_at().is_some_and(|time| time <= now) {
+            let since = self.state(target)?.restart.as_ref().map_or(now, |restart| restart.since);
             self.summarise(target)?;
             self.release_excused(target)?;
+            self.date_back(target, since)?;
+        }
+        Ok(())
+    }
+
+    /// The outages that an overrun has just opened began with the stop.
+    fn date_back(&mut self, target: &str, since: Millis) -> Result<()> {
+        for mut incident in self.table.incidents(Selection::OpenOn { target })? {
+            let is_new = incident.attention.told.is_none() && incident.first_seen > since;
+            if is_new && incident.is_lasting() && incident.worst().line == 0 {
+                incident.first_seen = since;
+                self.table.save_incident(&mut incident, Edit::Reviewed)?;
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 mod summary;
 
 pub(super) use self::summary::{SummaryEntry, SummaryOf, summary};
-use super::attention::{News, PAUSE};
+use super::attention::News;
 use super::findings::MAX_AFFECTED;
 use super::{Incident, Resolution, short_hash};
 use crate::action::State;
@@ -25,6 +25,12 @@ pub(super) fn alarm(
     let worst = incident.worst();
     let lead = match news {
         News::Opened => return_lead(incident),
+        // Few channels take `info`, so most people have not heard of it before.
+        News::Worse
+            if incident.attention.told.is_some_and(|told| told.severity == Severity::Info) =>
+        {
+            ""
+        }
         News::Worse => "Worse: ",
         News::Grown | News::GoesOn => "Still going on: ",
         News::Stuck => "No longer recovering: ",
@@ -37,7 +43,7 @@ pub(super) fn alarm(
         }
         _ => None,
     };
-    let goes_on = if now < incident.last_seen + PAUSE { " so far" } else { "" };
+    let goes_on = if now < incident.last_seen + incident.pause() { " so far" } else { "" };
     let reminders =
         (news == News::GoesOn).then(|| format!("To stop reminders: picket ack {}", incident.id));
     let details = [
@@ -51,7 +57,10 @@ pub(super) fn alarm(
         Some(pointer(incident)),
     ];
     let notice = notice(incident, format!("{lead}{}", headline(incident)), details);
-    (cause(incident, consequences, &format!("{news:?} {lead}")), notice)
+    // Two targets' failures are one piece of news only if the same advice fits both.
+    let account = [&worst.cause, &worst.advice].map(|text| text.as_deref().unwrap_or_default());
+    let account = account.concat().replace(|c: char| c.is_ascii_digit(), "");
+    (cause(incident, consequences, &format!("{news:?} {lead} {account}")), notice)
 }
 
 /// For an incident that was over before anyone had been told of it.
@@ -64,7 +73,7 @@ pub(super) fn came_and_went(incident: &Incident, consequences: &[Incident]) -> (
     let details = match mended {
         Some(mended) => vec![Some(format!("{mended} Nothing needs doing.")), history(incident)],
         None => vec![
-            Some(lasted(incident)),
+            lasted(incident, consequences),
             history(incident),
             worst.cause.clone(),
             worst.advice.clone(),
@@ -84,18 +93,15 @@ pub(super) fn all_clear(
     let is_quiet = incident.disposition.resolution == Some(Resolution::Quiet);
     let (title, what) = match &incident.course.all_clear {
         Some(title) if !is_quiet => (title.clone(), Some(format!("The trouble was: {headline}"))),
-        _ if is_quiet => (format!("It has stopped: {headline}"), None),
-        _ => (format!("It is over: {headline}"), None),
+        _ if is_quiet => {
+            let length = length_in_words(now.saturating_sub(incident.last_seen));
+            let caution = "Picket has not seen it recover. It has only gone quiet.";
+            (format!("Not seen for {length}: {headline}"), Some(caution.to_owned()))
+        }
+        _ => (format!("Resolved: {headline}"), None),
     };
-    let quiet = is_quiet.then(|| {
-        format!(
-            "There has been no sign of it for {}.",
-            length_in_words(now.saturating_sub(incident.last_seen))
-        )
-    });
     let details = [
-        Some(lasted(incident)),
-        quiet,
+        lasted(incident, consequences),
         mended(incident),
         what,
         resources(incident, consequences),
@@ -131,11 +137,11 @@ fn cause(incident: &Incident, consequences: &[Incident], news: &str) -> Cause {
         id: incident.id,
         rule: rule_name(incident),
         others: consequences.iter().map(|consequence| consequence.id).collect(),
-        likeness: Some(short_hash(&format!(
-            "{} {} {news}",
+        likeness: Some(format!(
+            "{} {}",
             incident.fingerprint(),
-            incident.severity
-        ))),
+            short_hash(&format!("{} {news}", incident.severity))
+        )),
     }
 }
 
@@ -171,19 +177,24 @@ fn scale(incident: &Incident) -> Option<String> {
     ))
 }
 
-fn lasted(incident: &Incident) -> String {
-    match scale(incident) {
-        Some(scale) if incident.disposition.resolution == Some(Resolution::Quiet) => {
-            format!("{scale}.")
-        }
-        _ => {
-            let length = length_in_words(incident.over_at().saturating_sub(incident.first_seen));
-            match incident.course.flapping {
-                Some(_) => format!("It came and went for {length}, and has stayed well since."),
-                None => format!("It lasted {length}."),
-            }
-        }
+/// None for a single finding that merely went quiet.
+fn lasted(incident: &Incident, consequences: &[Incident]) -> Option<String> {
+    if incident.disposition.resolution == Some(Resolution::Quiet) {
+        return scale(incident).map(|scale| format!("{scale}."));
     }
+    // Another account of the same failure may have come first.
+    let is_peer = |other: &&Incident| other.hints().about == incident.hints().about;
+    let starts = consequences.iter().filter(is_peer).map(|peer| peer.first_seen);
+    let began = starts.fold(incident.first_seen, Millis::min);
+    let length = length_in_words(incident.over_at().saturating_sub(began));
+    if incident.course.flapping.is_none() {
+        return Some(format!("It lasted {length}."));
+    }
+    let earlier = incident.course.previous.map_or(0, |previous| previous.quick_returns);
+    let times = counted(incident.count + u64::from(earlier), "time");
+    Some(format!(
+        "It came and went for {length}, and has stayed well since. It happened {times} in all."
+    ))
 }
 
 fn return_lead(incident: &Incident) -> &'static str {
@@ -199,7 +210,7 @@ fn history(incident: &Incident) -> Option<String> {
     Some(if incident.course.flapping.is_some() {
         let times = counted(u64::from(previous.quick_returns) + 1, "time");
         format!(
-            "That is {times} in a row. Picket will say no more until it stays well, or stays down."
+            "That is {times} in a row. Picket will say no more until it stays well, stays down or goes on for an hour."
         )
     } else {
         let gap = length_in_words(incident.first_seen.saturating_sub(previous.ended));

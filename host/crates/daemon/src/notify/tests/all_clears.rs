@@ -100,3 +100,38 @@ fn one_failure_on_many_targets_is_one_alarm_and_one_all_clear() {
     assert!(texts[0].contains("ERROR on 250 targets: down\nOn t0, t1, "), "{}", texts[0]);
     assert!(texts[1].contains("ALL CLEAR on 250 targets: up"), "{}", texts[1]);
 }
+
+#[test]
+fn a_backlog_ends_with_each_targets_latest_news() {
+    let mut bench = Bench::new("webhook");
+    for target in ["a", "b"] {
+        for is_down in [true, false, true] {
+            bench.turn(&[target], is_down);
+            bench.run(100, &down());
+        }
+    }
+    bench.run(60_000, &TAKEN);
+    for target in ["a", "b"].map(str::to_owned) {
+        let own = bench.taken.iter();
+        let own = own.filter(|sent| sent.notice.target == target || sent.also_on.contains(&target));
+        let titles: Vec<&str> = own.map(|sent| sent.notice.title.as_str()).collect();
+        assert_eq!(titles, ["down", "up", "Again: down"], "{target}");
+    }
+}
+
+#[test]
+fn targets_that_fail_for_different_reasons_get_a_message_each() {
+    let mut bench = Bench::new("webhook");
+    let mut changes = Changes::default();
+    for (target, cause) in
+        [("a", "Refused on 3306."), ("b", "A wrong password."), ("c", "Refused on 3307.")]
+    {
+        let finding = Finding::bare("p".into(), "r".into(), Severity::Error, "down".into());
+        changes.findings.add(target, Finding { cause: Some(cause.into()), ..finding }, bench.now);
+    }
+    bench.outbox.store.commit(&changes, bench.now).unwrap();
+    bench.turn(&[], true);
+    bench.run(5000, &TAKEN);
+    let sent = bench.taken.iter().map(|sent| (&sent.notice.target[..], sent.also_on.join(" ")));
+    assert_eq!(sent.collect::<Vec<_>>(), [("a", "c".to_owned()), ("b", String::new())]);
+}

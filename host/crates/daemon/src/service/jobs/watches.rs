@@ -126,6 +126,13 @@ impl Jobs {
         }
         let JobId::Watch(id) = job else { return };
         let Some(watch) = self.watches.get_mut(id) else { return };
+        if !has_patterns && !matches.is_empty() {
+            // Without patterns of its own, a watch has one match for each finding.
+            let mutes = self.store.mutes(Some(&job.to_string())).unwrap_or_default();
+            let mut is_muted =
+                findings.iter().map(|found| mutes.iter().any(|mute| mute.covers_finding(found)));
+            matches.retain(|_| is_muted.next() != Some(true));
+        }
         let changes = &mut self.unsaved.changes;
         for judgement in in_order(findings, reports) {
             match judgement {
