@@ -35,6 +35,7 @@ mod notifications;
 mod packaging;
 mod pattern_packs;
 mod pauses;
+mod probes;
 mod processes;
 mod reload;
 mod remote;

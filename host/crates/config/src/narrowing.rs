@@ -102,8 +102,11 @@ impl Config {
         self.safety.narrow_to(&everywhere);
         for target in &mut self.targets {
             let is_named = |table: &&Value| table.get("name") == Some(&target.name.as_str().into());
-            let own = repeated(written, "target").find(is_named).and_then(|own| own.get("safety"));
-            target.safety.narrow_to(&safety_over(&everywhere, own));
+            let own = repeated(written, "target").find(is_named);
+            target
+                .safety
+                .narrow_to(&safety_over(&everywhere, own.and_then(|own| own.get("safety"))));
+            target.root.take_if(|_| own.is_some_and(|own| own.get("root").is_none()));
         }
     }
 }
@@ -194,6 +197,17 @@ mod tests {
             assert!(config.policy.grants[0].actions.is_empty() && config.policy.grants[0].trust);
             assert!(!config.policy.packs["fivem"].enabled);
         }
+    }
+
+    #[test]
+    fn a_probe_or_a_root_that_is_taken_away_is_gone_in_spite_of_an_error() {
+        let with_both = GENEROUS
+            .replace("trust = true", "probes = ['a@1']")
+            .replace("name = 'rp'", "name = 'rp'\nroot = '/srv'");
+        let kept = narrowed(&with_both, &with_both);
+        assert!(kept.policy.grants[0].probes == ["a@1"] && kept.targets[0].root.is_some());
+        let config = narrowed(&with_both, GENEROUS);
+        assert!(config.policy.grants[0].probes.is_empty() && config.targets[0].root.is_none());
     }
 
     #[test]

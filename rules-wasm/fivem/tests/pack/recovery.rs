@@ -181,7 +181,7 @@ fn a_database_outage_ends_when_oxmysql_connects() {
             ("about", "database"),
             ("caused-by", "maintenance"),
             ("wait", "10000"),
-            ("quiet-after", "180000"),
+            ("quiet-after", "600000"),
         ] {
             assert_eq!(hints(&finding, hint), [value]);
         }

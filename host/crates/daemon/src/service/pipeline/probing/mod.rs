@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use picket_config::{Config, Root};
 use picket_connectors::Connectors;
 use picket_core::journal::JournalEvent;
-use picket_core::probe::{Answer, Ask, Probe, Question, Reply, Source};
+use picket_core::probe::{Answer, Ask, CHECK_FOLDER, Probe, Question, Reply, Source};
 use picket_core::redact::{Level, Redactor};
 use picket_core::text::clipped;
 use picket_engine::packs::ActivePack;
@@ -23,7 +23,6 @@ use tokio::sync::mpsc;
 use self::lane::{Batch, Lane, Route};
 use super::{Feedback, Pipeline, Signal};
 
-const CHECK_FOLDER: &str = "check-folder";
 const AUDITED_BYTES: usize = 1000;
 
 pub struct Prober {
