@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::support::{Daemon, Scratch, assert_has, column, eventually};
+use crate::support::{Daemon, Ran, Scratch, assert_has, column, eventually};
 
 const CONFIG: &str = "state_dir = 'state'\nlisten = '127.0.0.1:0'\n[[target]]\nname = 'cache'\n";
 const PASSWORD: &str = "correct-horse-9";
@@ -68,8 +68,12 @@ impl Server {
     }
 }
 
+fn run(scratch: &Scratch, args: &[&str]) -> Ran {
+    scratch.run(&[args, &["--config", "picket.toml"]].concat())
+}
+
 fn probe_of(scratch: &Scratch, pack: &str) -> Value {
-    scratch.run(&["pack", "inspect", pack, "--json"]).findings()[0]["probes"][0].clone()
+    run(scratch, &["pack", "inspect", pack, "--json"]).findings()[0]["probes"][0].clone()
 }
 
 fn grant(scratch: &Scratch) -> String {
@@ -98,7 +102,7 @@ fn a_probe_goes_out_only_while_it_is_granted_as_it_is() {
     assert_eq!((server.requests().len(), daemon.alerts().len()), (0, 0));
     let line = format!("probes = [{}]", probe_of(&scratch, "gauge")["right"]);
     assert_has(&daemon.ask(&["status"]).stdout, &line);
-    assert_has(&scratch.run(&["doctor"]).stdout, &line);
+    assert_has(&run(&scratch, &["doctor"]).stdout, &line);
 
     scratch.append("picket.toml", &grant(&scratch));
     eventually("the finding", || (daemon.count("nearly-full") > 0).then_some(()));
@@ -121,6 +125,7 @@ fn whatever_an_author_can_change_about_a_probe_changes_its_right() {
     let server = Server { address: "127.0.0.1:6379".into(), requests: Arc::default() };
     let original = server.pack(1, "STATS");
     let scratch = Scratch::new();
+    scratch.write("picket.toml", CONFIG);
     let right = |text: &str| {
         probe_of(scratch.write("gauge.toml", text), "gauge.toml")["right"]
             .as_str()
@@ -141,7 +146,7 @@ fn an_install_shows_each_probe_and_an_update_that_changes_one_loses_its_grant() 
     let server = Server::start();
     let scratch = Scratch::new();
     scratch.write("picket.toml", CONFIG).write("new.toml", server.pack(1, r"STATS\r\n\u202e"));
-    let said = scratch.run(&["pack", "install", "new.toml"]).stdout;
+    let said = run(&scratch, &["pack", "install", "new.toml"]).stdout;
     assert_has(
         &said,
         &format!(r#"It sends "STATS\r\n\u{{202e}}" to "{}", every 1s"#, server.address),
@@ -150,18 +155,18 @@ fn an_install_shows_each_probe_and_an_update_that_changes_one_loses_its_grant() 
     assert_has(&said, "picket pack grant gauge probe:usage");
     let is_granted = || probe_of(&scratch, "gauge")["granted"] == true;
     assert!(!is_granted());
-    assert_has(&scratch.run(&["pack", "grant", "gauge", "usage"]).stderr, "probe:usage");
-    scratch.run(&["pack", "grant", "gauge", "probe:usage"]);
+    assert_has(&run(&scratch, &["pack", "grant", "gauge", "usage"]).stderr, "probe:usage");
+    run(&scratch, &["pack", "grant", "gauge", "probe:usage"]);
     assert!(is_granted());
 
     scratch.write("new.toml", server.pack(2, "FLUSHALL"));
-    assert_has(&scratch.run(&["pack", "update", "gauge"]).stderr, "it now asks for probe:usage");
+    assert_has(&run(&scratch, &["pack", "update", "gauge"]).stderr, "it now asks for probe:usage");
     assert!(is_granted());
-    scratch.run(&["pack", "update", "gauge", "--allow", "more-actions"]);
+    run(&scratch, &["pack", "update", "gauge", "--allow", "more-actions"]);
     assert!(!is_granted());
-    scratch.run(&["pack", "rollback", "gauge"]);
+    run(&scratch, &["pack", "rollback", "gauge"]);
     assert!(is_granted());
-    scratch.run(&["pack", "revoke", "gauge", "probe:usage"]);
+    run(&scratch, &["pack", "revoke", "gauge", "probe:usage"]);
     assert!(!is_granted());
     assert_eq!(server.requests().len(), 0);
 }
@@ -185,6 +190,6 @@ fn a_secret_reaches_the_server_and_nothing_else_and_a_replay_needs_no_server() {
     assert!(!String::from_utf8_lossy(&stored).contains(PASSWORD));
 
     let asked = server.requests().len();
-    assert_has(&scratch.run(&["replay", "--target", "cache"]).stdout, summary);
+    assert_has(&run(&scratch, &["replay", "--target", "cache"]).stdout, summary);
     assert_eq!(server.requests().len(), asked);
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use picket_config::{Config, Root};
-use picket_connectors::Connectors;
+use picket_connectors::{Connectors, for_target};
 use picket_core::journal::JournalEvent;
 use picket_core::probe::{Answer, Ask, CHECK_FOLDER, Probe, Question, Reply, Source};
 use picket_core::redact::{Level, Redactor};
@@ -219,7 +219,11 @@ async fn perform(
             vec![known.unwrap_or_else(|| Reply::unavailable("the target has gone")); asks.len()]
         }
     };
-    let answers = asks.into_iter().zip(replies).map(|(ask, reply)| Answer { ask, reply }).collect();
+    let answer = |(ask, reply): (Ask, Reply)| Answer {
+        ask,
+        reply: Reply { why: for_target(&reply.why, &id.target), ..reply },
+    };
+    let answers = asks.into_iter().zip(replies).map(answer).collect();
     Answered { id, route, asked, answers }
 }
 
