@@ -26,7 +26,9 @@ pub struct Token<'a> {
 impl Token<'_> {
     #[inline(always)]
     pub fn is(&self, mark: &str) -> bool {
-        self.kind == Kind::Mark && self.text == mark.as_bytes()
+        // In WebAssembly a comparison of slices is a call, which the first byte mostly saves.
+        let mark = mark.as_bytes();
+        self.text.first() == mark.first() && self.kind == Kind::Mark && self.text == mark
     }
 
     /// The value of a string.
@@ -85,7 +87,8 @@ impl<'a> Lexer<'a> {
             [first @ (b'.' | b':' | b'<' | b'>' | b'/'), second, ..] if first == second => {
                 (Kind::Mark, 2)
             }
-            [first, b'=', ..] if b"=~<>+-*/%&|^".contains(first) => (Kind::Mark, 2),
+            [b'=' | b'~' | b'<' | b'>' | b'+' | b'-' | b'*' | b'/', b'=', ..]
+            | [b'%' | b'&' | b'|' | b'^', b'=', ..] => (Kind::Mark, 2),
             [0x80..=0xff, ..] => (Kind::Mark, run(rest, |byte| !byte.is_ascii())),
             _ => (Kind::Mark, 1),
         };
@@ -93,10 +96,12 @@ impl<'a> Lexer<'a> {
         Ok(Token { kind, text: &rest[..length], line: self.line })
     }
 
+    #[inline(always)]
     fn skip_blanks(&mut self) -> Result<(), SyntaxError> {
         loop {
+            self.rest =
+                &self.rest[run(self.rest, |byte| matches!(byte, b' ' | b'\t' | 0x0b | 0x0c))..];
             match self.rest {
-                [b' ' | b'\t' | 0x0b | 0x0c, rest @ ..] => self.rest = rest,
                 [b'\r', b'\n', rest @ ..] | [b'\n' | b'\r', rest @ ..] => {
                     self.rest = rest;
                     self.line += 1;
@@ -231,10 +236,16 @@ fn long_bracket(text: &[u8]) -> Option<usize> {
     (rest.get(level) == Some(&b'[')).then_some(level)
 }
 
+#[inline(always)]
 fn run(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
-    text.iter().position(|byte| !belongs(*byte)).unwrap_or(text.len())
+    let mut length = 0;
+    while length < text.len() && belongs(text[length]) {
+        length += 1;
+    }
+    length
 }
 
+#[inline(always)]
 fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }

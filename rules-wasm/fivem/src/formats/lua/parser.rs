@@ -68,6 +68,7 @@ impl<'a> Parser<'a> {
         if self.token.kind == Kind::Mark { self.token.text } else { b"" }
     }
 
+    #[inline(always)]
     fn accept(&mut self, mark: &str) -> Parsed<bool> {
         let is_there = self.token.is(mark);
         if is_there {

@@ -92,8 +92,8 @@ pub fn step(check: &mut Check, context: &mut Context) -> Progress {
         times.sort_unstable();
         streams::keep_recent(times.get(times.len().saturating_sub(1) / 2).copied().unwrap_or(0));
     }
-    let Check { has_all_resources, has_order, .. } = *check;
-    memory.known = Some(Known { shelf, has_all_resources, has_order });
+    let Check { has_all_resources, has_order, has_gaps, .. } = *check;
+    memory.known = Some(Known { shelf, has_all_resources, has_order, has_gaps });
 
     let good = memory.last_good.as_ref().map(|good| slot_list(good.slot).all());
     let good = good.filter(|marks| !marks.is_empty());
@@ -108,7 +108,7 @@ pub fn step(check: &mut Check, context: &mut Context) -> Progress {
         context.report(finding);
     }
 
-    if check.purpose == Purpose::Boot || good.is_none() {
+    if !has_gaps && (check.purpose == Purpose::Boot || good.is_none()) {
         let taken = [&memory.last_good, &memory.this_boot].map(|kept| Some(kept.as_ref()?.slot));
         let slot = (0..3).find(|slot| !taken.contains(&Some(*slot))).unwrap_or(0);
         slot_list(slot).replace(current);

@@ -3,7 +3,7 @@
 //! A call has a deadline and the pack has no memory between calls, so each stage works in short
 //! steps. The next step runs when every question of the last has its answer.
 
-use picket_rule_sdk::probe::Answer;
+use picket_rule_sdk::probe::{Answer, Outcome};
 use picket_rule_sdk::{Context, Finding, Instant, Millis, state};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -69,6 +69,8 @@ pub struct Check {
     pub has_all_resources: bool,
     /// Every cfg file and every started manifest was read, so the order of a boot is known.
     pub has_order: bool,
+    /// A question failed, as when SSH drops, so the check is no ground for comparing.
+    pub has_gaps: bool,
     pub has_bridge: bool,
     pub stream_files: usize,
     #[serde(skip)]
@@ -94,6 +96,7 @@ pub fn begin(purpose: Purpose, context: &Context, now: Instant) {
         backlog_length: 0,
         has_all_resources: true,
         has_order: true,
+        has_gaps: false,
         has_bridge: false,
         stream_files: 0,
         jobs: vec![Job::new(Task::Root, "")],
@@ -113,6 +116,8 @@ pub fn on_answer(answer: &Answer, now: Instant, context: &mut Context) -> Progre
     };
     check.now = now;
     check.asked = check.asked.saturating_sub(1);
+    check.has_gaps |= matches!(job.task, Task::Category | Task::Config | Task::Contents)
+        && answer.outcome == Outcome::Failed;
     let is_server = check.take_in(&job, answer, context);
     let is_idle = check.asked == 0 && check.jobs.is_empty() && !check.has_backlog();
     if !is_server || (is_idle && check.step(context) == Progress::Done) {

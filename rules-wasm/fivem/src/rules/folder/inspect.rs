@@ -25,6 +25,8 @@ const MAX_SCRIPTS: usize = 10_000;
 const EDITED_BY_PEOPLE: [&str; 9] =
     ["lua", "js", "dll", "html", "css", "meta", "xml", "cfg", "fxap"];
 const BUILD_FOLDERS: [&str; 2] = ["dist", "build"];
+/// A script that handles events of this name can answer for any resource's exports.
+const EXPORT_EVENT: &[u8] = b"__cfx_export_";
 pub const HAS_BOM: &str = "it starts with a byte order mark";
 
 pub fn step(check: &mut Check) -> Progress {
@@ -280,5 +282,7 @@ fn script(answer: &Answer, role: Role) -> Vec<FactKind> {
         spot: spot(call.line),
         role,
     });
-    calls.chain(answer.text().contains("__cfx_export_").then_some(FactKind::Bridges)).collect()
+    let bridges =
+        data.windows(EXPORT_EVENT.len()).any(|text| text[0] == b'_' && text == EXPORT_EVENT);
+    calls.chain(bridges.then_some(FactKind::Bridges)).collect()
 }

@@ -13,6 +13,7 @@ pub struct Known {
     pub shelf: Shelf,
     pub has_all_resources: bool,
     pub has_order: bool,
+    pub has_gaps: bool,
 }
 
 /// The folder as one check found it.

@@ -57,12 +57,12 @@ pub fn note(
     assets: &[(&str, &Entry)],
     known: &BTreeSet<u32>,
 ) {
-    let last_check = memory::known().map(|known| known.shelf.check);
+    let last_check = memory::known().filter(|known| !known.has_gaps).map(|known| known.shelf.check);
     let is_back =
         |before: &Contents| Some(before.check) < last_check && resource.start != Start::ByHand;
     let how = match before {
+        Some(before) if memory::known().is_some() && !is_back(before) => How::Edited,
         _ if last_check.is_none() => How::Written,
-        Some(before) if !is_back(before) => How::Edited,
         _ => How::Added,
     };
     let is_fresh = |entry: &&Entry| match how {

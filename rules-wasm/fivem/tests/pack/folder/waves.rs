@@ -4,9 +4,10 @@ use std::fs::File;
 use std::time::{Duration, UNIX_EPOCH};
 
 use picket_rule_sdk::Finding;
+use picket_rule_sdk::probe::Outcome;
 use picket_test_servers::server_folder::asset_header;
 
-use super::{Server, assert_says, one};
+use super::{Server, assert_none, assert_says, one};
 use crate::{field, hints, started};
 
 fn server() -> Server {
@@ -67,6 +68,20 @@ fn with_no_change_there_is_no_suspect() {
     let finding = wave(&mut server);
     assert_says(&finding, "There is no good suspect");
     assert!(!format!("{finding:?}").contains("chat-tags") && finding.proposals.is_empty());
+}
+
+#[test]
+fn a_check_that_lost_its_connection_makes_nothing_look_new() {
+    let mut server = server();
+    server.meddle = |answer| {
+        if answer.path == "resources/[all]" {
+            answer.outcome = Outcome::Failed;
+        }
+    };
+    assert_none(server.boot(&["chat-tags", "map"], ""));
+    server.meddle = |_| {};
+    assert_none(server.boot(&["chat-tags", "map"], ""));
+    assert_says(&wave(&mut server), "There is no good suspect");
 }
 
 #[test]
