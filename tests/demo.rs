@@ -32,7 +32,8 @@ fn the_demo_shows_its_five_scenes_takes_decisions_and_leaves_nothing() {
         "is simulated",
         "/#ticket=",
         "It sent `ensure city_shops`",
-        "neon_supercars (started",
+        "added neon_supercars",
+        "neon_supercars (first loaded",
         "Ignored No incident and no action",
         "`stop neon_supercars` is RISKY",
         "lift <*> jammed",
@@ -40,6 +41,8 @@ fn the_demo_shows_its_five_scenes_takes_decisions_and_leaves_nothing() {
     ] {
         assert_has(&words, part);
     }
+    let traced = words.split_once("Traced").unwrap().1.split_once(" 3. ").unwrap().0;
+    assert!(!traced.contains("city_jobs") && !traced.contains("classic_vans"), "{traced}");
     let config = story.split_once("PICKET_CONFIG=").unwrap().1.lines().next().unwrap();
     let status = scratch.run(&["status", "--json", "--config", config]).json().remove(0);
     assert_eq!(column(status["connectors"].as_array().unwrap(), "state"), ["up"; 3]);

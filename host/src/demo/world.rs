@@ -5,9 +5,12 @@ use std::fs::File;
 use std::io::{Result, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+
+use super::folder::Folder;
 
 pub const CONSOLE_LOG: &str = "fxserver.log";
 pub const PLAYERS_LOG: &str = "server.log";
@@ -16,11 +19,14 @@ pub const PLAYERS_LOG: &str = "server.log";
 pub const LATE_RESOURCE: &str = "city_shops";
 /// Players crash for as long as this resource runs.
 pub const CRASHING_RESOURCE: &str = "neon_supercars";
+/// Staff restart this script just before the crashes, which it has nothing to do with.
+pub const RESTARTED_RESOURCE: &str = "city_jobs";
 /// A player pretends that this resource has failed.
 pub const FORGED_RESOURCE: &str = "city_bank";
 
-const AT_BOOT: [&str; 7] =
-    ["chat", "hardcap", "rconlog", "oxmysql", FORGED_RESOURCE, "city_garage", "city_jobs"];
+const SCRIPTS: [&str; 7] =
+    ["chat", "hardcap", "rconlog", "oxmysql", FORGED_RESOURCE, "city_garage", RESTARTED_RESOURCE];
+const OLD_CAR_PACK: &str = "classic_vans";
 const HANDLES: [&str; 12] = [
     "nightowl",
     "Gearbox",
@@ -51,6 +57,7 @@ pub struct World {
     pub is_up: bool,
     pub running: BTreeSet<String>,
     pub players: BTreeMap<u64, &'static str>,
+    folder: Folder,
     console: File,
     players_log: File,
     joined: u64,
@@ -63,8 +70,9 @@ impl World {
     pub fn new(folder: &Path) -> Result<Self> {
         let mut world = Self {
             is_up: true,
-            running: AT_BOOT.map(String::from).into(),
+            running: SCRIPTS.into_iter().chain([OLD_CAR_PACK]).map(String::from).collect(),
             players: BTreeMap::new(),
+            folder: Folder::new(folder, &[&SCRIPTS[..], &[LATE_RESOURCE]].concat(), OLD_CAR_PACK)?,
             console: File::create(folder.join(CONSOLE_LOG))?,
             players_log: File::create(folder.join(PLAYERS_LOG))?,
             joined: 0,
@@ -107,12 +115,17 @@ impl World {
         self.print(ENGINE, &format!("Couldn't start resource {LATE_RESOURCE}."))
     }
 
-    pub fn start_a_heavy_resource(&mut self) -> Result<()> {
-        let warning =
-            format!("Asset {CRASHING_RESOURCE}/hyper_gt.ytd uses 96.0 MiB of physical memory.");
-        self.print("resources", &warning)?;
+    /// The log says no more of it than of any other resource.
+    pub fn restart_with_a_new_car_pack(&mut self) -> Result<()> {
+        self.folder.add_car_pack(CRASHING_RESOURCE, "hyper_gt", Duration::ZERO)?;
         self.running.insert(CRASHING_RESOURCE.into());
-        self.print("resources", &format!("Started resource {CRASHING_RESOURCE} (1 warning)"))
+        self.shut_down("txAdmin", "Server restarting (scheduled restart at 20:00).")?;
+        self.print_as_txadmin("======== [4242] FXServer Starting - 1/2/2026, 8:00:00 PM")?;
+        for name in self.running.clone() {
+            self.print("resources", &format!("Started resource {name}"))?;
+        }
+        self.is_up = true;
+        Ok(())
     }
 
     pub fn crash_a_player(&mut self) -> Result<()> {
@@ -137,8 +150,8 @@ impl World {
 
     /// Runs a console command, and gives what it printed.
     pub fn obey(&mut self, command: &str) -> Result<String> {
-        let is_known =
-            |name| AT_BOOT.contains(&name) || [LATE_RESOURCE, CRASHING_RESOURCE].contains(&name);
+        let others = [LATE_RESOURCE, OLD_CAR_PACK, CRASHING_RESOURCE];
+        let is_known = |name| SCRIPTS.contains(&name) || others.contains(&name);
         let mut printed = Vec::new();
         match command.split_whitespace().collect::<Vec<_>>()[..] {
             ["version"] => return Ok(" \"version\" is \"simulated\"\n".into()),

@@ -51,8 +51,7 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
         let mut hang_up = signal(SignalKind::hangup())?;
         let world = Arc::new(Mutex::new(World::new(folder.path())?));
         let ports = Ports::open(&world).await?;
-        // A busy machine would add its own troubles to the evening's.
-        let mut text = demo::config(&ports, args.listen, !args.evening);
+        let mut text = demo::config(&ports, args.listen, args.evening);
         let chat = if args.evening { Some(Chat::open().await?) } else { None };
         if let Some(chat) = &chat {
             text += &demo::fleet_config(folder.path())?;

@@ -5,27 +5,29 @@ use std::sync::MutexGuard;
 use std::thread::sleep;
 
 use anyhow::{Result, ensure};
-use picket_api::wire::{ActionRequest, Incident};
+use picket_api::wire::Incident;
 use picket_api::{Client, DaemonEndpoint, Role};
 
 use super::narration::{LOOK_EVERY, PAUSE, open, row, say, scene, wait_for};
 use crate::cli::style::{BOLD, DIM};
-use crate::demo::{CRASHING_RESOURCE, FORGED_RESOURCE, LATE_RESOURCE, SharedWorld, TARGET, World};
+use crate::demo::{
+    CRASHING_RESOURCE, FORGED_RESOURCE, LATE_RESOURCE, RESTARTED_RESOURCE, SharedWorld, World,
+};
+
+/// So many players must crash before the pack offers to stop a resource.
+const CRASHES: u64 = 3;
 
 pub struct Story {
     config: PathBuf,
     world: SharedWorld,
     operator: Client,
-    agent: Client,
 }
 
 impl Story {
     pub fn new(config: &Path, world: SharedWorld) -> Result<Self> {
         // The environment variables are ignored, because they could name a real daemon.
-        let client = |role| Client::new(DaemonEndpoint::find(config, role)?);
-        let operator = client(Role::Operator)?;
-        let agent = client(Role::Agent)?;
-        Ok(Self { config: config.to_owned(), world, operator, agent })
+        let operator = Client::new(DaemonEndpoint::find(config, Role::Operator)?)?;
+        Ok(Self { config: config.to_owned(), world, operator })
     }
 
     pub fn tell(&self, opens: bool, stays: bool) -> Result<()> {
@@ -75,13 +77,19 @@ impl Story {
     }
 
     fn crash(&self) -> Result<()> {
-        scene(2, "A player's game crashes with ERR_STR_INFO_2, which names no culprit.")?;
-        self.world().start_a_heavy_resource()?;
-        // The two logs are read independently, and the resource's start must be seen first.
-        self.incident(|incident| incident.diagnosis.summary.contains(CRASHING_RESOURCE))?;
-        self.world().crash_a_player()?;
-        let incident =
-            self.incident(|incident| incident.diagnosis.fields.contains_key("suspects"))?;
+        scene(2, "A new car pack loads at a restart, and players crash with ERR_STR_INFO_2.")?;
+        self.world().restart_with_a_new_car_pack()?;
+        let change = self.incident(|incident| incident.diagnosis.rule == "server-changed")?;
+        row("Noted", &change.diagnosis.summary)?;
+        self.world().obey(&format!("ensure {RESTARTED_RESOURCE}"))?;
+        row("Meanwhile", &format!("Staff restart {RESTARTED_RESOURCE}, which streams nothing."))?;
+        sleep(PAUSE);
+        for _ in 0..CRASHES {
+            self.world().crash_a_player()?;
+        }
+        let incident = self.incident(|incident| {
+            incident.count >= CRASHES && incident.diagnosis.fields.contains_key("suspects")
+        })?;
         row("Traced", &incident.diagnosis.cause.unwrap_or(incident.diagnosis.summary))
     }
 
@@ -98,17 +106,9 @@ impl Story {
     }
 
     fn risky_action(&self) -> Result<i64> {
-        scene(4, &format!("An agent proposes to stop {CRASHING_RESOURCE}."))?;
-        let request = ActionRequest {
-            target: TARGET.into(),
-            kind: "resource.stop".into(),
-            args: [("resource".into(), CRASHING_RESOURCE.into())].into(),
-            reason: Some("Players have been crashing with ERR_STR_INFO_2 since it started.".into()),
-        };
-        let id = self.agent.act(&request)?.id;
-        let approval = wait_for("the approval", || {
-            Ok(self.operator.approvals()?.into_iter().find(|approval| approval.action.id == id))
-        })?;
+        scene(4, &format!("Picket offers to stop {CRASHING_RESOURCE}."))?;
+        let approval = wait_for("the approval", || Ok(self.operator.approvals()?.pop()))?;
+        let id = approval.action.id;
         let command = approval.action.what.command;
         row(
             "Waiting",
