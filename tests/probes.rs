@@ -4,9 +4,12 @@ use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
+use picket_test_servers::server_folder::ServerFolder;
+use picket_test_servers::sshd::Sshd;
 use rustix::process::Signal;
 use serde_json::Value;
 
+use crate::support::targets::{ssh, target};
 use crate::support::{Daemon, Ran, Scratch, assert_has, column, eventually};
 
 const CONFIG: &str = "state_dir = 'state'\nlisten = '127.0.0.1:0'\n[[target]]\nname = 'cache'\n";
@@ -117,6 +120,7 @@ fn a_probe_goes_out_only_while_it_is_granted_as_it_is() {
     scratch.write("packs/gauge.toml", server.pack(3, "FLUSHALL"));
     await_refusals(&daemon);
     assert!(server.requests().iter().all(|request| request == "STATS"));
+    assert_eq!(column(&daemon.alerts(), "state"), ["resolved"]);
     assert_has(&daemon.ask(&["audit", "--probes"]).stdout, "gauge/usage sends \"STATS\" to");
 }
 
@@ -192,4 +196,36 @@ fn a_secret_reaches_the_server_and_nothing_else_and_a_replay_needs_no_server() {
     let asked = server.requests().len();
     assert_has(&run(&scratch, &["replay", "--target", "cache"]).stdout, summary);
     assert_eq!(server.requests().len(), asked);
+}
+
+#[test]
+fn a_second_check_of_a_folder_over_ssh_reads_only_what_changed() {
+    let sshd = Sshd::start();
+    let folder = ServerFolder::at(sshd.home().join("fx"));
+    folder.generate(4);
+    let scratch = Scratch::new();
+    scratch.write("picket.toml", target(&["root = 'fx'", &ssh(&sshd, sshd.address())]));
+    let script = |resource| format!("resources/[group0]/res{resource}/server/part2.lua");
+    let mut reads = Vec::new();
+    // Each start checks the folder, and the broken script shows when it has.
+    for (checks, resource) in [(1, 1), (2, 2)] {
+        folder.write(&script(resource), "if then");
+        let daemon = Daemon::start(&scratch);
+        daemon.await_count("script-error", checks);
+        reads = eventually("the audit", || {
+            let uses = daemon.ask(&["audit", "--probes", "--json"]).findings();
+            let is_listed = |entry: &Value| {
+                entry["subject"] == format!("reads {:?}", script(resource))
+                    && entry["count"] == checks
+            };
+            uses.iter().any(is_listed).then_some(uses)
+        });
+        daemon.stop(Signal::TERM);
+    }
+    reads.retain(|entry| entry["subject"].as_str().unwrap().starts_with("reads"));
+    assert!(reads.len() > 50, "{reads:?}");
+    reads.retain(|entry| entry["count"] != 1);
+    let mut twice = column(&reads, "subject");
+    twice.sort();
+    assert_eq!(twice, [script(2), "server.cfg".to_owned()].map(|path| format!("reads {path:?}")));
 }

@@ -151,10 +151,9 @@ impl Rule {
         if let Some(inquiry) = &self.report.inquiry {
             inquiry.amend(answer, fields, &self.report, context);
         }
-        if let Condition::Sample(sample) = &self.condition
-            && sample.goes_by(answer)
-            && !self.lacks_required(fields)
-        {
+        let Condition::Sample(sample) = &self.condition else { return };
+        sample.end_if_revoked(answer, &self.report.rule, context);
+        if sample.goes_by(answer) && !self.lacks_required(fields) {
             // A good answer may lack the key's fields, and must still end the stretch.
             let facts = Facts { fields, line: "", whole: !answer.is_cut };
             sample.observe(&facts, time, &self.state_prefix(), &self.report, context);

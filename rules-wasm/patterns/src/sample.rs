@@ -73,6 +73,20 @@ impl Sample {
         self.probe.as_ref() == Some(&answer.probe) && answer.tag.is_empty() && is_telling
     }
 
+    /// Once its probe is no longer granted, no answer could say that the failure is over.
+    pub fn end_if_revoked(&self, answer: &Answer, rule: &str, context: &Context) {
+        let is_revoked = answer.outcome == Outcome::Unavailable
+            && answer.why.starts_with("it is not granted")
+            && self.probe.as_ref() == Some(&answer.probe);
+        let episode_key = format!("{rule}/episode");
+        if is_revoked && let Some(episode) = state::get::<Episode>(&episode_key) {
+            for key in &episode.keys {
+                context.recover(rule, key, Some("No longer watched, as its probe is not granted"));
+            }
+            state::delete(&episode_key);
+        }
+    }
+
     /// `stretch_key` names the state of the time that the metric has been past the limit.
     pub fn observe(
         &self,

@@ -25,7 +25,7 @@ static HINT: LazyLock<Regex> = LazyLock::new(|| {
         r#"|(?:[_.-](?i:key)|[a-z]Key)[0-9_]*["'\]=:,>\s]"#,
         r"|PRIVATE KEY|cfxk_|pkt_|@tcp|@unix|k_live_|k_test_|gh[pousr]_|github_pat_|glpat-",
         r#"|xox[a-z]-|AIza|\bsk-|npm_|hf_|A[KS]IA|eyJ|\$2[aby]\$|[ \t,]["']?-(?:[apPu]|-user)"#,
-        r"|\.[\w-]{6}\.[\w-]{27})|://[[:graph:]&&[^/:@]]*:",
+        r"|(?m:^[ \t]*(?i:user)[ \t])|\.[\w-]{6}\.[\w-]{27})|://[[:graph:]&&[^/:@]]*:",
     ))
 });
 /// In each, the first group is masked whole.
@@ -51,6 +51,13 @@ static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
         r"|[ \t]*[|>][+-]?\r?\n([^\n]+))",
     ))
 });
+/// As in `token = saved or 'X'` and `env.DB_PASS || 'X'`, after the secret's name.
+static DEFAULT: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"^[^\n;]*?(?:[ \t)]or|\|\||\?\?)[ \t]*("[^"\n]+"|'[^'\n]+'|`[^`\n]+`)"#)
+});
+/// Redis's `user NAME on >PASSWORD ...`, from its first password or hash to the end of its line.
+static ACCOUNT: LazyLock<[Regex; 1]> =
+    LazyLock::new(|| [regex(r#"(?m)^[ \t]*(?i-u:user)[ \t][^\n>#]*[ \t]["']?[>#](\S[^\n]*)"#)]);
 /// As in a manifest's `{ 'token.lua', 'main.lua' }`, where the second is no value of the first.
 static FILE_NAME: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"^["'][A-Za-z0-9_@/*.-]+\.(?:lua|js|json|html|css|dll|meta|xml|cfg|png|svg)["']$"#)
@@ -203,6 +210,7 @@ fn likely_in_file(text: &str) -> Vec<Span> {
         let mut spans = likely_secrets(lines, Reading::Text);
         spans.retain(|span| !FILE_NAME.is_match(&lines[span.clone()]));
         spans.extend(spans::captured(lines, &SETTINGS[..2]));
+        spans.extend(spans::captured(lines, &*ACCOUNT));
         spans.extend(assigned(lines));
         found.extend(spans.into_iter().map(|span| part.start + span.start..part.start + span.end));
     }
@@ -241,9 +249,11 @@ fn assigned(text: &str) -> Vec<Span> {
         done = name.end;
         // The limit keeps the time linear where a string is never closed.
         let after = &text[done..text.floor_char_boundary(done + 1024)];
-        if let Some(value) = ASSIGNED.captures(after).and_then(|all| all.get(1).or(all.get(2)))
-            && names::holds_a_secret(&text[name])
-        {
+        if !names::holds_a_secret(&text[name]) {
+            continue;
+        }
+        let captures = ASSIGNED.captures(after).or_else(|| DEFAULT.captures(after));
+        if let Some(value) = captures.and_then(|all| all.get(1).or(all.get(2))) {
             found.push(done + value.start()..done + value.end());
             done += value.end();
         }
@@ -295,7 +305,11 @@ mod tests {
     }
 
     /// In these, every secret is written with `Q` and `7`, and nothing else is.
-    const SECRETS: [(&str, &str); 24] = [
+    const SECRETS: [(&str, &str); 28] = [
+        ("a.lua", "Config.Token = Config.Token or 'QQ77'"),
+        ("a.js", "const login = process.env.DB_PASS || \"QQ\""),
+        ("a.js", "const secret = read(file) ?? `Q 7`"),
+        ("redis.conf", "user app on >QQ ~* +@all >77"),
         ("server.cfg", "sv_licenseKey QQQQ"),
         ("server.cfg", "set sv_licenseKey \"cfxk_QQ77QQ77_7QQ\"\r"),
         ("server.cfg", "#rcon_password QQ"),

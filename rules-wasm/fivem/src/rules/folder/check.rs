@@ -82,6 +82,7 @@ pub fn begin(purpose: Purpose, context: &Context, now: Instant) {
     let mut memory = Memory::load().unwrap_or_default();
     memory.checks += 1;
     memory.last_began = now;
+    memory.is_scan |= purpose == Purpose::Scan;
     memory.save();
     // A boot's check has more to do, so it is not forgotten when another takes its place.
     let replaces_boot = Check::load().is_some_and(|check| check.purpose == Purpose::Boot);

@@ -3,7 +3,7 @@
 use picket_rule_sdk::Context;
 use picket_rule_sdk::probe::{Answer, Entry, EntryKind, Outcome};
 
-use super::check::Check;
+use super::check::{Check, Purpose};
 use super::job::{Job, Task};
 use super::memory::Memory;
 use super::records::{
@@ -47,6 +47,9 @@ pub fn category(check: &mut Check, answer: &Answer) {
     let has_room = check.installed().count() + answer.entries.len() <= MAX_RESOURCES;
     if answer.outcome != Outcome::Answered || answer.is_cut || !has_room {
         check.has_all_resources = false;
+        if check.purpose == Purpose::Scan {
+            check.found(problems::unlisted(answer));
+        }
         return;
     }
     let mut names = Vec::new();
@@ -218,6 +221,9 @@ fn read(shelf: Shelf, resource: &str, answer: &Answer) -> Manifest {
             _ if role != Role::Other && value.starts_with('@') => &mut declared.imports,
             _ if role != Role::Other || ["file", "ui_page", "loadscreen"].contains(&&*key) => {
                 if !read.is_computed && !value.starts_with('@') {
+                    let is_page = key == "ui_page" || key == "loadscreen";
+                    let end = value.find('#').filter(|_| is_page).unwrap_or(value.len());
+                    let value = value[..end].to_owned();
                     files.push(Listed { value, role, spot: spot(line) });
                 }
                 continue;

@@ -27,6 +27,22 @@ const EDITED_BY_PEOPLE: [&str; 9] =
 const BUILD_FOLDERS: [&str; 2] = ["dist", "build"];
 /// A script that handles events of this name can answer for any resource's exports.
 const EXPORT_EVENT: &[u8] = b"__cfx_export_";
+/// Nor do the cfg files tell what a script starts by name.
+const STARTS_BY_NAME: [&[u8]; 2] = [b"StartResource('", b"StartResource(\""];
+const PARKING_WORDS: [&str; 12] = [
+    "archive",
+    "archived",
+    "backup",
+    "backups",
+    "bak",
+    "deprecated",
+    "disabled",
+    "inactive",
+    "off",
+    "old",
+    "removed",
+    "unused",
+];
 pub const HAS_BOM: &str = "it starts with a byte order mark";
 
 pub fn step(check: &mut Check) -> Progress {
@@ -42,13 +58,24 @@ pub fn step(check: &mut Check) -> Progress {
             ask_for_imports(check, &resource);
         } else if resource.start == Start::Never
             && let records::Manifest::Absent { nested, .. } = &resource.manifest
-            && !nested.is_empty()
+            && !is_parked(shelf, &name, nested)
             && nested.iter().all(|path| shelf.noted::<()>("told", path).is_none())
             && let Some(problem) = problems::unloadable(&resource, None)
         {
             check.found(problem);
         }
     })
+}
+
+/// Whether the resources in this folder are out of FXServer's sight on purpose.
+fn is_parked(shelf: Shelf, folder: &str, nested: &[String]) -> bool {
+    let folder = folder.to_ascii_lowercase();
+    let mut words = folder.split(|character: char| !character.is_ascii_alphabetic());
+    folder.starts_with('_')
+        || words.any(|word| PARKING_WORDS.contains(&word))
+        || nested.iter().all(|path| {
+            Resource::find(shelf, file_name(path)).is_some_and(|other| other.declared().is_some())
+        })
 }
 
 /// Where an import's file should be. None if that is not known, or its resource is absent.
@@ -195,6 +222,8 @@ fn check_manifest<'a>(
                 check.ask(Job::new(Task::Listed, path).of(resource.name(), index));
             }
             _ if is_output && declared.builds_itself => {}
+            // Templates leave such patterns behind, and FXServer does not mind.
+            Presence::NoMatch if listed.role == Role::Other => {}
             _ if is_output && has_source && !listing.has_build_output(&path, &BUILD_FOLDERS) => {
                 contents.unbuilt.get_or_insert(listed);
             }
@@ -282,7 +311,10 @@ fn script(answer: &Answer, role: Role) -> Vec<FactKind> {
         spot: spot(call.line),
         role,
     });
-    let bridges =
-        data.windows(EXPORT_EVENT.len()).any(|text| text[0] == b'_' && text == EXPORT_EVENT);
+    let bridges = data.iter().enumerate().any(|(at, byte)| match byte {
+        b'_' => data[at..].starts_with(EXPORT_EVENT),
+        b'S' => STARTS_BY_NAME.iter().any(|call| data[at..].starts_with(call)),
+        _ => false,
+    });
     calls.chain(bridges.then_some(FactKind::Bridges)).collect()
 }

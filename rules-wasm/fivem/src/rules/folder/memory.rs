@@ -38,6 +38,8 @@ pub struct Memory {
     pub has_run: bool,
     /// This boot has had a failure that a change may explain.
     pub is_spoilt: bool,
+    /// Under `picket scan` the log is from the past, so nothing in it calls for another check.
+    pub is_scan: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -110,15 +110,18 @@ pub fn on_refresh(context: &Context, now: Instant) {
 pub fn boot_began(sighting: &Sighting) {
     let Some(mut memory) = Memory::load() else { return };
     let now = sighting.hit.time;
+    if memory.is_scan {
+        memory.boots += 1;
+        return memory.save();
+    }
+    changes::boot_began(&mut memory, now);
+    memory.save();
     if sighting.context.written() == TimeSource::Live {
-        changes::boot_began(&mut memory, now);
-        memory.save();
         state::cancel_wake(REFRESH);
         check::begin(Purpose::Boot, sighting.context, now);
     } else {
-        // The folder of today says nothing of a boot in the past.
-        memory.boots += 1;
-        memory.save();
+        // The folder of today may not be that boot's, so it only brings the records up to date.
+        state::wake_at(REFRESH, now.saturating_add(REFRESH_AFTER));
     }
 }
 
@@ -134,7 +137,7 @@ pub fn resource_changed(sighting: &Sighting, resource: &str, is_running: bool) {
     }
     let now = sighting.hit.time;
     memory.note_running(resource, is_running, now);
-    if is_running && !boot::is_under_way() && sighting.context.written() == TimeSource::Live {
+    if is_running && !boot::is_under_way() && !memory.is_scan {
         let earliest = memory.last_began.saturating_add(BETWEEN_REFRESHES);
         state::wake_at(REFRESH, earliest.max(now.saturating_add(REFRESH_AFTER)));
     }

@@ -2,6 +2,7 @@
 //!
 //! One that the log reports too has the same rule, key and subject, so that they are one incident.
 
+use picket_rule_sdk::probe::Answer;
 use picket_rule_sdk::{Finding, Quote, Severity};
 
 use super::clashes::Clash;
@@ -305,4 +306,19 @@ pub fn clash(resource: &str, clash: &Clash) -> Finding {
         .field("file", &examples[0])
         .quote(whole(&paths[1], &format!("differs from {}", paths[0])))
         .key(both.join(" "))
+}
+
+/// Without this, a scan that could not look would say that nothing is wrong.
+pub fn unlisted(answer: &Answer) -> Finding {
+    let path = &answer.path;
+    let why = if answer.why.is_empty() { "it has too much in it" } else { &answer.why };
+    at(
+        super::PROBLEMS,
+        Severity::Warning,
+        format!("{path} was not checked"),
+        whole(path, "not listed"),
+    )
+    .cause(format!("It cannot be listed: {why}. So no resource is reported as absent."))
+    .advice("Make it a readable folder inside the server's own, and scan again.")
+    .key(path)
 }

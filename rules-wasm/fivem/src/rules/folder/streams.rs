@@ -101,12 +101,15 @@ pub fn keep_recent(usual_time: Instant) {
 /// The recent changes to resources that still run, newest first. None if the folder is not known.
 pub fn suspects(now: Instant) -> Option<Vec<StreamChange>> {
     let known = memory::known()?;
+    let has_seen_a_boot = memory::Memory::load()?.boots > 0;
     let mut changes = load();
     changes.retain(|change| {
         let is_started =
             |contents: Contents| contents.check >= known.shelf.check && contents.streams > 0;
+        // Files that wait for the next restart, or whose resource failed, reach no player.
+        let may_have_started_unseen = change.how == How::Written && !has_seen_a_boot;
         now.abs_diff(change.time) <= SUSPECTED_FOR
-            && memory::is_running(&change.resource) != Some(false)
+            && memory::is_running(&change.resource).unwrap_or(may_have_started_unseen)
             && Contents::of(&change.resource).is_some_and(is_started)
     });
     Some(changes)

@@ -223,7 +223,7 @@ fn what_cannot_be_read_gives_nothing_and_is_read_next_time() {
     assert_none(server.scan());
     server.harness.reset();
     server.meddle = |answer| answer.is_cut = answer.path == "resources";
-    assert_none(server.scan());
+    assert_eq!(summaries(&server.scan()), ["resources was not checked"]);
     server.write("server.cfg", "ensure shop");
     server.meddle = |answer| answer.is_cut = answer.path == "resources/shop";
     assert_none(server.scan());
@@ -313,4 +313,37 @@ fn the_daemon_hears_of_many_problems_once_and_scan_lists_them_all() {
     server.write("server.cfg", format!("{cfg}ensure another"));
     assert_eq!(one(server.survey()).summary, "another was not found");
     assert_eq!(server.scan().len(), 301);
+}
+
+#[test]
+fn resources_that_are_put_aside_on_purpose_are_no_fault() {
+    let mut server = Server::new("ensure late");
+    server.resource("late", "").resource("copy/late", "");
+    server
+        .resource("_parked/shop", "")
+        .resource("Old scripts/bank", "")
+        .resource("backup-2/atm", "");
+    assert_none(server.scan());
+}
+
+#[test]
+fn a_leftover_pattern_and_a_pages_fragment_are_no_fault() {
+    let mut server = shop("ui_page 'web/dist/index.html#/home'\nfiles { 'web/build/**/*' }");
+    server.write("resources/shop/web/package.json", "{}");
+    server.write("resources/shop/web/dist/index.html", "");
+    assert_none(server.scan());
+}
+
+#[test]
+fn a_resource_that_a_script_starts_is_not_called_stopped() {
+    let mut server = Server::new("ensure boot\nensure shop");
+    server.resource("bank", "");
+    for name in ["boot", "shop"] {
+        server.resource(name, "server_script 'main.lua'");
+    }
+    server.write("resources/shop/main.lua", "exports.bank:get()");
+    server.write("resources/boot/main.lua", "print(1)");
+    assert_says(&one(server.scan()), "not started");
+    server.write("resources/boot/main.lua", "StartResource('bank')");
+    assert_none(server.scan());
 }

@@ -139,3 +139,29 @@ fn the_first_check_goes_by_the_files_own_times() {
     server.survey();
     assert_says(&wave(&mut server), "Suspects: cars (streams cars.ytd, written 3 hours before).");
 }
+
+#[test]
+fn a_pack_that_has_not_started_is_no_suspect() {
+    for has_rebooted in [false, true] {
+        let mut server = server();
+        add_pack(&server, "[all]/cars", 4);
+        server.boot(&["cars", "chat-tags", "map"], "");
+        add_pack(&server, "[all]/next", 90);
+        if has_rebooted {
+            server.boot(&["cars", "chat-tags", "map"], "");
+        }
+        server.lines(&started("chat-tags"));
+        server.wait(60_000);
+        assert_eq!(field(&wave(&mut server), "suspects"), Some("cars"));
+    }
+}
+
+#[test]
+fn a_boot_that_is_read_late_still_shows_the_new_pack() {
+    let mut server = server();
+    add_pack(&server, "[all]/cars", 4);
+    server.harness.set_written(picket_rule_sdk::TimeSource::Unknown);
+    server.boot(&["cars", "chat-tags", "map"], "");
+    server.harness.set_written(picket_rule_sdk::TimeSource::Live);
+    assert_eq!(field(&wave(&mut server), "suspects"), Some("cars"));
+}

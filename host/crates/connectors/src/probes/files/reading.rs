@@ -17,7 +17,18 @@ const HEADER_BYTES: u64 = 128;
 /// Enough to tell an archive by, and too little to unpack.
 const MAGIC_BYTES: u64 = 8;
 
-const KEY_NAMES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// Keys, and lists of passwords in which no name shows which word is one.
+const KEY_NAMES: [&str; 9] = [
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    ".pgpass",
+    ".htpasswd",
+    "htpasswd",
+    ".netrc",
+    "shadow",
+];
 const KEY_ENDINGS: [&str; 8] =
     [".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx"];
 /// gzip, zip, 7z, RAR, xz, zstd, bzip2 and LZ4, and Git's objects and packs.
@@ -35,7 +46,7 @@ const ARCHIVES: [&[u8]; 12] = [
     b"\x78\xda",
     b"PACK\0",
 ];
-const KEY: Refusal = Refusal::Forbidden("it is a private key");
+const KEY: Refusal = Refusal::Forbidden("it is a private key or a password file");
 
 pub async fn read(
     tree: &Tree,
