@@ -215,6 +215,7 @@ fn scan_reads_gzipped_rotations_in_order_and_names_what_it_cannot() {
     let ran = scratch.write("app.log.4.xz", b"\xfd7zXZ\0").run(&scan);
     assert_has(&ran.stderr, "app.log.4.xz: it is an archive");
     assert_eq!((ran.code, ran.json().len()), (Some(2), 4));
+    assert_has(&scratch.run(&scan[..scan.len() - 1]).stdout, "Read 4 lines");
 }
 
 #[test]

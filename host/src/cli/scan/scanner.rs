@@ -204,8 +204,7 @@ impl<'a> Scanner<'a> {
         }
         let outcome = self.diagnoser.flush(self.packs, &name, clock::now());
         self.deliver(outcome, u64::MAX)?;
-        let lines = self.diagnoser.first_unsettled_line(&name) - 1;
-        self.output.count_lines(lines);
+        self.output.count_lines(self.diagnoser.stream(&name).map_or(0, Stream::lines_read));
         self.diagnoser.remove(&name);
         if cut > 0 {
             let lines = counted(cut, "line");
