@@ -2,10 +2,9 @@
 //!
 //! A line that came too late for that finding is not claimed, so its rule looks back instead.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use picket_rule_sdk::{Millis, state};
 
+use crate::digest::digest;
 use crate::sighting::Sighting;
 
 /// Claimed lines have been read already, so their hits follow at once and a claim can be short.
@@ -18,24 +17,18 @@ pub fn claim(sighting: &Sighting, count: u32) {
     }
     let hit = sighting.hit;
     let lines = (hit.line + 1..).zip(&hit.after).take(count as usize);
-    let claimed: Vec<u64> = lines.map(fingerprint).collect();
+    // Line numbers start again when a log is rotated, so a line is known by its text as well.
+    let claimed: Vec<u64> = lines.map(digest).collect();
     state::set_until(&key(sighting), &claimed, hit.time.saturating_add(KEPT_FOR));
 }
 
 pub fn is_claimed(sighting: &Sighting) -> bool {
     let hit = sighting.hit;
     state::get::<Vec<u64>>(&key(sighting))
-        .is_some_and(|claimed| claimed.contains(&fingerprint((hit.line, &hit.text))))
+        .is_some_and(|claimed| claimed.contains(&digest((hit.line, &hit.text))))
 }
 
 fn key(sighting: &Sighting) -> String {
     let context = sighting.context;
-    format!("claimed:{:x}", fingerprint((context.source(), context.stream())))
-}
-
-/// Line numbers start again when a log is rotated, so a line is known by its text as well.
-fn fingerprint(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    format!("claimed:{:x}", digest((context.source(), context.stream())))
 }

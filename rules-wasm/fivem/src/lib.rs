@@ -4,6 +4,7 @@
 //! and rules read the message from its start, because players can write further along a line.
 
 mod claims;
+mod digest;
 pub mod formats;
 mod inline_tests;
 mod line;

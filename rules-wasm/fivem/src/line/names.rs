@@ -3,11 +3,10 @@
 //! FXServer prints a name on its own channel when Steam cannot be asked about that player. A name
 //! can hold line breaks and the words that follow it, so nothing shows where it ends.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use picket_rule_sdk::{Context, Hit, Instant, Millis, state};
 
 use super::Line;
+use crate::digest::digest;
 use crate::registry::Registry;
 
 const OPENING: &str = "Steam authentication for ";
@@ -42,7 +41,5 @@ fn is_on_channel(line: &Line) -> bool {
 }
 
 fn key(context: &Context) -> String {
-    let mut hasher = DefaultHasher::new();
-    context.source().hash(&mut hasher);
-    format!("named:{:x}", hasher.finish())
+    format!("named:{:x}", digest(context.source()))
 }

@@ -3,11 +3,10 @@
 //! FXServer prints its channel again after each line break, and a collector adds its time before
 //! that. So whatever a player writes comes after a channel, and the first one on a line is real.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use picket_rule_sdk::{Millis, state};
 
 use super::Line;
+use crate::digest::digest;
 use crate::sighting::Sighting;
 
 /// After this many resources have started with no channel, the log is known to have none. A player
@@ -76,7 +75,5 @@ fn bare_starts(sighting: &Sighting) -> u32 {
 }
 
 fn key(sighting: &Sighting) -> String {
-    let mut hasher = DefaultHasher::new();
-    sighting.context.source().hash(&mut hasher);
-    format!("bare-starts:{:x}", hasher.finish())
+    format!("bare-starts:{:x}", digest(sighting.context.source()))
 }

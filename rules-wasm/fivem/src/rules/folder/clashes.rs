@@ -9,7 +9,8 @@ use super::check::{Check, Progress, STEP};
 use super::job::{Job, Task};
 use super::listing::extension;
 use super::records::{self, Contents, Resource, Streamed, file_name};
-use super::shelf::{self, List, digest};
+use super::shelf::{self, List};
+use crate::digest::digest;
 use crate::formats;
 
 const FILES_IN_STEP: usize = 4096;

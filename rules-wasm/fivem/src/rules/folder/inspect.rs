@@ -11,8 +11,9 @@ use super::records::{
     self, Contents, Fact, FactKind, Listed, Resource, Role, Spot, Start, Streamed, file_name,
     looks_masked, stamp,
 };
-use super::shelf::{Shelf, digest};
+use super::shelf::Shelf;
 use super::{memory, problems, streams};
+use crate::digest::digest;
 use crate::formats::lua::{self, Verdict};
 use crate::formats::{self, BOM, asset};
 

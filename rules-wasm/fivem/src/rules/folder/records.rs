@@ -4,7 +4,8 @@ use picket_rule_sdk::probe::Entry;
 use picket_rule_sdk::{Instant, Quote};
 use serde::{Deserialize, Serialize};
 
-use super::shelf::{self, List, Shelf, digest};
+use super::shelf::{self, List, Shelf};
+use crate::digest::digest;
 
 /// These come with FXServer, and need not be in the folder.
 const SHIPPED: [&str; 6] = ["chat", "yarn", "webpack", "monitor", "_cfx_internal", "txAdmin"];

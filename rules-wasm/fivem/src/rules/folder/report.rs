@@ -7,8 +7,8 @@ use picket_rule_sdk::{Context, Finding, state};
 
 use super::check::{Check, Progress, Purpose};
 use super::kept::Kept;
-use super::shelf::digest;
 use super::{PROBLEMS, changes};
+use crate::digest::digest;
 use crate::rules::phase::boot;
 
 const TOLD: &str = "folder-told";

@@ -1,12 +1,13 @@
 //! Keeps what a check learns in the pack's state, in values small enough for the host.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use picket_rule_sdk::{Instant, Millis, state};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::digest::digest;
 
 const MONTH: Millis = 30 * 24 * 60 * 60 * 1000;
 const PAGE_ITEMS: usize = 32;
@@ -23,12 +24,6 @@ pub struct Shelf {
 /// A name from a file can be longer than a key may be.
 fn key(table: &str, name: &str) -> String {
     format!("folder:{table}:{:x}", digest(name))
-}
-
-pub fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 pub fn get<T: DeserializeOwned>(table: &str, name: &str) -> Option<T> {
