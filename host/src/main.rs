@@ -8,6 +8,10 @@ mod cli;
 mod demo;
 mod distribution;
 
+/// Findings are many small strings, and are often freed by another thread than made them.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }
