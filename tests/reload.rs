@@ -1,10 +1,10 @@
 use std::fs;
 
+use picket_test_kit::guest::Guest;
 use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::daemon::{RULES, assert_exactly_once, shop};
-use crate::support::guest::Guest;
 use crate::support::{CONFIG, Daemon, Scratch, assert_has, eventually, pack};
 
 fn version(number: u32) -> String {

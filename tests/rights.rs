@@ -1,11 +1,11 @@
 //! Rights end when they are taken away, and none comes with another.
 
+use picket_test_kit::guest::Guest;
 use picket_test_servers::fxserver::Resource;
 use picket_test_servers::webhook::{Service, Webhook};
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::guest::Guest;
 use crate::support::targets::{OPS_GRANT, game, ops};
 use crate::support::{CONFIG, Daemon, Scratch, assert_has, column, eventually, pack};
 

@@ -3,7 +3,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::guest::{Guest, costly_to_compile};
+use picket_test_kit::guest::{Guest, costly_to_compile};
+
 use crate::support::{Daemon, Ran, Scratch, assert_has, column, pack};
 
 fn beside_a_good_pack(guest: &Guest) -> Scratch {

@@ -7,8 +7,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use flate2::write::GzEncoder;
+use picket_test_kit::guest::Guest;
 
-use crate::support::guest::Guest;
 use crate::support::{Ran, Scratch, assert_has, binary, column, pack};
 
 const SHOP: &str = r#"

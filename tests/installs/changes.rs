@@ -1,9 +1,9 @@
 use std::process::Stdio;
 
+use picket_test_kit::guest::Guest;
 use serde_json::json;
 
 use super::{RESTART, configured, garage};
-use crate::support::guest::Guest;
 use crate::support::{CONFIG, Daemon, Scratch, assert_has, column, pack};
 
 #[test]

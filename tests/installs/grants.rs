@@ -1,8 +1,9 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 
+use picket_test_kit::guest::Guest;
+
 use super::{RESTART, configured, garage};
-use crate::support::guest::Guest;
 use crate::support::targets::game;
 use crate::support::{CONFIG, Daemon, Ran, Scratch, assert_has, binary};
 

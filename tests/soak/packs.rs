@@ -1,8 +1,7 @@
 //! The pack that counts the lines, bad edits to it, and packs that misbehave.
 
 use fastrand::Rng;
-
-use crate::support::guest::Guest;
+use picket_test_kit::guest::Guest;
 
 pub const GOOD_FILE: &str = "packs/soak.toml";
 pub const GUEST_FILE: &str = "packs/guest.wasm";

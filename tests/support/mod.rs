@@ -1,6 +1,5 @@
 mod clock;
 mod daemon;
-pub mod guest;
 mod node;
 pub mod targets;
 

@@ -1,5 +1,6 @@
-//! What the unit tests of several crates share.
+//! What the tests of several crates share.
 
+pub mod guest;
 pub mod schema;
 
 use proptest::test_runner::{Config, RngSeed};

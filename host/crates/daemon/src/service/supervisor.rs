@@ -257,6 +257,7 @@ impl Supervisor {
         diagnostics.extend(idle_grants(&self.config));
         if let Some(assembled) = &self.assembled {
             diagnostics.extend_from_slice(&assembled.diagnostics);
+            diagnostics.extend(assembled.loaded.iter().filter_map(|pack| pack.memory_diagnostic()));
             diagnostics.extend(loading::unknown_packs(&self.config, &assembled.set));
         }
         let loading = self.folder.loading();

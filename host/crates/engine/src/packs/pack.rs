@@ -1,4 +1,4 @@
-//! One version of one pack: what it declared, its instance, and its record of faults.
+//! One version of one pack: what it declared, its instances, and its record of faults.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -15,7 +15,10 @@ use super::quarantine::Quarantines;
 use super::{manifest, probes};
 use crate::contract::records::Selection;
 use crate::contract::types::{Batch, Finding, Manifest, Rule};
-use crate::sandbox::{Asked, Attachments, Fault, Guest, Handled, LinkedComponent, PackState};
+use crate::sandbox::{Asked, Attachments, Fault, Guest, Handled, LinkedComponent, PackState, Pool};
+
+/// How long an instance that only a busy moment needed is kept for the next one.
+const SPARES_KEPT_FOR: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
@@ -45,12 +48,7 @@ pub struct Pack {
     rule_positions: HashMap<String, usize>,
     /// One for each trigger.
     selections: Vec<Option<Selection>>,
-    template: LinkedComponent,
-    /// The text of a pattern pack.
-    source: Option<String>,
-    /// None after a fault, until it is next needed.
-    guest: Mutex<Option<Guest>>,
-    /// This has a lock of its own, so that reading it never waits for a call to the guest.
+    instances: Arc<Pool>,
     health: Mutex<Health>,
 }
 
@@ -76,13 +74,16 @@ impl Pack {
         source: Option<String>,
         previous: Option<&Pack>,
     ) -> Result<Self, Diagnostic> {
-        let (mut guest, described) = template.start(source.as_deref()).map_err(|fault| {
+        let instances = Pool::new(template, source.map(Arc::from), origin == Origin::Builtin);
+        let (mut guest, described) = instances.start().map_err(|fault| {
             Diagnostic::new(format!("while starting, the pack {fault}"), "see docs/limits.md")
         })?;
         let manifest = described?;
         manifest::check(&manifest)?;
         let probes = guest.take_probes();
         probes::check(&probes, &manifest)?;
+        let selections = guest.take_selections();
+        instances.put_back(guest);
         let ids = manifest.rules.iter().map(|rule| rule.id.clone());
         Ok(Self {
             patterns: manifest::patterns(
@@ -91,19 +92,17 @@ impl Pack {
             )?,
             can_act: manifest.rules.iter().any(|rule| !rule.actions.is_empty()),
             rule_positions: ids.zip(0..).collect(),
-            selections: manifest::selections(&manifest, guest.take_selections())?,
+            selections: manifest::selections(&manifest, selections)?,
             manifest,
             probes,
             origin,
             digest,
-            template,
-            source,
-            guest: Mutex::new(Some(guest)),
+            instances,
             health: Mutex::default(),
         })
     }
 
-    /// The same version with an instance and a record of its own, so that using it leaves no
+    /// The same version with instances and a record of its own, so that using it leaves no
     /// trace on this one.
     pub fn twin(&self) -> Self {
         Self {
@@ -115,9 +114,7 @@ impl Pack {
             can_act: self.can_act,
             rule_positions: self.rule_positions.clone(),
             selections: self.selections.clone(),
-            template: self.template.clone(),
-            source: self.source.clone(),
-            guest: Mutex::new(None),
+            instances: self.instances.twin(),
             health: Mutex::new(Health {
                 quarantines: self.health().quarantines,
                 ..Health::default()
@@ -145,37 +142,39 @@ impl Pack {
         &self.patterns[id as usize]
     }
 
-    /// Either all of the call's changes to `state` hold, or none do.
+    /// Either all of the call's changes to `state` hold, or none do. Several threads may call this
+    /// at once, and each gets an instance of its own.
     pub fn handle(
         &self,
         batch: &Batch,
         attachments: &Attachments,
         state: &mut PackState,
     ) -> Result<Handled, Fault> {
+        let guest = self.instances.take();
         let started = Instant::now();
-        let result = self.call(batch, attachments, state);
+        let result = guest.and_then(|guest| self.call(guest, batch, attachments, state));
         match result {
             Ok(_) => state.commit(),
             Err(_) => state.roll_back(),
         }
+        let shed = state.take_shed();
+        if matches!(result, Err(Fault::Retired)) {
+            return result;
+        }
         let mut health = self.health.lock().unwrap();
         health.events += batch.events.len() as u64;
         health.busy += started.elapsed();
-        health.shed += state.take_shed();
+        health.shed += shed;
         result
     }
 
     fn call(
         &self,
+        mut guest: Guest,
         batch: &Batch,
         attachments: &Attachments,
         state: &mut PackState,
     ) -> Result<Handled, Fault> {
-        let mut slot = self.guest.lock().unwrap();
-        let mut guest = match slot.take() {
-            Some(guest) => guest,
-            None => self.template.start(self.source.as_deref())?.0,
-        };
         let handled =
             guest.handle(batch, attachments, &self.patterns, self.manifest.wakes, state)?;
         for finding in &handled.findings {
@@ -189,7 +188,7 @@ impl Pack {
         for asked in &handled.asked {
             self.check_question(asked).map_err(Fault::Contract)?;
         }
-        *slot = Some(guest);
+        self.instances.put_back(guest);
         Ok(handled)
     }
 
@@ -228,6 +227,27 @@ impl Pack {
             return Err(format!("probe `{name}` does not take that kind of question"));
         }
         Ok(())
+    }
+
+    /// Ends this version's running calls at the next tick, and later ones at once, with
+    /// [`Fault::Retired`].
+    pub fn retire(&self) {
+        self.instances.retire();
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.instances.is_retired()
+    }
+
+    /// Frees the instances that have not been needed for a while. One stays.
+    pub fn drop_spare_instances(&self) {
+        self.instances.drop_spares(SPARES_KEPT_FOR);
+    }
+
+    /// Says so if the packs have lately needed more memory than they share, and this one the most.
+    pub fn memory_diagnostic(&self) -> Option<Diagnostic> {
+        let Origin::File(path) = &self.origin else { return None };
+        Some(self.instances.shortage()?.diagnostic().in_file(path))
     }
 
     pub fn record_fault(&self, fault: &Fault) {

@@ -1,4 +1,4 @@
-//! The ways in which a pack can misbehave.
+//! The ways in which a call to a pack can fail.
 
 use std::time::Duration;
 
@@ -13,6 +13,11 @@ pub enum Fault {
     SlowPatterns,
     #[error("used more than {} MiB of memory", limits::MEMORY_BYTES >> 20)]
     Memory,
+    #[error(
+        "used the most memory when all packs together needed more than {} MiB",
+        limits::TOTAL_MEMORY_BYTES >> 20
+    )]
+    TotalMemory,
     #[error("stored too much: {0}")]
     State(&'static str),
     #[error("printed more than {} KiB in one call", limits::OUTPUT_BYTES >> 10)]
@@ -25,6 +30,9 @@ pub enum Fault {
     Contract(String),
     #[error("crashed: {0}")]
     Crash(String),
+    /// This one is not the pack's doing, and is not held against it.
+    #[error("was taken out of use")]
+    Retired,
 }
 
 impl Fault {

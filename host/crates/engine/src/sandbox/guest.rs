@@ -9,6 +9,8 @@ use picket_core::text::printable;
 use wasmtime::{CallHook, Store, UpdateDeadline};
 
 use super::imports::{Attachments, Call, Imports, Said};
+use super::memory::Budget;
+use super::pool::Owner;
 use super::ticker::Ticker;
 use super::{Asked, Fault, PackState, limits};
 use crate::contract;
@@ -24,6 +26,7 @@ const LAST_WORDS_BYTES: usize = 400;
 pub struct LinkedComponent {
     pub(super) linked: PackPre<Imports>,
     pub(super) ticker: Arc<Ticker>,
+    pub(super) budget: Arc<Budget>,
 }
 
 pub struct Guest {
@@ -40,14 +43,18 @@ pub struct Handled {
 }
 
 impl LinkedComponent {
-    /// Makes a fresh instance, and has it describe itself.
-    pub fn start(&self, source: Option<&str>) -> Result<(Guest, Result<Manifest, Problem>), Fault> {
-        let mut store = Store::new(self.linked.engine(), Imports::new());
+    pub(super) fn start(
+        &self,
+        source: Option<&str>,
+        owner: &Arc<Owner>,
+    ) -> Result<(Guest, Result<Manifest, Problem>), Fault> {
+        let mut store = Store::new(self.linked.engine(), Imports::new(&self.budget, owner));
         store.limiter(|imports| &mut imports.memory);
         store.set_hostcall_fuel(limits::TRANSFER_BYTES);
         store.set_max_component_handles(limits::HANDLES);
-        store.epoch_deadline_callback(|store| {
+        store.epoch_deadline_callback(|mut store| {
             store.data().check_deadline()?;
+            store.data_mut().memory.check_total()?;
             Ok(UpdateDeadline::Continue(1))
         });
         // Epochs are checked only at loops and calls within the guest, which a long row of
@@ -72,6 +79,10 @@ impl LinkedComponent {
 }
 
 impl Guest {
+    pub(super) fn bytes(&self) -> usize {
+        self.store.data().memory.bytes()
+    }
+
     /// Those that it declared when it started.
     pub fn take_probes(&mut self) -> Vec<Probe> {
         std::mem::take(&mut self.store.data_mut().probes)

@@ -14,7 +14,9 @@ use wasmtime::Result;
 use wasmtime::component::ResourceTable;
 use wasmtime_wasi::WasiCtx;
 
+use super::memory::{Budget, Memory};
 use super::output::Output;
+use super::pool::Owner;
 use super::probes::Asked;
 use super::{Fault, PackState, Wrapping, limits, wasi};
 use crate::contract::records::Selection;
@@ -23,7 +25,8 @@ use crate::contract::{host, incidents, types};
 pub struct Imports {
     pub wasi: WasiCtx,
     pub handles: ResourceTable,
-    pub memory: limits::Memory,
+    pub memory: Memory,
+    owner: Arc<Owner>,
     pub output: Output,
     /// On the running thread's clock.
     started: Duration,
@@ -79,14 +82,15 @@ pub enum Statement {
 }
 
 impl Imports {
-    pub fn new() -> Self {
+    pub(super) fn new(budget: &Arc<Budget>, owner: &Arc<Owner>) -> Self {
         let output = Output::default();
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(limits::HANDLES);
         Self {
             wasi: wasi::context(&output),
             handles,
-            memory: limits::Memory::default(),
+            memory: Memory::new(budget, owner),
+            owner: owner.clone(),
             output,
             started: Duration::ZERO,
             allowed: Duration::ZERO,
@@ -99,10 +103,16 @@ impl Imports {
     pub fn start_clock(&mut self, allowed: Duration) {
         self.started = clock::thread_time();
         self.allowed = allowed;
+        self.memory.time_making_room = Duration::ZERO;
     }
 
+    /// Retiring a pack makes every deadline of its calls due at once.
     pub fn check_deadline(&self) -> Result<(), Fault> {
-        let late = clock::thread_time() > self.started + self.allowed;
+        if self.owner.is_retired() {
+            return Err(Fault::Retired);
+        }
+        let late =
+            clock::thread_time() > self.started + self.allowed + self.memory.time_making_room;
         if late { Err(Fault::Deadline(self.allowed)) } else { Ok(()) }
     }
 

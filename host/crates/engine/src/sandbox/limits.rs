@@ -1,16 +1,19 @@
-//! What one instance may use. `docs/limits.md` lists these.
+//! What instances may use. `docs/limits.md` lists these.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use picket_core::probe::Answer;
-use wasmtime::ResourceLimiter;
 
-use super::{Attachments, Fault, Wrapping};
+use super::{Attachments, Wrapping};
 use crate::contract::types::{Batch, Event};
 
 /// Over all of an instance's memories and tables. Wasmtime's own limiter caps each separately.
 pub const MEMORY_BYTES: usize = 128 << 20;
+/// Over all the instances of all packs.
+pub const TOTAL_MEMORY_BYTES: usize = 512 << 20;
+/// An instance of up to this size is never stopped for the sake of the total.
+pub const ASSURED_MEMORY_BYTES: usize = 32 << 20;
 /// What the host will copy out of the guest for one call or result.
 pub const TRANSFER_BYTES: usize = 32 << 20;
 pub const OUTPUT_BYTES: usize = 256 << 10;
@@ -59,49 +62,4 @@ pub fn call_deadline(batch: &Batch, attachments: &Attachments) -> Duration {
 
 pub fn findings(batch: &Batch) -> usize {
     256 + 16 * batch.events.len()
-}
-
-#[derive(Default)]
-pub struct Memory {
-    used: usize,
-}
-
-impl Memory {
-    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
-        self.used = self.used.saturating_add(bytes);
-        if self.used > MEMORY_BYTES { Err(Fault::Memory.into()) } else { Ok(true) }
-    }
-}
-
-impl ResourceLimiter for Memory {
-    fn memory_growing(
-        &mut self,
-        old: usize,
-        new: usize,
-        _: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        self.grow(new - old)
-    }
-
-    fn table_growing(
-        &mut self,
-        old: usize,
-        new: usize,
-        _: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        self.grow((new - old).saturating_mul(size_of::<usize>()))
-    }
-
-    fn instances(&self) -> usize {
-        100
-    }
-
-    fn tables(&self) -> usize {
-        100
-    }
-
-    /// Memories are limited in number, because each also reserves 4 GiB of address space.
-    fn memories(&self) -> usize {
-        8
-    }
 }

@@ -8,10 +8,14 @@ mod fault;
 mod guest;
 mod imports;
 mod limits;
+mod memory;
 mod output;
+mod pool;
 mod probes;
 mod records;
 mod state;
+#[cfg(test)]
+mod tests;
 mod ticker;
 mod wasi;
 
@@ -28,6 +32,8 @@ pub use self::guest::{Guest, Handled, LinkedComponent};
 use self::imports::Imports;
 pub use self::imports::{Attachments, Said, Statement};
 pub use self::limits::LINE_BYTES;
+use self::memory::Budget;
+pub use self::pool::Pool;
 pub use self::probes::Asked;
 pub use self::records::{OtherForm, WrappedLine, Wrapping};
 pub use self::state::{CallContext, DueWake, Entry, PackState};
@@ -39,6 +45,7 @@ pub struct Sandbox {
     engine: Engine,
     linker: Linker<Imports>,
     ticker: Arc<Ticker>,
+    budget: Arc<Budget>,
     cache: Cache,
 }
 
@@ -48,7 +55,13 @@ impl Sandbox {
         let mut linker = Linker::new(&engine);
         wasi::link(&mut linker)?;
         contract::Pack::add_to_linker::<_, HasSelf<_>>(&mut linker, |imports| imports)?;
-        Ok(Self { ticker: Ticker::start(&engine)?, cache: Cache::open(&engine), engine, linker })
+        Ok(Self {
+            ticker: Ticker::start(&engine)?,
+            budget: Arc::default(),
+            cache: Cache::open(&engine),
+            engine,
+            linker,
+        })
     }
 
     /// For the components inside this binary, which are known to compile quickly.
@@ -75,7 +88,7 @@ impl Sandbox {
         let linked = PackPre::new(linked)
             .map_err(|error| anyhow!("{error}"))
             .context("it does not export the `picket:pack@1` world")?;
-        Ok(LinkedComponent { linked, ticker: self.ticker.clone() })
+        Ok(LinkedComponent { linked, ticker: self.ticker.clone(), budget: self.budget.clone() })
     }
 }
 

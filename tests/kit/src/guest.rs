@@ -68,7 +68,7 @@ impl Guest<'_> {
     pub fn build(&self) -> Vec<u8> {
         let mut module = wat::parse_str(self.text()).unwrap();
         let mut resolve = wit_parser::Resolve::default();
-        resolve.push_dir(super::repository().join("wit/v1")).unwrap();
+        resolve.push_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../wit/v1")).unwrap();
         let package = resolve.push_str("guest.wit", include_str!("guest.wit")).unwrap();
         let world = resolve.select_world(&[package], None).unwrap();
         embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8).unwrap();
