@@ -1,30 +1,56 @@
 """The daemon on a local file, with the built-in packs and retention on."""
 
-import json
-import os
 import random
 import re
-import subprocess
-import sys
+import shutil
 import time
+from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
 
+import peers
+import slow_pack
 from daemon import Daemon, endless_lines, ticks
-from scanning import Table
+from harness import Bench, Failure, Figure, at_most
+from scanning import flagged_lines
+from workload import count_lines
 
 ORDER_RULE = "[[rule]]\nid = 'late'\npattern = 'order (?<order>\\d+) is late'\nsummary = 'Order {order} is late'\n"
 MARK_RULE = "[[rule]]\nid = 'mark'\npattern = '^mark (?<n>\\d+)'\nsummary = 'mark'\nkey = '{n}'\n"
 LATENCY_SECONDS = 10
 
 
-def thinned(picket: Path, log: Path, scratch: Path) -> Path:
+def seconds_to_commit(bench: Bench, log: Path, rules: str = "") -> float:
+    lines = count_lines(log)
+    with Daemon(bench, rules=rules) as daemon:
+        return daemon.seconds_to_commit(log, lines)
+
+
+def throughput(bench: Bench) -> Iterator[Figure]:
+    ours, unit = bench.medians(partial(seconds_to_commit, bench, bench.log), peers.unit_timer(bench))
+    detail = f"{count_lines(bench.log) / ours:,.0f} lines a second; R is {unit:.2f} s"
+    yield at_most("The daemon, built-in packs", ours / unit, 0.8, " R", detail)
+
+
+def extremes(bench: Bench) -> Iterator[Figure]:
+    """Throughput with few findings, and with nothing else."""
+    late = bench.scratch / "late.txt"
+    late.write_bytes(b"".join(b"2026-01-01T10:00:00Z shop[42]: order %d is late\n" % n for n in range(500_000)))
+    for name, log, rules in [("thinned lines", thinned(bench), ""), ("lines that all hit one rule", late, ORDER_RULE)]:
+        rate = count_lines(log) / seconds_to_commit(bench, log, rules)
+        yield Figure(f"The daemon, on {name}", f"{rate:,.0f} lines a second")
+
+
+def thinned(bench: Bench) -> Path:
     """The log with as many lines, of which the built-in packs flag at most one in a hundred."""
-    path, lines = scratch / "thinned.txt", log.read_bytes().split(b"\n")[:-1]
-    found = subprocess.run([picket, "scan", "--json", log], check=True, stdout=subprocess.PIPE).stdout
-    flagged = {json.loads(finding)["line"] for finding in found.splitlines()}
+    path = bench.scratch / "thinned.txt"
+    if path.exists():
+        return path
+    lines = bench.log.read_bytes().split(b"\n")[:-1]
+    flagged = flagged_lines(bench, [bench.picket, "scan", "--json", bench.log])
     ordinary = cycle(line for number, line in enumerate(lines, 1) if number not in flagged)
     dropped = flagged - set(random.Random(1).sample(sorted(flagged), min(len(flagged), len(lines) // 100)))
     kept = (next(ordinary) if number in dropped else line for number, line in enumerate(lines, 1))
@@ -32,82 +58,45 @@ def thinned(picket: Path, log: Path, scratch: Path) -> Path:
     return path
 
 
-def throughput(picket: Path, log: Path, scratch: Path) -> Table:
-    late = b"".join(b"2026-01-01T10:00:00Z shop[42]: order %d is late\n" % n for n in range(500_000))
-    table = [["Lines", "Findings", "Lines a second"]]
-    logs = [("Thinned", thinned(picket, log, scratch).read_bytes(), ""), ("The workload's", log.read_bytes(), "")]
-    for name, text, rules in [*logs, ("All hit", late, ORDER_RULE)]:
-        count = text.count(b"\n")
-        with Daemon(picket, scratch, rules=rules) as daemon, daemon.log.open("ab") as file:
-            started = time.perf_counter()
-            file.write(text)
-            file.flush()
-            daemon.wait_for_lines(count)
-            seconds = time.perf_counter() - started
-            findings = sum(daemon.get("activity")["counts"])
-        table.append([f"{name}, {count:,}", f"{findings:,}", f"{count / seconds:,.0f}"])
-    return table
+def latency(bench: Bench) -> Iterator[Figure]:
+    yield latency_among(bench, bench.log, "p99 from line to committed incident", aim=5)
 
 
-def latency(picket: Path, log: Path, scratch: Path) -> Table:
+def loops(bench: Bench) -> Iterator[Figure]:
+    yield latency_among(bench, thinned(bench), "p99 among thinned lines", aim=10)
+    for percent in (1, 90):
+        row = f"p99 among thinned lines, with a pack that loops on {percent}%"
+        yield latency_among(bench, thinned(bench), row, aim=100, looping_percent=percent)
+
+
+def latency_among(bench: Bench, log: Path, row: str, aim: float, looping_percent: int = 0) -> Figure:
     """From just before a line is written until its incident is committed, at 10,000 lines a second."""
-    table = [["Among", "Median", "p99", "Worst", "Faults"]]
-    spinner, thin = looping_pack(picket, scratch), thinned(picket, log, scratch)
-    for name, among, looping in [
-        ("Thinned lines", thin, 0),
-        ("The workload's lines", log, 0),
-        ("Thinned, and a pack loops on 1%", thin, 1),
-        ("Thinned, and a pack loops on 90%", thin, 90),
-    ]:
-        daemon = Daemon(picket, scratch, rules=MARK_RULE)
-        lines = endless_lines(among)
-        written: list[float] = []
-        if looping:
-            (daemon.packs / "spin.wasm").write_bytes(spinner)
-        with daemon, daemon.log.open("ab", buffering=0) as file:
-            for tick in ticks(1000, LATENCY_SECONDS):
-                burst = list(islice(lines, 10))
-                # The first second is left out, as regexes are compiled on first use.
-                if tick >= 1000 and tick % 10 == 0:
-                    burst[0] = b"mark %d\n" % len(written)
-                    written.append(time.time())
-                if tick > 2000 and (looping == 90 or (looping and tick % 10 == 5)):
-                    count = min(looping, 9)
-                    burst[-count:] = [b"payment 0 timed out\n"] * count
-                file.write(b"".join(burst))
-            daemon.wait_for_lines(10_000 * LATENCY_SECONDS)
-            delays = [1000 * (at - written[mark]) for mark, at in committed_marks(daemon).items()]
-            faults = sum(pack["faults"] for pack in daemon.get("status")["packs"])
-        if len(delays) != len(written) or bool(faults) != bool(looping):
-            sys.exit(f"{len(delays)} of {len(written)} marks were found, with {faults} faults")
-        figures = [median(delays), quantiles(delays, n=100)[98], max(delays)]
-        table.append([name, *(f"{figure:.1f} ms" for figure in figures), str(faults)])
-    return table
+    daemon = Daemon(bench, rules=MARK_RULE)
+    lines = endless_lines(log)
+    written: list[float] = []
+    if looping_percent:
+        shutil.copy(slow_pack.built(bench), daemon.packs)
+    with daemon, daemon.log.open("ab", buffering=0) as file:
+        for tick in ticks(1000, LATENCY_SECONDS):
+            burst = list(islice(lines, 10))
+            if tick > 2000 and (looping_percent == 90 or (looping_percent and tick % 10 == 5)):
+                count = min(looping_percent, 9)
+                burst[-count:] = [slow_pack.ENDLESS_LINE] * count
+            # The first second is left out, as regexes are compiled on first use.
+            if tick >= 1000 and tick % 10 == 0:
+                burst[0] = b"mark %d\n" % len(written)
+                written.append(time.time())
+            file.write(b"".join(burst))
+        daemon.wait_for_lines(10_000 * LATENCY_SECONDS)
+        delays = [1000 * (at - written[mark]) for mark, at in committed_marks(daemon).items()]
+        faults = sum(pack["faults"] for pack in daemon.get("status")["packs"])
+    if len(delays) != len(written) or bool(faults) != bool(looping_percent):
+        raise Failure(f"{len(delays)} of {len(written)} marks were found, with {faults} faults")
+    detail = f"median {median(delays):.1f}, worst {max(delays):.0f}"
+    return at_most(row, quantiles(delays, n=100)[98], aim, " ms", detail)
 
 
 def committed_marks(daemon: Daemon) -> dict[int, float]:
     """The daemon logs an incident once it is committed."""
     logged = re.findall(r"^(\S+) .* incident (\d+), bench/mark$", daemon.errors.read_text(), re.MULTILINE)
     return {int(daemon.get(f"incidents/{id}")["key"]): datetime.fromisoformat(at).timestamp() for at, id in logged}
-
-
-def looping_pack(picket: Path, scratch: Path) -> bytes:
-    """The pack that `pack new` writes, but it never returns from order 0."""
-    subprocess.run([picket, "pack", "new", "spin", "--rust"], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-    source, built = scratch / "spin/src/lib.rs", scratch / "spin.wasm"
-    anchor = "let summary ="
-    source.write_text(source.read_text().replace(anchor, f'while order == "0" {{}}\n{anchor}'))
-    tools = os.environ.get("WASM_TOOLCHAIN")
-    environment = {**os.environ, "PATH": f"{tools}:{os.environ['PATH']}"} if tools else None
-    build: list[str | Path] = [picket, "pack", "build", scratch / "spin", "-o", built]
-    subprocess.run(build, check=True, env=environment, stdout=subprocess.DEVNULL)
-    return built.read_bytes()
-
-
-def idle(picket: Path, scratch: Path) -> Table:
-    with Daemon(picket, scratch) as daemon:
-        time.sleep(2)
-        before = daemon.processor_seconds()
-        time.sleep(20)
-        share = (daemon.processor_seconds() - before) / 20
-        return [["Resident memory", "Share of a core"], [f"{daemon.memory():.0f} MB", f"{share:.2%}"]]

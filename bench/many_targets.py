@@ -4,6 +4,7 @@ import getpass
 import os
 import socket
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,23 +12,23 @@ from itertools import islice
 from pathlib import Path
 
 from daemon import Daemon, endless_lines, ticks
-from scanning import Table
+from harness import Bench, Figure
 
 SECONDS = 30
 LINES_A_SECOND = 50
 WRITES_A_SECOND = 10
 
 
-def through_sshd(picket: Path, log: Path, count: int, scratch: Path) -> Table:
-    folder, lines = scratch / "ssh", endless_lines(log)
-    folder.mkdir()
+def through_sshd(bench: Bench, count: int) -> Iterator[Figure]:
+    folder = Path(tempfile.mkdtemp(dir=bench.scratch))
+    lines = endless_lines(bench.log)
     with ExitStack() as stack:
         login = stack.enter_context(sshd(folder))
         files = [stack.enter_context((folder / f"{n}.log").open("ab", buffering=0)) for n in range(count)]
         for file in files:
             file.write(next(lines))
         targets = (f'[[target]]\nname = "t{n}"\nlog = [{{ path = "{folder}/{n}.log" }}]\n{login}' for n in range(count))
-        daemon = stack.enter_context(Daemon(picket, scratch, "".join(targets)))
+        daemon = stack.enter_context(Daemon(bench, "".join(targets)))
         daemon_before, machine_before = daemon.processor_seconds(), busy_seconds()
         for _ in ticks(WRITES_A_SECOND, SECONDS):
             for file in files:
@@ -36,18 +37,11 @@ def through_sshd(picket: Path, log: Path, count: int, scratch: Path) -> Table:
         ours, all_busy = daemon.processor_seconds() - daemon_before, busy_seconds() - machine_before
         daemon.wait_for_lines(count * LINES_A_SECOND * SECONDS)
         behind = time.perf_counter() - written
-        return [
-            ["Targets", "Lines", "Caught up after", "Peak memory", "Daemon", "sshd and the rest", "Descriptors"],
-            [
-                str(count),
-                f"{daemon.lines():,}",
-                f"{behind:.1f} s",
-                f"{daemon.memory('VmHWM'):.0f} MB",
-                f"{ours / SECONDS:.2f} cores",
-                f"{(all_busy - ours) / SECONDS:.2f} cores",
-                str(len(os.listdir(f"/proc/{daemon.process.pid}/fd"))),
-            ],
-        ]
+        row = f"{count:,} targets over SSH"
+        yield Figure(f"{row}: caught up after", f"{behind:.1f} s")
+        yield Figure(f"{row}: peak memory", f"{daemon.memory('VmHWM'):.0f} MB")
+        yield Figure(f"{row}: cores", f"{ours / SECONDS:.2f} (sshd and the rest {(all_busy - ours) / SECONDS:.2f})")
+        yield Figure(f"{row}: descriptors", str(len(os.listdir(f"/proc/{daemon.process.pid}/fd"))))
 
 
 def busy_seconds() -> float:

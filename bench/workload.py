@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import dataclass
 from pathlib import Path
 
 WORDS = """
@@ -16,18 +17,57 @@ COMMON_MESSAGES = 400
 HIT_RATE = 0.01
 
 
-def make(folder: Path, rules: int, lines: int) -> Path:
+@dataclass(frozen=True)
+class Workload:
+    folder: Path
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
+    def pack(self) -> Path:
+        return self.folder / "pack.toml"
+
+    @property
+    def pattern_file(self) -> Path:
+        return self.folder / "patterns.txt"
+
+    @property
+    def patterns(self) -> list[str]:
+        return self.pattern_file.read_text().splitlines()
+
+
+def message(chance: random.Random) -> list[str]:
+    """The fixed parts, between which values go."""
+    parts = range(chance.randint(1, 3))
+    return [" ".join(chance.choices(WORDS, k=chance.randint(4, 6))) for _ in parts]
+
+
+def pattern_for(parts: list[str]) -> str:
+    return " (.+?) ".join(parts)
+
+
+def pack_of(patterns: list[str], version: int = 1) -> str:
+    rules = (
+        f'[[rule]]\nid = "r{n}"\npattern = {json.dumps(pattern)}\nsummary = "rule {n}"\n'
+        for n, pattern in enumerate(patterns)
+    )
+    return f'[pack]\nname = "bench"\nversion = "{version}"\n' + "".join(rules)
+
+
+def count_lines(log: Path) -> int:
+    with log.open("rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+
+
+def make(folder: Path, rules: int, lines: int) -> Workload:
     chance = random.Random(1)
-
-    def message() -> list[str]:
-        """The fixed parts, between which values go."""
-        parts = range(chance.randint(1, 3))
-        return [" ".join(chance.choices(WORDS, k=chance.randint(4, 6))) for _ in parts]
-
-    common = [message() for _ in range(COMMON_MESSAGES)]
-    rare = [message() for _ in range(rules)]
+    common = [message(chance) for _ in range(COMMON_MESSAGES)]
+    rare = [message(chance) for _ in range(rules)]
     folder.mkdir()
-    with (folder / "log.txt").open("w") as log:
+    workload = Workload(folder)
+    with workload.log.open("w") as log:
         for number in range(lines):
             parts = chance.choice(rare if chance.random() < HIT_RATE else common)
             text = f" {chance.getrandbits(32):x} ".join(parts)
@@ -35,11 +75,7 @@ def make(folder: Path, rules: int, lines: int) -> Path:
             time = f"{second // 3600 % 24:02}:{second // 60 % 60:02}:{second % 60:02}.{millisecond:03}"
             log.write(f"2026-01-01T{time}Z INFO [node-{chance.randrange(64)}.internal] app[4242]: {text}\n")
 
-    patterns = [" (.+?) ".join(parts) for parts in rare]
-    (folder / "patterns.txt").write_text("".join(f"{pattern}\n" for pattern in patterns))
-    tables = (
-        f'[[rule]]\nid = "r{n}"\npattern = {json.dumps(pattern)}\nsummary = "rule {n}"\n'
-        for n, pattern in enumerate(patterns)
-    )
-    (folder / "pack.toml").write_text('[pack]\nname = "bench"\nversion = "1"\n' + "".join(tables))
-    return folder
+    patterns = [pattern_for(parts) for parts in rare]
+    workload.pattern_file.write_text("".join(f"{pattern}\n" for pattern in patterns))
+    workload.pack.write_text(pack_of(patterns))
+    return workload
