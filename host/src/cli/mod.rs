@@ -68,6 +68,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<ExitCode> {
+    picket_platform::cores::chosen_threads()?;
     match args.command {
         Command::Demo(demo) => demo::run(&demo),
         Command::Scan(scan) => scan::run(&scan),

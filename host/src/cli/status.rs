@@ -195,7 +195,7 @@ fn is_all_well(status: &Status, watches: &[Watch]) -> bool {
             .channels
             .iter()
             .all(|channel| channel.waiting == 0 || channel.last_error.is_none())
-        && status.packs.iter().all(|pack| pack.quarantined_on.is_empty())
+        && status.packs.iter().all(|pack| pack.quarantined_on.is_empty() && pack.slow_on.is_empty())
         && watches.iter().all(|watch| watch.state == "running")
 }
 
@@ -239,6 +239,14 @@ fn write_attention(out: &mut impl Write, status: &Status) -> io::Result<()> {
         writeln!(
             out,
             "{bad}Quarantined{bad:#} on {targets}: the pack {}, as it keeps failing.",
+            pack.name
+        )?;
+    }
+    for pack in status.packs.iter().filter(|pack| !pack.slow_on.is_empty()) {
+        let targets = pack.slow_on.join(", ");
+        writeln!(
+            out,
+            "{odd}In the slow lane{odd:#} on {targets}: the pack {}, so its findings come late.",
             pack.name
         )?;
     }

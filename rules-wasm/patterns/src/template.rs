@@ -94,18 +94,24 @@ impl Choices {
 /// The line with its numbers and dates masked, so that repeats look alike.
 pub fn shape(line: &str) -> String {
     const WORDS: usize = 16;
-    const DAYS_AND_MONTHS: &str =
-        "Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec";
+    const DAYS_AND_MONTHS: [&str; 19] = [
+        "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Jan", "Feb", "Mar", "Apr", "May", "Jun",
+        "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
+    ];
     let varies = |word: &str| {
-        let bare = word.trim_matches(|character: char| character.is_ascii_punctuation());
-        word.contains(|character: char| character.is_ascii_digit())
-            || (bare.len() == 3 && DAYS_AND_MONTHS.split(' ').any(|name| name == bare))
+        word.bytes().any(|byte| byte.is_ascii_digit()) || {
+            let bare = word.trim_matches(|character: char| character.is_ascii_punctuation());
+            matches!(bare.as_bytes(), [b'A'..=b'Z', _, _]) && DAYS_AND_MONTHS.contains(&bare)
+        }
     };
+    let mut previous = "";
     let masked = line.split_whitespace().map(|word| if varies(word) { "#" } else { word });
-    let mut words: Vec<&str> = masked.collect();
-    words.dedup();
-    words.truncate(WORDS);
-    words.join(" ")
+    let mut shape = String::with_capacity(line.len());
+    for word in masked.filter(|&word| std::mem::replace(&mut previous, word) != word).take(WORDS) {
+        shape.extend([word, " "]);
+    }
+    shape.pop();
+    shape
 }
 
 #[test]

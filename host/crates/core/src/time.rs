@@ -20,3 +20,8 @@ pub fn parse_length(text: &str) -> Result<Millis, NotALength> {
     let length = length.filter(|_| !text.ends_with('M')).ok_or(NotALength)?;
     Ok(length.as_millis().min(CENTURY.into()) as Millis)
 }
+
+/// As logs write them.
+pub const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+pub const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];

@@ -8,6 +8,7 @@
 pub mod contract;
 pub mod cre;
 pub mod diagnosis;
+pub mod helpers;
 pub mod learning;
 pub mod loading;
 pub mod matcher;

@@ -4,6 +4,7 @@
 //! the other crates read the same everywhere. It knows none of Picket's own nouns.
 
 pub mod clock;
+pub mod cores;
 pub mod disk;
 pub mod open_files;
 pub mod own_process;

@@ -73,7 +73,7 @@ pub use self::recording::{Input, Recorded, Recording};
 pub use self::scratch::{Order, Story};
 pub use self::shadow::Shadowed;
 use self::sql::Sql;
-pub use self::targets::{Outage, Part};
+pub use self::targets::{Outage, Outages, Part};
 pub use self::transaction::Transaction;
 pub use self::writer::{Durability, Writer};
 
@@ -105,10 +105,11 @@ pub struct Changes {
     pub probe_uses: Vec<ProbeUse>,
     /// With their targets and times.
     pub journal: Vec<(String, Millis, JournalEvent)>,
-    /// All that are down, if that has changed.
-    pub outages: Option<Vec<Outage>>,
+    /// None unless they have changed.
+    pub outages: Option<Outages>,
 }
 
+#[derive(Default)]
 pub struct Committed {
     pub opened: Vec<Incident>,
     pub matches: Vec<Match>,
@@ -132,24 +133,35 @@ impl Store {
     }
 
     pub fn commit(&mut self, changes: &Changes, now: Millis) -> Result<Committed> {
+        self.commit_all(&[changes], now)
+    }
+
+    /// Saves them in order, in one transaction.
+    pub fn commit_all(&mut self, all: &[&Changes], now: Millis) -> Result<Committed> {
         self.transaction_with(Durability::Bulk, |transaction| {
             let connection = transaction.0;
-            progress::save(connection, changes, &self.redactor, now)?;
-            lines::save(connection, &changes.lines, &self.redactor)?;
-            for (target, time, event) in &changes.journal {
-                journal::write(connection, target, event, None, *time)?;
+            let mut committed = Committed::default();
+            for changes in all {
+                progress::save(connection, changes, &self.redactor, now)?;
+                lines::save(connection, &changes.lines, &self.redactor)?;
+                for (target, time, event) in &changes.journal {
+                    journal::write(connection, target, event, None, *time)?;
+                }
+                shadow::save(connection, &changes.shadowed.masked(&self.redactor))?;
+                probe_uses::save(connection, &changes.probe_uses)?;
+                if let Some(outages) = &changes.outages {
+                    targets::save_outages(connection, outages)?;
+                }
+                templates::save(connection, &changes.templates, &self.redactor, now)?;
+                let found = changes.findings.masked(&self.redactor);
+                let Folded { opened, matches } = Lifecycle::new(transaction, now).apply(&found)?;
+                committed.opened.extend(opened);
+                committed.matches.extend(matches);
+                committed.shed += proposals::save(connection, &changes.proposals)?;
+                committed.unclustered +=
+                    clusters::save(connection, &changes.sightings, &self.redactor)?;
             }
-            shadow::save(connection, &changes.shadowed.masked(&self.redactor))?;
-            probe_uses::save(connection, &changes.probe_uses)?;
-            if let Some(outages) = &changes.outages {
-                targets::save_outages(connection, outages)?;
-            }
-            templates::save(connection, &changes.templates, &self.redactor, now)?;
-            let found = changes.findings.masked(&self.redactor);
-            let Folded { opened, matches } = Lifecycle::new(transaction, now).apply(&found)?;
-            let shed = proposals::save(connection, &changes.proposals)?;
-            let unclustered = clusters::save(connection, &changes.sightings, &self.redactor)?;
-            Ok(Committed { opened, matches, shed, unclustered })
+            Ok(committed)
         })
     }
 

@@ -7,7 +7,7 @@ use picket_core::time::Millis;
 use rusqlite::{Connection, Params, params};
 
 use crate::rows::{from_json, from_queued_json, to_json};
-use crate::sql::{Sql, to_sql, unsigned};
+use crate::sql::{Sql, list, to_sql, unsigned};
 use crate::transaction::in_transaction;
 use crate::{Durability, Store, Transaction, Writer};
 
@@ -27,6 +27,12 @@ pub struct Outage {
     pub part: Part,
 }
 
+/// All of one target's parts that are down.
+pub struct Outages {
+    pub target: String,
+    pub parts: Vec<Part>,
+}
+
 impl Store {
     pub fn target_state(&self, target: &str) -> Result<TargetState> {
         state(&self.connection, target)
@@ -43,6 +49,12 @@ impl Store {
             Ok(from_queued_json(row, "part").map(|part| Outage { target, part }))
         })?;
         Ok(read.into_iter().flatten().collect())
+    }
+
+    /// For targets that left the config while Picket was stopped.
+    pub fn forget_outages_except(&self, targets: &[&String]) -> Result<()> {
+        let sql = "DELETE FROM outages WHERE target NOT IN (SELECT value FROM json_each(?))";
+        self.execute(sql, [list(targets)]).map(drop)
     }
 }
 
@@ -122,9 +134,9 @@ pub fn mutes(
     })
 }
 
-pub fn save_outages(connection: &Connection, outages: &[Outage]) -> Result<()> {
-    connection.run("DELETE FROM outages", [])?;
-    for Outage { target, part } in outages {
+pub fn save_outages(connection: &Connection, Outages { target, parts }: &Outages) -> Result<()> {
+    connection.run("DELETE FROM outages WHERE target = ?", [target])?;
+    for part in parts {
         connection.run("INSERT INTO outages VALUES (?, ?)", (target, to_json(part)))?;
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Reads a log on a thread of its own, so that unpacking, cleaning and sifting use a second core.
+//! Reads a log on a thread of its own, so that unpacking and cleaning use another core.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
@@ -86,7 +86,7 @@ impl<T: Send + 'static> Input<T> {
         progress: ProgressBar,
         prepare: impl Fn(Block) -> T + Send + 'static,
     ) -> Self {
-        let (sender, blocks) = sync_channel(QUEUE_LENGTH / 4);
+        let (sender, blocks) = sync_channel(QUEUE_LENGTH / 2);
         let reader = thread::spawn(move || {
             let mut bytes = BufReader::with_capacity(READ_BYTES, progress.wrap_read(bytes));
             let start = bytes.fill_buf()?;

@@ -4,6 +4,7 @@ mod amendments;
 mod folder;
 mod folder_report;
 mod input;
+mod json_lines;
 mod output;
 mod report;
 mod scanner;
@@ -68,8 +69,12 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
         }
     }
     for path in files {
-        let input =
-            Input::open(path, args.encoding.label, scanner.progress.clone(), scanner.sifter());
+        let input = Input::open(
+            path,
+            args.encoding.label,
+            scanner.progress.clone(),
+            scanner.sifter(Format::AUTO),
+        );
         scanner.scan(&path.to_string_lossy(), Format::AUTO, input)?;
     }
     Ok(scanner.finish(all_loaded)?)

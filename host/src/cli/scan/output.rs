@@ -1,15 +1,14 @@
 //! Where a scan's findings go: a line of JSON for each, or the reports for people at the end.
 
-use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
+use std::io::{self, ErrorKind, Write};
 
-use picket_api::wire;
 use picket_core::finding::{Finding, Severity};
 
 use super::amendments::{Amendments, Origin, is_of_folder};
 use super::folder_report::FolderReport;
+use super::json_lines::JsonLines;
 use super::report::Report;
 use crate::cli::args::Scan;
-use crate::cli::write_json;
 
 pub struct Output<'a> {
     args: &'a Scan,
@@ -22,7 +21,8 @@ pub struct Output<'a> {
     folders: Option<FolderReport>,
     /// The folders that a pack has checked.
     pub checked: Vec<String>,
-    out: BufWriter<StdoutLock<'static>>,
+    /// None without `--json`, and once nobody reads it.
+    json: Option<JsonLines>,
 }
 
 impl<'a> Output<'a> {
@@ -35,7 +35,7 @@ impl<'a> Output<'a> {
             has_logs: false,
             folders: None,
             checked: Vec::new(),
-            out: BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+            json: args.json.then(JsonLines::start),
         }
     }
 
@@ -66,7 +66,7 @@ impl<'a> Output<'a> {
     pub fn finish(&mut self, is_complete: bool) -> io::Result<()> {
         self.settle()?;
         if self.args.json {
-            return Ok(());
+            return self.finish_json();
         }
         let written = self.write_reports(is_complete);
         self.unless_unread(written)
@@ -89,22 +89,24 @@ impl<'a> Output<'a> {
     }
 
     fn write(&mut self, findings: Vec<Finding>) -> io::Result<()> {
-        let mut written = Ok(());
+        self.worst = self.worst.max(findings.iter().map(|finding| finding.severity).max());
+        if self.args.json {
+            let has_failed = self.json.as_ref().is_some_and(|json| !json.print(findings));
+            return if has_failed { self.finish_json() } else { Ok(()) };
+        }
         for finding in findings {
-            self.worst = self.worst.max(Some(finding.severity));
-            if self.args.json {
-                let finding = wire::Finding::from(finding);
-                written = written.and_then(|()| write_json(&mut self.out, &finding));
-            } else if let Some(report) = &mut self.folders
-                && !self.checked.is_empty()
-                && is_of_folder(&finding)
-            {
-                report.add(finding);
-            } else {
-                self.logs.add(finding);
+            match &mut self.folders {
+                Some(report) if !self.checked.is_empty() && is_of_folder(&finding) => {
+                    report.add(finding)
+                }
+                _ => self.logs.add(finding),
             }
         }
-        let written = written.and_then(|()| self.out.flush());
+        Ok(())
+    }
+
+    fn finish_json(&mut self) -> io::Result<()> {
+        let written = self.json.take().map_or(Ok(()), JsonLines::finish);
         self.unless_unread(written)
     }
 

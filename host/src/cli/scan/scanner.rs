@@ -12,8 +12,8 @@ use picket_core::lines::{Arrival, Block, StreamName};
 use picket_core::probe::{CHECK_FOLDER, ROOT_SOURCE, quoted_path};
 use picket_core::records::{self, Format};
 use picket_core::text::counted;
-use picket_engine::diagnosis::{Diagnoser, Outcome, Stream};
-use picket_engine::matcher::Sifted;
+use picket_engine::diagnosis::{Diagnoser, Outcome, SiftedBlock, Stream};
+use picket_engine::helpers::{Helpers, Started};
 use picket_engine::packs::PackSet;
 use picket_platform::clock;
 
@@ -25,6 +25,8 @@ use crate::cli::args::Scan;
 use crate::cli::feed::Next;
 use crate::cli::style::warn;
 use crate::cli::{TROUBLE, feed};
+
+type Sifting = Started<SiftedBlock>;
 
 pub struct Scanner<'a> {
     args: &'a Scan,
@@ -126,12 +128,19 @@ impl<'a> Scanner<'a> {
         self.output.settle()
     }
 
-    pub fn sifter(&self) -> impl Fn(Block) -> (Block, Sifted) + use<> {
+    /// Has the helpers sift each block, while the next is read.
+    pub fn sifter(&self, format: Format) -> impl Fn(Block) -> Sifting + use<> {
+        let format = self.format_or(format);
         let matcher = self.packs.matcher.clone();
+        let helpers = Helpers::shared();
         move |block| {
-            let sifted = matcher.sift(&block.text);
-            (block, sifted)
+            let matcher = matcher.clone();
+            helpers.start(move || SiftedBlock::new(block, format, matcher))
         }
+    }
+
+    fn format_or(&self, own: Format) -> Format {
+        self.args.format.named.unwrap_or(own)
     }
 
     /// Fails only if it cannot write. A log that cannot be read is reported, and passed over.
@@ -140,12 +149,12 @@ impl<'a> Scanner<'a> {
         &mut self,
         name: &str,
         format: Format,
-        input: io::Result<Input<(Block, Sifted)>>,
+        input: io::Result<Input<Sifting>>,
     ) -> io::Result<()> {
         let read = match input {
-            Ok(input) => self
-                .read(name, self.args.format.named.unwrap_or(format), &input)
-                .map(|()| input.finish())?,
+            Ok(input) => {
+                self.read(name, self.format_or(format), &input).map(|()| input.finish())?
+            }
             Err(error) => Err(error),
         };
         match read.map(|text| text.warning(name)) {
@@ -185,19 +194,15 @@ impl<'a> Scanner<'a> {
         })
     }
 
-    fn read(
-        &mut self,
-        source: &str,
-        format: Format,
-        input: &Input<(Block, Sifted)>,
-    ) -> io::Result<()> {
+    fn read(&mut self, source: &str, format: Format, input: &Input<Sifting>) -> io::Result<()> {
         let name = StreamName::file(source);
         let mut cut = 0;
         let mut refused = 0;
         loop {
             let outcome = match feed::next(&input.blocks, &self.diagnoser, self.packs) {
-                Next::Item(block) => {
-                    cut += block.0.cut_lines();
+                Next::Item(sifting) => {
+                    let block = sifting.wait();
+                    cut += block.block.cut_lines();
                     // A file never counts as quiet, because the rest of it is already there.
                     self.diagnoser.feed_sifted(
                         self.packs,
@@ -235,7 +240,7 @@ impl<'a> Scanner<'a> {
     fn deliver(&mut self, mut outcome: Outcome, settled: u64) -> io::Result<()> {
         let findings = self.take_in(&mut outcome);
         self.unsorted.extend(findings);
-        self.unsorted.sort_by_key(|finding| finding.line);
+        self.unsorted.sort_by_cached_key(|finding| finding.line);
         let ready = self.unsorted.partition_point(|finding| finding.line < settled);
         self.output.add(self.unsorted.drain(..ready).collect(), Origin::Log)?;
         loop {
@@ -280,6 +285,7 @@ impl<'a> Scanner<'a> {
 fn diagnoser(target: Option<&Target>) -> Diagnoser {
     let mut diagnoser =
         Diagnoser::on_log_clock(target.map_or("scan", |target| &target.name), clock::now());
+    diagnoser.helpers = Some(Helpers::shared());
     diagnoser.wanted_packs = target.and_then(|target| target.packs.clone());
     diagnoser
 }

@@ -174,9 +174,13 @@ impl Logs<'_> {
         let is_file = matches!(log.feed, Feed::File(_) | Feed::Wildcard { .. });
         let label = self.args.encoding.label.filter(|_| is_file).or(log.encoding);
         let input = match bytes {
-            Ok(bytes) => {
-                Ok(Input::of(bytes, true, label, scanner.progress.clone(), scanner.sifter()))
-            }
+            Ok(bytes) => Ok(Input::of(
+                bytes,
+                true,
+                label,
+                scanner.progress.clone(),
+                scanner.sifter(log.format),
+            )),
             Err(why) => Err(io::Error::other(for_target(&why.to_string(), &self.target.name))),
         };
         scanner.scan(name, log.format, input)

@@ -1,6 +1,6 @@
 //! The signals that Picket sends, so that a mistake in a kind or a field is found at load time.
 
-const SIGNALS: [(&str, &[&str]); 21] = [
+const SIGNALS: [(&str, &[&str]); 22] = [
     (
         "connector-down",
         &["connector", "error", "hint", "silent", "lost", "answering", "unreachable"],
@@ -24,6 +24,7 @@ const SIGNALS: [(&str, &[&str]); 21] = [
     ("stop-overran", &["phase", "note", "length"]),
     ("txadmin-console", &["lines"]),
     ("pack-quarantined", &["pack", "fault", "retry"]),
+    ("pack-slow", &["pack"]),
     ("process-exit", &["code", "signal"]),
 ];
 

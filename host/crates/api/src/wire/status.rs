@@ -95,6 +95,8 @@ pub struct Pack {
     pub state: String,
     /// The targets on which it is in quarantine.
     pub quarantined_on: Vec<String>,
+    /// The targets on which it is in the slow lane, and so runs behind the other packs.
+    pub slow_on: Vec<String>,
     pub rules: usize,
     pub events: u64,
     pub busy_ms: u64,

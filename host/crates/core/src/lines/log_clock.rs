@@ -1,6 +1,8 @@
 //! Tells the time by a log's own timestamps.
 
+mod cursor;
 mod lag;
+mod notation;
 mod stamp;
 
 pub use self::lag::ClockLag;

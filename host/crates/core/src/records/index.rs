@@ -1,38 +1,29 @@
 //! Some lines of one log, each of which is unwrapped at most once.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use memchr::memmem::Finder;
-use memchr::{memchr, memchr_iter, memchr3_iter};
-
-use super::{Envelope, Format, Layer, Limit, MAX_RECORD_BYTES, Record, docker};
-use crate::lines::{MAX_CONTEXT_BEFORE, MAX_LINE_BYTES};
+use super::{Envelope, Format, Layer, Limit, MAX_RECORD_BYTES, Outline, Record};
+use crate::lines::MAX_CONTEXT_BEFORE;
 
 /// How many writers may be in the middle of a line at once.
 const MAX_OPEN_LINES: usize = 16;
-/// With nanoseconds and an offset, a CRI line's first tag is within this.
-const CRI_PREFIX_BYTES: usize = 48;
 /// No syslog header is shorter.
 const CONTINUATION_MARGIN: &str = "                    ";
 /// How far from a line another can be that tells what it is. All of these are kept as context.
 const NEAR_LINES: usize = MAX_CONTEXT_BEFORE as usize;
-
-/// Ends `level=` and `lvl=`.
-static LEVEL_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("l="));
 
 pub struct Records<'a> {
     text: &'a str,
     format: Format,
     /// Where each line starts, and then where the last ends.
     starts: Vec<usize>,
-    slots: Vec<OnceCell<Slot<'a>>>,
+    slots: Vec<OnceLock<Slot<'a>>>,
     hiding: Vec<usize>,
     split_lines: Vec<SplitLine>,
     /// For each line, the tentative envelope that it bears out. Most blocks never need it.
-    evidence: OnceCell<Vec<OnceCell<Option<Envelope>>>>,
+    evidence: OnceLock<Vec<OnceLock<Option<Envelope>>>>,
 }
 
 enum Slot<'a> {
@@ -56,19 +47,22 @@ struct SplitLine {
 impl<'a> Records<'a> {
     /// Each line ends with `\n`. `open_lanes` is what [`Self::open_lanes`] gave for the first.
     pub fn new(text: &'a str, format: Format, open_lanes: &[u64]) -> Self {
-        let mut starts = Vec::with_capacity(text.len() / 64 + 2);
-        starts.push(0);
-        starts.extend(memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+        Self::outlined(text, Outline::of(text, format), format, open_lanes)
+    }
+
+    /// The same, for a text that has been outlined already.
+    pub fn outlined(text: &'a str, outline: Outline, format: Format, open_lanes: &[u64]) -> Self {
+        let Outline { starts, suspects } = outline;
         let mut records = Self {
             text,
             format,
-            slots: std::iter::repeat_with(OnceCell::new).take(starts.len() - 1).collect(),
+            slots: std::iter::repeat_with(OnceLock::new).take(starts.len() - 1).collect(),
             starts,
             hiding: Vec::new(),
             split_lines: Vec::new(),
-            evidence: OnceCell::new(),
+            evidence: OnceLock::new(),
         };
-        records.unwrap_suspects(open_lanes);
+        records.unwrap_suspects(suspects, open_lanes);
         records
     }
 
@@ -139,53 +133,11 @@ impl<'a> Records<'a> {
         lanes
     }
 
-    /// The lines that have a sign of something hidden. These searches are all that plain text costs.
-    fn suspects(&self) -> Vec<usize> {
-        let bytes = self.text.as_bytes();
-        let mut suspects = Vec::new();
-        for (line, bounds) in self.starts.windows(2).enumerate() {
-            let ended = &bytes[bounds[0]..bounds[1]];
-            // The stamp of a CRI line is followed by its stream, and then by `P` for a part.
-            let may_be_part = ended.get(10) == Some(&b'T')
-                && memchr(b'P', &ended[..ended.len().min(CRI_PREFIX_BYTES)]).is_some();
-            if ended.len() > MAX_LINE_BYTES + 1
-                || may_be_part && docker::is_cri_part(self.raw(line))
-            {
-                suspects.push(line);
-            }
-        }
-        let signs = memchr3_iter(b'{', b'#', b'<', bytes).filter(|&at| is_sign(&bytes[at..]));
-        self.add_lines_at(signs, &mut suspects);
-        let is_level = |&at: &usize| bytes[..at].ends_with(b"leve") || bytes[..at].ends_with(b"lv");
-        self.add_lines_at(LEVEL_KEY.find_iter(bytes).filter(is_level), &mut suspects);
-        suspects.sort();
-        suspects.dedup();
-        suspects
-    }
-
-    fn add_lines_at(&self, offsets: impl Iterator<Item = usize>, lines: &mut Vec<usize>) {
-        let may_be_docker = self.format.named(0).is_none_or(|named| named == Envelope::Docker);
-        let mut line = 0;
-        for offset in offsets {
-            while self.starts.get(line + 1).is_some_and(|&next| next <= offset) {
-                line += 1;
-            }
-            let is_new = line < self.count() && lines.last() != Some(&line);
-            if is_new
-                && !(may_be_docker
-                    && offset == self.starts[line]
-                    && docker::is_verbatim(self.raw(line)))
-            {
-                lines.push(line);
-            }
-        }
-    }
-
     /// While a line is open any other may be its next part, so all are then unwrapped.
-    fn unwrap_suspects(&mut self, open_lanes: &[u64]) {
+    fn unwrap_suspects(&mut self, suspects: Vec<usize>, open_lanes: &[u64]) {
         let mut open: Vec<SplitLine> =
             open_lanes.iter().copied().map(SplitLine::headless).collect();
-        let mut suspects = self.suspects().into_iter();
+        let mut suspects = suspects.into_iter();
         let mut next = 0;
         while let Some(line) = if open.is_empty() {
             suspects.find(|&line| line >= next)
@@ -273,7 +225,7 @@ impl<'a> Records<'a> {
     }
 
     fn is_borne_out(&self, envelope: Envelope, line: usize) -> bool {
-        let evidence = self.evidence.get_or_init(|| vec![OnceCell::new(); self.count()]);
+        let evidence = self.evidence.get_or_init(|| vec![OnceLock::new(); self.count()]);
         let mut near = line.saturating_sub(NEAR_LINES)..self.count().min(line + NEAR_LINES + 1);
         near.any(|line| *evidence[line].get_or_init(|| self.evidence_in(line)) == Some(envelope))
     }
@@ -297,16 +249,6 @@ impl<'a> Records<'a> {
             && !text.contains(" | ");
         (is_indented || record.is_logged()).then_some(envelope)
     }
-}
-
-/// Whether these bytes start a JSON object, an escape of syslog's, or its priority.
-fn is_sign(bytes: &[u8]) -> bool {
-    matches!(
-        bytes,
-        [b'{', b'"' | b' ' | b'\\' | b'}', ..]
-            | [b'#', b'0', b'1' | b'3', ..]
-            | [b'<', b'0'..=b'9', ..]
-    )
 }
 
 impl SplitLine {

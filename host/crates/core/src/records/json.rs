@@ -91,21 +91,16 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
             }
 
             fn visit_borrowed_bytes<E: de::Error>(self, bytes: &'de [u8]) -> Result<Text<'de>, E> {
-                Ok(Text(lossy(bytes)))
+                Ok(Text(String::from_utf8_lossy(bytes)))
             }
 
             fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Text<'de>, E> {
-                Ok(Text(lossy(bytes).into_owned().into()))
+                Ok(Text(String::from_utf8_lossy(bytes).into_owned().into()))
             }
         }
 
         deserializer.deserialize_bytes(Bytes)
     }
-}
-
-/// The strict check goes first because it is several times as quick.
-fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }
 
 impl<'de> Deserialize<'de> for Object<'de> {

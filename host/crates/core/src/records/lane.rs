@@ -8,6 +8,8 @@ pub(super) struct Lane {
     /// These two are for syslog and the journal.
     program: u64,
     process: u64,
+    /// The id of the lane of the envelope around its own, if it is in one.
+    outer: u64,
     /// It is the kernel or systemd, which tell of other programs' failures.
     is_system: bool,
 }
@@ -22,6 +24,7 @@ impl Lane {
             group: hash(host),
             program: hash(program),
             process: hash(pid),
+            outer: 0,
             is_system: matches!(
                 program,
                 "kernel" | "systemd" | "systemd-coredump" | "systemd-oomd"
@@ -35,7 +38,12 @@ impl Lane {
             return self;
         }
         let speaker = if inner.program == 0 { self } else { inner };
-        Self { group: self.group.rotate_left(7) ^ inner.group, ..speaker }
+        Self { group: self.group.rotate_left(7) ^ inner.group, outer: self.id(), ..speaker }
+    }
+
+    /// Whether its lines stand among the other's as lines that name no writer do.
+    pub fn is_around(self, other: Self) -> bool {
+        self == Self::default() || self.id() == other.outer
     }
 
     /// Whether one failure can show in both, as it can in two processes of one server.

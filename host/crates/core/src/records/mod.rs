@@ -17,6 +17,7 @@ mod level;
 mod logfmt;
 mod logger;
 mod neighbours;
+mod outline;
 mod prefixes;
 mod record;
 mod secrets;
@@ -31,6 +32,7 @@ pub use self::layer::Layer;
 pub(crate) use self::layer::may_be_record;
 pub use self::level::Level;
 pub use self::neighbours::{Line, MAX_PASSED_LINES, Neighbours};
+pub use self::outline::Outline;
 pub use self::record::{Limit, Record};
 pub use self::secrets::Secrets;
 

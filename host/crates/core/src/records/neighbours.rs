@@ -150,27 +150,26 @@ impl<'r> Neighbours<'r> {
             (Some(_), None) if self.is_forward && other.is_indented() => Relation::Own,
             (Some(_), _) => Relation::Barrier,
             (None, None) if lane == own_lane => Relation::Own,
-            (None, None) if lane == Lane::default() && other.is_indented() => {
+            (None, None) if lane.is_around(own_lane) && other.is_indented() => {
                 // It goes on from the line above it.
-                if self.follows_another_writer(other.index) {
-                    Relation::Foreign
-                } else {
-                    Relation::Own
-                }
+                if self.follows_another_writer(other) { Relation::Foreign } else { Relation::Own }
             }
-            (None, None) if [lane, own_lane].contains(&Lane::default()) => Relation::Related,
+            (None, None) if lane.is_around(own_lane) || own_lane.is_around(lane) => {
+                Relation::Related
+            }
             (None, None) if lane.is_related_to(own_lane) => Relation::Related,
             (None, None) => Relation::Foreign,
         }
     }
 
-    fn follows_another_writer(&self, index: usize) -> bool {
+    fn follows_another_writer(&self, line: Line) -> bool {
         if self.is_forward {
-            return self.latest.index + 1 != index;
+            return self.latest.index + 1 != line.index;
         }
-        let mut above = (index.saturating_sub(self.reach)..index).rev();
-        let writer = above.find_map(|index| Some(self.records.get(index)?.lane));
-        writer.is_some_and(|lane| lane != self.origin.lane())
+        let above = (line.index.saturating_sub(self.reach)..line.index).rev();
+        let writer = (above.filter_map(|index| self.records.get(index)))
+            .find(|record| record.lane != line.lane() || record.is_logged());
+        writer.is_some_and(|record| record.lane != self.origin.lane())
     }
 
     /// Whether a related line is part of a trace of its own, or has come in the middle of one.

@@ -8,10 +8,8 @@ use super::lane::Lane;
 use super::layer::Peeled;
 use super::prefixes::{after_digits, after_shape, after_space, after_stamp, word};
 use super::{Envelope, Level, logfmt};
+use crate::time::{MONTHS, WEEKDAYS};
 
-const MONTHS: [&str; 12] =
-    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
-const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 /// rsyslog writes a control character as `#` and its octal number. Only these are put back, since
 /// the others are more likely to be the number of something.
 const ESCAPES: [(&str, &str); 4] =
@@ -227,7 +225,8 @@ fn after_journal_stamp(text: &str) -> Option<&str> {
     }
     after_shape(text, "0000000000.000000").or_else(|| {
         let (day, rest) = text.split_at_checked(3)?;
-        let zone = after_shape(rest, " 0000-00-00 00:00:00 ").filter(|_| DAYS.contains(&day))?;
+        let zone =
+            after_shape(rest, " 0000-00-00 00:00:00 ").filter(|_| WEEKDAYS.contains(&day))?;
         Some(word(zone, |byte| byte != b' ').1)
     })
 }

@@ -157,6 +157,7 @@ fn pack(active: &ActivePack, config: &Config) -> Pack {
         replaces: active.replaces.clone(),
         state: if quarantined_on.is_empty() { "running" } else { "quarantined" }.to_owned(),
         quarantined_on,
+        slow_on: health.slow_targets.names.iter().cloned().collect(),
         rules: manifest
             .rules
             .iter()

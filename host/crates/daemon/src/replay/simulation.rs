@@ -7,7 +7,7 @@ use anyhow::Result;
 use picket_config::Config;
 use picket_core::lines::{Arrival, Block, StreamName};
 use picket_core::time::Millis;
-use picket_engine::diagnosis::Diagnoser;
+use picket_engine::diagnosis::{Diagnoser, SiftedBlock};
 use picket_engine::packs::PackSet;
 use picket_engine::templates::FallbackKeys;
 use picket_executor::{Effect, Event, Executor, Task, task_sync_point};
@@ -92,6 +92,7 @@ impl Simulation<'_> {
         for event in self.intake.events_in(target, &block.text, arrival, self.now) {
             self.tell(event)?;
         }
+        let block = SiftedBlock::new(block, arrival.format, self.intake.packs.matcher.clone());
         self.intake.read(target, name, block, arrival, self.now);
         self.settle()
     }

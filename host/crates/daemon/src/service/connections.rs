@@ -6,19 +6,18 @@ use std::sync::Arc;
 use picket_config::{Config, Target, UptimeCheck};
 use picket_connectors::Connectors;
 use tokio::runtime::Handle;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 
 use super::checks::Checker;
 use super::health::Monitor;
 use super::owned_task::OwnedTask;
-use super::pipeline::Message;
+use super::pipeline::Pipelines;
 use super::shared::Links;
 use super::status::{ConnectorState, TargetReport};
 use super::{ExecutorHandle, Shared};
 
 pub struct Connections {
     runtime: Handle,
-    pipeline: mpsc::Sender<Message>,
     executor: ExecutorHandle,
     shared: Shared,
     running: HashMap<String, (Arc<Connectors>, OwnedTask)>,
@@ -27,10 +26,9 @@ pub struct Connections {
 }
 
 impl Connections {
-    pub fn new(pipeline: mpsc::Sender<Message>, executor: ExecutorHandle, shared: Shared) -> Self {
+    pub fn new(executor: ExecutorHandle, shared: Shared) -> Self {
         Self {
             runtime: Handle::current(),
-            pipeline,
             executor,
             shared,
             running: HashMap::new(),
@@ -40,7 +38,7 @@ impl Connections {
 
     /// Connectors whose settings are the same are kept. The others end once the actions that
     /// are using them have.
-    pub fn configure(&mut self, config: &Config) -> Links {
+    pub fn configure(&mut self, config: &Config, pipelines: &mut Pipelines) -> Links {
         let is_current = |name: &str, connectors: &Connectors| {
             config.target(name).is_ok_and(|target| {
                 (&target.connections, &target.health) == (&connectors.settings, &connectors.health)
@@ -78,7 +76,7 @@ impl Connections {
                 let monitor = Monitor {
                     target: target.name.clone(),
                     connectors: connectors.clone(),
-                    pipeline: self.pipeline.clone(),
+                    pipeline: pipelines.queue(&target.name),
                     executor: self.executor.clone(),
                     shared: self.shared.clone(),
                     look_now,
@@ -88,7 +86,7 @@ impl Connections {
             });
         }
         for target in &config.targets {
-            self.configure_checks(target);
+            self.configure_checks(target, pipelines);
         }
         self.running
             .iter()
@@ -96,7 +94,7 @@ impl Connections {
             .collect()
     }
 
-    fn configure_checks(&mut self, target: &Target) {
+    fn configure_checks(&mut self, target: &Target, pipelines: &mut Pipelines) {
         let name = &target.name;
         if self.checking.get(name).is_some_and(|(checks, _)| *checks == target.checks) {
             return;
@@ -115,7 +113,7 @@ impl Connections {
             target: name.clone(),
             checks: target.checks.clone(),
             connectors: self.running[name].0.clone(),
-            pipeline: self.pipeline.clone(),
+            pipeline: pipelines.queue(&target.name),
             shared: self.shared.clone(),
         };
         let task = OwnedTask::spawn(&self.runtime, checker.run());

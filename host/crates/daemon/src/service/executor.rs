@@ -17,7 +17,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 use super::jobs::JobHandle;
-use super::pipeline::{Feedback, Signal};
+use super::pipeline::{Feedback, FeedbackRouter, Signal};
 use super::shared::{InForce, Links};
 use super::{Shared, jobs};
 
@@ -86,9 +86,7 @@ pub struct ExecutorService {
     /// Connectors answer through it.
     pub own_handle: ExecutorHandle,
     pub jobs: JobHandle,
-    /// Unbounded, since the pipeline may itself be waiting for this thread. The executor's
-    /// budgets limit how much there can be.
-    pub pipeline: mpsc::UnboundedSender<Feedback>,
+    pub pipelines: FeedbackRouter,
     pub shared: Shared,
     pub runtime: Handle,
     pub in_flight: usize,
@@ -224,7 +222,9 @@ impl ExecutorService {
     fn perform(&mut self, Effect { action, target, task }: Effect) {
         let link = self.links.get(&target).cloned();
         match task {
-            Task::AwaitLine(proof) => self.feed_back(Feedback::AwaitLine { action, target, proof }),
+            Task::AwaitLine(proof) => {
+                self.pipelines.send(&target, Feedback::AwaitLine { action, proof });
+            }
             Task::Tell(action) => {
                 self.tell(&action);
                 if target == LOCAL && !action.state.is_open() {
@@ -281,22 +281,13 @@ impl ExecutorService {
         });
     }
 
-    fn feed_back(&self, feedback: Feedback) {
-        // This fails only when the daemon is stopping.
-        let _ = self.pipeline.send(feedback);
-    }
-
     fn tell(&self, action: &Action) {
         let Action { id, request, state, note, .. } = action;
         let told =
             format!("{}: action {id}, {}: {} ({note})", request.target, request.kind, state.name());
         tracing::info!("{}", printable(told.trim_end_matches(" ()")));
         if let Some((kind, fields)) = signal_of(action) {
-            self.feed_back(Feedback::Signal(Signal {
-                target: request.target.clone(),
-                kind,
-                fields,
-            }));
+            self.pipelines.send(&request.target, Feedback::Signal(Signal { kind, fields }));
         }
     }
 }

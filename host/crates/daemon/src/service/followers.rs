@@ -3,25 +3,26 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use picket_config::{Config, Feed, Log, SourceId};
 use picket_connectors::{Connectors, for_target};
-use picket_core::redact::{Level, Redactor};
+use picket_core::redact::Level;
 use picket_sources as sources;
 use picket_sources::docker::follow_containers;
 use picket_sources::journal::follow_journal;
 use picket_sources::wildcard::{Pattern, Wildcard};
-use picket_sources::{Checkpoint, Follower, FsWatcher, SourceState, Subscription, Update};
+use picket_sources::{Follower, FsWatcher, SourceState, Subscription, Update};
 use tokio::runtime::Handle;
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::{Notify, mpsc};
 
+use super::Shared;
 use super::owned_task::OwnedTask;
-use super::pipeline::Message;
+use super::pipeline::{Checkpoints, Message, Pipelines, SiftedUpdate};
 use super::shared::Links;
 
 pub struct Followers {
     runtime: Handle,
-    queue: mpsc::Sender<Message>,
+    shared: Shared,
     running: HashMap<SourceId, Running>,
 }
 
@@ -34,8 +35,8 @@ struct Running {
 }
 
 impl Followers {
-    pub fn new(queue: mpsc::Sender<Message>) -> Self {
-        Self { runtime: Handle::current(), queue, running: HashMap::new() }
+    pub fn new(shared: Shared) -> Self {
+        Self { runtime: Handle::current(), shared, running: HashMap::new() }
     }
 
     /// Logs that stay in the config, and are reached as before, are left running.
@@ -43,6 +44,7 @@ impl Followers {
         &mut self,
         config: &Arc<Config>,
         links: &Links,
+        pipelines: &mut Pipelines,
         hints: &mut FsWatcher,
     ) -> Result<()> {
         let wanted: HashMap<SourceId, &Log> = config.logs().collect();
@@ -55,16 +57,17 @@ impl Followers {
             // asked.
             running.task.stop();
         }
-        let (reply, checkpoints) = oneshot::channel();
-        let sent = self.queue.blocking_send(Message::Checkpoints(reply));
-        let checkpoints = sent
-            .ok()
-            .and_then(|()| checkpoints.blocking_recv().ok())
-            .context("the pipeline stopped")?;
+        let checkpoints = pipelines.configure(config)?;
         for (id, log) in wanted {
             if !self.running.contains_key(&id) {
-                let running =
-                    self.start(&id, log, &checkpoints, &links[&id.target], &config.redactor, hints);
+                let running = self.start(
+                    &id,
+                    log,
+                    &checkpoints,
+                    &links[&id.target],
+                    pipelines.queue(&id.target),
+                    hints,
+                );
                 self.running.insert(id, running);
             }
         }
@@ -75,19 +78,20 @@ impl Followers {
         &self,
         id: &SourceId,
         log: &Log,
-        checkpoints: &HashMap<SourceId, Checkpoint>,
+        checkpoints: &Checkpoints,
         connectors: &Arc<Connectors>,
-        redactor: &Redactor,
+        queue: mpsc::Sender<Message>,
         hints: &mut FsWatcher,
     ) -> Running {
         let machine = connectors.machine(log.remote);
-        let queue = self.queue.clone();
         let checkpoint = checkpoints.get(id).cloned();
         let saved = |name: &str| {
             checkpoints.get(&SourceId { target: id.target.clone(), name: name.to_owned() }).cloned()
         };
         let id = Arc::new(id.clone());
-        let redactor = redactor.clone();
+        let shared = self.shared.clone();
+        let redactor = shared.config().redactor.clone();
+        let format = log.format;
         let wrap = move |mut update: Update| {
             // The error may quote a command's last output, which can hold a secret.
             let members = update.members.iter_mut().map(|member| &mut member.update.state);
@@ -96,7 +100,8 @@ impl Followers {
                     *why = for_target(&redactor.redact(why, Level::Secrets), &id.target);
                 }
             }
-            Message::Source(id.clone(), Box::new(update))
+            let packs = shared.packs().expect("the packs are loaded before any log is followed");
+            Message::Source(id.clone(), Box::new(SiftedUpdate::new(update, format, &packs)))
         };
         let hint = Arc::new(Notify::new());
         let hinted = hint.clone();

@@ -241,7 +241,7 @@ impl Monitor {
         kind: &'static str,
         fields: impl IntoIterator<Item = (&'static str, String)>,
     ) {
-        self.send(Message::Signal(Signal::new(&self.target, kind, fields))).await;
+        self.send(Message::Signal(Signal::new(kind, fields))).await;
     }
 
     async fn send(&self, message: Message) {

@@ -1,13 +1,14 @@
 //! The running service: it performs what the core decides.
 //!
-//! Followers read logs into a bounded queue. The `pipeline` thread diagnoses and saves, the
-//! `executor` thread acts, `jobs` runs watches and tasks, `notifications` sends notices, and the
-//! `learner` clusters what no rule explains. The `supervisor` thread reloads packs and the config,
-//! and starts and stops followers and connections.
+//! Followers read logs into their target's `pipeline`, which diagnoses them on the workers' threads.
+//! The `committer` thread saves, the `executor` thread acts, `jobs` runs watches and tasks,
+//! `notifications` sends notices, and the `learner` clusters what no rule explains. The `supervisor`
+//! thread reloads packs and the config, and starts and stops pipelines, followers and connections.
 //!
 //! One thread asks another for something by a plain message. What they all need is in [`Shared`].
 
 mod checks;
+mod committer;
 mod connections;
 mod executor;
 mod followers;
@@ -36,12 +37,13 @@ use picket_config::Config;
 use picket_connectors as connectors;
 use picket_executor::Executor;
 use picket_platform::clock;
-use picket_store::{Checkpointer, Durability, Writer};
+use picket_store::{Checkpointer, Durability, Store, Writer};
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use self::committer::Committer;
 use self::executor::ExecutorService;
 pub use self::executor::{ExecutorHandle, signal_of};
 use self::jobs::Jobs;
@@ -50,7 +52,7 @@ use self::learner::Learner;
 pub use self::learner::{LearnerHandle, Review};
 pub use self::live::{News, Viewer};
 use self::notifications::NotificationWorker;
-use self::pipeline::Pipeline;
+use self::pipeline::{FeedbackRouter, Pipelines, Pulse};
 pub use self::pipeline::{Intake, PhaseChange};
 pub use self::proofs::Proofs;
 pub use self::shared::Shared;
@@ -59,9 +61,6 @@ pub use self::state_dir::StateDir;
 pub use self::status::{ConnectorState, DaemonStatus, SourceReport, TargetReport};
 use self::supervisor::{ConfigFile, Supervisor};
 use crate::model::Gateway;
-
-/// Reads that may wait for the pipeline. Beyond that, followers pause.
-const QUEUE_LENGTH: usize = 32;
 
 /// What the daemon looks after.
 #[derive(Clone, Copy, PartialEq)]
@@ -112,8 +111,8 @@ impl Daemon {
         });
         let shared = Shared::new(in_force.subscribe());
 
-        let (to_pipeline, pipeline_inbox) = mpsc::channel(QUEUE_LENGTH);
-        let (to_feedback, feedback) = mpsc::unbounded_channel();
+        let (to_committer, committer_inbox) = std::sync::mpsc::channel();
+        let feedback = FeedbackRouter::default();
         let (to_executor, executor_inbox) = mpsc::channel(executor::QUEUE_LENGTH);
         let (to_jobs, jobs_inbox) = mpsc::channel(jobs::QUEUE_LENGTH);
         let (to_learner, learner_inbox) = mpsc::channel(learner::QUEUE_LENGTH);
@@ -125,12 +124,22 @@ impl Daemon {
         let model = Gateway::open(&writer)?;
         let store = writer.store(Durability::Bulk)?.masking(config.redactor.clone());
         let keys = store.fallback_keys(config.redactor.clone())?;
-        let pipeline = Pipeline::new(
+        let pulse = Pulse::start();
+        let committer = Committer::new(
             store,
             Checkpointer::start(&writer)?,
-            keys.clone(),
+            pulse.clone(),
             to_executor.clone(),
-            (to_feedback.clone(), feedback),
+            feedback.clone(),
+            shared.clone(),
+        );
+        let pipelines = Pipelines::new(
+            Store::open_reader(writer.path())?,
+            keys.clone(),
+            pulse,
+            to_committer,
+            to_executor.clone(),
+            feedback.clone(),
             shared.clone(),
         )?;
         let supervisor = Supervisor::new(
@@ -138,7 +147,7 @@ impl Daemon {
             state_dir,
             writer.store(Durability::Normal)?.masking(config.redactor.clone()),
             in_force,
-            to_pipeline,
+            pipelines,
             to_executor.clone(),
             shared.clone(),
         )?;
@@ -152,9 +161,9 @@ impl Daemon {
             links: shared.in_force.borrow().links.clone(),
             own_handle: to_executor.clone(),
             jobs: to_jobs.clone(),
-            pipeline: to_feedback,
+            pipelines: feedback,
             shared: shared.clone(),
-            runtime: runtime.clone(),
+            runtime,
             in_flight: 0,
             stopping: None,
         };
@@ -173,7 +182,7 @@ impl Daemon {
         // They have threads of their own, since WASI's blocking calls must not run in a runtime.
         let stop = &shared.stop;
         let workers = [
-            spawn("pipeline", stop, move || pipeline.run(pipeline_inbox, &runtime))?,
+            spawn("committer", stop, || committer.run(committer_inbox))?,
             spawn("executor", stop, || executor.run(executor_inbox))?,
             spawn("jobs", stop, || jobs.run(jobs_inbox))?,
             spawn("supervisor", stop, || supervisor.run())?,

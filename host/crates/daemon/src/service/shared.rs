@@ -70,6 +70,11 @@ impl Shared {
         in_force.has_changed().then(|| in_force.clone())
     }
 
+    /// The same, for a caller that needs no copy of it.
+    pub(super) fn has_changed(&mut self) -> bool {
+        self.in_force.borrow_and_update().has_changed()
+    }
+
     /// Returns once [`Self::take_change`] has something to give.
     pub(super) async fn changed(&mut self) {
         match self.in_force.changed().await {

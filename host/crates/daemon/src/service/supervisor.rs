@@ -15,12 +15,12 @@ use picket_engine::packs::{Pack, PackSet};
 use picket_sources::{FsWatcher, Subscription};
 use picket_store::Store;
 use tokio::runtime::Handle;
-use tokio::sync::{Notify, mpsc, watch};
+use tokio::sync::{Notify, watch};
 
 use super::connections::Connections;
 use super::followers::Followers;
 use super::pack_folder::{PackFolder, REMOVAL_GRACE};
-use super::pipeline::Message;
+use super::pipeline::Pipelines;
 use super::shared::{InForce, Links};
 use super::{ExecutorHandle, Scope, Shared, StateDir, untrusted_grants};
 
@@ -54,6 +54,7 @@ pub struct Supervisor {
     assembled: Option<Assembled>,
     connections: Connections,
     followers: Followers,
+    pipelines: Pipelines,
     watcher: FsWatcher,
     subscriptions: Vec<Subscription>,
     /// Asks for a look at the config and the packs.
@@ -77,7 +78,7 @@ impl Supervisor {
         state_dir: &StateDir,
         store: Store,
         in_force: watch::Sender<InForce>,
-        pipeline: mpsc::Sender<Message>,
+        mut pipelines: Pipelines,
         executor: ExecutorHandle,
         shared: Shared,
     ) -> Result<Self> {
@@ -86,9 +87,9 @@ impl Supervisor {
         let on_loaded = reload.clone();
         let config = shared.config();
         let builtins = loader.builtins()?;
-        let mut connections = Connections::new(pipeline.clone(), executor, shared.clone());
+        let mut connections = Connections::new(executor, shared.clone());
         // The operator can act while the packs are still loading.
-        let links = connections.configure(&config);
+        let links = connections.configure(&config, &mut pipelines);
         in_force.send_modify(|in_force| in_force.links = links);
         Ok(Self {
             file,
@@ -103,7 +104,8 @@ impl Supervisor {
             }),
             assembled: None,
             connections,
-            followers: Followers::new(pipeline),
+            followers: Followers::new(shared.clone()),
+            pipelines,
             watcher: FsWatcher::new(),
             subscriptions: Vec::new(),
             reload,
@@ -113,7 +115,7 @@ impl Supervisor {
         })
     }
 
-    /// Runs until told to stop. Dropping the queue then stops the pipeline.
+    /// Runs until told to stop. Dropping their queues then stops the pipelines.
     pub fn run(mut self) -> Result<()> {
         self.await_first_packs();
         self.apply(true)?;
@@ -196,7 +198,7 @@ impl Supervisor {
         }
         match self.store.scrub() {
             Ok(()) => self.scrubbed = known,
-            // The pipeline tells of a database that cannot be written, and the next look tries again.
+            // The committer tells of a database that cannot be written, and the next look tries again.
             Err(error) => tracing::debug!("cannot mask what is stored: {error:#}"),
         }
     }
@@ -208,7 +210,7 @@ impl Supervisor {
             return Ok(());
         }
         untrusted_grants::remember(&self.untrusted_grants, &self.config.policy);
-        let links = self.connections.configure(&self.config);
+        let links = self.connections.configure(&self.config, &mut self.pipelines);
         let Assembled { policy, set, .. } =
             self.assembled.as_ref().expect("they were just assembled");
         self.in_force.send_replace(InForce {
@@ -228,12 +230,12 @@ impl Supervisor {
             let reload = self.reload.clone();
             self.subscriptions.push(self.watcher.subscribe(path, move || reload.notify_one()));
         }
-        self.followers.configure(&self.config, links, &mut self.watcher)?;
+        self.followers.configure(&self.config, links, &mut self.pipelines, &mut self.watcher)?;
         self.watcher.refresh();
         Ok(())
     }
 
-    /// The matcher is built here, so that the pipeline only has to swap a pointer.
+    /// The matcher is built here, so that a pipeline only has to swap a pointer.
     /// True if the packs or their rights have changed.
     fn assemble_packs(&mut self) -> bool {
         self.folder.promote(&self.builtins, &self.config.policy);

@@ -75,7 +75,7 @@
  * @typedef {{ file: string | null, line: number | null, message: string, hint: string | null }} Mistake
  * @typedef {{ calls: number, max_calls: number }} Budget
  * @typedef {{
- *   name: string, version: string, file: string | null, trusted: boolean, replaces: string | null, quarantined_on: string[],
+ *   name: string, version: string, file: string | null, trusted: boolean, replaces: string | null, quarantined_on: string[], slow_on: string[],
  *   state: string, rules: number, events: number, busy_ms: number, shed: number, faults: number,
  *   last_fault: string | null, requests: string[], grants: string[], shadow: boolean,
  * }} Pack

@@ -16,7 +16,7 @@ const TONES = Object.entries({
   good: "up reading done verified completed ok learned approved safe run hit",
   accent: "running queued verifying intent asking",
   ask: "pending ask",
-  warn: "warning waiting unverified scheduled risky dry-run shadow interrupted",
+  warn: "warning waiting unverified scheduled risky dry-run shadow interrupted slow",
   bad: "error critical down failing failed unknown escalated quarantined abandoned timeout stalled refuse",
   info: "info acknowledged connecting starting",
 });

@@ -68,6 +68,9 @@ function troubles({ status, approvals }, news) {
     ...status.packs
       .filter(({ state }) => state === "quarantined")
       .map(({ name, last_fault, quarantined_on }) => broken("stopped", `The pack ${name} is quarantined on ${quarantined_on.join(", ")}`, last_fault, "#/packs")),
+    ...status.packs
+      .filter(({ slow_on }) => slow_on.length)
+      .map(({ name, slow_on }) => broken("slow", `The pack ${name} is in the slow lane on ${slow_on.join(", ")}`, "Its findings come late.", "#/packs")),
     ...status.channels
       .filter(({ last_error, waiting }) => last_error && waiting)
       .map(({ name, waiting, last_error }) => broken("failing", `${counted(waiting, "notice")} cannot reach ${name}`, last_error)),

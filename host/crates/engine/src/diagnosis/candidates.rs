@@ -1,6 +1,7 @@
 //! Finds the lines on which some pattern is worth running.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use picket_core::records::{Record, Records};
 
@@ -12,37 +13,42 @@ pub struct CandidateLines<'a> {
     packs: &'a PackSet,
     records: &'a Records<'a>,
     search: Search<'a, Candidate>,
-    /// Where the searched text starts in that of the records.
-    offset: usize,
-    /// The first line that has not been passed.
-    next: usize,
+    /// The lines that have not been passed.
+    lines: Range<usize>,
+    /// Those of them whose envelopes may hide a literal.
+    hiding: &'a [usize],
 }
 
 impl<'a> CandidateLines<'a> {
-    /// `text` is the records' from line `first` on, and `sifted` tells of it.
+    /// `text` is that of the records, and `sifted` tells of it.
     pub fn new(
         packs: &'a PackSet,
         records: &'a Records<'a>,
-        first: usize,
         text: &'a str,
-        sifted: Sifted,
+        sifted: &'a Sifted,
+        lines: Range<usize>,
     ) -> Self {
-        let search = packs.matcher.search_sifted(text, sifted);
-        Self { packs, records, search, offset: records.start(first), next: first }
+        let bytes = records.start(lines.start)..records.start(lines.end);
+        let search = packs.matcher.search_sifted(text, sifted, bytes);
+        let before = |first| records.hiding().partition_point(|&line| line < first);
+        let hiding = &records.hiding()[before(lines.start)..before(lines.end)];
+        Self { packs, records, search, lines, hiding }
     }
 
     /// A line's position, and its candidates in order.
     pub fn next_line(&mut self) -> Option<(usize, Cow<'_, [Candidate]>)> {
         let Self { packs, records, .. } = *self;
-        let sifted = self.search.peek().map(|inside| records.line_at(self.offset + inside));
+        let sifted = self.search.peek().map(|inside| records.line_at(inside));
         let hiding = if packs.wants_every_record {
-            Some(self.next).filter(|&next| next < records.count())
+            self.lines.clone().next()
         } else {
-            let hiding = records.hiding();
-            hiding.get(hiding.partition_point(|&line| line < self.next)).copied()
+            self.hiding.first().copied()
         };
         let index = sifted.into_iter().chain(hiding).min()?;
-        self.next = index + 1;
+        self.lines.start = index + 1;
+        while self.hiding.first().is_some_and(|&line| line <= index) {
+            self.hiding = &self.hiding[1..];
+        }
         let in_raw = if sifted == Some(index) { self.search.next_line()?.1 } else { &[] };
         let candidates = match records.get(index) {
             Some(record) => of_record(packs, record, in_raw).into(),

@@ -1,30 +1,24 @@
 //! Diagnoses everything that one target gives.
 
+mod deciding;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
 use std::sync::Arc;
 
 use picket_core::lines::{Arrival, Block, LogClock, Numbering, StreamName, Written};
 use picket_core::probe::{Answer, quoted_path};
-use picket_core::records::{Format, Limit, MAX_PASSED_LINES};
+use picket_core::records::Format;
 use picket_core::time::Millis;
 
-use super::candidates::CandidateLines;
-use super::context::{Rest, Wait};
-use super::dispatch::{Dispatcher, MAX_BATCH_EVENTS, Outcome, TimedHit};
-use super::hits::{FoundHit, HitFinder};
-use super::merge::Merger;
-use super::timeline::Timeline;
+use super::dispatch::{Dispatcher, Outcome};
+use super::sifted_block::Survey;
 use super::trace::Traced;
-use super::window::Window;
-use super::{Stream, trace};
-use crate::contract::types::{Hit, Pairs, Signal};
-use crate::matcher::Sifted;
+use super::{SiftedBlock, Stream, trace};
+use crate::contract::types::{Pairs, Signal};
+use crate::helpers::Helpers;
 use crate::packs::{ActivePack, Pack, PackSet};
-use crate::sandbox::{Entry, Fault, PackState};
+use crate::sandbox::{Entry, PackState};
 
-/// Hits are sent on once they hold this much text.
-const MAX_BATCH_BYTES: usize = 1 << 20;
 /// The least time between wake-ups, so that a pack which always asks to be woken at once cannot
 /// keep a core busy.
 const WAKE_GAP: Millis = 20;
@@ -32,20 +26,14 @@ const WAKE_GAP: Millis = 20;
 /// cannot.
 const CATCH_UP: Millis = 1500;
 
-/// The end of a stream's window that the matcher has sifted already.
-#[derive(Default)]
-struct SiftedTail {
-    /// Its length in bytes.
-    length: usize,
-    sifted: Sifted,
-}
-
 pub struct Diagnoser {
     /// The packs that the target asked for, if not all.
     pub wanted_packs: Option<Vec<String>>,
     /// Its lines' times are made up. They are fed as behind, so that no pause cuts a trace short,
     /// and yet wake-ups fall due.
     pub is_paced: bool,
+    /// They share the matching of a busy log, which changes no result.
+    pub helpers: Option<Arc<Helpers>>,
     streams: BTreeMap<StreamName, Stream>,
     dispatcher: Dispatcher,
     /// The clock for a log from the past. Without one, each stream has its own timeline.
@@ -63,6 +51,7 @@ impl Diagnoser {
         Self {
             wanted_packs: None,
             is_paced: false,
+            helpers: None,
             streams: BTreeMap::new(),
             dispatcher: Dispatcher::new(target, saved),
             log_clock: None,
@@ -75,6 +64,27 @@ impl Diagnoser {
     /// For a log from the past, whose own timestamps tell the time.
     pub fn on_log_clock(target: &str, now: Millis) -> Self {
         Self { log_clock: Some(LogClock::starting_at(now)), ..Self::live(target, None) }
+    }
+
+    /// From now on, a pack that takes too much time has its events put aside for
+    /// [`Self::work_in_slow_lane`].
+    pub fn with_slow_lanes(mut self) -> Self {
+        self.dispatcher.open_slow_lanes();
+        self
+    }
+
+    pub fn has_slow_work(&self) -> bool {
+        self.dispatcher.has_slow_work()
+    }
+
+    /// Takes about as long as one slow call.
+    pub fn work_in_slow_lane(&mut self, packs: &PackSet, now: Millis) -> Outcome {
+        let mut out = Outcome::default();
+        let serving: Vec<_> = self.serving(packs).collect();
+        let lines_read =
+            |name: &StreamName| self.streams.get(name).map_or(u64::MAX, Stream::lines_read);
+        self.dispatcher.work_in_slow_lane(&serving, lines_read, now, &mut out);
+        self.numbered(out)
     }
 
     /// Carries on a saved stream. It counts as behind and cut off until its source says otherwise.
@@ -125,6 +135,7 @@ impl Diagnoser {
         let unbroken: HashSet<_> =
             new.active.iter().filter(has_seen_all).map(|active| active.pack.name()).collect();
         self.dispatcher.note_gap(|pack| !unbroken.contains(pack));
+        self.dispatcher.keep_slow_lanes_of(new);
     }
 
     pub fn stream(&self, name: &StreamName) -> Option<&Stream> {
@@ -143,16 +154,15 @@ impl Diagnoser {
         arrival: Arrival,
         now: Millis,
     ) -> Outcome {
-        let sifted = packs.matcher.sift(&block.text);
-        self.feed_sifted(packs, name, (block, sifted), arrival, now)
+        let block = SiftedBlock::new(block, arrival.format, packs.matcher.clone());
+        self.feed_sifted(packs, name, block, arrival, now)
     }
 
-    /// The same, for a block that these packs' matcher has sifted already.
     pub fn feed_sifted(
         &mut self,
         packs: &PackSet,
         name: &StreamName,
-        (block, sifted): (Block, Sifted),
+        block: SiftedBlock,
         arrival: Arrival,
         now: Millis,
     ) -> Outcome {
@@ -165,8 +175,8 @@ impl Diagnoser {
         if std::mem::replace(&mut stream.cut_off, arrival.cut_off) && !arrival.cut_off {
             self.dispatcher.note_gap(|_| true);
         }
+        let (block, newest) = block.into_parts(arrival.format, &packs.matcher);
         if !block.text.is_empty() {
-            let newest = SiftedTail { length: block.text.len(), sifted };
             stream.numbers.note(stream.lines_read() + 1, arrival.numbering);
             stream.window.append(block, arrival.written, now);
             stream.last_came = now;
@@ -199,7 +209,7 @@ impl Diagnoser {
     pub fn tick(&mut self, packs: &PackSet, now: Millis) -> Outcome {
         let mut out = Outcome::default();
         for name in self.waiting_streams() {
-            self.advance(packs, &name, SiftedTail::default(), false, now, &mut out);
+            self.advance(packs, &name, Survey::nothing(), false, now, &mut out);
         }
         self.resumed.take_if(|resumed| now.abs_diff(*resumed) >= CATCH_UP);
         if let Some(horizon) = self.wake_horizon().filter(|_| self.resumed.is_none()) {
@@ -251,7 +261,7 @@ impl Diagnoser {
     /// Decides all that the stream holds, as if it had been quiet for long.
     pub fn flush(&mut self, packs: &PackSet, name: &StreamName, now: Millis) -> Outcome {
         let mut out = Outcome::default();
-        self.advance(packs, name, SiftedTail::default(), true, now, &mut out);
+        self.advance(packs, name, Survey::nothing(), true, now, &mut out);
         self.numbered(out)
     }
 
@@ -341,136 +351,6 @@ impl Diagnoser {
     ) {
         for active in self.serving(packs).collect::<Vec<_>>() {
             self.dispatcher.wake_ups(active, time, ended, now, out);
-        }
-    }
-
-    /// Decides lines up to the first hit that still waits for its context.
-    fn advance(
-        &mut self,
-        packs: &PackSet,
-        name: &StreamName,
-        newest: SiftedTail,
-        flush: bool,
-        now: Millis,
-        out: &mut Outcome,
-    ) {
-        let Some(mut stream) = self.streams.remove(name) else { return };
-        let serves = |active: &ActivePack| {
-            active.serves(self.wanted_packs.as_deref())
-                && !self.dispatcher.is_quarantined(active, now)
-        };
-        let serving: Vec<bool> = packs.active.iter().map(serves).collect();
-        let mut merger = std::mem::take(&mut stream.merger);
-        let mut timeline = std::mem::take(&mut stream.timeline);
-        let window = &stream.window;
-        let mut timed_to = window.undecided;
-        let text = &window.text[window.undecided..];
-        let older = &text[..text.len() - newest.length];
-        let sifted = packs.matcher.sift(older).then(older.len(), newest.sifted);
-        let records = window.records(stream.format);
-        let first = records.line_at(window.undecided);
-        let first_number = window.decided_lines + 1 - first as u64;
-        let mut finder = HitFinder::new(packs, &serving, &records, first_number);
-        let mut lines = CandidateLines::new(packs, &records, first, text, sifted);
-        let mut undecided = records.count();
-        let mut pending = Vec::new();
-        let mut pending_bytes = 0;
-
-        while let Some((index, candidates)) = lines.next_line() {
-            let line = records.start(index)..records.start(index + 1);
-            let mut found = finder.on_line(index, window.is_whole(line.start), &candidates);
-            if records.is_unfinished(index) && records.count() - index <= MAX_PASSED_LINES {
-                found.wait = found.wait.max(Wait { rest: Rest::Expected, latest: index });
-            }
-            let came = window.read_at(line.start).came;
-            if found.wait.rest != Rest::None && !flush {
-                stream.awaited = found.wait.rest;
-                stream.awaited_since = window.read_at(records.start(found.wait.latest)).came;
-                if !stream.hit_has_waited(came, now) {
-                    undecided = index;
-                    break;
-                }
-            }
-            match records.get(index).and_then(|record| record.limit) {
-                Some(Limit::Size | Limit::Depth) => out.refused += 1,
-                Some(Limit::Line) => out.cut += 1,
-                None => {}
-            }
-            if found.hits.is_empty() {
-                continue;
-            }
-            let number = first_number + index as u64;
-            let written = self.pass(&mut timeline, window, timed_to..line.end);
-            let time = written.time().unwrap_or_else(|| self.time(came));
-            timed_to = line.end;
-            for FoundHit { pack_index, hit, wrapping } in found.hits {
-                let texts = hit.before.iter().chain([&hit.text]).chain(&hit.after);
-                pending_bytes += texts.map(String::len).sum::<usize>();
-                pending
-                    .push((pack_index, TimedHit { hit: Hit { time, ..hit }, written, wrapping }));
-            }
-            if pending.len() >= MAX_BATCH_EVENTS || pending_bytes >= MAX_BATCH_BYTES {
-                self.dispatch(packs, name, std::mem::take(&mut pending), &mut merger, now, out);
-                merger.release(number, |_| false, out);
-                pending_bytes = 0;
-            }
-        }
-        self.dispatch(packs, name, pending, &mut merger, now, out);
-        for (position, is_due_to_long_line) in finder.too_slow() {
-            let active = &packs.active[position];
-            let fault = Fault::SlowPatterns;
-            out.faults.push(self.dispatcher.record_fault(active, fault, is_due_to_long_line, now));
-        }
-        // Time passes on lines that hit nothing too.
-        self.pass(&mut timeline, window, timed_to..records.start(undecided));
-        if self.log_clock.is_some() {
-            self.wake_ups(packs, self.time(now), false, now, out);
-        }
-
-        let progress = window.progress(&records, undecided);
-        stream.window.decide(progress);
-        let has_waited = stream.fallback_has_waited(now);
-        merger.release(stream.window.decided_lines, |since| flush || has_waited(since), out);
-        self.streams.insert(name.clone(), Stream { merger, timeline, ..stream });
-    }
-
-    /// Moves over these lines, and gives the time of the last.
-    fn pass(&mut self, timeline: &mut Timeline, window: &Window, lines: Range<usize>) -> Written {
-        let Some(clock) = &mut self.log_clock else { return timeline.pass(window, lines) };
-        clock.read_latest(&window.text[lines]);
-        clock.written()
-    }
-
-    fn dispatch(
-        &mut self,
-        packs: &PackSet,
-        name: &StreamName,
-        hits: Vec<(usize, TimedHit)>,
-        merger: &mut Merger,
-        now: Millis,
-        out: &mut Outcome,
-    ) {
-        let mut by_pack = BTreeMap::<usize, Vec<TimedHit>>::new();
-        for (position, hit) in hits {
-            by_pack.entry(position).or_default().push(hit);
-        }
-        let mut findings = Vec::new();
-        for (position, hits) in by_pack {
-            let active = &packs.active[position];
-            let on_log_clock = self.log_clock.is_some();
-            let dispatcher = &mut self.dispatcher;
-            let found = match &mut self.traced {
-                None => dispatcher.hits(active, name, hits, on_log_clock, now, out),
-                Some(traced) => {
-                    let pack = trace::PackInSet { position, active };
-                    trace::one_by_one(traced, dispatcher, pack, name, hits, now, out)
-                }
-            };
-            findings.extend(found.into_iter().map(|finding| (active, finding)));
-        }
-        findings.sort_by_key(|(_, finding)| finding.line);
-        for (active, finding) in findings {
-            merger.hold(finding, active, now);
         }
     }
 }

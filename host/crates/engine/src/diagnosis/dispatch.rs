@@ -1,21 +1,24 @@
 //! Shows events to packs, and contains their faults.
 
-use std::collections::{HashMap, HashSet};
+mod call;
+mod slow_work;
+
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use picket_core::finding::{Finding, Proposal};
+use picket_core::finding::Finding;
 use picket_core::lines::{StreamName, Written};
 use picket_core::probe::{self, Answer, Ask};
 use picket_core::text::length_of_time;
 use picket_core::time::Millis;
 
-use super::hits::ORDINARY_LINE_BYTES;
-use super::{Hidden, PlacedReport, lifecycle};
+pub use self::call::Call;
+use self::call::{Called, ask_where_unseen_counted, has_long_line};
+use super::slow_lane::Account;
+use super::{Hidden, PlacedReport};
 use crate::contract::types::{Batch, Event, Hit, Signal, WakeUp};
 use crate::packs::{ActivePack, Origin};
-use crate::sandbox::{
-    Asked, Attachments, CallContext, DueWake, Entry, Fault, Handled, PackState, Wrapping,
-};
+use crate::sandbox::{CallContext, DueWake, Entry, Fault, PackState, Wrapping};
 
 pub const MAX_BATCH_EVENTS: usize = 256;
 /// Answers are sent on once they hold this much.
@@ -33,6 +36,8 @@ pub struct Outcome {
     pub asks: Vec<Ask>,
     pub hidden: Vec<Hidden>,
     pub faults: Vec<FaultReport>,
+    /// The packs that have fallen so far behind in the slow lane that the owner should be told.
+    pub too_slow: Vec<String>,
     /// How many records were too large or too deep to unwrap, and were read as plain text.
     pub refused: u64,
     /// How many were unwrapped, but had a line of their message cut.
@@ -42,6 +47,15 @@ pub struct Outcome {
 impl Outcome {
     pub(super) fn report(&mut self, finding: Finding, in_shadow: bool) {
         if in_shadow { &mut self.shadowed } else { &mut self.findings }.push(finding);
+    }
+
+    /// For findings that no line led to, which are not merged.
+    fn report_enabled(&mut self, findings: Vec<Finding>, active: &ActivePack) {
+        for finding in findings {
+            if !active.disabled_rules.contains(&finding.rule) {
+                self.report(finding, active.shadow);
+            }
+        }
     }
 }
 
@@ -82,32 +96,15 @@ impl TimedHit {
     }
 }
 
-/// What one call shows a pack.
-#[derive(Default)]
-struct Events {
-    events: Vec<Event>,
-    attachments: Attachments,
-}
-
-/// What came of one call.
-struct Called {
-    findings: Vec<Finding>,
-    reports: Vec<PlacedReport>,
-    asks: Vec<Ask>,
-}
-
-impl From<Vec<Event>> for Events {
-    fn from(events: Vec<Event>) -> Self {
-        Self { events, attachments: Attachments::default() }
-    }
-}
-
 /// Calls packs on behalf of one target, and holds their state for it.
 pub struct Dispatcher {
     target: String,
     durable: bool,
     /// State is kept by the pack's name, so that it outlasts the pack's versions.
     states: HashMap<String, PackState>,
+    /// The time that each pack has spent, in the order of their turns in the slow lane. None if
+    /// every pack is waited for.
+    accounts: Option<Vec<Account>>,
 }
 
 impl Dispatcher {
@@ -117,6 +114,7 @@ impl Dispatcher {
             target: target.to_owned(),
             durable: saved.is_some(),
             states: saved.unwrap_or_default(),
+            accounts: None,
         }
     }
 
@@ -150,18 +148,21 @@ impl Dispatcher {
             // A batch that runs out of time is tried again hit by hit, so batching for a faulty
             // pack only adds to the stall.
             let has_faulted = active.pack.has_faulted_lately(&self.target, now);
-            let size = if has_faulted { 1 } else { MAX_BATCH_EVENTS };
-            let mut events = Events::default();
+            let affordable = self.account(active, now).map(|account| account.batch_size());
+            let size = if has_faulted { 1 } else { affordable.unwrap_or(MAX_BATCH_EVENTS) };
+            let mut call =
+                Call { stream: stream.clone(), ..Call::without_lines(Vec::new(), call_context) };
             for TimedHit { hit, wrapping, .. } in together.take(size) {
-                events.events.push(Event::Hit(hit));
-                events.attachments.wrappings.push(wrapping);
+                call.events.push(Event::Hit(hit));
+                call.attachments.wrappings.push(wrapping);
             }
-            // A stamp from the future must not expire state that live lines still need.
-            self.drop_expired(
-                active,
-                if on_log_clock { call_context.time } else { call_context.time.min(now) },
-            );
-            findings.extend(self.send(active, stream, events, call_context, now, out));
+            if !self.has_waiting(active) {
+                // A stamp from the future must not expire state that live lines still need.
+                let time =
+                    if on_log_clock { call_context.time } else { call_context.time.min(now) };
+                self.drop_expired(active, time);
+            }
+            findings.extend(self.send(active, call, now, out));
         }
         findings
     }
@@ -169,13 +170,8 @@ impl Dispatcher {
     pub fn signal(&mut self, active: &ActivePack, signal: &Signal, now: Millis, out: &mut Outcome) {
         if active.pack.manifest.signals.contains(&signal.kind) {
             let call_context = CallContext::new(signal.time, Written::Live(signal.time));
-            self.send_without_lines(
-                active,
-                vec![Event::Signal(signal.clone())].into(),
-                call_context,
-                now,
-                out,
-            );
+            let call = Call::without_lines(vec![Event::Signal(signal.clone())], call_context);
+            self.send_without_lines(active, call, now, out);
         }
     }
 
@@ -191,7 +187,8 @@ impl Dispatcher {
         let mut answers = answers.iter().peekable();
         while let Some(first) = answers.peek() {
             let is_live = first.ask.is_live;
-            let mut batch = Events::default();
+            let written = if is_live { Written::Live(time) } else { Written::Unknown };
+            let mut batch = Call::without_lines(Vec::new(), CallContext::new(time, written));
             let mut bytes = 0;
             while batch.events.len() < MAX_BATCH_EVENTS
                 && bytes < MAX_ANSWER_BYTES
@@ -206,8 +203,7 @@ impl Dispatcher {
                 }));
                 batch.attachments.answers.push(answer.clone());
             }
-            let written = if is_live { Written::Live(time) } else { Written::Unknown };
-            self.send_without_lines(active, batch, CallContext::new(time, written), now, out);
+            self.send_without_lines(active, batch, now, out);
         }
     }
 
@@ -220,7 +216,8 @@ impl Dispatcher {
         now: Millis,
         out: &mut Outcome,
     ) {
-        if self.is_quarantined(active, now) {
+        // A hit that waits in the slow lane may call a wake-up off.
+        if self.is_quarantined(active, now) || self.has_waiting(active) {
             return;
         }
         let Some(state) = self.states.get_mut(active.pack.name()) else { return };
@@ -231,13 +228,8 @@ impl Dispatcher {
                 Event::WakeUp(WakeUp { key: key.clone(), time: *due, input_ended: *due > time })
             };
             let call_context = CallContext::new(due[0].time, due[0].written);
-            self.send_without_lines(
-                active,
-                due.iter().map(event).collect::<Vec<_>>().into(),
-                call_context,
-                now,
-                out,
-            );
+            let call = Call::without_lines(due.iter().map(event).collect(), call_context);
+            self.send_without_lines(active, call, now, out);
         }
     }
 
@@ -267,7 +259,11 @@ impl Dispatcher {
     }
 
     pub fn next_wake(&self, active: &ActivePack) -> Option<Millis> {
-        let due = self.states.get(active.pack.name())?.next_wake()?;
+        let due = self
+            .states
+            .get(active.pack.name())?
+            .next_wake()
+            .filter(|_| !self.has_waiting(active))?;
         Some(active.pack.quarantined_until(&self.target, due).unwrap_or(due))
     }
 
@@ -303,58 +299,73 @@ impl Dispatcher {
     fn send_without_lines(
         &mut self,
         active: &ActivePack,
-        events: Events,
-        call_context: CallContext,
+        call: Call,
         now: Millis,
         out: &mut Outcome,
     ) {
-        let findings = self.send(active, &StreamName::default(), events, call_context, now, out);
-        let enabled =
-            findings.into_iter().filter(|finding| !active.disabled_rules.contains(&finding.rule));
-        for finding in enabled {
-            out.report(finding, active.shadow);
-        }
+        let findings = self.send(active, call, now, out);
+        out.report_enabled(findings, active);
     }
 
     fn send(
         &mut self,
         active: &ActivePack,
-        stream: &StreamName,
-        events: Events,
-        call_context: CallContext,
+        call: Call,
+        now: Millis,
+        out: &mut Outcome,
+    ) -> Vec<Finding> {
+        match self.unless_put_aside(active, call, now) {
+            Some(call) => self.send_now(active, call, now, out),
+            None => Vec::new(),
+        }
+    }
+
+    fn send_now(
+        &mut self,
+        active: &ActivePack,
+        call: Call,
         now: Millis,
         out: &mut Outcome,
     ) -> Vec<Finding> {
         if self.is_quarantined(active, now) {
             return Vec::new();
         }
-        let Events { events, attachments } = events;
+        let Call { stream, events, attachments, context } = call;
         let batch = Batch {
             target: self.target.clone(),
-            source: stream.source.clone(),
-            stream: stream.stream.clone(),
+            source: stream.source,
+            stream: stream.stream,
             settings: active.settings.clone(),
             events,
         };
         let state = self.state(active);
-        state.begin(call_context);
-        let fault = match call(active, &batch, &attachments, state) {
+        state.begin(context);
+        let before =
+            (active.pack.origin != Origin::Builtin).then(picket_platform::clock::thread_time);
+        let called = call::make(active, &batch, &attachments, state);
+        let has_read_unseen = state.has_read_unseen();
+        let took =
+            before.map(|before| picket_platform::clock::thread_time() - before).unwrap_or_default();
+        // A quarantine deals with a pack that fails on a line of its own accord.
+        let is_own_fault = called.is_err() && batch.events.len() == 1 && !has_long_line(&batch);
+        if let Some(account) = self.account(active, now).filter(|_| !is_own_fault) {
+            account.charge(took, batch.events.len());
+        }
+        let fault = match called {
             Ok(Called { mut findings, reports, mut asks }) => {
-                if state.has_read_unseen() {
-                    for ask in &mut asks {
-                        ask.is_live = false;
-                    }
+                for ask in &mut asks {
+                    ask.is_live &= !has_read_unseen;
                 }
                 out.reports.extend(reports);
                 out.asks.extend(asks);
-                if call_context.written.is_live()
-                    && state.has_read_unseen()
+                if context.written.is_live()
+                    && has_read_unseen
                     && let Err(fault) = ask_where_unseen_counted(
                         &mut findings,
                         active,
                         &batch,
                         &attachments,
-                        call_context,
+                        context,
                     )
                 {
                     out.faults.push(self.record_fault(active, fault, has_long_line(&batch), now));
@@ -372,10 +383,11 @@ impl Dispatcher {
             [_] => {}
             // One bad line must not cost the others their diagnosis.
             _ => {
-                for (position, event) in batch.events.into_iter().enumerate() {
-                    let alone =
-                        Events { events: vec![event], attachments: attachments.of_event(position) };
-                    findings.extend(self.send(active, stream, alone, call_context, now, out));
+                let stream = StreamName { source: batch.source, stream: batch.stream };
+                for alone in
+                    (Call { stream, events: batch.events, attachments, context }).one_by_one()
+                {
+                    findings.extend(self.send(active, alone, now, out));
                 }
             }
         }
@@ -387,78 +399,13 @@ impl Dispatcher {
     }
 
     fn state(&mut self, active: &ActivePack) -> &mut PackState {
-        let fresh = if self.durable { || PackState::durable([]) } else { PackState::default };
-        let state = self.states.entry(active.pack.name().to_owned()).or_insert_with(fresh);
+        let name = active.pack.name();
+        if !self.states.contains_key(name) {
+            let fresh = if self.durable { PackState::durable([]) } else { PackState::default() };
+            self.states.insert(name.to_owned(), fresh);
+        }
+        let state = self.states.get_mut(name).expect("added above");
         state.set_builtin(active.pack.origin == Origin::Builtin);
         state
     }
-}
-
-fn call(
-    active: &ActivePack,
-    batch: &Batch,
-    attachments: &Attachments,
-    state: &mut PackState,
-) -> Result<Called, Fault> {
-    let written = state.written();
-    let Handled { findings, said, asked } = active.pack.handle(batch, attachments, state)?;
-    let finding =
-        |reported| super::reported::finding(reported, batch, attachments, active, written);
-    let reports = said.into_iter().filter_map(|said| lifecycle::report(said, batch, active));
-    let ask = |Asked { event, probe, question, tag }| {
-        let is_whole = !matches!(&batch.events[event as usize], Event::Hit(hit) if !hit.whole);
-        Ask {
-            pack: active.pack.name().to_owned(),
-            probe,
-            question,
-            tag,
-            is_live: written.is_live() && is_whole,
-        }
-    };
-    Ok(Called {
-        findings: findings.into_iter().map(finding).collect(),
-        reports: reports.collect(),
-        asks: asked.into_iter().map(ask).collect(),
-    })
-}
-
-fn has_long_line(batch: &Batch) -> bool {
-    batch.events.iter().any(|event| {
-        let Event::Hit(hit) = event else { return false };
-        let mut lines = hit.before.iter().chain([&hit.text]).chain(&hit.after);
-        lines.any(|line| line.len() > ORDINARY_LINE_BYTES)
-    })
-}
-
-/// Makes a proposal ask first if it may rest on remembered lines that were not live. The host cannot
-/// see how a pack used those, so it shows the pack the batch again with empty state. Only what the
-/// pack still proposes may run without approval.
-fn ask_where_unseen_counted(
-    findings: &mut [Finding],
-    active: &ActivePack,
-    batch: &Batch,
-    attachments: &Attachments,
-    call_context: CallContext,
-) -> Result<(), Fault> {
-    let proposals = findings.iter_mut().flat_map(|finding| &mut finding.proposals);
-    let unasked: Vec<&mut Proposal> = proposals.filter(|proposal| !proposal.ask_first).collect();
-    if unasked.is_empty() {
-        return Ok(());
-    }
-    let mut no_memory = PackState::default();
-    no_memory.begin(call_context);
-    let afresh = call(active, batch, attachments, &mut no_memory).map(|called| called.findings);
-    let sure = afresh
-        .iter()
-        .flatten()
-        .flat_map(|finding| &finding.proposals)
-        .filter(|proposal| !proposal.ask_first);
-    let sure: HashSet<_> = sure.map(|proposal| (&proposal.kind, &proposal.arguments)).collect();
-    for proposal in unasked {
-        if !sure.contains(&(&proposal.kind, &proposal.arguments)) {
-            proposal.ask_first = true;
-            proposal.reason += " (Lines that were already in the log counted towards this, or ones that others could have written, so Picket did not see it all happen.)";
-        }
-    }
-    afresh.map(drop)
 }

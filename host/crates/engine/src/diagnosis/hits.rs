@@ -1,16 +1,16 @@
 //! Runs the regexes on a candidate line, and makes its hits.
 
 mod budget;
+mod exclusions;
 mod in_record;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use picket_core::records::{Field, Line, Record, Records};
-use picket_platform::clock::Stopwatch;
 
-pub use self::budget::ORDINARY_LINE_BYTES;
-use self::budget::{Matching, Spent};
+use self::budget::{Matching, Scratch};
+pub use self::budget::{ORDINARY_LINE_BYTES, Spent};
 use super::context::{self, Shown, Wait};
 use super::forms::{Form, Kind};
 use crate::contract::records::Selection;
@@ -23,15 +23,15 @@ const MAX_HITS_PER_LINE: usize = 64;
 /// The same for all the lines of one record.
 const MAX_HITS_PER_RECORD: usize = 256;
 
-/// Finds the hits of one block, and stops matching for a pack whose patterns are too slow.
+/// Finds hits on one thread, and stops matching for a pack whose patterns are too slow.
 pub struct HitFinder<'a> {
     packs: &'a PackSet,
-    serving: &'a [bool],
+    /// One for each pack. None for a pack that is not served.
+    spent: &'a [Option<Spent>],
     records: &'a Records<'a>,
     /// The running number of the first of the records.
     first_number: u64,
-    spent: Vec<Spent>,
-    stopwatch: Stopwatch,
+    scratch: Scratch,
 }
 
 /// A line's hits. Their time is not set yet.
@@ -40,6 +40,8 @@ pub struct LineHits {
     pub hits: Vec<FoundHit>,
     /// The longest wait for more lines that any of the hits asks for.
     pub wait: Wait,
+    /// The positions of the packs that had too many hits on it.
+    pub shed: Vec<usize>,
 }
 
 pub struct FoundHit {
@@ -47,6 +49,13 @@ pub struct FoundHit {
     pub pack_index: usize,
     pub hit: Hit,
     pub wrapping: Option<Arc<Wrapping>>,
+}
+
+impl FoundHit {
+    pub fn bytes(&self) -> usize {
+        let Hit { before, text, after, .. } = &self.hit;
+        before.iter().chain([text]).chain(after).map(|line| size_of::<String>() + line.len()).sum()
+    }
 }
 
 /// One trigger, with those of its patterns that are candidates on a line.
@@ -79,18 +88,11 @@ struct Subject<'a> {
 impl<'a> HitFinder<'a> {
     pub fn new(
         packs: &'a PackSet,
-        serving: &'a [bool],
+        spent: &'a [Option<Spent>],
         records: &'a Records<'a>,
         first_number: u64,
     ) -> Self {
-        Self {
-            packs,
-            serving,
-            records,
-            first_number,
-            spent: vec![Spent::default(); serving.len()],
-            stopwatch: Stopwatch::start(),
-        }
+        Self { packs, spent, records, first_number, scratch: Scratch::new() }
     }
 
     pub fn on_line(&mut self, index: usize, is_whole: bool, candidates: &[Candidate]) -> LineHits {
@@ -102,12 +104,9 @@ impl<'a> HitFinder<'a> {
         let mut found = LineHits::default();
         for candidates in candidates.chunk_by(|a, b| a.pack_index == b.pack_index) {
             let pack_index = candidates[0].pack_index;
-            if !self.serving[pack_index] {
-                continue;
-            }
+            let Some(spent) = &self.spent[pack_index] else { continue };
             let pack = &*packs.active[pack_index].pack;
-            let mut matching =
-                Matching::new(pack, &mut self.spent[pack_index], &mut self.stopwatch);
+            let mut matching = Matching::new(packs, pack_index, spent, &mut self.scratch);
             let earlier = found.hits.len();
             'triggers: for candidates in candidates.chunk_by(|a, b| a.trigger == b.trigger) {
                 let number = candidates[0].trigger;
@@ -115,7 +114,7 @@ impl<'a> HitFinder<'a> {
                 let choices = Choices { trigger, selection: pack.selection(number), candidates };
                 for matched in subject.matches(choices, records, &mut matching) {
                     if found.hits.len() - earlier == most {
-                        pack.record_shed();
+                        found.shed.push(pack_index);
                         break 'triggers;
                     }
                     let form = Form { kind: matched.kind, records, pack };
@@ -153,12 +152,6 @@ impl<'a> HitFinder<'a> {
         }
         found
     }
-
-    /// The packs that ran out of time, each with whether long lines were to blame.
-    pub fn too_slow(&self) -> impl Iterator<Item = (usize, bool)> {
-        let blamed = |(position, spent): (usize, &Spent)| Some((position, spent.overrun()?));
-        self.spent.iter().enumerate().filter_map(blamed)
-    }
 }
 
 impl<'a> Subject<'a> {
@@ -176,7 +169,7 @@ impl<'a> Subject<'a> {
         }
         let text = self.line.text;
         let Some(pattern) = choices.first_match(text, matching) else { return Vec::new() };
-        if choices.trigger.none_of.iter().any(|&id| matching.matches(id, text) != Some(false)) {
+        if matching.excludes(&choices.trigger.none_of, text) {
             return Vec::new();
         }
         let captures = matching.pack.pattern(pattern).groups(text);

@@ -146,7 +146,7 @@ fn proposal(
     let fits =
         |(name, value): &(String, String)| name.len() <= NAME_BYTES && value.len() <= LINE_BYTES;
     if proposed.arguments.len() > MAX_PAIRS || !proposed.arguments.iter().all(fits) {
-        pack.record_shed();
+        pack.record_shed(1);
         return None;
     }
     let mut reason = clipped(proposed.reason, LINE_BYTES);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use picket_core::lines::{Block, Written};
-use picket_core::records::{Format, MAX_PASSED_LINES, Records};
+use picket_core::records::{Format, MAX_PASSED_LINES, Outline, Records};
 use picket_core::time::Millis;
 
 use crate::packs::Pack;
@@ -88,8 +88,8 @@ impl Window {
         }
     }
 
-    pub fn records(&self, format: Format) -> Records<'_> {
-        Records::new(&self.text, format, &self.open_lanes)
+    pub fn records(&self, outline: Outline, format: Format) -> Records<'_> {
+        Records::outlined(&self.text, outline, format, &self.open_lanes)
     }
 
     /// For when the lines of its records before this one have been decided.
@@ -122,7 +122,7 @@ impl Window {
 
     /// Forgets all the decided lines.
     pub fn forget_context(&mut self, format: Format) {
-        let records = self.records(format);
+        let records = Records::new(&self.text, format, &self.open_lanes);
         let open_lanes = records.open_lanes(records.line_at(self.undecided));
         drop(records);
         self.open_lanes = open_lanes;

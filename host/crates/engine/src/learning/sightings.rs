@@ -28,17 +28,16 @@ impl Sightings {
         if !finding.fallback {
             return;
         }
-        let Some(sighting) = Sighting::of(target, finding, now) else { return };
         // Anything coarser would hide from the miner the variants that a draft has to cover.
-        let mut shape =
-            sighting.text.replace(|character: char| character.is_ascii_digit(), "0").into_bytes();
+        let zeroed = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+        let mut shape: Vec<u8> = finding.own_line().bytes().map(zeroed).collect();
         shape.dedup_by(|next, last| *next == b'0' && *last == b'0');
         let identity = (target.to_owned(), shape);
         if let Some(&position) = self.positions.get(&identity) {
             self.unsaved[position].sighting.count += 1;
         } else if self.unsaved.len() == MAX_SIGHTINGS {
             self.shed += 1;
-        } else {
+        } else if let Some(sighting) = Sighting::of(target, finding, now) {
             self.positions.insert(identity, self.unsaved.len());
             self.unsaved.push(Sighted { sighting, incident: IncidentKey::of(target, finding) });
         }

@@ -9,6 +9,7 @@ use picket_core::text::{decode, with_lf};
 use picket_core::unicode_hints;
 
 use super::{PackFile, inline_tests, sha256, unstamp};
+use crate::helpers::Helpers;
 use crate::packs::{Origin, Pack};
 use crate::sandbox::{LinkedComponent, Sandbox};
 
@@ -27,26 +28,18 @@ impl Loader {
     /// Loads the built-in packs. Their inline tests run with Picket's own tests, not at every
     /// start.
     pub fn builtins(&self) -> Result<Vec<Arc<Pack>>> {
-        let mut packs = Vec::new();
-        for wasm in BUILTIN_COMPONENTS {
-            packs.push(Pack::start(
-                Origin::Builtin,
-                None,
-                self.sandbox.prepare_builtin(wasm)?,
-                None,
-                None,
-            )?);
-        }
-        for text in BUILTIN_PATTERN_PACKS {
-            packs.push(Pack::start(
-                Origin::Builtin,
-                None,
-                self.patterns.clone(),
-                Some(text.into()),
-                None,
-            )?);
-        }
-        Ok(packs.into_iter().map(Arc::new).collect())
+        let components = BUILTIN_COMPONENTS.iter().map(|&wasm| (Some(wasm), None));
+        let pattern_packs = BUILTIN_PATTERN_PACKS.iter().map(|&text| (None, Some(text)));
+        let all: Vec<_> = components.chain(pattern_packs).collect();
+        let start = |&(wasm, text): &(Option<&[u8]>, Option<&str>)| {
+            let template = match wasm {
+                Some(wasm) => self.sandbox.prepare_builtin(wasm)?,
+                None => self.patterns.clone(),
+            };
+            let source = text.map(str::to_owned);
+            Ok(Arc::new(Pack::start(Origin::Builtin, None, template, source, None)?))
+        };
+        Helpers::shared().map(&all, start).into_iter().collect()
     }
 
     /// Compiles, checks and tests a pack. This may take long, and blocks nothing else.

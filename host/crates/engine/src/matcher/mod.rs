@@ -5,16 +5,18 @@
 //! A `RegexSet` is simpler, but it has no such filter and slows with every rule added.
 
 mod prefilter;
+mod screen;
 mod sieve;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::iter::Peekable;
 use std::ops::Range;
 
 use memchr::{memchr, memrchr};
 use picket_core::pattern::Pattern;
 
 use self::prefilter::Prefilter;
+pub use self::screen::{Screen, Screened};
 
 /// Tells which patterns, known to the caller by an `Id`, might match which lines.
 pub struct Matcher<Id> {
@@ -29,6 +31,10 @@ pub struct Matcher<Id> {
 pub struct Sifted(Vec<(usize, usize)>);
 
 impl Sifted {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     /// With those of later lines, which start at `offset`.
     pub fn then(mut self, offset: usize, later: Self) -> Self {
         self.0.extend(later.0.into_iter().map(|(start, literal)| (offset + start, literal)));
@@ -56,7 +62,7 @@ impl<Id: Copy + Ord> Matcher<Id> {
 
     /// Searches lines that each end with `\n`.
     pub fn search<'a>(&'a self, text: &'a str) -> Search<'a, Id> {
-        self.search_sifted(text, self.sift(text))
+        Search::new(self, text, 0, self.sift(text).0.into())
     }
 
     /// The part of a search that reads every line, so that another thread can do it.
@@ -72,15 +78,16 @@ impl<Id: Copy + Ord> Matcher<Id> {
         candidates.extend(found.into_iter().flat_map(|(_, literal)| &self.by_literal[literal]));
     }
 
-    pub fn search_sifted<'a>(&'a self, text: &'a str, sifted: Sifted) -> Search<'a, Id> {
-        Search {
-            matcher: self,
-            text: text.as_bytes(),
-            position: 0,
-            found: sifted.0.into_iter().peekable(),
-            literals: Vec::new(),
-            candidates: Vec::new(),
-        }
+    /// Searches only some whole lines of a text that has been sifted.
+    pub fn search_sifted<'a>(
+        &'a self,
+        text: &'a str,
+        sifted: &'a Sifted,
+        lines: Range<usize>,
+    ) -> Search<'a, Id> {
+        let before = |offset| sifted.0.partition_point(|&(start, _)| start < offset);
+        let found = &sifted.0[before(lines.start)..before(lines.end)];
+        Search::new(self, &text[..lines.end], lines.start, found.into())
     }
 }
 
@@ -89,16 +96,36 @@ pub struct Search<'a, Id> {
     text: &'a [u8],
     position: usize,
     /// Each literal that was found, as its start and its id.
-    found: Peekable<std::vec::IntoIter<(usize, usize)>>,
+    found: Cow<'a, [(usize, usize)]>,
+    /// How many of those have been passed.
+    passed: usize,
     literals: Vec<usize>,
     candidates: Vec<Id>,
 }
 
-impl<Id: Copy + Ord> Search<'_, Id> {
+impl<'a, Id: Copy + Ord> Search<'a, Id> {
+    fn new(
+        matcher: &'a Matcher<Id>,
+        text: &'a str,
+        position: usize,
+        found: Cow<'a, [(usize, usize)]>,
+    ) -> Self {
+        let text = text.as_bytes();
+        Self {
+            matcher,
+            text,
+            position,
+            found,
+            passed: 0,
+            literals: Vec::new(),
+            candidates: Vec::new(),
+        }
+    }
+
     /// Some place in the line that [`Self::next_line`] will give.
-    pub fn peek(&mut self) -> Option<usize> {
+    pub fn peek(&self) -> Option<usize> {
         if self.matcher.unfiltered.is_empty() {
-            self.found.peek().map(|&(inside, _)| inside)
+            self.found.get(self.passed).map(|&(inside, _)| inside)
         } else {
             Some(self.position).filter(|&position| position < self.text.len())
         }
@@ -108,16 +135,16 @@ impl<Id: Copy + Ord> Search<'_, Id> {
     pub fn next_line(&mut self) -> Option<(Range<usize>, &[Id])> {
         let mut start = self.position;
         if self.matcher.unfiltered.is_empty() {
-            let (inside, _) = *self.found.peek()?;
+            let (inside, _) = *self.found.get(self.passed)?;
             start += memrchr(b'\n', &self.text[start..inside]).map_or(0, |offset| offset + 1);
         }
         let end = start + memchr(b'\n', &self.text[start..])?;
         self.position = end + 1;
 
         self.literals.clear();
-        while let Some((_, literal)) = self.found.next_if(|(start, _)| *start < self.position) {
-            self.literals.push(literal);
-        }
+        let in_line = self.found[self.passed..].iter().take_while(|(start, _)| *start <= end);
+        self.literals.extend(in_line.map(|&(_, literal)| literal));
+        self.passed += self.literals.len();
         self.literals.sort_unstable();
         self.literals.dedup();
 
@@ -189,11 +216,19 @@ mod tests {
             let matcher = Matcher::new(patterns.iter().enumerate());
             let half: usize = text.split_inclusive('\n').take(lines.len() / 2).map(str::len).sum();
             let sifted = matcher.sift(&text[..half]).then(half, matcher.sift(&text[half..]));
-            let mut search = matcher.search_sifted(&text, sifted);
             let mut found = Vec::new();
-            while let Some((range, candidates)) = search.next_line() {
-                let line = &text[range];
-                found.extend(candidates.iter().filter(|id| !patterns[**id].rules_out(line) && matching(line, id)).map(|&id| (line, id)));
+            for part in [0..half, half..text.len()] {
+                let mut search = matcher.search_sifted(&text, &sifted, part);
+                while let Some((range, candidates)) = search.next_line() {
+                    let line = &text[range];
+                    found.extend(candidates.iter().filter(|id| !patterns[**id].rules_out(line) && matching(line, id)).map(|&id| (line, id)));
+                }
+            }
+            let screen = Screen::new(patterns.iter().map(Some));
+            let mut screened = Screened::default();
+            for &(line, id) in &expected {
+                screen.look_at(line, &mut screened);
+                prop_assert!(screen.may_match(id, &screened));
             }
             prop_assert_eq!(found, expected);
         }

@@ -12,6 +12,8 @@ pub struct Prefilter {
     /// Finds the literals that no sieve takes, and has their ids. It is slow, but no input makes it
     /// slower.
     rest: Option<(AhoCorasick, Vec<usize>)>,
+    /// Some of those are ASCII. Ignoring case gives a few that are not, which most logs cannot hold.
+    rest_has_ascii: bool,
 }
 
 impl Prefilter {
@@ -24,29 +26,36 @@ impl Prefilter {
             !(long.add(id, literal) || middling.add(id, literal) || short.add(id, literal))
         };
         let left: Vec<usize> = (0..literals.len()).filter(is_left).collect();
+        let rest_has_ascii = left.iter().any(|&id| literals[id].is_ascii());
         let rest = (!left.is_empty()).then(|| {
             let mut builder = AhoCorasick::builder();
             let built =
                 builder.ascii_case_insensitive(true).build(left.iter().map(|&id| &literals[id]));
             (built.expect("the limits on packs keep this far below the automaton's"), left)
         });
-        Self { literals, long, middling, short, rest }
+        Self { literals, long, middling, short, rest, rest_has_ascii }
     }
 
     /// Returns the start and the id of each occurrence, in order.
     pub fn find(&self, text: &[u8]) -> Vec<(usize, usize)> {
         let mut found = Vec::new();
-        self.long.find(text, &self.literals, &mut found);
-        self.middling.find(text, &self.literals, &mut found);
-        self.short.find(text, &self.literals, &mut found);
-        if let Some((automaton, ids)) = &self.rest {
+        self.find_unsorted(text, &mut found);
+        found.sort_unstable();
+        found
+    }
+
+    pub fn find_unsorted(&self, text: &[u8], found: &mut Vec<(usize, usize)>) {
+        self.long.find(text, &self.literals, found);
+        self.middling.find(text, &self.literals, found);
+        self.short.find(text, &self.literals, found);
+        if let Some((automaton, ids)) = &self.rest
+            && (self.rest_has_ascii || !text.is_ascii())
+        {
             let all = automaton.find_overlapping_iter(text);
             found.extend(
                 all.map(|occurrence| (occurrence.start(), ids[occurrence.pattern().as_usize()])),
             );
         }
-        found.sort_unstable();
-        found
     }
 }
 

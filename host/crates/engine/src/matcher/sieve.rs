@@ -15,7 +15,7 @@ const WORD: usize = size_of::<u64>();
 const FOLD: u64 = u64::from_ne_bytes([0x20; WORD]);
 
 pub struct Sieve<const GRAM: usize, const STRIDE: usize> {
-    /// A bit for each hash. It fits the first-level cache.
+    /// Two bits of one word for each hash. It fits the first-level cache.
     filter: Box<[u64; 1 << (FILTER_BITS - 6)]>,
     /// Where each bucket's latest entry is, from 1.
     buckets: Vec<u32>,
@@ -54,8 +54,8 @@ impl<const GRAM: usize, const STRIDE: usize> Sieve<GRAM, STRIDE> {
             return false;
         }
         for (offset, &hash) in (start as u32..).zip(chosen) {
-            let (word, bit) = place_in_filter(hash);
-            self.filter[word] |= 1 << bit;
+            let (word, bits) = place_in_filter(hash);
+            self.filter[word] |= 1 << bits[0] | 1 << bits[1];
             let latest = &mut self.buckets[place_in_buckets(hash)];
             self.entries.push(Entry { hash, literal: id as u32, offset, next: *latest });
             *latest = self.entries.len() as u32;
@@ -84,7 +84,9 @@ impl<const GRAM: usize, const STRIDE: usize> Sieve<GRAM, STRIDE> {
             position += BATCH * STRIDE;
         }
         for position in (position..text.len().saturating_sub(GRAM - 1)).step_by(STRIDE) {
-            self.confirm(text, position, literals, found);
+            if self.passes(Self::hash(&text[position..][..GRAM])) == 1 {
+                self.confirm(text, position, literals, found);
+            }
         }
     }
 
@@ -111,8 +113,8 @@ impl<const GRAM: usize, const STRIDE: usize> Sieve<GRAM, STRIDE> {
 
     /// Returns 1 if the filter has this hash, and otherwise 0.
     fn passes(&self, hash: u64) -> u64 {
-        let (word, bit) = place_in_filter(hash);
-        self.filter[word] >> bit & 1
+        let (word, bits) = place_in_filter(hash);
+        self.filter[word] >> bits[0] & self.filter[word] >> bits[1] & 1
     }
 
     fn bucket(&self, hash: u64) -> impl Iterator<Item = &Entry> {
@@ -142,9 +144,9 @@ fn commonness(byte: u8) -> u32 {
     }
 }
 
-fn place_in_filter(hash: u64) -> (usize, u64) {
+fn place_in_filter(hash: u64) -> (usize, [u64; 2]) {
     let place = hash >> (u64::BITS - FILTER_BITS);
-    (place as usize / 64, place % 64)
+    (place as usize / 64, [place % 64, (hash >> (u64::BITS - FILTER_BITS - 6)) % 64])
 }
 
 fn place_in_buckets(hash: u64) -> usize {

@@ -5,6 +5,7 @@ mod pack;
 pub mod probes;
 mod quarantine;
 mod set;
+mod slow_targets;
 
 pub use self::pack::{Origin, Pack};
 pub use self::set::{ActivePack, Candidate, PackSet};

@@ -12,6 +12,7 @@ use picket_core::text::clipped;
 use picket_core::time::Millis;
 
 use super::quarantine::Quarantines;
+use super::slow_targets::SlowTargets;
 use super::{manifest, probes};
 use crate::contract::records::Selection;
 use crate::contract::types::{Batch, Finding, Manifest, Rule};
@@ -61,6 +62,7 @@ pub struct Health {
     pub faults: u64,
     pub last_fault: Option<String>,
     pub quarantines: Quarantines,
+    pub slow_targets: SlowTargets,
 }
 
 impl Pack {
@@ -266,8 +268,12 @@ impl Pack {
         self.health.lock().unwrap().quarantines.record_fault(target, now)
     }
 
-    pub fn record_shed(&self) {
-        self.health.lock().unwrap().shed += 1;
+    pub fn record_shed(&self, count: u64) {
+        self.health.lock().unwrap().shed += count;
+    }
+
+    pub fn with_slow_targets<T>(&self, change: impl FnOnce(&mut SlowTargets) -> T) -> T {
+        change(&mut self.health.lock().unwrap().slow_targets)
     }
 
     pub fn has_faulted_lately(&self, target: &str, now: Millis) -> bool {

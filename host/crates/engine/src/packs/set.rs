@@ -10,7 +10,7 @@ use super::probes::{self, Placeholder};
 use super::{Origin, Pack};
 use crate::contract::records::Level;
 use crate::contract::types::Pairs;
-use crate::matcher::Matcher;
+use crate::matcher::{Matcher, Screen};
 
 #[derive(Clone)]
 pub struct ActivePack {
@@ -125,6 +125,10 @@ pub struct PackSet {
     /// Where two packs tie for a line, the earlier wins.
     pub active: Vec<ActivePack>,
     pub matcher: Arc<Matcher<Candidate>>,
+    /// It knows the exclusions, each by [its position](Self::position_of).
+    pub screen: Arc<Screen>,
+    /// For each pack, how many patterns the packs before it have.
+    patterns_before: Vec<usize>,
     /// The patterns that are tried on each record that their triggers select, and on no plain line.
     pub for_each_record: Vec<Candidate>,
     /// One of those triggers selects records that have no level.
@@ -141,8 +145,16 @@ impl PackSet {
         let mut patterns = Vec::new();
         let mut for_each_record = Vec::new();
         let mut wants_every_record = false;
+        let mut exclusions = Vec::new();
+        let mut patterns_before = Vec::new();
         for (position, ActivePack { pack, .. }) in active.iter().enumerate() {
+            let before = exclusions.len();
+            patterns_before.push(before);
+            exclusions.resize(before + pack.patterns.len(), None);
             for (trigger, declared) in pack.manifest.triggers.iter().enumerate() {
+                for &id in &declared.none_of {
+                    exclusions[before + id as usize] = Some(pack.pattern(id));
+                }
                 let selection = pack.selection(trigger).filter(|selection| selection.each_record);
                 wants_every_record |= selection.is_some_and(|selection| {
                     selection.levels.is_empty() || selection.levels.contains(&Level::None)
@@ -158,7 +170,13 @@ impl PackSet {
             }
         }
         let matcher = Arc::new(Matcher::new(patterns));
-        Self { matcher, active, for_each_record, wants_every_record }
+        let screen = Arc::new(Screen::new(exclusions.into_iter()));
+        Self { matcher, screen, patterns_before, active, for_each_record, wants_every_record }
+    }
+
+    /// A pattern's position among those of all the packs.
+    pub fn position_of(&self, pack_index: usize, pattern: u32) -> usize {
+        self.patterns_before[pack_index] + pattern as usize
     }
 
     /// See [`Pack::twin`].

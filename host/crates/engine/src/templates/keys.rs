@@ -5,7 +5,7 @@
 //! with the findings that used it, so its keys outlast a restart.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use picket_core::finding::Finding;
@@ -72,7 +72,8 @@ impl FallbackKeys {
     }
 
     pub fn key_of(&self, line: &str, used: &mut UsedTemplates) -> String {
-        let id = self.0.lock().unwrap_or_else(PoisonError::into_inner).place(line, used);
+        let shape = shape(line);
+        let id = self.0.lock().unwrap_or_else(PoisonError::into_inner).place(line, shape, used);
         let mut hasher = blake3::Hasher::new();
         hasher.update(&id.to_le_bytes());
         for mark in marks(line) {
@@ -84,8 +85,7 @@ impl FallbackKeys {
 
 impl State {
     /// Gives the id of the line's template.
-    fn place(&mut self, line: &str, used: &mut UsedTemplates) -> u64 {
-        let shape = shape(line);
+    fn place(&mut self, line: &str, shape: u64, used: &mut UsedTemplates) -> u64 {
         if let Some(&id) = self.shapes.get(&shape)
             && let Some(template) = self.miner.touch(id)
         {
@@ -116,13 +116,24 @@ fn name_of(template: &Template) -> u64 {
 
 /// Equal for lines that differ only in terms with digits, which the miner takes for values.
 fn shape(line: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for run in
-        line.as_bytes().chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric())
-    {
-        let kept = if run.iter().any(u8::is_ascii_digit) { b"0" } else { run };
-        kept.hash(&mut hasher);
+    let mut kept = Vec::with_capacity(line.len());
+    let mut term_start = 0;
+    let mut has_digit = false;
+    for byte in line.bytes().chain([b'\n']) {
+        if byte.is_ascii_alphanumeric() {
+            has_digit |= byte.is_ascii_digit();
+            kept.push(byte);
+            continue;
+        }
+        if std::mem::take(&mut has_digit) {
+            kept.truncate(term_start);
+            kept.push(b'0');
+        }
+        kept.push(byte);
+        term_start = kept.len();
     }
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&kept);
     hasher.finish()
 }
 

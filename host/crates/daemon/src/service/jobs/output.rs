@@ -56,7 +56,7 @@ impl Output {
             redactor,
             names: STREAMS
                 .map(|stream| StreamName { source: program.to_owned(), stream: stream.to_owned() }),
-            diagnoser: diagnoser(),
+            diagnoser: diagnoser().with_slow_lanes(),
             patterns: patterns.map(|set| (set, diagnoser())),
             recent: VecDeque::new(),
             counts: [0; 2],
@@ -93,7 +93,8 @@ impl Output {
     pub fn tick(&mut self, packs: &PackSet, now: Millis) -> Found {
         self.diagnose(packs, |diagnoser, packs| {
             let is_due = diagnoser.next_deadline(packs).is_some_and(|deadline| deadline <= now);
-            is_due.then(|| diagnoser.tick(packs, now)).into_iter().collect()
+            let slow = diagnoser.has_slow_work().then(|| diagnoser.work_in_slow_lane(packs, now));
+            slow.into_iter().chain(is_due.then(|| diagnoser.tick(packs, now))).collect()
         })
     }
 

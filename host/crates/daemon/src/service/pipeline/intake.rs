@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use picket_core::incident::Overrun;
-use picket_core::lines::{Arrival, Block, StreamName, Written};
+use picket_core::lines::{Arrival, StreamName, Written};
 use picket_core::probe::{Answer, Ask};
 use picket_core::report::{Phase, Report};
 use picket_core::text::{length_in_words, length_of_time, printable};
 use picket_core::time::{MINUTE, Millis};
 use picket_engine::contract::types::Pairs;
 use picket_engine::diagnosis::{
-    Diagnoser, FaultReport, Judgement, Outcome, PlacedReport, in_order,
+    Diagnoser, FaultReport, Judgement, Outcome, PlacedReport, SiftedBlock, in_order,
 };
 use picket_engine::packs::PackSet;
 use picket_engine::templates::FallbackKeys;
@@ -91,12 +91,12 @@ impl Intake {
         &mut self,
         target: &str,
         name: &StreamName,
-        block: Block,
+        block: SiftedBlock,
         arrival: Arrival,
         now: Millis,
     ) {
         self.diagnose(target, now, |diagnoser, packs| {
-            diagnoser.feed(packs, name, block, arrival, now)
+            diagnoser.feed_sifted(packs, name, block, arrival, now)
         });
     }
 
@@ -131,6 +131,10 @@ impl Intake {
         self.diagnose(target, now, |diagnoser, packs| diagnoser.flush(packs, name, now));
     }
 
+    pub fn work_in_slow_lane(&mut self, target: &str, now: Millis) {
+        self.diagnose(target, now, |diagnoser, packs| diagnoser.work_in_slow_lane(packs, now));
+    }
+
     /// True if it found something.
     pub fn tick(&mut self, target: &str, now: Millis) -> bool {
         self.diagnose(target, now, |diagnoser, packs| diagnoser.tick(packs, now))
@@ -159,7 +163,7 @@ impl Intake {
         step: impl FnOnce(&mut Diagnoser, &PackSet) -> Outcome,
     ) -> bool {
         let Some(diagnoser) = self.targets.get_mut(target) else { return false };
-        let Outcome { findings, reports, shadowed, faults, asks, refused, .. } =
+        let Outcome { findings, reports, shadowed, faults, too_slow, asks, refused, .. } =
             step(diagnoser, &self.packs);
         self.refused_records += refused;
         if let Some(all) = &mut self.asks {
@@ -188,6 +192,10 @@ impl Intake {
         }
         for fault in faults {
             self.tell_of(target, &fault, now);
+        }
+        for pack in too_slow {
+            tracing::warn!("{target}: pack `{pack}` is too slow, and runs behind the others");
+            self.signal(target, "pack-slow", vec![("pack".to_owned(), pack)], now);
         }
         for finding in shadowed {
             self.changes.shadowed.add(target, finding, now);

@@ -3,16 +3,17 @@
 //! What is down is saved with the findings, so an outage that ends while Picket is stopped still
 //! gets its all-clear.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use picket_connectors::ConnectorKind;
 use picket_engine::contract::types::Pairs;
-use picket_store::{Outage, Part};
+use picket_store::{Outage, Outages, Part};
 
 use super::{Pipeline, Signal};
 
 /// A source that has been failing for this long is worth telling of.
 const SOURCE_DOWN_AFTER: Duration = Duration::from_secs(10);
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 /// The kinds of signal about one kind of part.
 struct Kinds {
@@ -56,10 +57,6 @@ impl Pipeline {
     }
 
     pub(super) fn end_outages_of_what_has_left(&mut self) {
-        // A sweep has no targets, and knows nothing of what the daemon's config holds.
-        if self.intake.targets.is_empty() {
-            return;
-        }
         let config = self.shared.config();
         let check = |target: &str, name: &str| {
             config.target(target).ok()?.checks.iter().find(|check| check.name == name)
@@ -70,9 +67,7 @@ impl Pipeline {
                 .targets
                 .get(target)
                 .is_none_or(|report| report.connectors.keys().all(|kind| kind.name() != name)),
-            Part::Source(name) => {
-                self.sources.keys().all(|id| id.target != *target || id.name != *name)
-            }
+            Part::Source(name) => self.sources.keys().all(|id| id.name != *name),
             Part::Check(name) => check(target, name).is_none(),
             Part::Certificate(name) => {
                 check(target, name).is_none_or(|check| !check.is_of_certificate())
@@ -83,6 +78,23 @@ impl Pipeline {
         for outage in left {
             self.tell_of_outage(outage, |kinds| kinds.removed, Pairs::new());
         }
+    }
+
+    pub(super) fn next_look_at_failing_sources(&self) -> Option<Instant> {
+        let is_untold = |name: &str| {
+            !self
+                .outages
+                .iter()
+                .any(|outage| matches!(&outage.part, Part::Source(told) if told == name))
+        };
+        let untold = self
+            .sources
+            .iter()
+            .filter(|(id, source)| source.failing_since.is_some() && is_untold(&id.name));
+        let due = untold.filter_map(|(_, source)| source.failing_since).min()? + SOURCE_DOWN_AFTER;
+        // It may be overdue only because its SSH is down, and nothing wakes this when that is back.
+        let now = Instant::now();
+        Some(if due > now { due } else { now + LOOK_AGAIN })
     }
 
     /// A log behind an SSH that is down is no news of its own.
@@ -110,7 +122,8 @@ impl Pipeline {
         kind: fn(&Kinds) -> &'static str,
         mut fields: Pairs,
     ) {
-        self.intake.changes.outages = Some(self.outages.iter().cloned().collect());
+        let parts = self.outages.iter().map(|outage| outage.part.clone()).collect();
+        self.intake.changes.outages = Some(Outages { target: self.target.clone(), parts });
         let (kinds, name) = match outage.part {
             Part::Connector(name) => (CONNECTOR, name),
             Part::Source(name) => (SOURCE, name),
@@ -118,6 +131,6 @@ impl Pipeline {
             Part::Certificate(name) => (CERTIFICATE, name),
         };
         fields.insert(0, (kinds.field.to_owned(), name));
-        self.signal(Signal { target: outage.target, kind: kind(&kinds), fields });
+        self.signal(Signal { kind: kind(&kinds), fields });
     }
 }

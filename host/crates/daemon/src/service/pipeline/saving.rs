@@ -1,128 +1,135 @@
-//! Commits what the pipeline has found, and keeps the database bounded.
+//! Hands what a pipeline has found to the committer, one batch at a time.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use picket_config::SourceId;
-use picket_core::lines::StreamName;
-use picket_core::time::{DAY, Millis};
-use picket_executor::Event;
-use picket_platform::clock;
-use picket_store::{Changes, SourceProgress};
-use tokio::sync::mpsc;
+use picket_store::SourceProgress;
+use tokio::sync::oneshot;
 
-use super::{Message, Pipeline};
-use crate::service::status::SourceReport;
+use super::Pipeline;
+use crate::service::committer::{Batch, Request, SourceView, TargetView};
 
-/// Pruning also runs after this many incidents, so that a flood cannot go far past their limit.
-const PRUNE_EVERY_INCIDENTS: i64 = 2000;
-/// How long a log or a pack that has left the config can come back to where it was.
-const KEEP_UNUSED: Millis = 30 * DAY;
-const RETRY_EVERY: Duration = Duration::from_secs(1);
+/// While more lines are waiting, findings are gathered for this long, since repeats then cost one write.
+const GATHER: Duration = Duration::from_millis(200);
+/// When a commit takes this long, as on a full disk, the queue fills and the logs wait on disk.
+const LONGEST_COMMIT: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub struct Unsaved {
+    /// Sources that have moved since the last batch.
+    pub moved: BTreeSet<Arc<SourceId>>,
+    /// There is something that someone may be waiting to see.
+    pub is_urgent: bool,
+    pub answers_overrun: bool,
+    /// The end of the first turn since the last batch.
+    since: Option<Instant>,
+    sent: Option<Sent>,
+}
+
+/// A batch that the committer has.
+struct Sent {
+    at: Instant,
+    committed: oneshot::Receiver<()>,
+}
+
+impl Unsaved {
+    pub async fn wait_for_commit(&mut self) -> Result<()> {
+        let Some(sent) = &mut self.sent else { return Ok(()) };
+        // A receiver that has given its answer must not be asked again.
+        let is_committed = !sent.committed.is_terminated() && (&mut sent.committed).await.is_ok();
+        self.sent = None;
+        is_committed.then_some(()).context("the committer stopped")
+    }
+
+    fn is_committing(&mut self) -> bool {
+        self.sent.take_if(|sent| sent.committed.try_recv().is_ok());
+        self.sent.is_some()
+    }
+}
 
 impl Pipeline {
-    /// Keeps trying, as on a full disk. The queue fills meanwhile, and the logs wait on disk.
-    pub(super) fn commit_patiently(&mut self, messages: &mpsc::Receiver<Message>) -> Result<()> {
-        while let Err(error) = self.commit() {
-            if messages.is_closed() {
-                return Err(error);
-            }
-            let error = format!("{error:#}");
-            let before =
-                self.shared.update_status(|status| status.storage_error.replace(error.clone()));
-            if before.is_none() {
-                tracing::error!("reading is paused until the database can be written: {error}");
-            }
-            std::thread::sleep(RETRY_EVERY);
+    pub(super) fn note_changes(&mut self) {
+        self.unsaved.since.get_or_insert_with(Instant::now);
+        self.unsaved.is_urgent |= !self.intake.changes.findings.is_empty();
+    }
+
+    /// When the next batch should go, if the last has been committed by then.
+    pub(super) fn next_save(&self) -> Option<Instant> {
+        let since = self.unsaved.since?;
+        if !self.unsaved.is_urgent {
+            // A crash only means reading it again. All targets save at once, in one commit.
+            let started = self.context.started;
+            return Some(started + Duration::from_secs((since - started).as_secs() + 1));
+        }
+        let has_more = self.sources.values().any(|source| source.has_more);
+        let can_wait = has_more && self.intake.changes.proposals.is_empty();
+        Some(if can_wait { since + GATHER } else { since })
+    }
+
+    pub(super) fn save_if_due(&mut self) {
+        if self.next_save().is_some_and(|due| due <= Instant::now())
+            && !self.unsaved.is_committing()
+        {
+            self.save();
+        }
+    }
+
+    pub(super) async fn wait_for_room(&mut self) -> Result<()> {
+        if self.unsaved.sent.as_ref().is_some_and(|sent| sent.at.elapsed() >= LONGEST_COMMIT) {
+            self.unsaved.wait_for_commit().await?;
         }
         Ok(())
     }
 
-    pub(super) fn commit(&mut self) -> Result<()> {
-        self.pass_on_phases();
-        for id in std::mem::take(&mut self.moved) {
-            let stream =
-                self.intake.targets[&id.target].stream(&StreamName::file(&id.name)).cloned();
-            if let Some((checkpoint, stream)) = self.sources[&id].checkpoint.clone().zip(stream) {
-                self.intake
-                    .changes
+    pub(super) async fn save_and_wait(&mut self) -> Result<()> {
+        self.unsaved.wait_for_commit().await?;
+        self.save();
+        self.unsaved.wait_for_commit().await
+    }
+
+    fn save(&mut self) {
+        let Unsaved { moved, answers_overrun, .. } = std::mem::take(&mut self.unsaved);
+        let mut changes = std::mem::take(&mut self.intake.changes);
+        for id in moved {
+            let checkpoint = self.sources.get(&id).and_then(|source| source.checkpoint.clone());
+            if let Some((checkpoint, stream)) = checkpoint.zip(self.stream(&id.name).cloned()) {
+                changes
                     .sources
                     .push((Arc::unwrap_or_clone(id), SourceProgress { checkpoint, stream }));
             }
         }
-        for (target, diagnoser) in &mut self.intake.targets {
-            let unsaved = diagnoser.take_unsaved().into_iter();
-            self.intake
-                .changes
-                .pack_state
-                .extend(unsaved.map(|(pack, key, entry)| (target.clone(), pack, key, entry)));
-        }
-        let committed = self.store.commit(&self.intake.changes, clock::now())?;
-        self.checkpointer.after_commit();
-        if !self.intake.changes.proposals.is_empty() {
-            self.executor.tell_unless_busy(Event::Tick);
-        }
-        self.shared.live.add_matches(committed.matches);
-        for incident in committed.opened {
-            self.must_prune |= incident.id % PRUNE_EVERY_INCIDENTS == 0;
-            let id = incident.id;
-            let target = &incident.target;
-            let finding = incident.worst();
-            tracing::info!("{target}: incident {id}, {}/{}", finding.pack, finding.rule);
-        }
-        self.intake.changes = Changes::default();
-        self.urgent = false;
-        self.saved_at = Instant::now();
-        self.review()?;
-        // The status is updated after the commit, so that it never shows progress that a crash
-        // would lose.
-        self.shared.update_status(|status| {
-            status.storage_error = None;
-            status.shed_proposals += committed.shed;
-            status.refused_records = self.intake.refused_records;
-            status.unclustered += committed.unclustered;
-            if let Some(reports) = &mut status.sources {
-                *reports = self.source_reports();
-            }
-        });
-        if self.must_prune || self.pruned_at.elapsed() >= self.retention.prune_every() {
-            self.prune()?;
-        }
-        Ok(())
+        let state =
+            self.diagnoser_mut().map(|diagnoser| diagnoser.take_unsaved()).unwrap_or_default();
+        let of_target = |(pack, key, entry)| (self.target.clone(), pack, key, entry);
+        changes.pack_state.extend(state.into_iter().map(of_target));
+        let phases = std::mem::take(&mut self.intake.phases);
+        self.phases_sent += phases.len() as u64;
+        let (done, committed) = oneshot::channel();
+        self.unsaved.sent = Some(Sent { at: Instant::now(), committed });
+        let batch = Batch {
+            target: self.target.clone(),
+            changes,
+            phases,
+            view: TargetView { sources: self.source_views(), phases: self.phases_sent },
+            refused_records: std::mem::take(&mut self.intake.refused_records),
+            answers_overrun,
+            done,
+        };
+        // If the committer has gone, the wait for this batch says so.
+        let _ = self.context.committer.send(Request::Commit(Box::new(batch)));
     }
 
-    fn prune(&mut self) -> Result<()> {
-        let ran = self.pruned_at.elapsed().as_millis() as Millis;
-        let now = self.store.advance_retention_clock(ran, clock::now())?;
-        self.pruned_at = Instant::now();
-        let lines_came_before = now.saturating_sub(self.retention.lines);
-        for (target, diagnoser) in &mut self.intake.targets {
-            for name in diagnoser.prune(lines_came_before, now) {
-                self.moved.insert(Arc::new(SourceId { target: target.clone(), name: name.source }));
-            }
-        }
-        // Before the targets are set up, and in a sweep, nothing is known to be unused.
-        if !self.intake.targets.is_empty() {
-            let sources: Vec<_> =
-                self.sources.keys().map(|id| [&id.target[..], &id.name]).collect();
-            let names = || self.intake.packs.active.iter().map(|active| active.pack.name());
-            let packs: Vec<_> = self
-                .intake
-                .targets
-                .keys()
-                .flat_map(|target| names().map(move |name| [target, name]))
-                .collect();
-            self.store.forget_unused(&sources, &packs, now.saturating_sub(KEEP_UNUSED))?;
-            self.store.forget_unused_text(&sources, lines_came_before, now)?;
-        }
-        self.store.prune(now, self.retention)?;
-        self.must_prune = false;
-        Ok(())
-    }
-
-    pub(super) fn source_reports(&self) -> BTreeMap<SourceId, SourceReport> {
-        self.sources.iter().map(|(id, source)| (id.clone(), source.report.clone())).collect()
+    fn source_views(&self) -> Vec<SourceView> {
+        let view = |(id, source): (&SourceId, &super::Source)| SourceView {
+            id: id.clone(),
+            report: source.report.clone(),
+            is_unread: self
+                .stream(&id.name)
+                .is_some_and(|stream| stream.is_behind() || stream.is_cut_off()),
+        };
+        self.sources.iter().map(view).collect()
     }
 }

@@ -160,7 +160,7 @@ impl<'a> Trial<'a, '_, '_> {
         let headed = self.sees_header().then(|| line.headed()).flatten();
         let mut texts = [line.text].into_iter().chain(headed.as_deref());
         let none_of = &self.choices.trigger.none_of;
-        texts.any(|text| none_of.iter().any(|&id| self.matching.matches(id, text) != Some(false)))
+        texts.any(|text| self.matching.excludes(none_of, text))
     }
 
     /// An exclusion that matches a line of the message is about that line, and not the envelope.
@@ -177,7 +177,7 @@ impl<'a> Trial<'a, '_, '_> {
             }
             let text = within_a_line(&layer.text);
             for &id in &self.choices.trigger.none_of {
-                let mut excludes = |text: &str| self.matching.matches(id, text) != Some(false);
+                let mut excludes = |text: &str| self.matching.excludes(&[id], text);
                 if excludes(&text)
                     && (is_hit
                         || record.has_escaped_break() && excludes(record.line(0))

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use picket_config::{Config, Root};
+use picket_config::Root;
 use picket_connectors::{Connectors, for_target};
 use picket_core::journal::JournalEvent;
 use picket_core::probe::{Answer, Ask, CHECK_FOLDER, Probe, Question, Reply, Source};
@@ -17,7 +17,6 @@ use picket_core::text::clipped;
 use picket_engine::packs::ActivePack;
 use picket_platform::clock;
 use picket_store::ProbeUse;
-use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
 use self::lane::{Batch, Lane, Route};
@@ -27,8 +26,8 @@ const AUDITED_BYTES: usize = 1000;
 
 pub struct Prober {
     lanes: BTreeMap<LaneId, Lane>,
-    /// Each target's folder, as the packs were last asked to check it.
-    roots: BTreeMap<String, Root>,
+    /// The target's folder, as the packs were last asked to check it.
+    root: Option<Root>,
     answers: mpsc::UnboundedSender<Feedback>,
 }
 
@@ -48,9 +47,15 @@ pub struct Answered {
     answers: Vec<Answer>,
 }
 
+impl Answered {
+    pub(super) fn bytes(&self) -> usize {
+        self.answers.iter().map(Answer::bytes).sum()
+    }
+}
+
 impl Prober {
     pub fn new(answers: mpsc::UnboundedSender<Feedback>) -> Self {
-        Self { lanes: BTreeMap::new(), roots: BTreeMap::new(), answers }
+        Self { lanes: BTreeMap::new(), root: None, answers }
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
@@ -59,7 +64,7 @@ impl Prober {
 }
 
 impl Pipeline {
-    /// Call this when the packs or the targets have changed.
+    /// Call this when the packs or the config have changed.
     pub(super) fn schedule_probes(&mut self) {
         let now = Instant::now();
         let mut schedules = BTreeMap::new();
@@ -86,27 +91,22 @@ impl Pipeline {
         });
     }
 
-    /// Has the packs check each folder that is new to the config.
-    pub(super) fn check_new_folders(&mut self, config: &Config) {
-        let roots = config.targets.iter();
-        let roots = roots.filter_map(|target| Some((target.name.clone(), target.root.clone()?)));
-        let before = std::mem::replace(&mut self.prober.roots, roots.collect());
-        for (target, root) in self.prober.roots.clone() {
-            if before.get(&target) != Some(&root) {
-                self.signal(Signal::new(&target, CHECK_FOLDER, []));
-            }
+    /// Has the packs check the folder, if it is new to the config.
+    pub(super) fn check_new_folder(&mut self, root: Option<Root>) {
+        if std::mem::replace(&mut self.prober.root, root.clone()) != root && root.is_some() {
+            self.signal(Signal::new(CHECK_FOLDER, []));
         }
     }
 
     /// Queues the new questions, and sends out those whose turn it is.
-    pub(super) fn probe(&mut self, runtime: &Handle) {
+    pub(super) fn probe(&mut self) {
         let now = Instant::now();
         for (target, ask) in self.intake.asks.replace(Vec::new()).unwrap_or_default() {
             let id = LaneId { target, pack: ask.pack.clone(), probe: ask.probe.clone() };
             if !self.prober.lanes.entry(id.clone()).or_insert_with(|| Lane::new(now)).push(ask)
                 && let Some((active, _)) = self.declared(&id)
             {
-                active.pack.record_shed();
+                active.pack.record_shed(1);
             }
         }
         let mut lanes = std::mem::take(&mut self.prober.lanes);
@@ -126,7 +126,8 @@ impl Pipeline {
             let work = perform(id.clone(), batch, connectors, in_force.config.redactor.clone());
             let answers = self.prober.answers.clone();
             // Sending fails only if the daemon is stopping.
-            runtime
+            self.context
+                .runtime
                 .spawn(async move { answers.send(Feedback::Answers(work.await.into())).is_ok() });
         }
         self.prober.lanes = lanes;
@@ -145,7 +146,7 @@ impl Pipeline {
         if lane.finish(&answers, route.ok().zip(asked), Instant::now()) {
             let redactor = &self.shared.config().redactor;
             let answers = answers.iter().map(|answer| with_masked_ask(answer, redactor)).collect();
-            self.journal(&id.target, JournalEvent::Answers { answers }, now);
+            self.journal(JournalEvent::Answers { answers }, now);
         }
         self.intake.answer(&id.target, answers, now);
     }
@@ -192,7 +193,7 @@ impl Pipeline {
         }
         match active.source_to_ask(probe) {
             Source::Files => {
-                let root = self.prober.roots.get(&id.target).ok_or("the target has no `root`")?;
+                let root = self.prober.root.as_ref().ok_or("the target has no `root`")?;
                 Ok(Route::Files(root.clone()))
             }
             other => Ok(Route::Other(other)),

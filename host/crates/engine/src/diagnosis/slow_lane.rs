@@ -1,0 +1,171 @@
+//! Keeps a pack that takes too much time from holding up the others.
+//!
+//! On each target a pack earns time, by the lines that are read and by the clock, and spends it in
+//! its calls. Once it is too far in debt its events wait in a lane of their own, which is worked off
+//! when there is time to spare. It returns when the lane is empty and the debt is paid.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use picket_core::lines::StreamName;
+use picket_core::time::Millis;
+
+use super::dispatch::{Call, MAX_BATCH_EVENTS};
+use super::merge::Merger;
+use crate::packs::Pack;
+
+/// A built-in pack needs a twentieth of this on a line that hits. A debug build is far slower.
+const EARNED_PER_LINE: Duration =
+    Duration::from_micros(if cfg!(debug_assertions) { 2000 } else { 100 });
+/// A twentieth of a core.
+const EARNED_PER_MILLISECOND: Duration = Duration::from_micros(50);
+const MAX_DEBT: Duration = Duration::from_millis(250);
+/// This replaces it while the pack is slow on another target, or each of hundreds would be held up.
+const MAX_DEBT_IF_SLOW_ELSEWHERE: Duration = Duration::from_millis(20);
+/// The size of a batch until it is known how long the pack takes over an event.
+const FIRST_BATCH_EVENTS: usize = 4;
+/// Past either of these, the pack is shown no more lines until there is room.
+const MAX_WAITING_EVENTS: usize = 10_000;
+const MAX_WAITING_BYTES: usize = 4 << 20;
+/// The owner is told once the lane holds this much work.
+const WORTH_TELLING: Duration = Duration::from_secs(5);
+
+/// One version of one pack, on one target.
+pub struct Account {
+    pub pack: Arc<Pack>,
+    target: String,
+    debt: Duration,
+    /// What the latest block's lines have earned beyond the debt. It does not carry over.
+    credit: Duration,
+    paid_until: Millis,
+    per_event: Option<Duration>,
+    pub lane: Option<Lane>,
+}
+
+#[derive(Default)]
+pub struct Lane {
+    /// Each has one event.
+    waiting: VecDeque<Call>,
+    bytes: usize,
+    has_shed: bool,
+    /// Its findings come too late to be merged with those of other packs.
+    pub mergers: BTreeMap<StreamName, Merger>,
+}
+
+impl Account {
+    pub fn new(pack: Arc<Pack>, target: &str, now: Millis) -> Self {
+        Self {
+            pack,
+            target: target.to_owned(),
+            debt: Duration::ZERO,
+            credit: Duration::ZERO,
+            paid_until: now,
+            per_event: None,
+            lane: None,
+        }
+    }
+
+    /// False if the pack has no room for what these lines may hold.
+    pub fn admit_lines(&mut self, lines: usize, now: Millis) -> bool {
+        let earned = EARNED_PER_LINE * lines as u32;
+        self.credit = earned.saturating_sub(self.debt);
+        self.debt = self.debt.saturating_sub(earned);
+        self.review(now);
+        let Some(lane) = self.lane.as_mut().filter(|lane| !lane.has_room(1)) else { return true };
+        lane.has_shed = true;
+        self.pack.record_shed(lines as u64);
+        false
+    }
+
+    pub fn charge(&mut self, took: Duration, events: usize) {
+        self.debt = (self.debt + took.saturating_sub(self.credit)).min(2 * MAX_DEBT);
+        self.credit = self.credit.saturating_sub(took);
+        self.per_event = Some(took / events.max(1) as u32);
+    }
+
+    /// Moves the pack into its lane or out of it, as its debt says.
+    pub fn review(&mut self, now: Millis) {
+        let passed = now.abs_diff(std::mem::replace(&mut self.paid_until, now));
+        let earned = EARNED_PER_MILLISECOND * passed.try_into().unwrap_or(u32::MAX);
+        self.debt = self.debt.saturating_sub(earned);
+        match &self.lane {
+            Some(lane) if lane.is_empty() && self.debt.is_zero() => self.leave_lane(),
+            None if self.debt >= self.max_debt() => {
+                self.lane = Some(Lane::default());
+                self.pack.with_slow_targets(|slow| slow.names.insert(self.target.clone()));
+            }
+            _ => {}
+        }
+    }
+
+    /// As many events as the pack is likely to handle within its means.
+    pub fn batch_size(&self) -> usize {
+        let Some(per_event) = self.per_event else { return FIRST_BATCH_EVENTS };
+        let means = (self.credit + self.max_debt()).saturating_sub(self.debt).min(MAX_DEBT);
+        ((means.as_nanos() / per_event.as_nanos().max(1)) as usize).clamp(1, MAX_BATCH_EVENTS)
+    }
+
+    /// True if the owner should now hear that the pack is too slow.
+    pub fn take_turn_to_tell(&self, now: Millis) -> bool {
+        let work = |lane: &Lane| self.per_event.unwrap_or_default() * lane.waiting.len() as u32;
+        self.lane.as_ref().is_some_and(|lane| lane.has_shed || work(lane) >= WORTH_TELLING)
+            && self.pack.with_slow_targets(|slow| slow.take_turn_to_tell(&self.target, now))
+    }
+
+    pub fn has_waiting(&self) -> bool {
+        self.lane.as_ref().is_some_and(|lane| !lane.is_empty())
+    }
+
+    fn max_debt(&self) -> Duration {
+        let is_slow_elsewhere = self.pack.with_slow_targets(|slow| !slow.names.is_empty());
+        if is_slow_elsewhere { MAX_DEBT_IF_SLOW_ELSEWHERE } else { MAX_DEBT }
+    }
+
+    fn leave_lane(&mut self) {
+        if let Some(lane) = self.lane.take() {
+            self.pack.record_shed(lane.waiting.len() as u64);
+            self.pack.with_slow_targets(|slow| slow.names.remove(&self.target));
+        }
+    }
+}
+
+impl Drop for Account {
+    fn drop(&mut self) {
+        self.leave_lane();
+    }
+}
+
+impl Lane {
+    /// False if it is shed. Lines cannot crowd out the answers and signals that the pack waits for.
+    pub fn push(&mut self, call: Call) -> bool {
+        let has_room = self.has_room(if call.first_line().is_some() { 1 } else { 2 });
+        if has_room {
+            self.bytes += call.bytes();
+            self.waiting.push_back(call);
+        }
+        self.has_shed |= !has_room;
+        has_room
+    }
+
+    pub fn pop(&mut self) -> Option<Call> {
+        let call = self.waiting.pop_front()?;
+        self.bytes -= call.bytes();
+        self.has_shed &= !self.waiting.is_empty();
+        Some(call)
+    }
+
+    /// The line of the stream's first hit that still waits.
+    pub fn first_line_of(&self, stream: &StreamName) -> Option<u64> {
+        self.waiting.iter().filter(|call| call.stream == *stream).find_map(Call::first_line)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    fn has_room(&self, times_the_limit: usize) -> bool {
+        self.waiting.len() < times_the_limit * MAX_WAITING_EVENTS
+            && self.bytes < times_the_limit * MAX_WAITING_BYTES
+    }
+}
