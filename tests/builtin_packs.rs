@@ -128,3 +128,36 @@ fn the_fallbacks_have_procwatchs_labels() {
     let titles = crate::support::column(&ran.findings(), "title");
     assert_eq!(titles, ["Error", "JS Error", "System Error", "Failure", "Warning", "Build Failed"]);
 }
+
+#[test]
+fn chat_that_a_resource_relays_raises_nothing_and_its_own_failures_are_named() {
+    let known = [
+        "No space left on device",
+        "Too many connections",
+        "listen EADDRINUSE: address already in use :::5200",
+        "FATAL:  sorry, too many clients already",
+        "nginx: [emerg] bind() to 0.0.0.0:80 failed (98: Address already in use)",
+        "SCRIPT ERROR: @shop/main.lua:3: attempt to index a nil value",
+        "my login failed with an error",
+    ];
+    let mut log = String::new();
+    for speaker in [
+        "[         script:chat] Ana:",
+        "[   script:esx_rpchat] ana_x:",
+        "[      script:rp_talk] [OOC] Ana:",
+        "[      script:rp_talk] OOC | Ana:",
+        "[      script:rp_talk] Ana Lee (12):",
+    ] {
+        log.extend(known.map(|typed| format!("{speaker} {typed}\n")));
+    }
+    log += "[      script:rp_talk] Ana: No space left on device\n";
+    let scratch = Scratch::new();
+    let scan = |log: &str| scratch.write("a.log", log).run(&["scan", "a.log", "--json"]).places();
+    assert_eq!(scan(&log), [""; 0]);
+    let own =
+        "[   script:esx_rpchat] SCRIPT ERROR: @esx_rpchat/a.lua:3: attempt to index a nil value
+[       script:backup] Error: ENOSPC: no space left on device, write
+[       script:logger] Discord: failed to send
+";
+    assert_eq!(scan(own), ["script-error@1", "disk-full@2", "failed@3"]);
+}

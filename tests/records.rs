@@ -120,6 +120,53 @@ level=error msg="0 errors were expected"
 }
 
 #[test]
+fn a_failure_that_a_routine_line_quotes_is_none() {
+    let mut log = String::new();
+    for typed in [
+        "No space left on device",
+        "Error: listen EADDRINUSE: address already in use :::5200",
+        "PHP Fatal error:  Uncaught Error: x in /a.php:3",
+        "npm error code ERESOLVE",
+        "Error response from daemon: x",
+        "FATAL:  sorry, too many clients already",
+        "nginx: [emerg] bind() to 0.0.0.0:80 failed (98: Address already in use)",
+        "An error occurred while checking server license key: HTTP 503",
+    ] {
+        let search = format!("search for {typed}");
+        log += &format!("{}\n", json!({"level": 30, "time": 1, "msg": search}));
+        log += &format!("level=debug msg={}\n", json!(search));
+        log += &docker(
+            &format!("{}\n", json!({"level": "info", "msg": format!("q\n{typed}")})),
+            "stdout",
+        );
+    }
+    log += "2031-03-02 01:10:44 INFO GET /find?q=No space left on device 200\n";
+    assert_eq!(told(&log, &[]), [""; 0]);
+}
+
+#[test]
+fn a_failure_that_a_collector_calls_info_is_named() {
+    let full = "the backup stopped: No space left on device";
+    let labelled = |message| json!({"level": "info", "message": message}).to_string();
+    for (line, rule) in [
+        (docker(&format!("{full}\n"), "stdout"), "disk-full"),
+        (json!({"MESSAGE": full, "PRIORITY": "6", "_PID": "7"}).to_string(), "disk-full"),
+        (format!("<14>Mar  2 01:10:44 web1 till[7]: {full}"), "disk-full"),
+        (labelled("OSError: [Errno 28] No space left on device"), "disk-full"),
+        (labelled("write /srv/till.db: no space left on device"), "disk-full"),
+        (labelled("Error: listen EADDRINUSE: address already in use :::5200"), "port-in-use"),
+        (labelled("Failed password for root from 192.0.2.4 port 22 ssh2"), "ssh-auth-failure"),
+        (
+            json!({"error_severity": "LOG", "message": "server process (PID 7) was terminated by signal 9: Killed"})
+                .to_string(),
+            "db-crash",
+        ),
+    ] {
+        assert_eq!(told(&line, &[]), [rule], "{line}");
+    }
+}
+
+#[test]
 fn separate_json_errors_are_separate_findings_with_keys_of_their_own() {
     let log = r#"{"level":"error","message":"m","stack":"TypeError: no sum\n    at add (/srv/till/sum.js:2:8)"}
 {"level":"error","message":"the card was declined"}

@@ -11,6 +11,7 @@ pub mod record;
 pub mod state;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
+mod text;
 pub mod timing;
 
 #[doc(hidden)]
@@ -41,6 +42,7 @@ pub use pack::Exported;
 pub use pack::{Context, Pack};
 #[cfg(not(target_family = "wasm"))]
 use testing::{host, incidents, probes, records};
+pub use text::shorten;
 
 /// Makes a [`Pack`] the component's export. Call it once, at the top level of the crate.
 #[macro_export]

@@ -120,6 +120,11 @@ impl Context<'_> {
     pub fn set_phase(&self, phase: Phase, note: &str) {
         incidents::set_phase(self.event, phase, note);
     }
+
+    /// Says that the start which is under way has got further, so that it does not overrun yet.
+    pub fn note_progress(&self) {
+        incidents::note_progress(self.event);
+    }
 }
 
 pub(crate) fn handle(pack: &impl Pack, batch: &Batch) -> Vec<Finding> {

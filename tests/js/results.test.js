@@ -45,7 +45,7 @@ test("each wait gives tsc's current errors, and a mended one ends", async (t) =>
   assert.match(await wait(1), /^Watch dev has no new result after 1s, and has 3 errors\./);
 
   write("a.ts", "three();\n");
-  assert.match(await wait(), /^Watch dev: 1 error, .*\n.*\n│ Build failed at a\.ts:1: .*'three'\.$/);
+  assert.match(await wait(), /^Watch dev: 1 error, .*\n.*\n│ Build failed at a\.ts:1: .*'three'\. \(TS2304\)$/);
   await hasOpen(1);
 
   // The same error comes and goes often enough to count as flapping on a server.
@@ -61,8 +61,11 @@ test("a restarted watch ends what its last process left open", async (t) => {
   const { agent, write, wait, hasOpen } = await watching(t, TSC, { "a.ts": "one();\n" });
   await wait();
   await hasOpen(1);
+  for (const tool of ["process_wait", "process_unwatch"]) {
+    assert.match(await agent.failure(tool, { id: "types" }), /no watch `types`; the watches are: dev$/);
+  }
   await agent.call("process_unwatch", { id: "dev" });
-  assert.match(await agent.failure("process_wait", { id: "dev" }), /no watch `dev`/);
+  assert.match(await agent.failure("process_wait", { id: "dev" }), /no watch `dev`, nor any other/);
   write("a.ts", "let one;\n");
   await agent.call("process_watch", { id: "dev", command: TSC, cwd: "app" });
   assert.match(await wait(), /^Watch dev: no errors/);

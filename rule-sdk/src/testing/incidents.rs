@@ -30,6 +30,8 @@ pub enum Report {
         /// The words that came with it.
         note: String,
     },
+    /// From [`Context::note_progress`](crate::Context::note_progress).
+    Progress,
 }
 
 pub(super) struct Recorded {
@@ -54,6 +56,10 @@ pub(crate) fn recover_subject(event: u32, subject: &str, summary: Option<&str>) 
 
 pub(crate) fn set_phase(event: u32, phase: Phase, note: &str) {
     record(event, Report::Phase { phase, note: note.to_owned() });
+}
+
+pub(crate) fn note_progress(event: u32) {
+    record(event, Report::Progress);
 }
 
 fn record(event: u32, report: Report) {

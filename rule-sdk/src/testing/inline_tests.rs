@@ -79,7 +79,7 @@ impl Playback {
             Report::SubjectRecovered { subject: named, .. } => {
                 subject(finding) == Some(named.to_lowercase())
             }
-            Report::Phase { .. } => false,
+            Report::Phase { .. } | Report::Progress => false,
         };
         let (Report::Recovered { summary, .. } | Report::SubjectRecovered { summary, .. }) =
             &report

@@ -5,6 +5,7 @@
 
 mod amendments;
 mod claims;
+mod crowd;
 mod digest;
 pub mod formats;
 mod inline_tests;
@@ -49,7 +50,8 @@ impl Pack for FiveM {
         line.is_doubted = names::may_be_in_a_name(&line, hit, context);
         let sighting = Sighting { hit, line, context };
         rules::note_any_hit(&sighting);
-        if !reader.sees_all && (sighting.line.is_hearsay() || claims::is_claimed(&sighting)) {
+        if !reader.sees_all && (rules::is_others_words(&sighting) || claims::is_claimed(&sighting))
+        {
             return;
         }
         if let Some(finding) = (reader.read)(&sighting) {

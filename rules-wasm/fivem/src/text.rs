@@ -1,5 +1,7 @@
 //! Small string helpers. None panics, whatever the text.
 
+pub use picket_rule_sdk::shorten;
+
 /// What follows the first of `prefixes` that `text` starts with.
 pub fn strip_any<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str> {
     prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))
@@ -37,14 +39,6 @@ pub fn split_digits(text: &str) -> Option<(&str, &str)> {
 pub fn whole_part(number: &str) -> Option<u64> {
     let (whole, fraction) = number.split_once('.').unwrap_or((number, "0"));
     (is_digits(whole) && is_digits(fraction)).then(|| whole.parse().unwrap_or(u64::MAX))
-}
-
-/// At most `bytes` of the text, with a mark where it was cut.
-pub fn shorten(text: &str, bytes: usize) -> String {
-    match text.split_at(text.floor_char_boundary(bytes)) {
-        (all, "") => all.to_owned(),
-        (start, _) => format!("{start}…"),
-    }
 }
 
 /// The start of a message without its numbers, for a key that its repeats share.

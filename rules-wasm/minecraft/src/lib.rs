@@ -14,6 +14,7 @@ mod inline_tests;
 mod java;
 mod line;
 mod phase;
+mod progress;
 mod rules;
 mod template;
 mod text;
@@ -73,6 +74,9 @@ impl Pack for Minecraft {
     }
 
     fn on_hit(&self, hit: &Hit, context: &mut Context) {
+        if hit.trigger == self.triggers.progress {
+            return progress::on_line(hit, context, self.parser);
+        }
         if entry::is_explained(hit, context) {
             return;
         }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::entry::{Entry, log_key};
 use crate::format::Format;
 use crate::line::Style;
+use crate::progress;
 use crate::template::Gaps;
 use crate::wording::SERVER;
 
@@ -89,11 +90,12 @@ pub fn note_failure(entry: &Entry, finding: &Finding) {
 pub fn note_start(entry: &Entry) {
     if !entry.hit.whole {
         expect_failures(entry);
-    } else if stage(entry.context) != Some(Stage::Starting) {
+    } else if stage(entry.context) != Some(Stage::Starting) || progress::repeats_opening(entry) {
         if has_failed(entry.context) {
             state::set(FAILED_STARTS, &(failed_starts() + 1));
         }
         enter(entry, &Stage::Starting);
+        progress::begin(entry);
         entry.context.set_phase(Phase::Starting, "");
     }
 }

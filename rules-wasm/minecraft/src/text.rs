@@ -1,5 +1,7 @@
 //! Small pieces of wording.
 
+pub use picket_rule_sdk::shorten;
+
 /// The last part of a path, with either kind of slash.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
@@ -13,13 +15,6 @@ pub fn list(items: &[impl AsRef<str>]) -> String {
         Some((last, others)) => format!("{} and {last}", others.join(", ")),
         None => String::new(),
     }
-}
-
-pub fn shorten(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(bytes)])
 }
 
 /// The number at the start of `text`.

@@ -5,6 +5,7 @@ use picket_rule_sdk::{Manifest, PatternId, Trigger, escape};
 
 use crate::format::{Format, Place};
 use crate::line::{MARGIN, minecraft_header};
+use crate::progress;
 use crate::template::longest_literal;
 
 const TROUBLE: &str = "WARN|WARNING|ERROR|FATAL|CRITICAL|EMERGENCY";
@@ -27,6 +28,8 @@ pub struct Triggers {
     pub entry: u32,
     /// A later line of one, if it has a header of its own.
     pub continuation: u32,
+    /// A line that may show a start to be getting on.
+    pub progress: u32,
     single_line: u32,
     reading_on: u32,
 }
@@ -57,12 +60,14 @@ impl Triggers {
         }
         let mut entry = Trigger::any_of(entries).context(LINES_BEFORE, 0).trace(is_body);
         entry.none_of.extend(continuations);
+        let loading = progress::HEADERS.map(|regex| manifest.pattern(regex));
         Self {
             entry: manifest.trigger(entry),
             continuation: manifest.trigger(Trigger::any_of(continuations)),
             single_line: manifest.trigger(Trigger::any_of(single_lines)),
             reading_on: manifest
                 .trigger(Trigger::any_of(reading_on).context(LINES_BEFORE, LINES_READ_ON)),
+            progress: manifest.trigger(Trigger::any_of(loading)),
         }
     }
 

@@ -74,6 +74,8 @@ pub struct Header {
     pub description: String,
     /// Regexes for lines that no rule of the pack may match.
     pub exclude: Option<Spanned<Texts>>,
+    /// Regexes. A record of level `info` or `debug` is a hit only on its first line, if that matches one.
+    pub at_info: Option<Spanned<Texts>>,
     /// For people: anything, such as `author`.
     #[serde(default)]
     pub metadata: Table,

@@ -1,6 +1,7 @@
 //! Decides when a rule fires, and when it recovers.
 
 use picket_rule_sdk::probe::Answer;
+use picket_rule_sdk::record::Level;
 use picket_rule_sdk::timing::{Deadline, Sequence, Threshold};
 use picket_rule_sdk::{
     Context, Finding, Hit, Instant, Lookup, Pairs, PatternId, Signal, Span, WakeUp, captures, state,
@@ -18,6 +19,8 @@ use crate::steps::Steps;
 
 pub struct Rule {
     pub condition: Condition,
+    /// If there are any, a record of level `info` or `debug` counts only by a first line that matches one.
+    pub at_info: Vec<PatternId>,
     /// Lines just before the hit that match this belong to the finding.
     pub lead: Option<PatternId>,
     /// One line that matches this belongs to it too, just before those.
@@ -73,6 +76,9 @@ impl Rule {
             let facts = Facts { fields: &hit.captures, line: &hit.text, whole: hit.whole };
             return self.end(&event, &facts, context);
         }
+        if self.is_routine(hit, context) {
+            return;
+        }
         let others = OtherForms::new(context);
         let lead = self.lead_length(hit, &others);
         let mut fields = self.fields(hit, lead, &others);
@@ -125,6 +131,15 @@ impl Rule {
                 context,
             );
         }
+    }
+
+    fn is_routine(&self, hit: &Hit, context: &Context) -> bool {
+        let is_excepted = || self.at_info.iter().any(|&id| captures(id, &hit.text).is_some());
+        !self.at_info.is_empty()
+            && context.record().is_some_and(|record| {
+                matches!(record.level, Level::Debug | Level::Info)
+                    && !(record.line == 0 && is_excepted())
+            })
     }
 
     fn on_step(

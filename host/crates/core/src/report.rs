@@ -8,6 +8,8 @@ pub enum Report {
     Recovered { what: Mended, summary: Option<String> },
     /// `note` is a few words, such as "stopped by Ana".
     Phase { phase: Phase, note: String },
+    /// The start that is under way has got further.
+    Progress,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

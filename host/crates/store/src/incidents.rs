@@ -239,7 +239,7 @@ pub fn read_with(row: &Row, findings: Findings) -> Result<Incident> {
 }
 
 /// For a column that may be NULL, and whose loss costs at most a repeated notice.
-pub fn or_default<T: Stored + Default>(row: &Row, column: &str) -> T {
+fn or_default<T: Stored + Default>(row: &Row, column: &str) -> T {
     from_json::<Option<T>>(row, column).ok().flatten().unwrap_or_default()
 }
 

@@ -41,6 +41,7 @@ pub fn check(subject: &PackSource, bench: &mut Bench) -> Result<Vec<Warning>, Di
                 Report::Phase { phase, .. } => {
                     format!("a stranger's text says that the target is {}", phase.name())
                 }
+                Report::Progress => "a stranger's text gives a start more time".to_owned(),
             };
             warn(culprit(pack, &report, &line), message, Some(&line));
         }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use picket_api::Client;
 use picket_api::wire::{WatchError, WatchResult};
 use picket_core::text::{clipped, counted, length_of_time};
 use rmcp::handler::server::wrapper::Parameters;
@@ -13,6 +14,7 @@ use rmcp::{tool, tool_router};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
+use super::watches::on_watch;
 use super::{Reply, Server};
 
 /// Many clients give up on a call after a minute.
@@ -24,6 +26,7 @@ const POLL_EVERY: Duration = Duration::from_millis(200);
 /// These fit in a reply together.
 const ERRORS_LISTED: usize = 40;
 const ROW_BYTES: usize = 450;
+const CODE_BYTES: usize = 40;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -58,7 +61,8 @@ impl Server {
         let asked = Instant::now();
         loop {
             let watch = id.clone();
-            let result = self.call(move |client| client.watch_result(&watch)).await?;
+            let result =
+                self.call(move |client| on_watch(client, &watch, Client::watch_result)).await?;
             let is_late = asked.elapsed() >= timeout;
             let is_settled = !result.building && (is_late || asked.elapsed() >= NOTICE_EDIT);
             let is_new = is_settled && self.is_news(&id, result.finished);
@@ -107,13 +111,17 @@ fn age(time: Timestamp) -> String {
     length_of_time(millis.max(1000) as u64)
 }
 
-/// Most summaries name their place already.
-fn row(WatchError { summary, file, line, .. }: &WatchError) -> String {
+/// Most summaries name their place already, and some their code.
+fn row(WatchError { summary, file, line, code, .. }: &WatchError) -> String {
     let place = match (file, line) {
         (Some(file), Some(line)) => format!("{file}:{line}"),
         (Some(file), None) => file.clone(),
         (None, _) => String::new(),
     };
     let text = if summary.contains(&place) { summary } else { &format!("{place}: {summary}") };
-    clipped(text, ROW_BYTES)
+    let text = clipped(text, ROW_BYTES - CODE_BYTES);
+    match code {
+        Some(code) if !text.contains(code) => format!("{text} ({})", clipped(code, CODE_BYTES)),
+        _ => text,
+    }
 }

@@ -1,6 +1,6 @@
 //! Process watches, with the names and parameters of OpenClaw's procwatch plugin.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use picket_api::Client;
 use picket_api::wire::{Watch, WatchPattern, WatchRequest};
@@ -66,7 +66,7 @@ impl Server {
         open_world_hint = false
     ))]
     async fn process_unwatch(&self, Parameters(Which { id }): Parameters<Which>) -> CallToolResult {
-        self.ask(move |client| Ok(stopped(&client.unwatch(&id)?))).await
+        self.ask(move |client| Ok(stopped(&on_watch(client, &id, Client::unwatch)?))).await
     }
 
     /// List the watched processes, each with its state, command, PID, session and uptime.
@@ -89,6 +89,21 @@ impl Start {
             ..WatchRequest::default()
         })
     }
+}
+
+/// Asks about one watch. If there is no such watch, the error names those that there are.
+pub fn on_watch<T>(client: &Client, id: &str, ask: fn(&Client, &str) -> Result<T>) -> Result<T> {
+    ask(client, id).map_err(|error| {
+        let Ok(watches) = client.watches() else { return error };
+        let ids: Vec<&str> = watches.iter().map(|watch| watch.id.as_str()).collect();
+        if ids.is_empty() {
+            anyhow!("{error:#}, nor any other; process_watch starts one")
+        } else if ids.contains(&id) {
+            error
+        } else {
+            anyhow!("{error:#}; the watches are: {}", ids.join(", "))
+        }
+    })
 }
 
 fn started(client: &Client, watch: &Watch) -> Result<Reply> {

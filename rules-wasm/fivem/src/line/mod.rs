@@ -56,10 +56,37 @@ impl Line {
     pub fn is_hearsay(&self) -> bool {
         self.channel.as_ref().is_some_and(Channel::is_hearsay)
             || self.starts_with_a_name()
+            || self.has_chat_label()
             || starts_with_any(
                 self.own_words(),
                 &["Connecting: ", "txaEvent ", "txaInitialData ", "say "],
             )
+    }
+
+    /// A resource that relays chat puts its kind first, as in `[OOC] Ana: hello`.
+    fn has_chat_label(&self) -> bool {
+        const LABELS: [&str; 9] =
+            ["chat", "ooc", "looc", "gooc", "me", "do", "twt", "whisper", "shout"];
+        let in_body = || match self.body.strip_prefix('(') {
+            Some(rest) => Some(rest.split_once(')')?.0),
+            None => Some(self.body.split_once(" | ")?.0),
+        };
+        let label = self.tags.first().map(String::as_str).or_else(in_body);
+        self.is_from_script()
+            && label
+                .is_some_and(|label| LABELS.iter().any(|known| known.eq_ignore_ascii_case(label)))
+    }
+
+    /// Printed by a resource such as `esx_rpchat`, which is there to pass on what players type.
+    pub fn is_from_chat_resource(&self) -> bool {
+        self.script().is_some_and(|resource| resource.to_ascii_lowercase().contains("chat"))
+    }
+
+    /// Nothing before its message shows that it is FXServer's or txAdmin's.
+    pub fn may_be_any_programs(&self) -> bool {
+        self.channel.is_none()
+            && !self.about_player
+            && !self.tags.iter().any(|tag| tag.starts_with("tx"))
     }
 
     /// QBCore puts a player's name straight after this tag, as it saves or loads them.

@@ -16,7 +16,9 @@ mod server;
 
 use phase::{boot, probes};
 use picket_rule_sdk::probe::Answer;
+use picket_rule_sdk::record::Level;
 use picket_rule_sdk::{Context, Finding, Hit, Instant, Lookup, Signal, WakeUp};
+use script::Failure;
 use server::{console, down, trouble};
 
 use crate::registry::Registry;
@@ -41,6 +43,21 @@ pub fn declare(registry: &mut Registry) {
 pub fn note_any_hit(sighting: &Sighting) {
     boot::catch_up(sighting);
     database::note_message(sighting);
+}
+
+/// Whether the line is what a player or a visitor typed, for all that it shows.
+pub fn is_others_words(sighting: &Sighting) -> bool {
+    let line = &sighting.line;
+    let is_routine_record = || {
+        let level = sighting.context.record().map(|record| record.level);
+        matches!(level, Some(Level::Debug | Level::Info))
+    };
+    let may_quote =
+        line.is_from_chat_resource() || (line.may_be_any_programs() && is_routine_record());
+    // A chat resource has errors of its own, which start with the runtime's words and not a name.
+    let is_script_error =
+        || line.tags.iter().all(|tag| tag == "js") && Failure::parse(line).is_some();
+    line.is_hearsay() || (may_quote && !is_script_error())
 }
 
 /// Adds what is known of the server to a finding from the log, and asks for more.

@@ -149,6 +149,10 @@ fn no_failure_can_be_typed_by_a_player() {
         ("12:00:01 [script:chat] ", ": hello"),
         ("[forward:12/script:ch] ", ""),
         ("[      script:hardcap] ", ""),
+        ("[   script:esx_rpchat] Ada: ", ""),
+        ("[     script:okokChat] * Ada ", ""),
+        ("[      script:rp_talk] [OOC] Ada: ", ""),
+        ("[      script:rp_talk] (me) Ada ", ""),
         ("Connecting: ", ""),
         ("[12:00:01] [k3Zq1#7] Ada: (Ada): said \"", "\""),
         ("[12:00:01] [k3Zq1#7] ", ": disconnected (Exiting)"),
@@ -264,4 +268,11 @@ fn the_events_and_items_that_a_client_names_make_one_message() {
             format!("[         script:{resource}] event {resource}:pay was not safe for net");
         assert_eq!(hints(&only(&mut harness, &line), "about"), ["unregistered-events"]);
     }
+}
+
+#[test]
+fn a_chat_resources_own_error_is_named() {
+    let line =
+        "[   script:esx_rpchat] SCRIPT ERROR: @esx_rpchat/main.lua:4: attempt to index a nil value";
+    assert_eq!(field(&only(&mut harness(), line), "resource"), Some("esx_rpchat"));
 }

@@ -73,6 +73,7 @@ impl Reports {
                 }
                 Report::SubjectRecovered { subject, .. } => reports.recovered.push(subject),
                 Report::Recovered { rule, .. } => reports.recovered.push(rule),
+                Report::Progress => panic!("nothing may prolong a boot that is stuck"),
             }
         }
         reports

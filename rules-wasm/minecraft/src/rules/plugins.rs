@@ -11,6 +11,7 @@ use crate::format::{Format, Templates};
 use crate::java::{Cause, Kind, Trace};
 use crate::line::Level;
 use crate::phase::{self, Stage};
+use crate::progress;
 use crate::template::{self, Gaps};
 use crate::text::{file_name, list, shorten};
 use crate::wording::{Impact, SERVER, Wording};
@@ -305,20 +306,14 @@ fn not_read(entry: &Entry, gaps: &Gaps) -> Vec<Finding> {
     // A plugin manager can load a jar into a running server.
     let is_launching = matches!(entry.line.thread.as_deref(), Some("ServerMain" | "main"));
     let begins_start = match phase::stage(entry.context) {
-        Some(Stage::Starting) => false,
+        Some(Stage::Starting) => progress::repeats_opening(entry),
         Some(Stage::Running) => is_launching,
         _ => true,
     };
-    let mut findings = not_loaded(entry, gaps);
     if begins_start {
         phase::note_start(entry);
-        // A start begins after its first line's findings. A lasting failure on that line would get
-        // an all-clear, as one that this start did not repeat.
-        for finding in &mut findings {
-            finding.metadata.retain(|(name, _)| name != "picket:until-recovered");
-        }
     }
-    findings
+    not_loaded(entry, gaps)
 }
 
 fn not_loaded(entry: &Entry, gaps: &Gaps) -> Vec<Finding> {

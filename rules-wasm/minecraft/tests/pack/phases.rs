@@ -87,14 +87,65 @@ java.lang.ArithmeticException: / by zero";
 }
 
 #[test]
-fn a_refused_jar_awaits_an_all_clear_only_if_its_start_had_begun() {
+fn a_refused_jar_awaits_an_all_clear_even_on_the_first_line() {
     let refusal = "[10:00:01] [ServerMain/ERROR]: [DirectoryProviderSource] Error loading plugin: File 'plugins/a.jar' failed to load!";
     let first = "[10:00:00] [ServerMain/INFO]: [bootstrap] Running Java 21 (OpenJDK) on Linux";
     let is_lasting = |log: &str| {
         let findings = harness().lines(log);
         findings[0].metadata.iter().any(|(name, _)| name == "picket:until-recovered")
     };
-    assert!(!is_lasting(refusal));
+    assert!(is_lasting(refusal));
     assert!(is_lasting(&format!("{first}\n{refusal}")));
     assert_eq!(kinds("[10:00:00 INFO]: [bootstrap] Running Java 21"), []);
+}
+
+const LAUNCH: &str = "[10:00:00] [main/INFO] [Launcher/MODLAUNCHER]: ModLauncher running: args [--launchTarget, forgeserver]";
+
+/// What is reported of these lines, which come a minute apart after a start's first.
+fn reports_after_launch(lines: &[&str]) -> Vec<Report> {
+    let mut harness = harness();
+    harness.lines(LAUNCH);
+    harness.take_reports();
+    for line in lines {
+        harness.wait(60_000);
+        harness.lines(line);
+    }
+    harness.take_reports()
+}
+
+#[test]
+fn each_new_message_of_a_loading_thread_is_progress() {
+    let lines = [
+        "[10:01:00] [modloading-worker-0/INFO] [Lanterns/]: Registering wicks",
+        "[10:02:00] [main/WARN] [Tills/]: No recipe makes a drawer",
+        "[10:03:00] [Server thread/INFO] [FML]: Applying holder lookups",
+        "[10:04:00] [Worker-Main-3/INFO]: Preparing spawn area: 4%",
+        "[10:05:00] [Worker-Main-3/INFO]: Preparing spawn area: 9%",
+        "[10:06:00 INFO]: [Lanterns] Enabling Lanterns v2.1",
+    ];
+    assert_eq!(reports_after_launch(&lines), vec![Report::Progress; 6]);
+}
+
+#[test]
+fn noise_is_no_progress() {
+    let lines = [
+        "[10:01:00] [Server thread/INFO]: [Tills] Waiting for the database, try 1",
+        "[10:02:00] [Server thread/INFO]: [Tills] Waiting for the database, try 2",
+        "[10:03:00] [Craft Scheduler Thread - 1/INFO]: [Lanterns] The wicks were saved",
+        "[10:04:00] [Server thread/INFO]: Disconnecting Ana: The server is still starting",
+        "[10:05:00] [Server thread/INFO]: [Tills] Waiting for the database, try 3",
+    ];
+    assert_eq!(reports_after_launch(&lines), [Report::Progress]);
+    let running = [
+        "[10:01:00] [Server thread/INFO]: Done (8.1s)! For help, type \"help\"",
+        "[10:02:00] [Server thread/INFO]: <Ana> hello",
+    ];
+    assert!(!reports_after_launch(&running).contains(&Report::Progress));
+}
+
+#[test]
+fn a_server_that_dies_without_a_word_is_seen_to_start_again() {
+    let starting = Report::Phase { phase: Starting, note: String::new() };
+    assert_eq!(reports_after_launch(&[LAUNCH, LAUNCH]), [starting.clone(), starting]);
+    assert_eq!(kinds(&format!("{LAUNCH}\n{LAUNCH}")), [Starting]);
 }

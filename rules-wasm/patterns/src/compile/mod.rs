@@ -44,6 +44,7 @@ struct Compiler<'a> {
     /// Rules that share a regex share its compiled form through this.
     declared: HashMap<String, PatternId>,
     pack_exclusions: Vec<PatternId>,
+    at_info: Vec<PatternId>,
     probes: Vec<DeclaredProbe>,
     rounds: Vec<Round>,
 }
@@ -130,11 +131,13 @@ impl<'a> Compiler<'a> {
             manifest,
             declared: HashMap::new(),
             pack_exclusions: Vec::new(),
+            at_info: Vec::new(),
             probes: Vec::new(),
             rounds: Vec::new(),
         };
         compiler.check_name(name, at)?;
         compiler.pack_exclusions = compiler.regexes(header.exclude.as_ref(), false)?;
+        compiler.at_info = compiler.regexes(header.at_info.as_ref(), false)?;
         Ok(compiler)
     }
 
@@ -169,6 +172,7 @@ impl<'a> Compiler<'a> {
         let last_resort = written.last_resort.as_ref().map(|text| self.regex(located(text), false));
         let lines::Lines { lead, heading, extracts, of_record, shows, .. } = lines;
         Ok(Rule {
+            at_info: self.at_info_for(written, &condition),
             condition,
             lead,
             heading,

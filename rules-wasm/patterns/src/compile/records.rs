@@ -63,6 +63,14 @@ impl Compiler<'_> {
         Ok(fields)
     }
 
+    /// A rule that names its levels has chosen for itself, and the lines that a rule waits for are
+    /// often routine.
+    pub(super) fn at_info_for(&self, rule: &format::Rule, condition: &Condition) -> Vec<PatternId> {
+        let is_simple = matches!(condition, Condition::EveryHit | Condition::Count(_));
+        let names_levels = rule.level.is_some() || rule.or_level.is_some();
+        if is_simple && !names_levels { self.at_info.clone() } else { Vec::new() }
+    }
+
     fn levels(&self, written: Option<&Spanned<Texts>>) -> Result<Vec<Level>> {
         let named = |Located { text, at }| {
             Level::ALL.into_iter().find(|level| level.name() == text).ok_or_else(|| {

@@ -88,12 +88,14 @@ pub struct WatchError {
     pub summary: String,
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// The tool's own name for it, such as `TS2304`.
+    pub code: Option<String>,
 }
 
 impl From<Finding> for WatchError {
     fn from(Finding { rule, summary, mut fields, .. }: Finding) -> Self {
         let line = fields.get("line").and_then(|line| line.parse().ok());
-        Self { rule, summary, file: fields.remove("file"), line }
+        Self { rule, summary, file: fields.remove("file"), line, code: fields.remove("code") }
     }
 }
 

@@ -126,6 +126,7 @@ impl Tally {
                 }
             }
             Report::Phase { .. } => self.positions.retain(|key, _| key.target != target),
+            Report::Progress => {}
         }
         self.steps.push(Step::Report(TargetReport {
             target: target.to_owned(),

@@ -45,6 +45,7 @@ pub struct Restart {
     pub deadline: Millis,
     /// When the latest start began.
     pub started: Option<Millis>,
+    pub starts: u32,
     /// Set once the target is running.
     pub ends: Option<Millis>,
 }

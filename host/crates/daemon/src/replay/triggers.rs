@@ -191,6 +191,7 @@ fn of_report(report: &Report) -> (Fate, String) {
             let note = if note.is_empty() { String::new() } else { format!(" ({note})") };
             (Fate::Hit, format!("it says that the target is {}{note}", phase.name()))
         }
+        Report::Progress => (Fate::Hit, "it says that a start has got further".to_owned()),
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a pack says of incidents and phases, within its rights.
 
 use picket_core::finding::{Finding, IncidentHints};
-use picket_core::report::{Mended, Report};
+use picket_core::report::{Mended, Phase, Report};
 use picket_core::text::clipped;
 use picket_core::time::{DAY, MINUTE, Millis};
 
@@ -27,28 +27,53 @@ pub enum Judgement {
     Report(PlacedReport),
 }
 
+/// Where a finding or report comes in the order of diagnosis. Streams are diagnosed in the order of
+/// their names, and what no line led to comes last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place<'a> {
+    has_no_line: bool,
+    source: &'a str,
+    line: u64,
+}
+
+impl<'a> Place<'a> {
+    fn new(source: &'a str, line: u64) -> Self {
+        Self { has_no_line: line == 0, source, line }
+    }
+}
+
+impl PlacedReport {
+    fn place(&self) -> Place<'_> {
+        Place::new(&self.source, self.line)
+    }
+}
+
 /// Puts each report after the findings of its own line, and before those of later lines. Findings are
 /// held for merging and reports are not, so the two lists cannot simply follow each other.
+///
+/// A start includes its first line, so it comes before that line's findings. So does whatever was
+/// reported on the line before it, which is about the last run.
 pub fn in_order(
     findings: Vec<Finding>,
     mut reports: Vec<PlacedReport>,
 ) -> impl Iterator<Item = Judgement> {
-    // Streams are diagnosed in the order of their names, and what no line led to comes last.
-    let place = |source: &str, line: u64| (line == 0, source.to_owned(), line);
-    reports.sort_by_cached_key(|report| place(&report.source, report.line));
-    let mut findings = findings.into_iter().peekable();
-    let mut reports = reports.into_iter().peekable();
-    std::iter::from_fn(move || {
-        let is_next = |report: &PlacedReport| {
-            findings.peek().is_none_or(|finding| {
-                place(&report.source, report.line) < place(&finding.source, finding.line)
-            })
-        };
-        reports
-            .next_if(is_next)
-            .map(Judgement::Report)
-            .or_else(|| findings.next().map(Judgement::Finding))
+    reports.sort_by(|first, second| first.place().cmp(&second.place()));
+    let mut findings = findings.into_iter();
+    let mut reports = reports.into_iter();
+    std::iter::from_fn(move || match findings.as_slice().first() {
+        Some(finding) if !has_report_before(reports.as_slice(), finding) => {
+            findings.next().map(Judgement::Finding)
+        }
+        _ => reports.next().map(Judgement::Report),
     })
+}
+
+fn has_report_before(sorted: &[PlacedReport], finding: &Finding) -> bool {
+    let place = Place::new(&finding.source, finding.line);
+    let mut of_line = sorted.iter().take_while(|report| place.line > 0 && report.place() == place);
+    sorted.first().is_some_and(|first| first.place() < place)
+        || of_line
+            .any(|placed| matches!(placed.report, Report::Phase { phase: Phase::Starting, .. }))
 }
 
 /// A value that cannot be read is left out, as a later release may give it a meaning.
@@ -97,7 +122,8 @@ pub(super) fn report(said: Said, batch: &Batch, active: &ActivePack) -> Option<P
             Report::Recovered { what: Mended::Subject(own_subject(&subject, active)), summary }
         }
         Statement::Phase { phase, note } if active.trusted => Report::Phase { phase, note },
-        Statement::Phase { .. } => return None,
+        Statement::Progress if active.trusted => Report::Progress,
+        Statement::Phase { .. } | Statement::Progress => return None,
     };
     Some(PlacedReport {
         report,
@@ -115,4 +141,50 @@ fn shared_subject(subject: &str) -> String {
 fn own_subject(subject: &str, active: &ActivePack) -> String {
     let subject = shared_subject(subject);
     if active.trusted { subject } else { format!("{}\u{1f}{subject}", active.pack.name()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use picket_core::finding::Severity;
+
+    use super::*;
+
+    /// Orders these phases with a finding on each of the first two lines.
+    fn order(phases: &[(Phase, u64)]) -> Vec<String> {
+        let finding = |line| Finding {
+            line,
+            source: "log".into(),
+            ..Finding::bare("p".into(), "r".into(), Severity::Error, String::new())
+        };
+        let report = |&(phase, line): &(Phase, u64)| PlacedReport {
+            report: Report::Phase { phase, note: String::new() },
+            pack: "p".into(),
+            source: "log".into(),
+            line,
+        };
+        let describe = |judgement| match judgement {
+            Judgement::Finding(finding) => finding.line.to_string(),
+            Judgement::Report(PlacedReport { report: Report::Phase { phase, .. }, .. }) => {
+                phase.name().to_owned()
+            }
+            Judgement::Report(_) => unreachable!(),
+        };
+        let reports = phases.iter().map(report).collect();
+        in_order(vec![finding(1), finding(2)], reports).map(describe).collect()
+    }
+
+    #[test]
+    fn only_a_start_comes_before_the_findings_of_its_line() {
+        assert_eq!(order(&[(Phase::Starting, 2)]), ["1", "starting", "2"]);
+        assert_eq!(order(&[(Phase::Running, 1)]), ["1", "running", "2"]);
+        let unsorted = [(Phase::Starting, 0), (Phase::Stopping, 1)];
+        assert_eq!(order(&unsorted), ["1", "stopping", "2", "starting"]);
+    }
+
+    /// A line that tells of a crash and a restart can also be the first to show that a boot had ended.
+    #[test]
+    fn the_reports_of_one_line_keep_their_order_around_a_start() {
+        let phases = [(Phase::Running, 2), (Phase::Starting, 2), (Phase::Stopping, 2)];
+        assert_eq!(order(&phases), ["1", "running", "starting", "2", "stopping"]);
+    }
 }

@@ -79,6 +79,7 @@ pub enum Statement {
     Recovered { rule: String, key: String, summary: Option<String> },
     SubjectRecovered { subject: String, summary: Option<String> },
     Phase { phase: Phase, note: String },
+    Progress,
 }
 
 impl Imports {
@@ -165,6 +166,10 @@ impl incidents::Host for Imports {
             incidents::Phase::Stopping => Phase::Stopping,
         };
         self.say(event, Statement::Phase { phase, note: one_line(note) })
+    }
+
+    fn note_progress(&mut self, event: u32) -> Result<()> {
+        self.say(event, Statement::Progress)
     }
 }
 

@@ -10,6 +10,17 @@ impl Bench {
         }
         self.wait(15 * SECOND).phase(Phase::Running).wait(30 * SECOND)
     }
+
+    fn get_on(&mut self, minutes: u64) -> &mut Self {
+        for _ in 0..minutes {
+            self.wait(MINUTE).report(Report::Progress, true);
+        }
+        self
+    }
+
+    fn overrun_minutes(&self) -> Vec<u64> {
+        self.overruns.iter().map(|overrun| overrun.length / MINUTE).collect()
+    }
 }
 
 fn assets(count: usize) -> impl Iterator<Item = Finding> {
@@ -164,4 +175,25 @@ fn a_failure_that_is_saved_with_the_first_line_of_its_start_has_not_gone() {
     });
     let notices = bench.phase(Phase::Running).wait(MINUTE).notices();
     assert_eq!(notices.len(), 1, "its summary, and no all-clear");
+}
+
+#[test]
+fn a_start_that_gets_on_has_five_more_minutes_each_time_and_thirty_in_all() {
+    let mut bench = Bench::new();
+    bench.phase(Phase::Stopping).find(outage("server")).phase(Phase::Starting).get_on(25);
+    bench.phase(Phase::Running).recover("server").wait(DAY).assert_silent();
+    assert!(bench.overruns.is_empty());
+    bench.phase(Phase::Starting).get_on(7).wait(DAY);
+    bench.phase(Phase::Running).phase(Phase::Starting).get_on(90);
+    assert_eq!(bench.overrun_minutes(), [12, 30]);
+}
+
+#[test]
+fn progress_prolongs_neither_a_stop_nor_a_loop_of_starts() {
+    let mut bench = Bench::new();
+    bench.phase(Phase::Starting).phase(Phase::Stopping).get_on(10).phase(Phase::Running);
+    for _ in 0..5 {
+        bench.phase(Phase::Starting).get_on(2);
+    }
+    assert_eq!(bench.overrun_minutes(), [5, 9]);
 }

@@ -142,6 +142,8 @@ row_struct! {
         "since" => since: u64,
         "deadline" => deadline: u64,
         "started" => started: Option<u64>,
+        #[serde(default)]
+        "starts" => starts: u32,
         "ends" => ends: Option<u64>,
     }
 }

@@ -6,31 +6,22 @@ use picket_rule_sdk::{Context, Finding, Instant, Millis, Proposal, Quote, state}
 use serde::{Deserialize, Serialize};
 
 use super::suspects::Suspect;
+use crate::crowd::{Crowd, WAVE_LENGTH};
 use crate::rules::folder::streams::{self, How, Largest, StreamChange};
 use crate::rules::resource::is_safe_name;
 use crate::settings::ASSET_WARNING_MIB;
-use crate::text::shorten;
 
 pub const STOP: &str = "resource.stop";
 const KEY: &str = "crash-wave";
 const MINUTE: Millis = 60_000;
-const WAVE_LENGTH: Millis = 15 * MINUTE;
-/// One player can forge any number of crashes.
-const FEWEST_PLAYERS: usize = 3;
 const MAX_SUSPECTS: usize = 4;
 /// It outranks any suspect that only the log gives.
 const STRENGTH: u64 = 10_000_000;
 
-#[derive(Serialize, Deserialize)]
-struct Crashed {
-    player: String,
-    time: Instant,
-}
-
 /// The latest crashes.
 #[derive(Serialize, Deserialize)]
 pub struct Wave {
-    players: Vec<Crashed>,
+    players: Crowd<()>,
     time: Instant,
     pub quote: Quote,
     /// The suspect that was last named.
@@ -47,12 +38,7 @@ pub struct Blame {
 impl Wave {
     pub fn with_crash(player: Option<&str>, quote: Quote, now: Instant) -> Self {
         let mut players = state::get::<Self>(KEY).map(|wave| wave.players).unwrap_or_default();
-        let player = player.map(|player| shorten(player, 80));
-        players.retain(|crashed| {
-            now.abs_diff(crashed.time) <= WAVE_LENGTH && Some(&crashed.player) != player.as_ref()
-        });
-        players.extend(player.map(|player| Crashed { player, time: now }));
-        players.drain(..players.len().saturating_sub(FEWEST_PLAYERS));
+        players.note(player, (), now);
         Self { players, time: now, quote, named: None }
     }
 
@@ -86,7 +72,7 @@ impl Wave {
         leads.truncate(MAX_SUSPECTS);
         let suspects: Vec<Suspect> =
             leads.into_iter().map(|lead| lead.suspect(self.time)).collect();
-        let is_wave = self.players.len() >= FEWEST_PLAYERS;
+        let is_wave = self.players.is_wave();
         let culprit =
             suspects.first().filter(|first| is_wave && is_clear && is_safe_name(&first.resource));
         let proposal = culprit.map(|Suspect { resource, grounds, .. }| {

@@ -19,15 +19,16 @@ pub fn declare(registry: &mut Registry) {
 /// The departure, from where its reason starts with one of these texts.
 fn departure<'a>(line: &'a Line, openings: &[&str]) -> Option<Departure<'a>> {
     let opens = |text: &&str| openings.iter().any(|opening| text.starts_with(opening));
+    let departure = Departure::of(line);
     if line.about_player {
-        return Departure::of(line).filter(|departure| opens(&departure.reason));
+        return departure.filter(|departure| opens(&departure.reason));
     }
     if database::shows_query(line) {
         return None;
     }
-    let reason = Departure::of(line).map_or(line.message(), |departure| departure.reason);
+    let reason = departure.as_ref().map_or(line.message(), |departure| departure.reason);
     // Some loggers say `dropped: <name> (<reason>)`, or put the reason in brackets of its own.
-    let in_brackets = Departure::of(line).and(reason.split_once('(')).map(|(_, rest)| rest);
+    let in_brackets = departure.and(reason.split_once('(')).map(|(_, rest)| rest);
     let reason = Some(reason).filter(opens).or(in_brackets.filter(opens))?;
     Some(Departure { player: None, reason })
 }

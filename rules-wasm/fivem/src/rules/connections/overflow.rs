@@ -4,6 +4,7 @@ use picket_rule_sdk::{Finding, Instant, Millis, Rule, Severity, state};
 use serde::{Deserialize, Serialize};
 
 use super::{departure, owner, sender, size};
+use crate::crowd::{Crowd, WAVE_LENGTH};
 use crate::digest::digest;
 use crate::line::Line;
 use crate::registry::{Registry, containing};
@@ -13,9 +14,6 @@ use crate::text::{between, shorten, split_digits, starts_with_any};
 const RULE: &str = "event-overflow";
 /// txAdmin writes its logs every 5 seconds, so this is when the other players' drops are known.
 const WAIT_FOR_OTHERS: Millis = 6000;
-const WAVE_LENGTH: Millis = 15 * 60_000;
-/// One player may be a cheater, or may have forged it.
-const FEWEST_PLAYERS: usize = 3;
 const LARGE_EVENT: &str = "latest-large-event";
 const LARGE_EVENT_MATTERS_FOR: Millis = 120_000;
 
@@ -78,13 +76,6 @@ pub struct LargeEvent {
     time: Instant,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Dropped {
-    player: u64,
-    event: Option<u64>,
-    time: Instant,
-}
-
 pub fn declare(registry: &mut Registry) {
     registry.rule(Rule::new(RULE, "Events are too many or too large for players' connections"));
     let reasons = LIMITS.iter().flat_map(|limit| limit.reasons).copied();
@@ -127,17 +118,22 @@ fn dropped(
     player: Option<&str>,
     event: Option<&str>,
 ) -> Finding {
-    let drops = recent_drops(limit, player, event, sighting.hit.time);
-    let severity = match drops.len() {
-        FEWEST_PLAYERS.. => Severity::Error,
+    let now = sighting.hit.time;
+    let key = format!("overflows:{}", limit.name);
+    let mut drops: Crowd<Option<u64>> = state::get(&key).unwrap_or_default();
+    drops.note(player, event.map(digest), now);
+    state::set_until(&key, &drops, now.saturating_add(WAVE_LENGTH));
+    let severity = match drops.count() {
+        _ if drops.is_wave() => Severity::Error,
         1 if player.is_some() => Severity::Info,
         _ => Severity::Warning,
     };
     // The player chooses the event's name, so a message has it only if another gave the same.
     let is_shared =
-        |event: &&str| drops.iter().filter(|drop| drop.event == Some(digest(event))).count() > 1;
-    let event =
-        event.filter(|event| drops.len() < 2 || is_shared(event)).map(|event| shorten(event, 100));
+        |event: &&str| drops.details().filter(|&&named| named == Some(digest(event))).count() > 1;
+    let event = event
+        .filter(|event| drops.count() < 2 || is_shared(event))
+        .map(|event| shorten(event, 100));
     let (what, advice) = match &event {
         Some(event) => (
             format!("{}, in {event}", limit.name),
@@ -156,23 +152,6 @@ fn dropped(
         .rank(event.is_some().into())
         .quiet_after(WAVE_LENGTH)
         .wait(WAIT_FOR_OTHERS)
-}
-
-/// The latest of different players, with this one if it is known who that is.
-fn recent_drops(
-    limit: &Limit,
-    player: Option<&str>,
-    event: Option<&str>,
-    now: Instant,
-) -> Vec<Dropped> {
-    let key = format!("overflows:{}", limit.name);
-    let mut drops: Vec<Dropped> = state::get(&key).unwrap_or_default();
-    let player = player.map(digest);
-    drops.retain(|drop| drop.time.abs_diff(now) <= WAVE_LENGTH && Some(drop.player) != player);
-    drops.extend(player.map(|player| Dropped { player, event: event.map(digest), time: now }));
-    drops.drain(..drops.len().saturating_sub(FEWEST_PLAYERS));
-    state::set_until(&key, &drops, now.saturating_add(WAVE_LENGTH));
-    drops
 }
 
 fn read_large_event(sighting: &Sighting) -> Option<Finding> {

@@ -86,6 +86,7 @@ impl<'a, T: IncidentTable> Lifecycle<'a, T> {
                         let began = next.map_or(self.now, |group| group.first_seen.min(self.now));
                         self.enter_phase(target, pack, *phase, note, began)?
                     }
+                    Report::Progress => self.note_progress(target)?,
                 },
                 Step::Overran(target) => self.overran(target)?,
                 Step::Removed(target) => self.end_all(target)?,

@@ -16,6 +16,10 @@ use crate::time::{MINUTE, Millis};
 const OVERRUNS_AFTER: Millis = 5 * MINUTE;
 /// A start that begins late in a stop still has this long.
 const LEAST_TIME_TO_START: Millis = 3 * MINUTE;
+/// However well a start gets on, it has overrun after this long.
+const LONGEST_START: Millis = 30 * MINUTE;
+/// A second try is common. Any more are a loop, in which each start gets on until it crashes.
+const MAX_STARTS_THAT_PROGRESS: u32 = 2;
 /// Findings still belong to a start for this long after it has finished.
 const SETTLING: Millis = 20_000;
 const MAX_EXCUSED: usize = 100;
@@ -79,11 +83,15 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
                 since: now,
                 deadline: now + OVERRUNS_AFTER,
                 started: None,
+                starts: 0,
                 ends: None,
             }));
             if phase == Phase::Stopping && !restart.is_planned {
                 restart.is_planned = true;
                 note.clone_into(&mut restart.note);
+            }
+            if phase == Phase::Starting {
+                restart.starts = restart.starts.saturating_add(1);
             }
             // Only the first start gets more time, or a loop of crashes would never overrun.
             if phase == Phase::Starting && restart.started.replace(began).is_none() {
@@ -95,6 +103,21 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
             Phase::Starting => self.defer_untold(target),
             Phase::Running => Ok(()),
         }
+    }
+
+    /// A start that has got further has as long again as it had at first.
+    pub(super) fn note_progress(&mut self, target: &str) -> Result<()> {
+        let now = self.now;
+        self.change_state(target, |TargetState { phase, restart, .. }| {
+            if phase.as_ref().is_some_and(|reported| reported.phase == Phase::Starting)
+                && let Some(restart) = restart
+                && let Some(started) = restart.started
+                && restart.starts <= MAX_STARTS_THAT_PROGRESS
+            {
+                let wanted = (now + OVERRUNS_AFTER).min(started + LONGEST_START);
+                restart.deadline = restart.deadline.max(wanted);
+            }
+        })
     }
 
     pub(super) fn review_target(&mut self, target: &str) -> Result<Option<Overrun>> {

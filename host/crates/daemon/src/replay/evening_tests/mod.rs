@@ -1,5 +1,6 @@
 //! An evening on a FiveM server, counted in messages to a Discord channel with default settings.
 
+mod minecraft;
 mod rig;
 
 use picket_core::finding::Severity;

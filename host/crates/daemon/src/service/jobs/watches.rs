@@ -160,6 +160,7 @@ impl Jobs {
                 Judgement::Report(PlacedReport { report, pack, line, .. }) => match report {
                     // A watch tells of its own starts and stops, so a phase only marks its results.
                     Report::Phase { phase, note } => results.add_phase(&pack, phase, note, now),
+                    Report::Progress => {}
                     Report::Recovered { ref what, .. } => {
                         results.add_recovery(what);
                         changes.findings.report(&job.to_string(), pack, report, line > 0);
