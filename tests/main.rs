@@ -60,6 +60,7 @@ mod sources;
 mod support;
 mod tasks;
 mod templates;
+mod threads;
 mod txadmin;
 mod unexplained;
 mod variants;

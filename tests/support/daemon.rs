@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::process::{Child, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 
 use reqwest::blocking::{RequestBuilder, Response};
 use rustix::process::{Pid, Signal, kill_process};
@@ -45,13 +45,19 @@ impl<'a> Daemon<'a> {
     }
 
     pub fn spawn_with(scratch: &'a Scratch, variables: &[(&str, String)]) -> Self {
+        let mut command = scratch.command(&[]);
+        command.envs(variables.iter().cloned());
+        Self::spawn_through(scratch, command)
+    }
+
+    /// The command must pass its arguments on to Picket.
+    pub fn spawn_through(scratch: &'a Scratch, mut command: Command) -> Self {
         if !scratch.path("picket.toml").exists() {
             scratch.write("picket.toml", CONFIG);
         }
         let log =
             File::options().create(true).append(true).open(scratch.path("daemon.err")).unwrap();
-        let mut command = scratch.command(&["run", "--config", "picket.toml"]);
-        command.envs(variables.iter().cloned());
+        command.args(["run", "--config", "picket.toml"]);
         Self {
             scratch,
             child: command.env("ONLY_FOR_THE_DAEMON", "app.log").stderr(log).spawn().unwrap(),

@@ -4,6 +4,26 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// Children inherit the limit, and some programs visit every descriptor up to it when they start.
+const ENOUGH: u64 = 65_536;
+
+/// How many files and sockets this process may have open.
+pub fn limit() -> u64 {
+    getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX)
+}
+
+/// Raises that as far as the system allows. The usual 1,024 is too few for a thousand logs.
+pub fn raise_limit() {
+    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+    let wanted = maximum.map_or(ENOUGH, |maximum| maximum.min(ENOUGH));
+    if wanted > limit() {
+        // After a refusal the old limit holds, and whoever needs more says so.
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+    }
+}
+
 /// The id stays the same when a file or folder is renamed. A deleted file's id may be reused.
 pub fn id(metadata: &Metadata) -> u64 {
     metadata.ino()

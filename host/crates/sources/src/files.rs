@@ -95,6 +95,11 @@ impl Stamp {
         self.modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as Millis
     }
 
+    /// Zero if its time is in the future.
+    pub fn age(self) -> Millis {
+        self.modified.elapsed().unwrap_or_default().as_millis() as Millis
+    }
+
     fn of(metadata: &fs::Metadata) -> io::Result<Self> {
         Ok(Self { size: metadata.len(), modified: metadata.modified()? })
     }
@@ -130,10 +135,17 @@ impl Files for LocalFiles {
     }
 
     async fn stamp(&self, path: &Path) -> io::Result<Option<Stamp>> {
-        match tokio::fs::metadata(path).await {
+        let path = path.to_owned();
+        blocking(move || match fs::metadata(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            // A network file system may answer from its cache until the file is opened.
+            Ok(cached) if cached.is_file() => {
+                let fresh = File::open(&path).and_then(|file| file.metadata());
+                Stamp::of(&fresh.unwrap_or(cached)).map(Some)
+            }
             metadata => Stamp::of(&metadata?).map(Some),
-        }
+        })
+        .await
     }
 
     async fn open(&self, path: &Path) -> io::Result<LocalFile> {

@@ -17,7 +17,7 @@ use super::lingering::Lingering;
 use super::log::{AtPath, Found, Log, Observation, Place};
 use super::pace::{Clock, Moment, Pace};
 use super::position::Position;
-use super::reader::{Lines, Reader};
+use super::reader::{Lines, Reader, UNFINISHED_LINE_WAIT};
 use super::recent::{Fingerprints, Recent};
 use super::rotation::Kept;
 use super::successor::{EMPTY_FOR_A_RESTART, Settling, Vacancy};
@@ -30,6 +30,10 @@ const DRAIN_QUIET: Millis = 500;
 const DRAIN_LIMIT: Millis = 750;
 /// How long glances may stand in for a full look. They miss a change that keeps size and time.
 const GLANCE_LIMIT: Millis = 5000;
+/// A local log that has not changed for this long is at rest. No line of it still waits for its end,
+/// and any write changes its time.
+const RESTS_AFTER: Millis = UNFINISHED_LINE_WAIT;
+const RESTING_GLANCE_LIMIT: Millis = 30_000;
 
 pub struct Follower<F: Files> {
     log: Log<F>,
@@ -88,7 +92,7 @@ struct Succession {
     settling: Option<Settling>,
 }
 
-/// A check for any change to a remote log, which costs one round trip.
+/// A check for any change to a log that is remote or at rest, which costs one round trip.
 #[derive(Clone, Copy, PartialEq)]
 struct Glance {
     at_path: Option<Stamp>,
@@ -204,6 +208,10 @@ impl<F: Files> Follower<F> {
         update
     }
 
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.idle.is_some() && self.log.files.has_ids()
+    }
+
     /// It is waiting to go from one file to the next.
     pub(crate) fn is_moving(&self) -> bool {
         self.superseded.is_some()
@@ -229,8 +237,9 @@ impl<F: Files> Follower<F> {
     async fn glance_and_step(&mut self, clock: &impl Clock) -> io::Result<Step> {
         let idle = self.idle.take();
         let started = clock();
-        let glance = self.glance(started).await?;
         let has_ids = self.log.files.has_ids();
+        let may_rest = has_ids && self.file_is_live && self.reader.quiet_for(started) >= RESTS_AFTER;
+        let glance = self.glance(started, may_rest).await?;
         if !has_ids {
             self.pace.note_round_trip(clock().steady - started.steady);
         }
@@ -242,32 +251,33 @@ impl<F: Files> Follower<F> {
             self.lingered = true;
             return Ok(Step::Read { lines, behind: true });
         }
+        let limit = if has_ids { RESTING_GLANCE_LIMIT } else { GLANCE_LIMIT };
         let step = match idle {
-            Some((before, at_path))
-                if before == glance && started.steady - self.last_look < GLANCE_LIMIT =>
-            {
+            Some((before, at_path)) if before == glance && started.steady - self.last_look < limit => {
                 Step::CaughtUp(at_path)
             }
             _ => self.step(glance.open, clock).await?,
         };
         if let Step::CaughtUp(at_path) = step {
             let is_counting = self.file_is_live && self.counter().has_work(&self.reader.position);
-            self.idle = (!has_ids && !is_counting).then_some((glance, at_path));
+            let rests = at_path == AtPath::Current
+                && glance.at_path.is_some_and(|stamp| stamp.age() >= RESTS_AFTER);
+            self.idle = ((rests || !has_ids) && !is_counting).then_some((glance, at_path));
             self.note_caught_up(at_path, started);
         }
         Ok(step)
     }
 
-    async fn glance(&mut self, now: Moment) -> io::Result<Glance> {
+    async fn glance(&mut self, now: Moment, may_rest: bool) -> io::Result<Glance> {
         let at_path = async {
-            if self.log.files.has_ids() {
-                Ok(None)
-            } else {
+            if may_rest || !self.log.files.has_ids() {
                 self.log.files.stamp(&self.log.path).await
+            } else {
+                Ok(None)
             }
         };
         let open = async {
-            match self.file.as_ref().filter(|file| !file.blocks_rotation()) {
+            match self.file.as_ref().filter(|file| !may_rest && !file.blocks_rotation()) {
                 Some(file) => file.stamp().await.map(Some),
                 None => Ok(None),
             }

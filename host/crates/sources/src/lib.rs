@@ -51,6 +51,8 @@ pub use self::rotation::rotated;
 
 /// Word of a change can be lost, and some file systems give none, so a log is also polled.
 const POLL: Duration = Duration::from_millis(250);
+/// This is still often enough for the next line to count as live.
+const POLL_AT_REST: Duration = Duration::from_secs(1);
 /// A look that takes this long may be on a connection that has died without a word.
 const STALLED: Duration = Duration::from_secs(1);
 
@@ -155,6 +157,10 @@ pub trait Polled {
     fn has_more(&self, update: &Update) -> bool {
         update.behind
     }
+    /// It is local, and has been quiet for a while.
+    fn is_at_rest(&self) -> bool {
+        false
+    }
 }
 
 impl<F: Files> Polled for Follower<F> {
@@ -164,6 +170,10 @@ impl<F: Files> Polled for Follower<F> {
 
     async fn poll_now(&mut self) -> Update {
         self.poll(&Moment::now).await
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.is_at_rest()
     }
 }
 
@@ -204,9 +214,9 @@ pub async fn follow<M>(
             }
         }
         if !has_more {
-            let _ =
-                tokio::time::timeout(POLL.saturating_sub(started.elapsed()), changed.notified())
-                    .await;
+            let every = if log.is_at_rest() { POLL_AT_REST } else { POLL };
+            let wait = every.saturating_sub(started.elapsed());
+            let _ = tokio::time::timeout(wait, changed.notified()).await;
         }
     }
 }

@@ -36,7 +36,7 @@ use anyhow::{Result, anyhow};
 use picket_config::Config;
 use picket_connectors as connectors;
 use picket_executor::Executor;
-use picket_platform::clock;
+use picket_platform::{clock, open_files};
 use picket_store::{Checkpointer, Durability, Store, Writer};
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc, watch};
@@ -99,6 +99,7 @@ impl Daemon {
         state_dir: &StateDir,
         scope: Scope,
     ) -> Result<Self> {
+        open_files::raise_limit();
         config
             .policy
             .withhold_trust_by_omission(&untrusted_grants::recall(&state_dir.untrusted_grants()));

@@ -12,6 +12,7 @@ use picket_core::redact::Redactor;
 use picket_engine::loading;
 use picket_engine::loading::Loader;
 use picket_engine::packs::{Pack, PackSet};
+use picket_platform::{clock, open_files};
 use picket_sources::{FsWatcher, Subscription};
 use picket_store::Store;
 use tokio::runtime::Handle;
@@ -25,6 +26,10 @@ use super::shared::{InForce, Links};
 use super::{ExecutorHandle, Scope, Shared, StateDir, untrusted_grants};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// A look at a config of hundreds of targets is costly, so the timer then waits this many times as long
+/// as a look takes, up to the limit. An edit is still noticed at once.
+const REST_PER_LOOK: u32 = 200;
+const LONGEST_REST: Duration = Duration::from_secs(10);
 /// A save is often several writes. They are taken as over after this long without another.
 const QUIET: Duration = Duration::from_millis(30);
 /// The longest wait for a save's writes to end.
@@ -121,13 +126,19 @@ impl Supervisor {
         self.apply(true)?;
         self.report();
         self.scrub();
-        while self.wait() {
+        let mut rest = LOOK_EVERY;
+        while self.wait(rest) {
+            let before = clock::thread_time();
             let changed = self.reload_config();
+            rest = ((clock::thread_time() - before) * REST_PER_LOOK).clamp(LOOK_EVERY, LONGEST_REST);
             self.folder.look(&self.config.policy);
             self.apply(changed)?;
             self.watcher.refresh();
             self.report();
             self.scrub();
+            for pack in self.builtins.iter().chain(&self.folder.running()) {
+                pack.drop_spare_instances();
+            }
         }
         Ok(())
     }
@@ -154,8 +165,8 @@ impl Supervisor {
     }
 
     /// Waits until a look is due. False if the daemon is stopping.
-    fn wait(&self) -> bool {
-        let timer = if self.folder.is_awaiting_removal() { REMOVAL_GRACE / 3 } else { LOOK_EVERY };
+    fn wait(&self, rest: Duration) -> bool {
+        let timer = if self.folder.is_awaiting_removal() { REMOVAL_GRACE / 3 } else { rest };
         if self.is_asked_within(timer) {
             let first = Instant::now();
             while first.elapsed() < MAX_SETTLING && self.is_asked_within(QUIET) {}
@@ -248,6 +259,12 @@ impl Supervisor {
         if self.assembled.as_ref().is_some_and(is_current) {
             return false;
         }
+        // One that has a new version may finish its calls, or their lines would be lost.
+        for old in self.assembled.iter().flat_map(|assembled| &assembled.loaded) {
+            if loaded.iter().all(|pack| pack.name() != old.name() && pack.origin != old.origin) {
+                old.retire();
+            }
+        }
         let (set, diagnostics) = loading::assemble(&self.builtins, &loaded, &policy);
         self.assembled = Some(Assembled { loaded, policy, set: Arc::new(set), diagnostics });
         true
@@ -257,6 +274,7 @@ impl Supervisor {
         let mut diagnostics: Vec<Diagnostic> = self.config_error.iter().cloned().collect();
         diagnostics.extend(self.folder.diagnostics(&self.builtins, &self.config.policy));
         diagnostics.extend(idle_grants(&self.config));
+        diagnostics.extend(too_few_open_files(self.config.logs().count(), open_files::limit()));
         if let Some(assembled) = &self.assembled {
             diagnostics.extend_from_slice(&assembled.diagnostics);
             diagnostics.extend(assembled.loaded.iter().filter_map(|pack| pack.memory_diagnostic()));
@@ -271,4 +289,15 @@ impl Supervisor {
             tracing::warn!("{new}");
         }
     }
+}
+
+/// Each log keeps a file open, and needs another while it is being looked at.
+fn too_few_open_files(logs: usize, limit: u64) -> Option<Diagnostic> {
+    let needed = 100 + logs as u64 * 3 / 2;
+    (needed > limit).then(|| {
+        Diagnostic::new(
+            format!("{logs} logs need about {needed} open files, but Picket may have only {limit}"),
+            "raise LimitNOFILE in its systemd unit, or `ulimit -Hn`, and restart it",
+        )
+    })
 }

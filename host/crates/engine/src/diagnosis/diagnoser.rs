@@ -1,6 +1,8 @@
 //! Diagnoses everything that one target gives.
 
 mod deciding;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -208,6 +210,7 @@ impl Diagnoser {
     /// Ends the waits that have run out, and delivers the wake-ups that are due.
     pub fn tick(&mut self, packs: &PackSet, now: Millis) -> Outcome {
         let mut out = Outcome::default();
+        self.dispatcher.review_slow_lanes(now);
         for name in self.waiting_streams() {
             self.advance(packs, &name, Survey::nothing(), false, now, &mut out);
         }
@@ -231,7 +234,8 @@ impl Diagnoser {
         let wakes = wakes.min().filter(|due| Some(*due) <= self.wake_horizon());
         let earliest = self.resumed.map_or(self.woken + WAKE_GAP, |resumed| resumed + CATCH_UP);
         let wakes = wakes.map(|due| due.max(earliest));
-        self.streams.values().filter_map(Stream::next_deadline).chain(wakes).min()
+        let returns = self.dispatcher.next_return_from_slow_lane();
+        self.streams.values().filter_map(Stream::next_deadline).chain(wakes).chain(returns).min()
     }
 
     pub fn signal(&mut self, packs: &PackSet, kind: &str, fields: Pairs, now: Millis) -> Outcome {

@@ -5,6 +5,7 @@ mod slow_work;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use picket_core::finding::Finding;
 use picket_core::lines::{StreamName, Written};
@@ -340,19 +341,17 @@ impl Dispatcher {
         };
         let state = self.state(active);
         state.begin(context);
-        let before =
-            (active.pack.origin != Origin::Builtin).then(picket_platform::clock::thread_time);
+        let started = Instant::now();
         let called = call::make(active, &batch, &attachments, state);
         let has_read_unseen = state.has_read_unseen();
-        let took =
-            before.map(|before| picket_platform::clock::thread_time() - before).unwrap_or_default();
+        let took = called.as_ref().map_or_else(|_| started.elapsed(), |called| called.took);
         // A quarantine deals with a pack that fails on a line of its own accord.
         let is_own_fault = called.is_err() && batch.events.len() == 1 && !has_long_line(&batch);
         if let Some(account) = self.account(active, now).filter(|_| !is_own_fault) {
             account.charge(took, batch.events.len());
         }
         let fault = match called {
-            Ok(Called { mut findings, reports, mut asks }) => {
+            Ok(Called { mut findings, reports, mut asks, .. }) => {
                 for ask in &mut asks {
                     ask.is_live &= !has_read_unseen;
                 }
@@ -372,6 +371,7 @@ impl Dispatcher {
                 }
                 return findings;
             }
+            Err(Fault::Retired) => return Vec::new(),
             Err(fault) => fault,
         };
         let mut findings = Vec::new();

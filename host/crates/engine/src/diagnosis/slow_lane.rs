@@ -99,6 +99,12 @@ impl Account {
         }
     }
 
+    /// When its debt will have been paid, if nothing else keeps it in its lane.
+    pub fn returns_at(&self) -> Option<Millis> {
+        let wait = self.debt.as_nanos().div_ceil(EARNED_PER_MILLISECOND.as_nanos()) as Millis;
+        self.lane.as_ref().filter(|lane| lane.is_empty()).map(|_| self.paid_until + wait)
+    }
+
     /// As many events as the pack is likely to handle within its means.
     pub fn batch_size(&self) -> usize {
         let Some(per_event) = self.per_event else { return FIRST_BATCH_EVENTS };

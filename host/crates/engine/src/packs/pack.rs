@@ -237,10 +237,6 @@ impl Pack {
         self.instances.retire();
     }
 
-    pub fn is_retired(&self) -> bool {
-        self.instances.is_retired()
-    }
-
     /// Frees the instances that have not been needed for a while. One stays.
     pub fn drop_spare_instances(&self) {
         self.instances.drop_spares(SPARES_KEPT_FOR);

@@ -40,6 +40,8 @@ pub struct Handled {
     pub findings: Vec<Finding>,
     pub said: Vec<Said>,
     pub asked: Vec<Asked>,
+    /// The processor time that it took.
+    pub took: Duration,
 }
 
 impl LinkedComponent {
@@ -123,7 +125,8 @@ impl Guest {
         if findings.len() > limits::findings(batch) {
             return Err(Fault::Findings(findings.len()));
         }
-        Ok(Handled { findings, said: call.said, asked: call.asked })
+        let took = self.store.data().time_spent();
+        Ok(Handled { findings, said: call.said, asked: call.asked, took })
     }
 }
 

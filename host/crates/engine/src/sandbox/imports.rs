@@ -1,7 +1,7 @@
 //! The host's side of the `host` and `incidents` interfaces.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use picket_core::lines::Written;
 use picket_core::pattern::Pattern;
@@ -30,6 +30,8 @@ pub struct Imports {
     pub output: Output,
     /// On the running thread's clock.
     started: Duration,
+    /// On the wall's, which is far cheaper to read.
+    started_at: Instant,
     allowed: Duration,
     /// None while the guest starts and describes itself.
     pub call: Option<Call>,
@@ -94,6 +96,7 @@ impl Imports {
             owner: owner.clone(),
             output,
             started: Duration::ZERO,
+            started_at: Instant::now(),
             allowed: Duration::ZERO,
             call: None,
             probes: Vec::new(),
@@ -102,6 +105,7 @@ impl Imports {
     }
 
     pub fn start_clock(&mut self, allowed: Duration) {
+        self.started_at = Instant::now();
         self.started = clock::thread_time();
         self.allowed = allowed;
         self.memory.time_making_room = Duration::ZERO;
@@ -112,9 +116,13 @@ impl Imports {
         if self.owner.is_retired() {
             return Err(Fault::Retired);
         }
-        let late =
-            clock::thread_time() > self.started + self.allowed + self.memory.time_making_room;
+        let late = self.started_at.elapsed() > self.allowed && self.time_spent() > self.allowed;
         if late { Err(Fault::Deadline(self.allowed)) } else { Ok(()) }
+    }
+
+    /// The processor time of this call so far, less what the host spent for its own reasons.
+    pub(super) fn time_spent(&self) -> Duration {
+        clock::thread_time().saturating_sub(self.started + self.memory.time_making_room)
     }
 
     pub(super) fn call(&mut self) -> Result<&mut Call, Fault> {

@@ -206,6 +206,28 @@ fn a_log_seen_for_the_first_time_starts_at_its_end() {
 }
 
 #[test]
+fn a_log_at_rest_misses_no_change_and_its_next_line_is_live() {
+    let changes: [fn(&mut Log); 4] = [
+        |_| {},
+        |log| log.rotate(false),
+        |log| log.rotate(true),
+        |log| log.sh("rm app.log"),
+    ];
+    for change in changes {
+        let mut log = Log::new(Some("old\n"));
+        log.append("", "no end");
+        log.sh("touch -d '1 hour ago' app.log");
+        assert_eq!(log.run_for(11_000), "no end\n");
+        assert!(log.follower.is_at_rest());
+        log.run_for(100_000);
+        change(&mut log);
+        log.append("", "\nnew\n");
+        log.run_for(2000);
+        assert!(log.live.ends_with("new\n") && !log.follower.is_at_rest(), "{:?}", log.seen);
+    }
+}
+
+#[test]
 fn a_missing_log_is_read_from_its_start_even_after_a_restart() {
     let mut log = Log::new(None);
     assert_eq!(log.poll().state, SourceState::Waiting);

@@ -1,6 +1,7 @@
 //! One call to a pack.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use picket_core::finding::{Finding, Proposal};
 use picket_core::lines::{StreamName, Written};
@@ -26,6 +27,7 @@ pub struct Called {
     pub findings: Vec<Finding>,
     pub reports: Vec<PlacedReport>,
     pub asks: Vec<Ask>,
+    pub took: Duration,
 }
 
 impl Call {
@@ -86,7 +88,7 @@ pub fn make(
     state: &mut PackState,
 ) -> Result<Called, Fault> {
     let written = state.written();
-    let Handled { findings, said, asked } = active.pack.handle(batch, attachments, state)?;
+    let Handled { findings, said, asked, took } = active.pack.handle(batch, attachments, state)?;
     let finding = |reported| reported::finding(reported, batch, attachments, active, written);
     let reports = said.into_iter().filter_map(|said| lifecycle::report(said, batch, active));
     let ask = |Asked { event, probe, question, tag }| {
@@ -103,6 +105,7 @@ pub fn make(
         findings: findings.into_iter().map(finding).collect(),
         reports: reports.collect(),
         asks: asked.into_iter().map(ask).collect(),
+        took,
     })
 }
 

@@ -25,6 +25,16 @@ impl Dispatcher {
         self.accounts.iter().flatten().any(Account::has_waiting)
     }
 
+    pub fn next_return_from_slow_lane(&self) -> Option<Millis> {
+        self.accounts.iter().flatten().filter_map(Account::returns_at).min()
+    }
+
+    pub fn review_slow_lanes(&mut self, now: Millis) {
+        for account in self.accounts.iter_mut().flatten() {
+            account.review(now);
+        }
+    }
+
     /// What waits for a version that has gone is dropped, since its patterns have gone with it.
     pub fn keep_slow_lanes_of(&mut self, packs: &PackSet) {
         let is_kept = |account: &Account| packs.active.iter().any(|active| is_of(account, active));
