@@ -90,7 +90,8 @@ fn scan_prints_the_same_on_one_thread_and_on_five() {
     let mut log = String::new();
     for n in 0..3000 {
         writeln!(log, "2026-03-01T10:00:00Z request {n} was served in good time").unwrap();
-        writeln!(log, "TypeError: cart{n} is not iterable\n    at pay (/app/shop.js:{n}:7)").unwrap();
+        writeln!(log, "TypeError: cart{n} is not iterable\n    at pay (/app/shop.js:{n}:7)")
+            .unwrap();
         writeln!(log, r#"{{"level":50,"time":1772359200000,"msg":"till {n} is jammed"}}"#).unwrap();
     }
     scratch.write("test.log", log);

@@ -238,7 +238,8 @@ impl<F: Files> Follower<F> {
         let idle = self.idle.take();
         let started = clock();
         let has_ids = self.log.files.has_ids();
-        let may_rest = has_ids && self.file_is_live && self.reader.quiet_for(started) >= RESTS_AFTER;
+        let may_rest =
+            has_ids && self.file_is_live && self.reader.quiet_for(started) >= RESTS_AFTER;
         let glance = self.glance(started, may_rest).await?;
         if !has_ids {
             self.pace.note_round_trip(clock().steady - started.steady);
@@ -253,7 +254,9 @@ impl<F: Files> Follower<F> {
         }
         let limit = if has_ids { RESTING_GLANCE_LIMIT } else { GLANCE_LIMIT };
         let step = match idle {
-            Some((before, at_path)) if before == glance && started.steady - self.last_look < limit => {
+            Some((before, at_path))
+                if before == glance && started.steady - self.last_look < limit =>
+            {
                 Step::CaughtUp(at_path)
             }
             _ => self.step(glance.open, clock).await?,

@@ -130,7 +130,8 @@ impl Supervisor {
         while self.wait(rest) {
             let before = clock::thread_time();
             let changed = self.reload_config();
-            rest = ((clock::thread_time() - before) * REST_PER_LOOK).clamp(LOOK_EVERY, LONGEST_REST);
+            rest =
+                ((clock::thread_time() - before) * REST_PER_LOOK).clamp(LOOK_EVERY, LONGEST_REST);
             self.folder.look(&self.config.policy);
             self.apply(changed)?;
             self.watcher.refresh();

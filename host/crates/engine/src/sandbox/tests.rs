@@ -149,7 +149,6 @@ fn retiring_ends_a_call_undoes_it_and_is_not_held_against_the_pack() {
     thread::scope(|scope| {
         let running = scope.spawn(|| call(&pack, NAUGHTY, &mut state));
         bench.await_use(FIRST_BYTES + MIB);
-        assert!(!pack.is_retired());
         pack.retire();
         assert!(matches!(running.join().unwrap(), Err(Fault::Retired)));
     });

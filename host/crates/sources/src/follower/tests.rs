@@ -207,12 +207,8 @@ fn a_log_seen_for_the_first_time_starts_at_its_end() {
 
 #[test]
 fn a_log_at_rest_misses_no_change_and_its_next_line_is_live() {
-    let changes: [fn(&mut Log); 4] = [
-        |_| {},
-        |log| log.rotate(false),
-        |log| log.rotate(true),
-        |log| log.sh("rm app.log"),
-    ];
+    let changes: [fn(&mut Log); 4] =
+        [|_| {}, |log| log.rotate(false), |log| log.rotate(true), |log| log.sh("rm app.log")];
     for change in changes {
         let mut log = Log::new(Some("old\n"));
         log.append("", "no end");
