@@ -70,13 +70,14 @@ fn a_stop_does_not_wait_for_a_slow_pack() {
 
 #[test]
 fn a_line_on_a_quiet_target_goes_ahead_of_a_flood_on_another() {
-    const FLOOD: u64 = 3_000_000;
+    const FLOOD: u64 = 500_000;
     let scratch = Scratch::new();
     let other = "[[target]]\nname = 'quiet'\nlog = [{ path = 'quiet.log' }]";
     scratch.write("picket.toml", format!("{CONFIG}{other}"));
     scratch.write("app.log", "").write("quiet.log", "");
     let daemon = Daemon::start_with(&scratch, &[("PICKET_THREADS", "1".into())]);
-    scratch.append("app.log", &"error: x\n".repeat(FLOOD as usize));
+    let line = format!("error: {}\n", "no stock ".repeat(10));
+    scratch.append("app.log", &line.repeat(FLOOD as usize));
     eventually("the flood has begun", || (lines_read(&daemon, "app") > 0).then_some(()));
     scratch.append("quiet.log", "Error: listen EADDRINUSE: address already in use :::4100\n");
     daemon.await_count("port-in-use", 1);

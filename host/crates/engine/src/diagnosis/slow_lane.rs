@@ -5,6 +5,7 @@
 //! when there is time to spare. It returns when the lane is empty and the debt is paid.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,6 +39,9 @@ pub struct Account {
     debt: Duration,
     /// What the latest block's lines have earned beyond the debt. It does not carry over.
     credit: Duration,
+    /// That block's lines which come after the latest hit. They cannot be spent in advance, or a
+    /// block of very short lines would pay for seconds of work.
+    unearned: Range<u64>,
     paid_until: Millis,
     per_event: Option<Duration>,
     pub lane: Option<Lane>,
@@ -60,6 +64,7 @@ impl Account {
             target: target.to_owned(),
             debt: Duration::ZERO,
             credit: Duration::ZERO,
+            unearned: 0..0,
             paid_until: now,
             per_event: None,
             lane: None,
@@ -67,15 +72,23 @@ impl Account {
     }
 
     /// False if the pack has no room for what these lines may hold.
-    pub fn admit_lines(&mut self, lines: usize, now: Millis) -> bool {
-        let earned = EARNED_PER_LINE * lines as u32;
-        self.credit = earned.saturating_sub(self.debt);
-        self.debt = self.debt.saturating_sub(earned);
+    pub fn admit_lines(&mut self, lines: Range<u64>, now: Millis) -> bool {
+        self.pass_lines_to(u64::MAX);
+        self.credit = Duration::ZERO;
+        self.unearned = lines.clone();
         self.review(now);
         let Some(lane) = self.lane.as_mut().filter(|lane| !lane.has_room(1)) else { return true };
         lane.has_shed = true;
-        self.pack.record_shed(lines as u64);
+        self.pack.record_shed(lines.end - lines.start);
         false
+    }
+
+    pub fn pass_lines_to(&mut self, line: u64) {
+        let end = line.saturating_add(1).clamp(self.unearned.start, self.unearned.end);
+        let passed = end - std::mem::replace(&mut self.unearned.start, end);
+        let earned = EARNED_PER_LINE * passed as u32;
+        self.credit = (self.credit + earned.saturating_sub(self.debt)).min(MAX_DEBT);
+        self.debt = self.debt.saturating_sub(earned);
     }
 
     pub fn charge(&mut self, took: Duration, events: usize) {

@@ -206,20 +206,24 @@ fn a_log_seen_for_the_first_time_starts_at_its_end() {
 }
 
 #[test]
-fn a_log_at_rest_misses_no_change_and_its_next_line_is_live() {
-    let changes: [fn(&mut Log); 4] =
-        [|_| {}, |log| log.rotate(false), |log| log.rotate(true), |log| log.sh("rm app.log")];
-    for change in changes {
+fn a_log_at_rest_is_read_like_any_other() {
+    let after = |change: fn(&mut Log), rests: bool| {
         let mut log = Log::new(Some("old\n"));
         log.append("", "no end");
-        log.sh("touch -d '1 hour ago' app.log");
+        log.sh(if rests { "touch -d '1 hour ago' app.log" } else { "touch -d '1 hour' app.log" });
         assert_eq!(log.run_for(11_000), "no end\n");
-        assert!(log.follower.is_at_rest());
         log.run_for(100_000);
+        assert_eq!(log.follower.is_at_rest(), rests);
         change(&mut log);
         log.append("", "\nnew\n");
-        log.run_for(2000);
-        assert!(log.live.ends_with("new\n") && !log.follower.is_at_rest(), "{:?}", log.seen);
+        assert!(log.run_for(2000).ends_with("new\n") && !log.follower.is_at_rest());
+        (log.seen, log.live, log.gaps)
+    };
+    assert!(after(|_| {}, true).1.ends_with("new\n"), "its next line is live");
+    let changes: [fn(&mut Log); 3] =
+        [|log| log.rotate(false), |log| log.rotate(true), |log| log.sh("rm app.log")];
+    for change in changes {
+        assert_eq!(after(change, true), after(change, false));
     }
 }
 

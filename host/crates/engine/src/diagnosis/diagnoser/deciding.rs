@@ -53,10 +53,11 @@ impl Diagnoser {
         let records = window.records(outline, stream.format);
         let first = records.line_at(window.undecided);
         let first_number = window.decided_lines + 1 - first as u64;
+        let numbers = first_number + first as u64..first_number + records.count() as u64;
         let serves = |active: &ActivePack| {
             let is_served = active.serves(self.wanted_packs.as_deref())
                 && !self.dispatcher.is_quarantined(active, now)
-                && self.dispatcher.admit_lines(active, records.count() - first, now);
+                && self.dispatcher.admit_lines(active, numbers.clone(), now);
             is_served.then(Spent::default)
         };
         let spent: Vec<Option<Spent>> = packs.active.iter().map(serves).collect();

@@ -57,6 +57,10 @@ impl Call {
         Some(hits(&self.events).next()?.line)
     }
 
+    pub fn last_line(&self) -> Option<u64> {
+        Some(hits(&self.events).last()?.line)
+    }
+
     /// Roughly what it holds.
     pub fn bytes(&self) -> usize {
         let lines =

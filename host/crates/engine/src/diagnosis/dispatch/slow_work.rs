@@ -1,5 +1,6 @@
 //! Puts a slow pack's calls aside, and makes them later.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,7 +51,7 @@ impl Dispatcher {
     }
 
     /// False if the pack is too far behind to be shown these lines.
-    pub fn admit_lines(&mut self, active: &ActivePack, lines: usize, now: Millis) -> bool {
+    pub fn admit_lines(&mut self, active: &ActivePack, lines: Range<u64>, now: Millis) -> bool {
         let is_admitted =
             self.account(active, now).is_none_or(|account| account.admit_lines(lines, now));
         if !is_admitted {
@@ -106,6 +107,9 @@ impl Dispatcher {
         now: Millis,
     ) -> Option<Call> {
         let Some(account) = self.account(active, now) else { return Some(call) };
+        if let Some(line) = call.last_line() {
+            account.pass_lines_to(line);
+        }
         account.review(now);
         let Some(lane) = &mut account.lane else { return Some(call) };
         let shed = call.one_by_one().map(|alone| u64::from(!lane.push(alone))).sum();
