@@ -9,7 +9,9 @@ from daemon import Daemon
 from harness import Bench, Failure, Figure, at_most
 
 SETTLING_SECONDS = 2
-IDLE_SECONDS = 10
+# A log counts as idle once it has been quiet for ten seconds.
+QUIET_SECONDS = 12
+IDLE_SECONDS = 30
 IDLE_TARGETS = 1000
 SAVES = 10
 SAVED_RULES = 5000
@@ -24,7 +26,7 @@ def idle(bench: Bench) -> Iterator[Figure]:
         (many.folder / name).mkdir()
         (many.folder / name / "log").write_text("ready\n")
     with many, Daemon(bench) as one:
-        time.sleep(SETTLING_SECONDS)
+        time.sleep(QUIET_SECONDS)
         before = [daemon.processor_seconds() for daemon in (many, one)]
         time.sleep(IDLE_SECONDS)
         share_of_many, share_of_one = (

@@ -43,7 +43,7 @@ PARTS = {
     "latency": Part(following.latency, "from a line to its committed incident", 60),
     "restart": Part(restarts.beside_a_busy_target, "a restart beside a slow pack and a flood", 300),
     "saves": Part(resting.saves, "memory after saves of a large pack"),
-    "idle": Part(resting.idle, "the cost of idle targets", 60),
+    "idle": Part(resting.idle, "the cost of idle targets", 90),
     "scaling": Part(scaling.tenfold, "time and memory on ten times the log", 300, most_cores_only=True),
     "baseline": Part(formats.beside_baseline, "scan beside the build that --baseline names", by_default=False),
     "formats": Part(formats.docker, "Docker's format beside plain lines", 180, by_default=False),

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 
-use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::json;
 
 use crate::support::{Daemon, Ran, Scratch, assert_has, binary, column, eventually, pack};
@@ -19,11 +18,9 @@ fn capped(scratch: &Scratch, words: &str) -> Ran {
     scratch.program("sh").args(["-c", &script, binary()]).output().unwrap().into()
 }
 
+/// The limit comes first, or the allocator would have reserved more than that already.
 fn capped_daemon(scratch: &Scratch) -> Daemon<'_> {
-    let daemon = Daemon::start(scratch);
-    let limit = Rlimit { current: Some(MEMORY_BYTES), maximum: Some(MEMORY_BYTES) };
-    prlimit(Pid::from_raw(daemon.id() as i32), Resource::Data, limit).unwrap();
-    daemon
+    Daemon::spawn_under(scratch, &format!("-d {}", MEMORY_BYTES >> 10)).when_ready()
 }
 
 #[track_caller]

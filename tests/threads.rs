@@ -6,7 +6,7 @@ use picket_test_kit::guest::Guest;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{CONFIG, Daemon, Ran, Scratch, assert_has, binary, eventually, pack};
+use crate::support::{CONFIG, Daemon, Ran, Scratch, assert_has, eventually, pack};
 
 /// Some 10 ms for each naughty line, which is well within its deadline.
 const SLOW: &str = "(local.set $n (i32.const 15000000))
@@ -125,9 +125,7 @@ fn with_few_open_files<'a>(scratch: &'a Scratch, option: &str) -> Daemon<'a> {
         writeln!(config, "[[target.log]]\npath = '{n}.log'").unwrap();
     }
     scratch.write("picket.toml", config);
-    let mut shell = scratch.program("sh");
-    shell.args(["-c", &format!("ulimit {option} 150 && exec \"$0\" \"$@\""), binary()]);
-    Daemon::spawn_through(scratch, shell)
+    Daemon::spawn_under(scratch, &format!("{option} 150"))
 }
 
 #[test]

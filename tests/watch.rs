@@ -29,6 +29,15 @@ fn assert_at(finding: &Value, rule: &str, file: &str, line: &str) {
 }
 
 #[test]
+fn the_command_may_use_huge_pages_although_picket_does_not() {
+    let scratch = Scratch::new();
+    let setting = ["grep", "THP_enabled", "/proc/self/status"];
+    let alone = Ran::from(scratch.program("env").args(setting).output().unwrap());
+    assert_has(&alone.stdout, "THP_enabled");
+    assert_eq!(scratch.run(&[&["watch", "--"], &setting[..]].concat()).stdout, alone.stdout);
+}
+
+#[test]
 fn node() {
     let scratch = Scratch::new();
     scratch.write("app.js", "const settings = undefined;\nconsole.log(settings.port);\n");

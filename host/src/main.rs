@@ -13,5 +13,6 @@ mod distribution;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    picket_platform::own_process::allow_huge_pages();
     cli::main()
 }

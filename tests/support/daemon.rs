@@ -5,7 +5,7 @@ use reqwest::blocking::{RequestBuilder, Response};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use super::{Ran, Scratch, eventually};
+use super::{Ran, Scratch, binary, eventually};
 
 /// Follows `app.log`.
 pub const CONFIG: &str = r#"
@@ -33,11 +33,12 @@ impl<'a> Daemon<'a> {
     }
 
     pub fn start_with(scratch: &'a Scratch, variables: &[(&str, String)]) -> Self {
-        let daemon = Self::spawn_with(scratch, variables);
-        eventually("the daemon is ready", || {
-            (daemon.ask(&["status"]).code == Some(0)).then_some(())
-        });
-        daemon
+        Self::spawn_with(scratch, variables).when_ready()
+    }
+
+    pub fn when_ready(self) -> Self {
+        eventually("the daemon is ready", || (self.ask(&["status"]).code == Some(0)).then_some(()));
+        self
     }
 
     pub fn spawn(scratch: &'a Scratch) -> Self {
@@ -50,8 +51,14 @@ impl<'a> Daemon<'a> {
         Self::spawn_through(scratch, command)
     }
 
-    /// The command must pass its arguments on to Picket.
-    pub fn spawn_through(scratch: &'a Scratch, mut command: Command) -> Self {
+    /// With these arguments to `ulimit`.
+    pub fn spawn_under(scratch: &'a Scratch, limit: &str) -> Self {
+        let mut shell = scratch.program("sh");
+        shell.args(["-c", &format!("ulimit {limit} && exec \"$0\" \"$@\""), binary()]);
+        Self::spawn_through(scratch, shell)
+    }
+
+    fn spawn_through(scratch: &'a Scratch, mut command: Command) -> Self {
         if !scratch.path("picket.toml").exists() {
             scratch.write("picket.toml", CONFIG);
         }

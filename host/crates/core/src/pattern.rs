@@ -100,6 +100,9 @@ impl Pattern {
     /// The named groups that took part, if it matches.
     pub fn captures(&self, text: &str) -> Option<Vec<(String, String)>> {
         let regex = self.compiled();
+        if !self.has_named_groups {
+            return regex.is_match(text).then(Vec::new);
+        }
         let found = regex.captures(text)?;
         let group = |name: &str| Some((name.to_owned(), found.name(name)?.as_str().to_owned()));
         Some(regex.capture_names().flatten().filter_map(group).collect())

@@ -195,6 +195,11 @@ impl Tally {
         self.matches.iter().filter_map(linked).collect()
     }
 
+    /// Whether it has anything besides findings.
+    pub fn has_reports(&self) -> bool {
+        self.steps.len() > self.groups.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }

@@ -200,13 +200,17 @@ impl host::Host for Imports {
             return Err(Fault::Contract(format!("pattern {id} was not declared")).into());
         };
         self.check_deadline()?;
+        let text = &text[..text.floor_char_boundary(limits::SEARCH_BYTES)];
+        if pattern.rules_out(text) {
+            return Ok(None);
+        }
         if !pattern.is_compiled() {
             // Compiling late is the host's choice, so its time is not the guest's.
             let before = clock::thread_time();
             pattern.compiled();
             self.started += clock::thread_time() - before;
         }
-        Ok(pattern.captures(&text[..text.floor_char_boundary(limits::SEARCH_BYTES)]))
+        Ok(pattern.captures(text))
     }
 
     fn get(&mut self, key: String) -> Result<Option<Vec<u8>>> {

@@ -39,7 +39,7 @@ use self::probing::{Answered, Prober};
 pub use self::pulse::Pulse;
 use self::pulse::{Disturbances, LONG_STALL, STALL};
 pub use self::reading::SiftedUpdate;
-use self::saving::Unsaved;
+use self::saving::{RecentKeys, Unsaved};
 use self::set::Context;
 pub use self::set::{FeedbackRouter, Pipelines};
 use self::sources::Source;
@@ -122,6 +122,7 @@ struct Pipeline {
     /// What the packs have been told is down.
     outages: BTreeSet<Outage>,
     unsaved: Unsaved,
+    recent_keys: RecentKeys,
     phases_sent: u64,
     /// Those that it has taken into account.
     disturbances: Disturbances,
@@ -153,6 +154,7 @@ impl Pipeline {
             early: Some(Vec::new()),
             outages,
             unsaved: Unsaved::default(),
+            recent_keys: RecentKeys::default(),
             phases_sent: 0,
             disturbances: context.pulse.look(),
             has_clock_stepped: false,

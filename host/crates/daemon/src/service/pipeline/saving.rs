@@ -1,19 +1,23 @@
 //! Hands what a pipeline has found to the committer, one batch at a time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use picket_config::SourceId;
+use picket_core::incident::FindingGroup;
 use picket_store::SourceProgress;
 use tokio::sync::oneshot;
 
 use super::Pipeline;
 use crate::service::committer::{Batch, Request, SourceView, TargetView};
 
-/// While more lines are waiting, findings are gathered for this long, since repeats then cost one write.
+/// Repeats are gathered for this long, since they then cost one write. So is all else but an action,
+/// while more lines are waiting.
 const GATHER: Duration = Duration::from_millis(200);
+const MAX_RECENT_KEYS: usize = 4000;
 /// When a commit takes this long, as on a full disk, the queue fills and the logs wait on disk.
 const LONGEST_COMMIT: Duration = Duration::from_millis(500);
 
@@ -26,7 +30,34 @@ pub struct Unsaved {
     pub answers_overrun: bool,
     /// The end of the first turn since the last batch.
     since: Option<Instant>,
+    /// How many groups of findings there were at the end of the last turn.
+    groups: usize,
     sent: Option<Sent>,
+}
+
+/// The incidents that have had findings since the target last paused, by a hash of their keys.
+#[derive(Default)]
+pub struct RecentKeys {
+    hashes: HashSet<u64>,
+    last_came: Option<Instant>,
+}
+
+impl RecentKeys {
+    /// True unless they are all repeats.
+    fn add(&mut self, groups: &[FindingGroup], now: Instant) -> bool {
+        if groups.is_empty() {
+            return false;
+        }
+        let has_paused = self.last_came.replace(now).is_some_and(|last| now - last > 2 * GATHER);
+        if has_paused || self.hashes.len() >= MAX_RECENT_KEYS {
+            self.hashes.clear();
+        }
+        let known = self.hashes.len();
+        for group in groups {
+            self.hashes.insert(self.hashes.hasher().hash_one(&group.key));
+        }
+        self.hashes.len() > known
+    }
 }
 
 /// A batch that the committer has.
@@ -52,21 +83,28 @@ impl Unsaved {
 
 impl Pipeline {
     pub(super) fn note_changes(&mut self) {
-        self.unsaved.since.get_or_insert_with(Instant::now);
-        self.unsaved.is_urgent |= !self.intake.changes.findings.is_empty();
+        let now = Instant::now();
+        let findings = &self.intake.changes.findings;
+        let known = std::mem::replace(&mut self.unsaved.groups, findings.groups().len());
+        let has_new_key = self.recent_keys.add(&findings.groups()[known..], now);
+        self.unsaved.since.get_or_insert(now);
+        self.unsaved.is_urgent |= has_new_key || findings.has_reports();
     }
 
     /// When the next batch should go, if the last has been committed by then.
     pub(super) fn next_save(&self) -> Option<Instant> {
         let since = self.unsaved.since?;
-        if !self.unsaved.is_urgent {
-            // A crash only means reading it again. All targets save at once, in one commit.
-            let started = self.context.started;
-            return Some(started + Duration::from_secs((since - started).as_secs() + 1));
+        let changes = &self.intake.changes;
+        let has_more = || self.sources.values().any(|source| source.has_more);
+        if !changes.proposals.is_empty() || self.unsaved.is_urgent && !has_more() {
+            return Some(since);
         }
-        let has_more = self.sources.values().any(|source| source.has_more);
-        let can_wait = has_more && self.intake.changes.proposals.is_empty();
-        Some(if can_wait { since + GATHER } else { since })
+        if self.unsaved.is_urgent || !changes.findings.is_empty() {
+            return Some(since + GATHER);
+        }
+        // A crash only means reading it again. All targets save at once, in one commit.
+        let started = self.context.started;
+        Some(started + Duration::from_secs((since - started).as_secs() + 1))
     }
 
     pub(super) fn save_if_due(&mut self) {
