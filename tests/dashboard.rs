@@ -61,6 +61,14 @@ fn a_person_approves_and_denies() {
 }
 
 #[test]
+fn a_second_person_joins_and_approves_on_a_phone() {
+    let server = FxServer::start();
+    server.set_resource("shop", Resource::Running);
+    run_in_browser("team.test.js", &rcon(&server));
+    assert_eq!(server.commands(), ["stop shop"]);
+}
+
+#[test]
 fn the_model_answers_and_a_draft_becomes_a_rule() {
     let model = Model::start(Api::Anthropic);
     model.answer_with(|request| {

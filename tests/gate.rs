@@ -23,13 +23,18 @@ const AGENTS_MAY: [&str; 8] = [
 
 /// A browser's session may not use these routes. With them it could run a command, or outlive its
 /// time limit.
-const SESSIONS_MAY_NOT: [&str; 6] = [
+const SESSIONS_MAY_NOT: [&str; 11] = [
     "POST /api/v1/actions",
     "POST /api/v1/task-reports",
     "POST /api/v1/tasks",
     "POST /api/v1/watches",
     "POST /api/v1/sessions",
     "POST /api/v1/tickets",
+    "POST /api/v1/users",
+    "DELETE /api/v1/users/1",
+    "POST /api/v1/users/1/invitation",
+    "POST /api/v1/users/1/rights",
+    "POST /api/v1/users/1/token",
 ];
 
 fn status(request: RequestBuilder) -> u16 {
@@ -85,7 +90,8 @@ fn every_route_is_closed_without_a_token_and_to_agents_and_sessions_beyond_their
         assert_eq!(status(request().bearer_auth(&agent)) != 403, is_for_agents, "{route}");
         assert!(method == "GET" || is_for_agents == AGENTS_MAY.contains(&&route[..]), "{route}");
         let in_browser = status(request().bearer_auth(session(&daemon)));
-        if SESSIONS_MAY_NOT.contains(&&route[..]) {
+        let is_for_invitees = path == "/api/v1/invitation";
+        if SESSIONS_MAY_NOT.contains(&&route[..]) || is_for_invitees {
             assert_eq!(in_browser, 403, "{route}");
         } else {
             assert!(matches!(in_browser, 200 | 400 | 404 | 415), "{route}: {in_browser}");
@@ -94,7 +100,8 @@ fn every_route_is_closed_without_a_token_and_to_agents_and_sessions_beyond_their
             assert_eq!(status(request().bearer_auth(ticket(&daemon))), 403, "{route}");
         }
         let answer = status(request().bearer_auth(&token));
-        assert!(matches!(answer, 200 | 400 | 404 | 415), "{route}: {answer}");
+        let expected: &[u16] = if is_for_invitees { &[403] } else { &[200, 400, 404, 415] };
+        assert!(expected.contains(&answer), "{route}: {answer}");
     }
     for path in ["/api/v1/openapi.json", "/api/v1/elsewhere", "/api/v1/approvals/1/approve"] {
         assert_eq!(status(daemon.request("GET", path)), 401, "{path}");

@@ -59,6 +59,7 @@ mod soak;
 mod sources;
 mod support;
 mod tasks;
+mod team;
 mod templates;
 mod threads;
 mod txadmin;

@@ -35,11 +35,12 @@ pub fn list(args: &Query) -> Result<ExitCode> {
 
 pub fn approve(Approve { decision, wait }: &Approve) -> Result<ExitCode> {
     let client = decision.query.client()?;
-    act::report(&client, client.decide(decision.id, true)?, *wait, decision.query.json)
+    let action = client.decide(decision.id, true, decision.digest.clone())?;
+    act::report(&client, action, *wait, decision.query.json)
 }
 
 pub fn deny(args: &Decision) -> Result<ExitCode> {
-    let action = args.query.client()?.decide(args.id, false)?;
+    let action = args.query.client()?.decide(args.id, false, args.digest.clone())?;
     if args.query.json {
         write_json(&mut io::stdout(), &action)?;
     } else {
@@ -50,7 +51,7 @@ pub fn deny(args: &Decision) -> Result<ExitCode> {
 
 fn write(
     out: &mut impl Write,
-    Approval { action, expires, dry_run, player, players }: &Approval,
+    Approval { action, expires, dry_run, players, objection, .. }: &Approval,
 ) -> io::Result<()> {
     audit::write_request(out, action)?;
     labelled(out, "Size", &size_if_long(&action.what.command).unwrap_or_default())?;
@@ -59,10 +60,10 @@ fn write(
         labelled(out, "Dry run", "Approving it sends nothing.")?;
     }
     labelled(out, "Caution", action.caution.as_deref().unwrap_or_default())?;
-    labelled(out, "Player", &printable(player.as_deref().unwrap_or_default()))?;
     labelled(out, "Online", &players.as_ref().map_or("not known".to_owned(), online))?;
     let left = (expires.as_millisecond() as u64).saturating_sub(clock::now());
     labelled(out, "Expires", &format!("in {}", length_of_time(left)))?;
+    labelled(out, "Blocked", objection.as_deref().unwrap_or_default())?;
     writeln!(out)
 }
 

@@ -38,6 +38,9 @@ pub enum Command {
     Run(super::run::Run),
     /// Open the dashboard, with a link that signs a browser in
     Dashboard(super::dashboard::Dashboard),
+    /// Invite people to the dashboard, each with a role
+    #[command(subcommand)]
+    User(super::user::User),
     /// Show what is open, and the daemon's logs and packs; exits with 0 only once it is reading
     Status(Query),
     /// List incidents, open and worst first, or show one in full
@@ -203,6 +206,9 @@ pub struct Approve {
 pub struct Decision {
     /// As `picket approvals` shows it
     pub id: i64,
+    /// Answer only if it still has this digest, from `picket approvals --json`
+    #[arg(long)]
+    pub digest: Option<String>,
     #[command(flatten)]
     pub query: Query,
 }

@@ -46,6 +46,7 @@ pub fn write_request(out: &mut impl Write, action: &Action) -> io::Result<()> {
     act::write_heading(out, action)?;
     labelled(out, "Command", &with_nothing_hidden(&what.command))?;
     labelled(out, "Sent to", &with_nothing_hidden(&what.via))?;
+    labelled(out, "Player", &printable(what.player.as_deref().unwrap_or_default()))?;
     let details = [
         Some(what.origin.clone()),
         what.pack_file.as_ref().map(|file| format!("the pack in {file}")),
@@ -62,9 +63,14 @@ fn write_in_full(out: &mut impl Write, action: &Action, entries: &[AuditEntry]) 
     write_request(out, action)?;
     labelled(out, "Output", action.output.trim_end())?;
     writeln!(out)?;
-    for AuditEntry { time, event, note, .. } in entries {
+    for AuditEntry { time, event, note, actor, actor_via, .. } in entries {
         let colour = style::of_state(event);
-        writeln!(out, "  {}  {colour}{event:10}{colour:#}  {}", local(*time), printable(note))?;
+        write!(out, "  {}  {colour}{event:10}{colour:#}  {}", local(*time), printable(note))?;
+        if matches!(actor_via.as_str(), "daemon" | "unknown") {
+            writeln!(out)?;
+        } else {
+            writeln!(out, " {DIM}({actor}, by {actor_via}){DIM:#}")?;
+        }
     }
     Ok(())
 }

@@ -36,6 +36,7 @@ mod task;
 mod templates;
 mod trust;
 mod unexplained;
+mod user;
 mod watch;
 
 use std::io::{self, ErrorKind};
@@ -81,6 +82,7 @@ fn run(args: Args) -> Result<ExitCode> {
         Command::Pack(command) => pack::run(&command),
         Command::Schema(schema) => schema::run(&schema),
         Command::Dashboard(dashboard) => dashboard::run(&dashboard),
+        Command::User(command) => user::run(&command),
         Command::Status(query) => status::run(&query),
         Command::Alerts(alerts) if alerts.shadow => shadow::list(&alerts),
         Command::Alerts(alerts) => alerts::run(&alerts),

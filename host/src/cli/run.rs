@@ -63,22 +63,26 @@ pub fn run(args: &Run) -> Result<ExitCode> {
         let mut signals = Signals::new()?;
         let address = args.listen.unwrap_or(config.listen);
         let mut listener = listen(address).await?;
+        // The same gate goes on to serve the daemon, so that setup's session can still decide.
+        let mut gate = Authenticator::new(&state_dir)?;
         if !is_first_run {
-            return serve(path, config, &state_dir, listener, true, signals.stop().map(Ok)).await;
+            return serve(path, config, &state_dir, listener, gate, true, signals.stop().map(Ok))
+                .await;
         }
         let written = tokio::select! {
-            written = set_up(args, &path, &state_dir, &mut listener) => written?,
+            written = set_up(args, &path, &state_dir, &mut listener, gate.clone()) => written?,
             () = signals.stop() => return Ok(()),
         };
         // Only a config that was written by hand can differ in these.
         if written.state_dir.canonicalize().ok() != config.state_dir.canonicalize().ok() {
             state_dir = StateDir::claim(&written.state_dir)?;
+            gate = Authenticator::new(&state_dir)?;
         }
         if args.listen.unwrap_or(written.listen) != address {
             drop(listener);
             listener = listen(written.listen).await?;
         }
-        serve(path, written, &state_dir, listener, true, signals.stop().map(Ok)).await
+        serve(path, written, &state_dir, listener, gate, true, signals.stop().map(Ok)).await
     });
     super::shut_down(runtime);
     result.map(|()| ExitCode::SUCCESS)
@@ -107,8 +111,8 @@ async fn set_up(
     path: &Path,
     state_dir: &StateDir,
     listener: &mut TcpListener,
+    gate: Authenticator,
 ) -> Result<Config> {
-    let gate = Authenticator::new(state_dir, None)?;
     let address = state_dir.announce(listener.local_addr()?, path)?;
     tracing::warn!("there is no config at {}, so nothing is watched yet", path.display());
     let link = invite("the setup screen", &gate, address, path)?;
@@ -145,13 +149,13 @@ pub async fn serve(
     config: Config,
     state_dir: &StateDir,
     listener: TcpListener,
+    gate: Authenticator,
     invites: bool,
     stop: impl Future<Output = Result<()>>,
 ) -> Result<()> {
     let mut hang_up = signal(SignalKind::hangup())?;
     let address = listener.local_addr()?;
     let mut daemon = Daemon::start(path.clone(), config, state_dir, Scope::Everything)?;
-    let gate = Authenticator::new(state_dir, Some(daemon.shared.clone()))?;
     let api = Api::new(&daemon)?;
     tokio::spawn(api.serve(listener, gate.clone()));
     let reachable = state_dir.announce(address, &path)?;

@@ -1,8 +1,9 @@
 //! The servers that tests talk to, on loopback and in scratch folders.
 //!
-//! `sshd`, `mariadb` and `journal` run the real programs. The others are stand-ins.
+//! `sshd`, `caddy`, `mariadb` and `journal` run the real programs. The others are stand-ins.
 
 mod background;
+pub mod caddy;
 pub mod docker;
 pub mod fxserver;
 pub mod journal;

@@ -33,6 +33,9 @@ pub const ASK: &str = "/api/v1/ask";
 pub const MODEL_CALLS: &str = "/api/v1/model-calls";
 pub const TICKETS: &str = "/api/v1/tickets";
 pub const SESSIONS: &str = "/api/v1/sessions";
+pub const USERS: &str = "/api/v1/users";
+pub const INVITATION: &str = "/api/v1/invitation";
+pub const ME: &str = "/api/v1/me";
 pub const OPENAPI: &str = "/api/v1/openapi.json";
 /// With [`AGENT`] as its value, a request is an agent's even if it has the operator's token.
 pub const ROLE_HEADER: &str = "picket-role";

@@ -29,6 +29,7 @@ mod schema;
 mod signatures;
 mod spanned;
 mod target;
+mod tls;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -74,6 +75,8 @@ pub use self::signatures::{Signatures, TrustedKey};
 pub use self::spanned::Spanned;
 use self::target::WrittenTarget;
 pub use self::target::{Health, Target};
+pub use self::tls::Tls;
+use self::tls::WrittenTls;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:7411";
 /// So that a link leaves room in a chat message.
@@ -86,6 +89,7 @@ pub struct Config {
     pub listen: SocketAddr,
     /// Where people reach the dashboard. It ends in a slash.
     pub public_url: Option<Url>,
+    pub tls: Option<Tls>,
     pub banner: Option<String>,
     pub retention: Retention,
     pub policy: Policy,
@@ -112,6 +116,8 @@ struct WrittenConfig {
     listen: Option<Spanned<String>>,
     /// Where people reach the dashboard. Notices link to it, and its host name is let in.
     public_url: Option<Spanned<String>>,
+    /// Serves the dashboard and the API over HTTPS too.
+    tls: Option<WrittenTls>,
     /// A line shown on every dashboard page.
     banner: Option<String>,
     /// The language model and its budgets. Without this table, none is used.
@@ -209,6 +215,11 @@ impl Config {
         })
     }
 
+    /// The target's own, or for the start of a job, the config's.
+    pub fn safety_of(&self, target: &str) -> &Safety {
+        self.target(target).map_or(&self.safety, |target| &target.safety)
+    }
+
     pub fn check_channels(&self, names: &[String]) -> Result<(), Diagnostic> {
         let known = || self.channels.iter().map(|channel| channel.name.as_str());
         let Some(name) = names.iter().find(|name| known().all(|known| known != *name)) else {
@@ -249,11 +260,15 @@ impl Config {
                 target.check(unread, connectors, &safety, &private, document)
             });
         let places: Vec<_> = written.watch.iter().map(|watch| watch.id.span()).collect();
+        let listen =
+            written.listen.unwrap_or_else(|| Spanned::new(0..0, DEFAULT_LISTEN.to_owned()));
+        let public_url = written.public_url.map(|url| public_url(&url, document)).transpose()?;
         let config = Self {
             state_dir,
             packs_dir: policy.folder.clone(),
-            listen: listen(written.listen, document)?,
-            public_url: written.public_url.map(|url| public_url(&url, document)).transpose()?,
+            listen: socket_address(&listen, DEFAULT_LISTEN, document)?,
+            tls: written.tls.map(|tls| tls.check(public_url.as_ref(), document)).transpose()?,
+            public_url,
             banner: written.banner,
             retention: written.retention.check(document)?,
             policy: Policy { packs: written.packs, ..policy },
@@ -275,11 +290,14 @@ impl Config {
     }
 }
 
-fn listen(written: Option<Spanned<String>>, document: &Document) -> Result<SocketAddr, Diagnostic> {
-    let written = written.unwrap_or_else(|| Spanned::new(0..0, DEFAULT_LISTEN.to_owned()));
+fn socket_address(
+    written: &Spanned<String>,
+    example: &str,
+    document: &Document,
+) -> Result<SocketAddr, Diagnostic> {
     written.get_ref().trim().replace("localhost:", "127.0.0.1:").parse().map_err(|_| {
-        let hint = format!(r#"give an IP address and a port, as in "{DEFAULT_LISTEN}""#);
-        document.error_at(&written, "Picket cannot listen on this", hint)
+        let hint = format!(r#"give an IP address and a port, as in "{example}""#);
+        document.error_at(written, "Picket cannot listen on this", hint)
     })
 }
 

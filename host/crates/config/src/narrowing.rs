@@ -170,7 +170,7 @@ mod tests {
             .replace("make", "cmake")
             .replace("'resource.restart'", "")
             .replace("true", "false")
-            + "dry_run = true\ntries = 1\nalso_protect = ['shop']\n[packs.fivem]\nenabled = false";
+            + "dry_run = true\nseparate_approver = true\ntries = 1\nalso_protect = ['shop']\n[packs.fivem]\nenabled = false";
         for config in [narrowed(GENEROUS, &strict), narrowed(&strict, GENEROUS)] {
             assert_eq!(config.agent.actions, ["status.players"]);
             assert!(!config.agent.may_start_anything());
@@ -178,6 +178,7 @@ mod tests {
             assert!(!config.policy.packs["fivem"].enabled);
             let safety = &config.targets[0].safety;
             assert!(safety.dry_run && safety.tries == 1 && safety.protects("shop"));
+            assert!(safety.separate_approver);
         }
     }
 

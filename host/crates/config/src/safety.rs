@@ -17,6 +17,7 @@ pub struct Safety {
     /// Each connector's own list holds too, as the operator has not replaced it.
     pub protects_defaults: bool,
     pub approvals: bool,
+    pub separate_approver: bool,
     pub approval_expires: Millis,
     /// For one subject, and for the whole target, within `window`.
     pub tries: u32,
@@ -38,6 +39,8 @@ pub struct WrittenSafety {
     also_protect: Vec<String>,
     /// With `false`, whatever would wait for approval is refused.
     approvals: Option<bool>,
+    /// Whoever asked for an action cannot approve it.
+    separate_approver: Option<bool>,
     /// How long an action waits before it is refused: "10m" by default.
     approval_expires: Option<Spanned<String>>,
     /// How many actions may run unasked on one subject within `window`: 3 by default.
@@ -56,6 +59,7 @@ impl Default for Safety {
             protected_resources: Vec::new(),
             protects_defaults: true,
             approvals: true,
+            separate_approver: false,
             approval_expires: 10 * MINUTE,
             tries: 3,
             target_tries: 10,
@@ -71,6 +75,7 @@ impl Safety {
         self.ask_for_everything |= other.ask_for_everything;
         self.protects_defaults |= other.protects_defaults;
         self.approvals &= other.approvals;
+        self.separate_approver |= other.separate_approver;
         self.tries = self.tries.min(other.tries);
         self.target_tries = self.target_tries.min(other.target_tries);
         self.window = self.window.max(other.window);
@@ -101,6 +106,7 @@ impl WrittenSafety {
             protected_resources: [protected, self.also_protect].concat(),
             protects_defaults,
             approvals: self.approvals.unwrap_or(base.approvals),
+            separate_approver: self.separate_approver.unwrap_or(base.separate_approver),
             approval_expires: length(self.approval_expires, base.approval_expires)?,
             tries: self.tries.unwrap_or(base.tries),
             target_tries: self.target_tries.unwrap_or(base.target_tries),

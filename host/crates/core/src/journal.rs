@@ -1,6 +1,7 @@
 //! All but lines that the daemon's decisions depended on, so that a replay can repeat them.
 
 use crate::action::{Observation, Outcome, Request};
+use crate::principal::Principal;
 use crate::probe::Answer;
 use crate::time::Millis;
 
@@ -33,6 +34,8 @@ pub enum JournalEvent {
     Decided {
         fingerprint: String,
         approved: bool,
+        /// None in what an earlier release wrote.
+        by: Option<Principal>,
     },
     /// The executor turned to a connector. One of the next three answers, unless the daemon died.
     Asked {

@@ -23,6 +23,7 @@ pub mod proposals;
 pub mod records;
 pub mod redact;
 pub mod report;
+pub mod rights;
 pub mod secret;
 pub mod shedding;
 pub mod text;

@@ -1,17 +1,19 @@
 // Signs in, routes, and keeps the current view fresh.
 
-import { ApiError, get, isSignedIn, messageOf, session, signIn, takeTicket } from "./lib/api.js";
+import { acceptInvitation, ApiError, get, invitee, isSignedIn, messageOf, session, signIn, signInAs, takeSecret } from "./lib/api.js";
 import { el, patch } from "./lib/dom.js";
 import { currentRoute, page, recallRoute, rememberRoute } from "./lib/page.js";
 import { closeApproval, openApproval } from "./parts/approval.js";
 import { forgetChat } from "./parts/chat.js";
 import { shell } from "./parts/shell.js";
-import { signInForm } from "./parts/sign-in.js";
+import { invitationForm, signInForm } from "./parts/sign-in.js";
 import { empty } from "./parts/widgets.js";
 import { viewOf } from "./views/index.js";
 
 /** @import { Board, Route, View } from "./lib/page.js" */
+/** @import { Identity } from "./lib/shapes.js" */
 
+const SPENT_INVITATION = "That invitation has been used, or is too old. If you have chosen a password, sign in with it. If not, ask for a new link.";
 const REFRESH_MS = 2000;
 /** A hidden tab only keeps the count in its title right. */
 const HIDDEN_REFRESH_MS = 15_000;
@@ -25,6 +27,8 @@ let board;
 /** Why the daemon cannot be heard. */
 let outage = "";
 let signInProblem = "";
+/** @type {{ secret: string, who: Identity } | undefined} */
+let invitation;
 let latestRefresh = 0;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let timer;
@@ -39,7 +43,7 @@ function content() {
 function draw() {
   if (!current) {
     document.title = "Sign in · Picket";
-    return patch(root, signInForm(signInProblem, enter));
+    return patch(root, invitation ? invitationForm(invitation.who, signInProblem, accept) : signInForm(signInProblem, enter, enterAs));
   }
   const waiting = board?.approvals.length;
   document.title = `${waiting ? `(${waiting}) ` : ""}${current.view.title} · Picket`;
@@ -54,13 +58,13 @@ async function refresh() {
   const [turn, shown] = [++latestRefresh, current];
   if (!shown) return;
   const [common, own] = await Promise.allSettled([
-    Promise.all([get("status"), get("approvals")]),
+    Promise.all([get("status"), get("approvals"), get("me")]),
     document.hidden && shown.data ? shown.data.value : shown.view.load(),
   ]);
   if (turn !== latestRefresh) return;
   timer = setTimeout(refresh, document.hidden ? HIDDEN_REFRESH_MS : REFRESH_MS);
 
-  if (common.status === "fulfilled") board = { status: common.value[0], approvals: common.value[1].approvals };
+  if (common.status === "fulfilled") board = { status: common.value[0], approvals: common.value[1].approvals, me: common.value[2] };
   outage = common.status === "rejected" ? messageOf(common.reason) : "";
   if (own.status === "fulfilled") shown.data = { value: own.value };
   shown.error = own.status === "rejected" ? messageOf(own.reason) : undefined;
@@ -92,29 +96,68 @@ function leave() {
   forgetChat();
   rememberRoute();
   draw();
-  root.querySelector("input")?.focus();
+  if (!root.querySelector("form:focus-within")) /** @type {HTMLElement | null} */ (root.querySelector("input:not([readonly])"))?.focus();
 }
 
-/** @param {string} secret */
-async function enter(secret) {
+/**
+ * @param {() => Promise<void>} attempt
+ * @param {string} refusal What to say if the daemon does not know the credential.
+ */
+async function tryToEnter(attempt, refusal) {
   try {
     signInProblem = "";
-    await signIn(secret);
+    await attempt();
   } catch (error) {
-    const refused = error instanceof ApiError && error.status === 401;
-    signInProblem = refused ? "That link or token was not accepted. A link works once, within 15 minutes." : messageOf(error);
+    const isRefused = error instanceof ApiError && error.status === 401;
+    const why = messageOf(error);
+    signInProblem = isRefused ? refusal : why.charAt(0).toUpperCase() + why.slice(1);
+    if (isRefused) invitation = undefined;
     navigate();
   }
 }
 
+/** @param {string} secret */
+function enter(secret) {
+  return tryToEnter(() => signIn(secret), "That link or token was not accepted. A link works once, within 15 minutes.");
+}
+
+/**
+ * @param {string} name
+ * @param {string} password
+ */
+function enterAs(name, password) {
+  return tryToEnter(() => signInAs(name, password), "The name or the password is wrong.");
+}
+
+/** @param {string} secret */
+function openInvitation(secret) {
+  return tryToEnter(async () => {
+    invitation = { secret, who: await invitee(secret) };
+    navigate();
+  }, SPENT_INVITATION);
+}
+
+/**
+ * @param {string} password
+ * @param {string} repeated
+ */
+function accept(password, repeated) {
+  return tryToEnter(async () => {
+    if (password !== repeated) throw new Error("The two passwords differ.");
+    await acceptInvitation(invitation?.secret ?? "", password);
+  }, SPENT_INVITATION);
+}
+
 function navigate() {
-  const ticket = takeTicket();
+  const ticket = takeSecret("ticket");
   if (ticket) {
     recallRoute();
     return void enter(ticket);
   }
+  const secret = takeSecret("invitation");
+  if (secret) return void openInvitation(secret);
   closeApproval();
-  if (!isSignedIn()) return leave();
+  if (invitation || !isSignedIn()) return leave();
 
   signInProblem = "";
   const route = currentRoute();
@@ -126,7 +169,10 @@ function navigate() {
 
 page.addEventListener("redraw", draw);
 page.addEventListener("refresh", refresh);
-session.addEventListener("change", navigate);
+session.addEventListener("change", () => {
+  invitation = undefined;
+  navigate();
+});
 session.addEventListener("unended", (event) => {
   const why = /** @type {CustomEvent<string>} */ (event).detail;
   signInProblem = `This browser has forgotten its last session, but a copy of it may still work. ${why}`;

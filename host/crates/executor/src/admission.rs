@@ -2,17 +2,17 @@
 
 use anyhow::Result;
 use picket_core::action::{
-    Action, Arguments, Class, Observation, Origin, Request, State, UnredactedRequest,
+    Action, ApprovalAnswer, Arguments, Class, Objection, Observation, Origin, Request, State,
+    UnredactedRequest,
 };
 use picket_core::journal::JournalEvent;
-use picket_core::principal::Principal;
 use picket_core::redact::{MASK, STAND_INS, names_a_secret};
 use picket_core::time::{MINUTE, Millis};
 
 use super::gate::Decision;
 use super::plan::Plan;
 use super::step::{Step, recent};
-use super::{LOCAL, NotPending, Operation, Subject, stop_markers};
+use super::{LOCAL, NotTaken, Operation, Subject, stop_markers};
 
 /// These limits are for each proposer on each target, so that no proposer can crowd out another. The operator
 /// has ten times as many.
@@ -101,6 +101,7 @@ impl Step<'_> {
                     (_, Origin::Runner, _) => {
                         "a runner in the config retries an outside task".to_owned()
                     }
+                    (_, Origin::User { name }, _) => format!("it is {name}'s own command"),
                     _ => "it is the operator's own command".to_owned(),
                 };
                 let lasts = (request.time + QUEUE_LIFE).saturating_sub(self.now);
@@ -148,32 +149,37 @@ impl Step<'_> {
         }
     }
 
-    pub fn decide(
-        &mut self,
-        id: i64,
-        approved: bool,
-        by: Principal,
-    ) -> Result<Result<i64, NotPending>> {
-        let mut action = match self.ledger.get(id)? {
+    pub fn decide(&mut self, answer: ApprovalAnswer) -> Result<Result<i64, NotTaken>> {
+        let ApprovalAnswer { action: id, approved, by, rights, digest } = answer;
+        // Nothing is told of an action on another target, not even that it exists.
+        let found = self.ledger.get(id)?;
+        let mut action = match found.filter(|found| rights.targets.include(&found.request.target)) {
             Some(action) if action.state == State::Pending => action,
-            Some(action) => return Ok(Err(NotPending::Settled(Box::new(action)))),
-            None => return Ok(Err(NotPending::Missing(id))),
+            Some(action) => return Ok(Err(NotTaken::Settled(Box::new(action)))),
+            None => return Ok(Err(NotTaken::Missing(id))),
         };
-        let decided = JournalEvent::Decided { fingerprint: action.request.fingerprint(), approved };
+        let safety = self.safety(&action);
+        // Any of the target's staff may deny, as that only keeps things as they are.
+        let objection = action.objection_to(&by, &rights, safety.separate_approver);
+        if let Some(objection) = objection.filter(|why| approved || *why == Objection::NotStaff) {
+            return Ok(Err(NotTaken::Forbidden(objection)));
+        }
+        if digest.is_some_and(|shown| shown != action.approval_digest()) {
+            return Ok(Err(NotTaken::Changed(id)));
+        }
+        let fingerprint = action.request.fingerprint();
+        let decided = JournalEvent::Decided { fingerprint, approved, by: Some(by.clone()) };
         self.journal(Some(&action.request.target), decided, None)?;
+        let who = by.actor.in_words();
         action.decided_by = Some(by);
         if approved {
             action.approved = true;
-            self.enter(
-                &mut action,
-                State::Queued,
-                "the operator approved it",
-                Some(APPROVED_LIFE),
-            )?;
+            let note = format!("{who} approved it");
+            self.enter(&mut action, State::Queued, &note, Some(APPROVED_LIFE))?;
         } else {
             // The same proposal is not put to them again for a while.
-            let holds = self.safety(&action).window;
-            self.enter(&mut action, State::Refused, "the operator denied it", Some(holds))?;
+            let note = format!("{who} denied it");
+            self.enter(&mut action, State::Refused, &note, Some(safety.window))?;
         }
         Ok(Ok(id))
     }
@@ -224,6 +230,7 @@ impl Step<'_> {
                 arguments: request.arguments.clone(),
                 command: shown,
                 dry_run: plan.dry_run,
+                reaches_picket: plan.route.reaches_picket,
             }),
             fingerprint: request.fingerprint(),
             plan_digest: plan.map(Plan::digest).unwrap_or_default(),
@@ -255,7 +262,7 @@ impl Step<'_> {
         plan: Option<&Plan>,
         decision: &Decision,
     ) -> Result<Option<i64>> {
-        let is_typed = action.request.origin == Origin::Operator;
+        let is_typed = action.request.origin.is_person();
         // An approval from before a restart may no longer hold.
         let started =
             stop_markers::history(self.ledger, &action.request.target, None)?.server_started;

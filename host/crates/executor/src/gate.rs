@@ -98,7 +98,7 @@ impl Case<'_> {
                 then_seen: &action.seen,
                 now_seen: self.now_seen,
                 server_has_restarted,
-                was_proposed: action.request.origin != Origin::Operator,
+                was_proposed: !action.request.origin.is_person(),
             })
         }
     }
@@ -108,7 +108,7 @@ impl Case<'_> {
         match self.action.request.origin {
             _ if self.history.approved_before && self.safety.approvals => None,
             _ if self.safety.ask_for_everything => Some("`ask_for_everything` is on"),
-            Origin::Operator | Origin::Config | Origin::Runner => None,
+            Origin::Operator | Origin::User { .. } | Origin::Config | Origin::Runner => None,
             Origin::Agent if listed => None,
             _ if is_shell => Some("the command has shell syntax"),
             _ => Some("the command and its folder are not on the allow-list"),
@@ -190,7 +190,7 @@ impl Case<'_> {
     fn is_granted(&self) -> bool {
         let request = &self.action.request;
         match &request.origin {
-            Origin::Operator | Origin::Pack { file: None, .. } => true,
+            Origin::Operator | Origin::User { .. } | Origin::Pack { file: None, .. } => true,
             Origin::Pack { file: Some(file), .. } => (self.config.policy.grant(Path::new(file)))
                 .is_some_and(|grant| grant.actions.contains(&request.kind)),
             Origin::Agent => self.config.agent.actions.contains(&request.kind),

@@ -30,11 +30,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use picket_config::Config;
 pub use picket_core::action::Outcome;
-use picket_core::action::{Action, Observation, Request};
+use picket_core::action::{Action, ApprovalAnswer, Objection, Observation, Request};
 use picket_core::finding::Proof;
 use picket_core::journal::JournalEvent;
 use picket_core::ledger::LedgerStore;
-use picket_core::principal::Principal;
 use picket_core::time::Millis;
 
 pub use self::admission::is_overload;
@@ -111,11 +110,15 @@ pub enum Task {
 
 /// Why an approval or a denial was not taken.
 #[derive(Debug, thiserror::Error)]
-pub enum NotPending {
+pub enum NotTaken {
     #[error("there is no action {0}; `picket approvals` lists those that wait")]
     Missing(i64),
     #[error("action {} is not waiting for approval: it is {} ({})", .0.id, .0.state.name(), .0.note)]
     Settled(Box<Action>),
+    #[error("action {0} is not what you were shown; look at it again before you answer")]
+    Changed(i64),
+    #[error("{0}")]
+    Forbidden(Objection),
 }
 
 impl<S: LedgerStore> Executor<S> {
@@ -181,12 +184,10 @@ impl<S: LedgerStore> Executor<S> {
     /// Only for a person's decision.
     pub fn decide(
         &mut self,
-        id: i64,
-        approved: bool,
-        by: Principal,
+        answer: ApprovalAnswer,
         now: Millis,
-    ) -> Result<(Result<i64, NotPending>, Vec<Effect>)> {
-        self.step(now, |step| step.decide(id, approved, by))
+    ) -> Result<(Result<i64, NotTaken>, Vec<Effect>)> {
+        self.step(now, |step| step.decide(answer))
     }
 
     fn step<T>(

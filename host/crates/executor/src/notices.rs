@@ -78,6 +78,7 @@ fn approval(action: &Action, plan: Option<&Plan>) -> Vec<String> {
 fn who_and_why(Action { request, .. }: &Action) -> String {
     let who = match &request.origin {
         Origin::Operator => "The operator".to_owned(),
+        Origin::User { name } => name.clone(),
         Origin::Config => "A watch in the config".to_owned(),
         Origin::Runner => "A task's runner".to_owned(),
         Origin::Agent => "An agent".to_owned(),

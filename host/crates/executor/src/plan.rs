@@ -17,6 +17,9 @@ pub struct Route {
     pub caution: Option<&'static str>,
     /// Words for an approval's title, where the command would say too little: "take a profile".
     pub deed: Option<&'static str>,
+    /// Its proposer chooses a file or a program on the machine that Picket runs on. That could
+    /// give more rights than an approver has.
+    pub reaches_picket: bool,
     pub checks: Box<dyn Checks>,
 }
 
@@ -66,6 +69,7 @@ impl Route {
             lifecycle: None,
             caution: None,
             deed: None,
+            reaches_picket: false,
             checks: Box::new(NoChecks),
         }
     }

@@ -86,7 +86,7 @@ pub fn plan(config: &Config, request: &Request, arguments: &Arguments) -> Result
     let via = format!("the machine that Picket runs on, in {cwd}");
     Ok(Plan {
         class: Class::Risky,
-        route: Route { caution: Some(caution), ..Route::new(&start, via) },
+        route: Route { caution: Some(caution), reaches_picket: true, ..Route::new(&start, via) },
         subject: job.clone(),
         intent: Intent::StartProcess { listed, is_shell },
         dry_run: config.safety.dry_run,

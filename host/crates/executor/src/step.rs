@@ -86,10 +86,7 @@ impl Step<'_> {
     }
 
     pub fn safety(&self, action: &Action) -> Safety {
-        self.config
-            .target(&action.request.target)
-            .map_or(&self.config.safety, |target| &target.safety)
-            .clone()
+        self.config.safety_of(&action.request.target).clone()
     }
 
     pub fn decision(

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use picket_config::Target;
 use picket_core::action::{Arguments, Class, Origin, Parameter, State, Type};
 use picket_core::diagnostic::Diagnostic;
-use picket_core::principal::Via;
 use picket_store::Store;
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +80,7 @@ fn has_permit(effects: &[Effect]) -> bool {
 }
 
 fn approve(executor: &mut Executor<Store>, id: i64) -> Vec<Effect> {
-    executor.decide(id, true, Principal::operator(Via::Token), NOW).unwrap().1
+    executor.decide(ApprovalAnswer::of_operator(id, true), NOW).unwrap().1
 }
 
 /// Leaves the action as Picket 0.1.0 stored it, with the hash of this text for a digest.

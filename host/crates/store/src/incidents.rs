@@ -7,18 +7,19 @@ use picket_core::incident::{
     TargetState,
 };
 use picket_core::principal::Principal;
+use picket_core::rights::Targets;
 use picket_core::shedding::{self, KeptIncident, MAX_INCIDENTS};
 use picket_core::time::Millis;
 use rusqlite::{Connection, Params, Row};
 
 use crate::rows::{Stored, from_json};
-use crate::sql::{Sql, list, only_column, optional_unsigned, severity, to_sql, unsigned};
+use crate::sql::{Sql, list, names_of, only_column, optional_unsigned, severity, to_sql, unsigned};
 use crate::{Store, Writer};
 
 /// What is left out narrows nothing.
 #[derive(Clone, Copy)]
 pub struct IncidentFilter<'a> {
-    pub target: Option<&'a str>,
+    pub targets: &'a Targets,
     pub state: Option<IncidentState>,
     pub at_least: Severity,
     /// Only those with lower ids.
@@ -41,7 +42,7 @@ pub struct UnresolvedCount {
 
 impl IncidentFilter<'_> {
     pub const ALL: Self = Self {
-        target: None,
+        targets: &Targets::All,
         state: None,
         at_least: Severity::Info,
         before: None,
@@ -60,7 +61,8 @@ impl Store {
         before: Option<i64>,
         limit: u32,
     ) -> Result<Vec<Incident>> {
-        let filter = IncidentFilter { target, before, ..IncidentFilter::ALL };
+        let targets = &target.map_or(Targets::All, Targets::one);
+        let filter = IncidentFilter { targets, before, ..IncidentFilter::ALL };
         self.incidents_matching(&filter, limit, 0)
     }
 
@@ -71,13 +73,14 @@ impl Store {
         limit: u32,
         now: Millis,
     ) -> Result<Vec<Incident>> {
-        let sql = "SELECT * FROM incidents WHERE (?1 IS NULL OR target = ?1) AND id < ?2
+        let sql = "SELECT * FROM incidents
+                   WHERE (?1 IS NULL OR target IN (SELECT value FROM json_each(?1))) AND id < ?2
                    AND severity >= ?3 AND (?4 IS NULL OR (resolution IS NOT NULL) = ?4)
                    AND (?5 IS NULL OR resolution IS NULL OR last_seen >= ?5 OR resolved_at >= ?5)
                    AND (?6 IS NULL OR caused_by = ?6) AND (?7 OR caused_by IS NULL)
                    ORDER BY id DESC";
         let values = (
-            filter.target,
+            names_of(filter.targets),
             filter.before.unwrap_or(i64::MAX),
             filter.at_least as u8,
             filter.is_resolved,
@@ -114,18 +117,25 @@ impl Store {
     }
 
     /// Of those that are neither silenced nor consequences.
-    pub fn worst_open(&self, limit: u32, now: Millis) -> Result<Vec<Incident>> {
+    pub fn worst_open(&self, targets: &Targets, limit: u32, now: Millis) -> Result<Vec<Incident>> {
         let sql = "SELECT * FROM incidents INDEXED BY incidents_open
-            WHERE resolution IS NULL AND caused_by IS NULL AND NOT muted AND silenced_until <= ?
-            ORDER BY severity DESC, last_seen DESC, id DESC LIMIT ?";
-        self.readable(sql, (to_sql(now), limit))
+            WHERE resolution IS NULL AND caused_by IS NULL AND NOT muted AND silenced_until <= ?2
+            AND (?1 IS NULL OR target IN (SELECT value FROM json_each(?1)))
+            ORDER BY severity DESC, last_seen DESC, id DESC LIMIT ?3";
+        self.readable(sql, (names_of(targets), to_sql(now), limit))
     }
 
     /// The latest first, with no consequences.
-    pub fn lately_ended(&self, since: Millis, limit: u32) -> Result<Vec<Incident>> {
-        let sql = "SELECT * FROM incidents WHERE resolved_at >= ? AND caused_by IS NULL
-            ORDER BY resolved_at DESC, id DESC LIMIT ?";
-        self.readable(sql, (to_sql(since), limit))
+    pub fn lately_ended(
+        &self,
+        targets: &Targets,
+        since: Millis,
+        limit: u32,
+    ) -> Result<Vec<Incident>> {
+        let sql = "SELECT * FROM incidents WHERE resolved_at >= ?2 AND caused_by IS NULL
+            AND (?1 IS NULL OR target IN (SELECT value FROM json_each(?1)))
+            ORDER BY resolved_at DESC, id DESC LIMIT ?3";
+        self.readable(sql, (names_of(targets), to_sql(since), limit))
     }
 
     pub fn worst_consequences(&self, id: i64, limit: u32) -> Result<Vec<Incident>> {

@@ -8,12 +8,13 @@ use picket_core::incident::Lifecycle;
 use picket_core::journal::{JournalEvent, SyncPoint};
 use picket_core::ledger::{Ledger, LedgerStore, NewAuditEntry};
 use picket_core::notice::{Cause, Notice};
+use picket_core::rights::Targets;
 use picket_core::time::{DAY, Millis};
 use rusqlite::{Connection, Params, Row, params};
 
 use crate::events::{self, EventKind};
 use crate::rows::{from_json, to_json};
-use crate::sql::{Sql, only_column, to_sql, unsigned};
+use crate::sql::{Sql, names_of, only_column, to_sql, unsigned};
 use crate::{Durability, Store, Transaction, journal, notices, proposals, targets};
 
 /// Of routine actions, and of all the others.
@@ -27,20 +28,24 @@ impl Store {
     /// Newest first, from just below the id `before`.
     pub fn actions(
         &self,
-        target: Option<&str>,
+        targets: &Targets,
         incident: Option<i64>,
         before: Option<i64>,
         limit: u32,
     ) -> Result<Vec<Action>> {
         let condition = match incident {
             Some(_) => {
-                "record ->> '$.request.incident' = ?2 AND (?1 IS NULL OR target = ?1) AND id < ?3
-                 ORDER BY id DESC LIMIT ?4"
+                "record ->> '$.request.incident' = ?2
+                 AND (?1 IS NULL OR target IN (SELECT value FROM json_each(?1)))
+                 AND id < ?3 ORDER BY id DESC LIMIT ?4"
             }
-            None => "(?1 IS NULL OR target = ?1) AND id < ?3 ORDER BY id DESC LIMIT ?4",
+            None => {
+                "(?1 IS NULL OR target IN (SELECT value FROM json_each(?1)))
+                 AND id < ?3 ORDER BY id DESC LIMIT ?4"
+            }
         };
         Transaction(&self.connection)
-            .select(condition, (target, incident, before.unwrap_or(i64::MAX), limit))
+            .select(condition, (names_of(targets), incident, before.unwrap_or(i64::MAX), limit))
     }
 
     pub fn pending(&self) -> Result<Vec<Action>> {
@@ -62,14 +67,15 @@ impl Store {
     /// Newest first, from just below the id `before`.
     pub fn audit(
         &self,
-        target: Option<&str>,
+        targets: &Targets,
         action: Option<i64>,
         before: Option<i64>,
         limit: u32,
     ) -> Result<Vec<AuditEntry>> {
         let sql = "SELECT audit.id AS entry, time, event, note, principal, actions.id AS id, record
              FROM audit JOIN actions ON actions.id = action
-             WHERE (?1 IS NULL OR target = ?1) AND (?2 IS NULL OR action = ?2) AND audit.id < ?3
+             WHERE (?1 IS NULL OR target IN (SELECT value FROM json_each(?1)))
+             AND (?2 IS NULL OR action = ?2) AND audit.id < ?3
              ORDER BY audit.id DESC LIMIT ?4";
         let entry = |row: &Row| {
             Ok(AuditEntry {
@@ -81,7 +87,11 @@ impl Store {
                 action: read(row)?,
             })
         };
-        self.connection.all(sql, (target, action, before.unwrap_or(i64::MAX), limit), entry)
+        self.connection.all(
+            sql,
+            (names_of(targets), action, before.unwrap_or(i64::MAX), limit),
+            entry,
+        )
     }
 }
 

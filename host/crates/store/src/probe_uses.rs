@@ -1,11 +1,12 @@
 //! The audit of probes.
 
 use anyhow::Result;
+use picket_core::rights::Targets;
 use picket_core::time::Millis;
 use rusqlite::{Connection, Row, params};
 
 use crate::Store;
-use crate::sql::{Sql, to_sql, unsigned};
+use crate::sql::{Sql, names_of, to_sql, unsigned};
 
 /// For each probe on each target, so that no pack can push out another's record.
 const MAX_KEPT: i64 = 20_000;
@@ -26,7 +27,7 @@ pub struct ProbeUse {
 
 impl Store {
     /// Latest first.
-    pub fn probe_uses(&self, target: Option<&str>, limit: u32) -> Result<Vec<ProbeUse>> {
+    pub fn probe_uses(&self, targets: &Targets, limit: u32) -> Result<Vec<ProbeUse>> {
         let read = |row: &Row| {
             Ok(ProbeUse {
                 target: row.get("target")?,
@@ -41,9 +42,10 @@ impl Store {
                 last: unsigned(row, "last")?,
             })
         };
-        let sql =
-            "SELECT * FROM probe_uses WHERE ?1 IS NULL OR target = ?1 ORDER BY last DESC LIMIT ?2";
-        self.connection.all(sql, params![target, limit], read)
+        let sql = "SELECT * FROM probe_uses
+            WHERE ?1 IS NULL OR target IN (SELECT value FROM json_each(?1))
+            ORDER BY last DESC LIMIT ?2";
+        self.connection.all(sql, params![names_of(targets), limit], read)
     }
 }
 

@@ -3,12 +3,13 @@
 use anyhow::Result;
 use picket_core::finding::Finding;
 use picket_core::incident::{FindingGroup, Tally};
+use picket_core::rights::Targets;
 use picket_core::time::Millis;
 use rusqlite::{Connection, Row, params};
 
 use crate::Store;
 use crate::rows::{from_json, to_json};
-use crate::sql::{Sql, to_sql, unsigned};
+use crate::sql::{Sql, names_of, to_sql, unsigned};
 
 const MAX_KEPT: i64 = 2000;
 
@@ -23,7 +24,7 @@ pub struct Shadowed {
 
 impl Store {
     /// Latest first.
-    pub fn shadowed(&self, target: Option<&str>) -> Result<Vec<Shadowed>> {
+    pub fn shadowed(&self, targets: &Targets) -> Result<Vec<Shadowed>> {
         let read = |row: &Row| {
             Ok(Shadowed {
                 target: row.get("target")?,
@@ -33,8 +34,9 @@ impl Store {
                 latest: from_json(row, "latest")?,
             })
         };
-        let sql = "SELECT * FROM shadow WHERE ?1 IS NULL OR target = ?1 ORDER BY last_seen DESC";
-        self.connection.all(sql, [target], read)
+        let sql = "SELECT * FROM shadow
+            WHERE ?1 IS NULL OR target IN (SELECT value FROM json_each(?1)) ORDER BY last_seen DESC";
+        self.connection.all(sql, [names_of(targets)], read)
     }
 }
 

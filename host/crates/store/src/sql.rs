@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use picket_core::finding::Severity;
+use picket_core::rights::Targets;
 use picket_core::time::Millis;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, Params, Row};
@@ -118,4 +119,9 @@ pub fn severity_in(row: &Row, column: &str) -> Result<Severity> {
 /// A list as one parameter, for `json_each`.
 pub fn list(items: &[impl serde::Serialize]) -> String {
     serde_json::to_string(items).expect("a list of plain values")
+}
+
+/// A parameter for `?1 IS NULL OR target IN (SELECT value FROM json_each(?1))`.
+pub fn names_of(targets: &Targets) -> Option<String> {
+    targets.names().map(|names| list(&Vec::from_iter(names)))
 }

@@ -7,6 +7,7 @@ use picket_core::incident::{Handling, IncidentState, Resolution};
 use picket_core::ledger::{LedgerStore, NewAuditEntry};
 use picket_core::lines::StreamName;
 use picket_core::principal::{Actor, Principal, Via};
+use picket_core::rights::Targets;
 use picket_core::time::DAY;
 use tempfile::TempDir;
 
@@ -171,7 +172,7 @@ fn a_migration_says_who_made_the_old_decisions() {
     );
     let principals = |action| -> Vec<Principal> {
         store
-            .audit(None, Some(action), None, 9)
+            .audit(&Targets::All, Some(action), None, 9)
             .unwrap()
             .into_iter()
             .rev()

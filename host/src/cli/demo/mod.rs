@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 use picket_config as config;
 use picket_config::Config;
 use picket_connectors::CONNECTORS;
+use picket_daemon::server::Authenticator;
 use picket_daemon::service::StateDir;
 use picket_platform::private_files;
 use tokio::signal::unix::{SignalKind, signal};
@@ -82,7 +83,8 @@ pub fn run(args: &Demo) -> Result<ExitCode> {
                 _ = hang_up.recv() => Ok(()),
             }
         };
-        super::run::serve(path, config, &state_dir, listener, false, end).await
+        let gate = Authenticator::new(&state_dir)?;
+        super::run::serve(path, config, &state_dir, listener, gate, false, end).await
     });
     super::shut_down(runtime);
     result.map(|()| ExitCode::SUCCESS)

@@ -10,6 +10,7 @@ use picket_core::text::counted;
 use picket_daemon::checkup::Checks;
 use picket_daemon::checkup::file::{exposure, repository_of};
 use picket_daemon::present::how_to_grant;
+use picket_daemon::server::check_certificate;
 use picket_engine::loading;
 
 use crate::cli::local_packs;
@@ -31,8 +32,20 @@ pub fn check(path: &Path, config: &Config) -> Result<Checks> {
         );
         checks.push((
             "config",
-            Check::warning(message, "listen on 127.0.0.1, and reach it through a tunnel"),
+            Check::warning(
+                message,
+                "listen on 127.0.0.1, and reach it through [tls], a proxy or a tunnel",
+            ),
         ));
+    }
+    if let Some(tls) = &config.tls {
+        let check = match check_certificate(tls) {
+            Ok(()) => {
+                Check::ok(format!("{} and its key can serve HTTPS", tls.certificate.display()))
+            }
+            Err(diagnostic) => graded(Grade::Failed, diagnostic),
+        };
+        checks.push(("tls", check));
     }
     checks.extend(shared_user(config).map(|check| ("agent", check)));
     if let Some(repository) = repository_of(&config.state_dir) {

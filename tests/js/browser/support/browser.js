@@ -13,13 +13,15 @@ const QUIET = [
   "--disable-component-update",
   "--disable-sync",
 ];
+/** A name that the browser takes for another machine's. */
+const ELSEWHERE = ["--no-proxy-server", "--host-resolver-rules=MAP picket.test 127.0.0.1"];
 
 export function launch() {
   const names = ["chromium", "chromium-browser", "google-chrome"];
   const paths = process.env.PATH.split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
   const executablePath = paths.find((path) => fs.existsSync(path));
   assert.ok(executablePath, "these tests need Chromium on the PATH");
-  return chromium.launch({ executablePath, args: QUIET });
+  return chromium.launch({ executablePath, args: [...QUIET, ...ELSEWHERE] });
 }
 
 let browser;

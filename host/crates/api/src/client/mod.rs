@@ -5,6 +5,7 @@ mod explain;
 mod incidents;
 mod jobs;
 mod model;
+mod users;
 
 use std::time::Duration;
 
@@ -15,9 +16,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::wire::{
-    Action, ActionRequest, Actions, ActionsQuery, Approval, Approvals, Audit, AuditEntry,
-    AuditQuery, Kind, Kinds, KindsQuery, ProbeUse, ProbeUses, ProbeUsesQuery, Refusal, Status,
-    Ticket,
+    Action, ActionRequest, Actions, ActionsQuery, AnswerRequest, Approval, Approvals, Audit,
+    AuditEntry, AuditQuery, Kind, Kinds, KindsQuery, ProbeUse, ProbeUses, ProbeUsesQuery, Refusal,
+    Status, Ticket,
 };
 use crate::{
     ACTIONS, AGENT, APPROVALS, AUDIT, DaemonEndpoint, KINDS, MAX_PAGE, PROBE_AUDIT, ROLE_HEADER,
@@ -81,9 +82,10 @@ impl Client {
         self.get(APPROVALS, &()).map(|page: Approvals| page.approvals)
     }
 
-    pub fn decide(&self, id: i64, approved: bool) -> Result<Action> {
+    pub fn decide(&self, id: i64, approved: bool, digest: Option<String>) -> Result<Action> {
         let verb = if approved { "approve" } else { "deny" };
-        self.send(self.request(Method::POST, &format!("{APPROVALS}/{id}/{verb}")))
+        let request = self.request(Method::POST, &format!("{APPROVALS}/{id}/{verb}"));
+        self.send(request.json(&AnswerRequest { digest }))
     }
 
     /// The latest, oldest first.

@@ -35,6 +35,8 @@ pub struct What {
     pub command: String,
     pub via: String,
     pub repeats: u64,
+    /// The name of the player that it kicks or bans.
+    pub player: Option<String>,
 }
 
 impl What {
@@ -84,10 +86,19 @@ pub struct Approval {
     pub expires: Timestamp,
     /// It was asked for during a dry run, so approving it sends nothing.
     pub dry_run: bool,
-    /// The name of the player that it would kick or ban.
-    pub player: Option<String>,
     /// None if the game's endpoints have not answered.
     pub players: Option<Players>,
+    /// Send it with the answer, which then holds only for what is shown here. Null for a viewer.
+    pub digest: Option<String>,
+    /// Why the caller may not approve it.
+    pub objection: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AnswerRequest {
+    /// The approval's, as it was shown.
+    pub digest: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -111,6 +122,10 @@ pub struct AuditEntry {
     pub action: i64,
     pub event: String,
     pub note: String,
+    /// Who or what took this step: a user's name, `operator`, `picket`, or another origin.
+    pub actor: String,
+    /// How that reached Picket, such as `token` or `dashboard`.
+    pub actor_via: String,
     #[serde(flatten)]
     pub what: What,
 }
@@ -172,6 +187,7 @@ impl From<&action::Action> for What {
             command: action.command.clone(),
             via: action.via.clone(),
             repeats: action.repeats,
+            player: action.seen.player_name.clone(),
         }
     }
 }
@@ -201,6 +217,8 @@ impl From<action::AuditEntry> for AuditEntry {
             action: entry.action.id,
             event: entry.event,
             note: entry.note,
+            actor: entry.by.actor.to_string(),
+            actor_via: entry.by.via.name().to_owned(),
             what: What::from(&entry.action),
         }
     }

@@ -16,6 +16,7 @@ mod replay;
 mod sessions;
 mod setup;
 mod status;
+mod users;
 
 use jiff::Timestamp;
 use picket_core::time::Millis;
@@ -37,6 +38,7 @@ pub use self::replay::*;
 pub use self::sessions::*;
 pub use self::setup::*;
 pub use self::status::*;
+pub use self::users::*;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Refusal {

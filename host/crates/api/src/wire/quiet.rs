@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use picket_core::incident;
-use picket_core::principal::{Actor, Principal, Via};
+use picket_core::principal::Principal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +46,7 @@ pub struct MaintenanceRequest {
 /// Who made a decision.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Decider {
-    /// Such as `operator`.
+    /// A user's name, or such as `operator`.
     pub actor: String,
     /// Such as `token` or `dashboard`.
     pub via: String,
@@ -91,22 +91,7 @@ pub enum Whole {
 
 impl From<Principal> for Decider {
     fn from(Principal { actor, via }: Principal) -> Self {
-        let actor = match actor {
-            Actor::Operator => "operator".to_owned(),
-            Actor::Agent => "agent".to_owned(),
-            Actor::Model => "model".to_owned(),
-            Actor::Config => "config".to_owned(),
-            Actor::Runner => "runner".to_owned(),
-            Actor::Rule { pack, rule } => format!("{pack}/{rule}"),
-            Actor::Picket => "picket".to_owned(),
-        };
-        let via = match via {
-            Via::Token => "token",
-            Via::Dashboard => "dashboard",
-            Via::Daemon => "daemon",
-            Via::Unknown => "unknown",
-        };
-        Self { actor, via: via.to_owned() }
+        Self { actor: actor.to_string(), via: via.name().to_owned() }
     }
 }
 

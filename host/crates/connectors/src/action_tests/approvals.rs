@@ -206,7 +206,7 @@ fn with_no_audit_there_is_no_action() {
                 BEGIN SELECT raise(ABORT, 'disk full'); END";
     rusqlite::Connection::open(&path).unwrap().execute_batch(full).unwrap();
     let id = bench.ask(Origin::Operator, "server.stop");
-    assert!(bench.executor.decide(id, true, Principal::operator(Via::Token), bench.now).is_err());
+    assert!(bench.executor.decide(ApprovalAnswer::of_operator(id, true), bench.now).is_err());
     assert_eq!(bench.events(None), ["pending"]);
 }
 

@@ -1,6 +1,7 @@
 //! The real kinds of action in the executor, on a simulated clock. The test stands in for the server.
 
 mod approvals;
+mod approvers;
 mod checks;
 mod clock;
 mod lifecycle;
@@ -10,9 +11,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use picket_config::Config;
-use picket_core::action::{Action, Observation, Origin, Request, State};
+use picket_core::action::{Action, ApprovalAnswer, Observation, Origin, Request, State};
 use picket_core::finding::Proof;
 use picket_core::principal::{Principal, Via};
+use picket_core::rights::Targets;
 use picket_core::time::{MINUTE, Millis};
 use picket_executor::{Effect, Event, Executor, Operation, Outcome, Plan, Subject, Task};
 use picket_store::Store;
@@ -105,7 +107,7 @@ impl Bench {
 
     fn decide(&mut self, id: i64, approved: bool) -> bool {
         let (taken, effects) =
-            self.executor.decide(id, approved, Principal::operator(Via::Token), self.now).unwrap();
+            self.executor.decide(ApprovalAnswer::of_operator(id, approved), self.now).unwrap();
         self.effects.extend(effects);
         taken.is_ok()
     }
@@ -167,7 +169,7 @@ impl Bench {
     }
 
     fn events(&self, id: Option<i64>) -> Vec<String> {
-        let audit = self.executor.store.audit(None, id, None, u32::MAX).unwrap();
+        let audit = self.executor.store.audit(&Targets::All, id, None, u32::MAX).unwrap();
         audit.into_iter().rev().map(|entry| entry.event).collect()
     }
 

@@ -167,7 +167,7 @@ proptest! {
                 prop_assert!(!request.ask_first && safety != "ask_for_everything = true");
                 prop_assert!(!(safety.contains("bank") && subject.as_deref() == Some("bank")));
                 let is_granted = match &request.origin {
-                    Origin::Operator | Origin::Pack { file: None, .. } => true,
+                    Origin::Operator | Origin::User { .. } | Origin::Pack { file: None, .. } => true,
                     Origin::Pack { file: Some(file), .. } => file.contains("granted") && subject.is_some(),
                     Origin::Agent => kind == "status.players",
                     Origin::Model | Origin::Config | Origin::Runner => false,

@@ -155,10 +155,11 @@ impl Connector for MachineConnector {
         };
         let is_local = matches!(request, MachineRequest::Run { local: true, .. });
         let remote = ssh::connector::via(target).filter(|_| !is_local);
-        Ok(Route::new(
-            &request,
-            remote.unwrap_or_else(|| "the machine that Picket runs on".to_owned()),
-        ))
+        let is_about_files =
+            !matches!(request, MachineRequest::Sample | MachineRequest::Run { .. });
+        let reaches_picket = is_about_files && remote.is_none();
+        let via = remote.unwrap_or_else(|| "the machine that Picket runs on".to_owned());
+        Ok(Route { reaches_picket, ..Route::new(&request, via) })
     }
 
     fn open(&self, opening: Opening) -> Option<Result<Link, Failure>> {

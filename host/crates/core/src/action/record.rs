@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Arguments, Origin, Request};
+use super::{Arguments, Request};
 use crate::principal::Principal;
 use crate::time::Millis;
 
@@ -80,6 +80,8 @@ pub struct UnredactedRequest {
     pub arguments: Arguments,
     pub command: String,
     pub dry_run: bool,
+    /// It works on any file, or runs any program, on the machine that Picket runs on.
+    pub reaches_picket: bool,
 }
 
 /// What the server reported. A field is None if the server did not say.
@@ -143,7 +145,7 @@ pub struct AuditEntry {
 impl Action {
     /// Nobody typed it or approved it.
     pub fn is_automatic(&self) -> bool {
-        !self.approved && self.request.origin != Origin::Operator
+        !self.approved && !self.request.origin.is_person()
     }
 }
 

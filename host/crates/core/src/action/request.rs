@@ -39,6 +39,9 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Operator,
+    User {
+        name: String,
+    },
     /// A watch that the operator wrote into the config.
     Config,
     /// A runner in the config, with the words that an outside task reported.
@@ -67,7 +70,7 @@ impl Request {
             target: target.to_owned(),
             kind: kind.to_owned(),
             arguments,
-            via: if matches!(origin, Origin::Operator | Origin::Agent) {
+            via: if origin.is_person() || origin == Origin::Agent {
                 Via::Token
             } else {
                 Via::Daemon
@@ -114,6 +117,7 @@ impl Request {
     pub fn principal(&self) -> Principal {
         let actor = match &self.origin {
             Origin::Operator => Actor::Operator,
+            Origin::User { name } => Actor::User { name: name.clone() },
             Origin::Config => Actor::Config,
             Origin::Runner => Actor::Runner,
             Origin::Agent => Actor::Agent,
@@ -139,6 +143,10 @@ impl Request {
 }
 
 impl Origin {
+    pub fn is_person(&self) -> bool {
+        matches!(self, Self::Operator | Self::User { .. })
+    }
+
     /// The digest of the pack's file, if the request comes from a pack that has one.
     pub fn digest(&self) -> Option<&str> {
         if let Self::Pack { digest, .. } = self { digest.as_deref() } else { None }
@@ -159,6 +167,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Operator => f.write_str("operator"),
+            Self::User { name } => f.write_str(name),
             Self::Config => f.write_str("config"),
             Self::Runner => f.write_str("runner"),
             Self::Agent => f.write_str("agent"),

@@ -6,7 +6,7 @@ use picket_core::action::State;
 
 use crate::service::TargetReport;
 
-/// None unless the action is pending.
+/// None unless the action is pending. What depends on who asks is left empty.
 pub fn approval(mut action: action::Action, target: Option<&TargetReport>) -> Option<Approval> {
     let unredacted = action.unredacted.take().filter(|_| action.state == State::Pending)?;
     action.command = unredacted.command;
@@ -20,6 +20,12 @@ pub fn approval(mut action: action::Action, target: Option<&TargetReport>) -> Op
         as_of: timestamp(*as_of),
     });
     let expires = timestamp(action.deadline?);
-    let player = action.seen.player_name.clone();
-    Some(Approval { action: action.into(), expires, dry_run: unredacted.dry_run, player, players })
+    Some(Approval {
+        action: action.into(),
+        expires,
+        dry_run: unredacted.dry_run,
+        players,
+        digest: None,
+        objection: None,
+    })
 }

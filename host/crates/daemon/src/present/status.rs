@@ -77,6 +77,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
             .into_iter()
             .flatten()
             .chain(status.diagnostics)
+            .chain(status.server_errors)
             .collect(),
     }
 }

@@ -1,6 +1,7 @@
 //! Plays a daemon's retained input.
 
 use anyhow::Result;
+use picket_core::action::ApprovalAnswer;
 use picket_core::journal::JournalEvent;
 use picket_core::lines;
 use picket_core::lines::StreamName;
@@ -92,8 +93,8 @@ impl Simulation<'_> {
                 let (_, effects) = self.executor.submit(*request, now)?;
                 return self.take(effects);
             }
-            JournalEvent::Decided { fingerprint, approved } => {
-                return self.decide(&fingerprint, approved);
+            JournalEvent::Decided { fingerprint, approved, by } => {
+                return self.decide(&fingerprint, approved, by);
             }
             JournalEvent::Looked { action, seen } => {
                 cursor.awaiting(action).map(|id| Event::Looked(id, seen))
@@ -110,18 +111,16 @@ impl Simulation<'_> {
     }
 
     /// A person's answer holds for the same request, if that waits here too.
-    fn decide(&mut self, fingerprint: &str, approved: bool) -> Result<()> {
+    fn decide(&mut self, fingerprint: &str, approved: bool, by: Option<Principal>) -> Result<()> {
         let mut pending = self.executor.store.pending()?.into_iter();
         let Some(action) = pending.rfind(|action| action.request.fingerprint() == fingerprint)
         else {
             return Ok(());
         };
-        let (_, effects) = self.executor.decide(
-            action.id,
-            approved,
-            Principal::operator(Via::Unknown),
-            self.now,
-        )?;
+        // Their rights were checked when they answered.
+        let by = by.unwrap_or(Principal::operator(Via::Unknown));
+        let answer = ApprovalAnswer { by, ..ApprovalAnswer::of_operator(action.id, approved) };
+        let (_, effects) = self.executor.decide(answer, self.now)?;
         self.take(effects)
     }
 

@@ -4,19 +4,19 @@ use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
+use picket_api::MAX_PAGE;
 use picket_api::wire::{
-    Action, ActionRequest, Actions, ActionsQuery, Approvals, Audit, AuditQuery, Kind, Kinds,
-    KindsQuery,
+    Action, ActionRequest, Actions, ActionsQuery, AnswerRequest, Approval, Approvals, Audit,
+    AuditQuery, Kind, Kinds, KindsQuery,
 };
-use picket_api::{MAX_PAGE, Role};
 use picket_connectors::kinds_of;
 use picket_core::action;
-use picket_core::action::{Origin, Request};
-use picket_core::principal::Principal;
-use picket_executor::{LOCAL, NotPending};
+use picket_core::action::{ApprovalAnswer, Request};
+use picket_executor::{LOCAL, NotTaken};
 use picket_platform::clock;
 
-use super::credentials::Bearer;
+use super::caller::Caller;
+use super::optional_json::OptionalJson;
 use super::{Api, Failure, Reply};
 use crate::present;
 
@@ -24,12 +24,11 @@ type Id = Result<Path<i64>, PathRejection>;
 
 pub async fn kinds(
     State(api): State<Api>,
+    Extension(caller): Extension<Caller>,
     query: Result<Query<KindsQuery>, QueryRejection>,
 ) -> Reply<Kinds> {
     let config = api.config();
-    let target = config
-        .target(&query?.target)
-        .map_err(|error| Failure(StatusCode::NOT_FOUND, error.to_string()))?;
+    let target = caller.target(&config, &query?.target)?;
     let kinds = kinds_of(target)
         .into_iter()
         .map(|kind| Kind::new(&kind.name, kind.class, &kind.parameters));
@@ -39,110 +38,139 @@ pub async fn kinds(
 /// A refusal is an action too, so it is no error here.
 pub async fn act(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     body: Result<Json<ActionRequest>, JsonRejection>,
 ) -> Reply<Action> {
     let Json(ActionRequest { target, kind, args, reason }) = body?;
+    caller.check_if_limited(&api.config(), &target)?;
     if target == LOCAL {
         return Err(Failure(
             StatusCode::UNPROCESSABLE_ENTITY,
             "to start a process, add a watch or a task".into(),
         ));
     }
-    let request = Request::new(&target, &kind, args, role.origin(), clock::now());
+    let request = Request::new(&target, &kind, args, caller.origin(), clock::now());
     let request = Request { reason: reason.unwrap_or_default(), ..request };
     let id = api.executor.submit(request).await.map_err(unavailable)?;
-    shown(&api, role, id).await
+    shown(&api, &caller, id).await
 }
 
 pub async fn list(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     query: Result<Query<ActionsQuery>, QueryRejection>,
 ) -> Reply<Actions> {
     let Query(ActionsQuery { target, incident, before, limit }) = query?;
     let limit = limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
-    let found =
-        api.read(move |store| store.actions(target.as_deref(), incident, before, limit)).await?;
+    let targets = caller.targets(target.as_deref())?;
+    let found = api.read(move |store| store.actions(&targets, incident, before, limit)).await?;
     Ok(Json(Actions {
-        actions: found.into_iter().map(|action| as_seen_by(role, action)).collect(),
+        actions: found.into_iter().map(|action| as_seen_by(&caller, action)).collect(),
     }))
 }
 
 pub async fn action(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     id: Id,
 ) -> Reply<Action> {
-    shown(&api, role, id?.0).await
+    shown(&api, &caller, id?.0).await
 }
 
-pub async fn approvals(State(api): State<Api>) -> Reply<Approvals> {
+pub async fn approvals(
+    State(api): State<Api>,
+    Extension(caller): Extension<Caller>,
+) -> Reply<Approvals> {
     let pending = api.read(|store| store.pending()).await?;
     let status = api.shared.status().clone();
+    let config = api.config();
     let approval = |action: action::Action| {
-        let target = status.targets.get(&action.request.target);
-        present::approval(action, target)
+        let target = &action.request.target;
+        let separate_approver = config.safety_of(target).separate_approver;
+        let objection = action.objection_to(&caller.principal, &caller.rights, separate_approver);
+        // A viewer could test guesses at what is masked against it.
+        let digest = (!caller.is_masked()).then(|| action.approval_digest());
+        let report = status.targets.get(target);
+        let objection = objection.map(|why| why.to_string());
+        Some(Approval { digest, objection, ..present::approval(action, report)? })
     };
-    Ok(Json(Approvals { approvals: pending.into_iter().filter_map(approval).collect() }))
+    let visible = pending.into_iter().filter(|action| caller.sees(&action.request.target));
+    Ok(Json(Approvals { approvals: visible.filter_map(approval).collect() }))
 }
 
 pub async fn approve(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     id: Id,
+    OptionalJson(body): OptionalJson<AnswerRequest>,
 ) -> Reply<Action> {
-    decide(&api, id?.0, true, bearer.principal()).await
+    decide(&api, &caller, id?.0, true, body.digest).await
 }
 
 pub async fn deny(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     id: Id,
+    OptionalJson(body): OptionalJson<AnswerRequest>,
 ) -> Reply<Action> {
-    decide(&api, id?.0, false, bearer.principal()).await
+    decide(&api, &caller, id?.0, false, body.digest).await
 }
 
 pub async fn audit(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     query: Result<Query<AuditQuery>, QueryRejection>,
 ) -> Reply<Audit> {
     let Query(AuditQuery { target, action, before, limit }) = query?;
     let limit = limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
-    let mut entries =
-        api.read(move |store| store.audit(target.as_deref(), action, before, limit)).await?;
-    for entry in entries.iter_mut().filter(|entry| is_hidden_from(role, &entry.action)) {
+    let targets = caller.targets(target.as_deref())?;
+    let mut entries = api.read(move |store| store.audit(&targets, action, before, limit)).await?;
+    for entry in entries.iter_mut().filter(|entry| is_hidden_from(&caller, &entry.action)) {
         hide_note(&entry.event, &mut entry.note);
     }
     Ok(Json(Audit { entries: entries.into_iter().map(Into::into).collect() }))
 }
 
-async fn decide(api: &Api, id: i64, approved: bool, by: Principal) -> Reply<Action> {
-    match api.executor.decide(id, approved, by).await.map_err(unavailable)? {
-        Ok(id) => shown(api, Role::Operator, id).await,
-        Err(why @ NotPending::Missing(_)) => Err(Failure(StatusCode::NOT_FOUND, why.to_string())),
-        Err(why) => Err(Failure(StatusCode::CONFLICT, why.to_string())),
-    }
+async fn decide(
+    api: &Api,
+    caller: &Caller,
+    action: i64,
+    approved: bool,
+    digest: Option<String>,
+) -> Reply<Action> {
+    let by = caller.principal.clone();
+    let answer = ApprovalAnswer { action, approved, by, rights: caller.rights.clone(), digest };
+    let why = match api.executor.decide(answer).await.map_err(unavailable)? {
+        Ok(id) => return shown(api, caller, id).await,
+        Err(why) => why,
+    };
+    let status = match why {
+        NotTaken::Missing(_) => StatusCode::NOT_FOUND,
+        NotTaken::Forbidden(_) => StatusCode::FORBIDDEN,
+        NotTaken::Settled(_) | NotTaken::Changed(_) => StatusCode::CONFLICT,
+    };
+    Err(Failure(status, why.to_string()))
 }
 
-async fn shown(api: &Api, role: Role, id: i64) -> Reply<Action> {
+async fn shown(api: &Api, caller: &Caller, id: i64) -> Reply<Action> {
     let found = api.read(move |store| store.action(id)).await?;
+    let found = found.filter(|action| caller.sees(&action.request.target));
     let missing = Failure(StatusCode::NOT_FOUND, format!("there is no action {id}"));
-    Ok(Json(as_seen_by(role, found.ok_or(missing)?)))
+    Ok(Json(as_seen_by(caller, found.ok_or(missing)?)))
 }
 
-fn as_seen_by(role: Role, mut action: action::Action) -> Action {
-    if is_hidden_from(role, &action) {
+fn as_seen_by(caller: &Caller, mut action: action::Action) -> Action {
+    if is_hidden_from(caller, &action) {
         action.output.clear();
         hide_note(action.state.name(), &mut action.note);
     }
     action.into()
 }
 
-/// An agent sees only its own output. Otherwise it could read whatever the operator reads.
-fn is_hidden_from(role: Role, action: &action::Action) -> bool {
-    role == Role::Agent && action.request.origin != Origin::Agent
+/// An agent or a viewer sees only their own output. Otherwise they could read whatever the operator
+/// reads.
+fn is_hidden_from(caller: &Caller, action: &action::Action) -> bool {
+    caller.is_masked() && action.request.origin != caller.origin()
 }
 
 /// A failure's note quotes the end of the output.

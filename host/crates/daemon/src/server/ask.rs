@@ -1,15 +1,16 @@
 //! Streams the model's answer, as a line of JSON for each event.
 
-use axum::Json;
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use futures_util::{StreamExt, stream};
 use picket_api::wire::{AskEvent, AskRequest};
 use tokio::sync::mpsc;
 
+use super::caller::Caller;
 use super::streamed::{HEARTBEAT, Streamed};
-use super::{Api, Failure};
+use super::{Api, Authenticator, Failure};
 use crate::model::{Answered, Gateway, Inquiry, Progress};
 
 const QUESTION_BYTES: usize = 16 << 10;
@@ -17,6 +18,8 @@ const BUFFERED_EVENTS: usize = 64;
 
 pub async fn ask(
     State(api): State<Api>,
+    Extension(gate): Extension<Authenticator>,
+    Extension(caller): Extension<Caller>,
     body: Result<Json<AskRequest>, JsonRejection>,
 ) -> Result<Streamed<AskEvent>, Failure> {
     let Json(AskRequest { question, conversation, resume }) = body?;
@@ -58,7 +61,7 @@ pub async fn ask(
             Err(error) => AskEvent::Error { error: format!("{error:#}") },
         }
     };
-    Ok(Streamed::new(stream::iter([start]).chain(middle).chain(stream::once(end))))
+    Ok(Streamed::new(stream::iter([start]).chain(middle).chain(stream::once(end)), gate, caller))
 }
 
 async fn chosen(api: &Api, named: Option<i64>, resume: bool) -> Result<Option<i64>, Failure> {

@@ -1,23 +1,30 @@
-//! Tokens, and the tickets and sessions that keep the operator's token out of links and browsers.
+//! Recognises tokens, and issues the tickets, invitations and sessions that keep them out of links
+//! and browsers.
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result};
 use blake3::Hash;
-use picket_api::Role;
 use picket_core::principal::{Actor, Principal, Via};
+use picket_core::rights::Rights;
 use picket_core::secret::new_token;
-use picket_core::time::{DAY, MINUTE, Millis};
+use picket_core::time::{DAY, HOUR, MINUTE, Millis};
 use picket_platform::private_files;
 
-use super::passes::Passes;
+use super::accounts::{Account, Accounts};
+use super::caller::{Bearer, Caller};
+use super::passes::{Pass, Passes};
+use super::passwords::PasswordHash;
 
 const TICKET_LASTS: Millis = 15 * MINUTE;
 const MAX_TICKETS: usize = 16;
+const INVITATION_LASTS: Millis = 2 * DAY;
 const SESSION_LASTS: Millis = 7 * DAY;
+const SESSION_DECIDES_FOR: Millis = 12 * HOUR;
 const MAX_SESSIONS: usize = 64;
+const MAX_SESSIONS_PER_USER: usize = 8;
 
 /// It holds digests, which compare in constant time.
 pub struct Credentials {
@@ -26,34 +33,17 @@ pub struct Credentials {
     operator: Hash,
     agent: Hash,
     tickets: Mutex<Passes>,
+    /// The operator's. A user's are in their account.
     sessions: Mutex<Passes>,
     sessions_file: PathBuf,
+    accounts: Mutex<Accounts>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Bearer {
-    Operator,
-    Agent,
-    Session(Hash),
-    Ticket(Hash),
-}
-
-impl Bearer {
-    pub fn principal(self) -> Principal {
-        match self {
-            Self::Operator => Principal::operator(Via::Token),
-            Self::Agent => Principal { actor: Actor::Agent, via: Via::Token },
-            Self::Session(_) | Self::Ticket(_) => Principal::operator(Via::Dashboard),
-        }
-    }
-
-    pub fn role(self) -> Role {
-        if self == Self::Agent { Role::Agent } else { Role::Operator }
-    }
-}
+/// A session's token, and when it expires.
+type NewSession = (String, Millis);
 
 impl Credentials {
-    pub fn new(operator: &str, agent: &str, sessions_file: PathBuf) -> Self {
+    pub fn new(operator: &str, agent: &str, sessions_file: PathBuf, accounts: Accounts) -> Self {
         let key = blake3::derive_key("picket credentials", operator.as_bytes());
         // Without the file, people only have to sign in again.
         let saved = fs::read_to_string(&sessions_file).unwrap_or_default();
@@ -62,9 +52,14 @@ impl Credentials {
             operator: blake3::keyed_hash(&key, operator.as_bytes()),
             agent: blake3::keyed_hash(&key, agent.as_bytes()),
             tickets: Mutex::default(),
-            sessions: Mutex::new(Passes::read(&saved)),
+            sessions: Mutex::new(saved.into()),
             sessions_file,
+            accounts: Mutex::new(accounts),
         }
+    }
+
+    pub fn accounts(&self) -> MutexGuard<'_, Accounts> {
+        self.accounts.lock().unwrap()
     }
 
     pub fn bearer(&self, token: &str, now: Millis) -> Option<Bearer> {
@@ -75,55 +70,133 @@ impl Credentials {
         } else if digest == self.operator {
             Some(Bearer::Operator)
         } else {
-            let passes = [Bearer::Session(digest), Bearer::Ticket(digest)];
-            passes.into_iter().find(|&pass| self.agent != self.operator && self.is_valid(pass, now))
+            let passes = [
+                Bearer::Session(digest),
+                Bearer::UserToken(blake3::hash(token.as_bytes())),
+                Bearer::Ticket(digest),
+                Bearer::Invitation(digest),
+            ];
+            let is_valid = |&pass: &Bearer| self.caller(pass, now).is_some();
+            passes.into_iter().find(is_valid).filter(|_| self.agent != self.operator)
         }
     }
 
-    pub fn is_valid(&self, bearer: Bearer, now: Millis) -> bool {
+    /// None once the credential has ended.
+    pub fn caller(&self, bearer: Bearer, now: Millis) -> Option<Caller> {
+        let is_token = matches!(bearer, Bearer::Operator | Bearer::UserToken(_));
+        let via = if is_token { Via::Token } else { Via::Dashboard };
+        let caller = |actor, rights, read_only| {
+            Some(Caller { bearer, principal: Principal { actor, via }, rights, read_only })
+        };
         match bearer {
-            Bearer::Operator | Bearer::Agent => true,
-            Bearer::Session(digest) => self.sessions.lock().unwrap().holds(digest, now),
-            Bearer::Ticket(digest) => self.tickets.lock().unwrap().holds(digest, now),
+            Bearer::Agent => return Some(Caller::AGENT),
+            Bearer::Operator => return caller(Actor::Operator, Rights::ALL, false),
+            Bearer::Ticket(digest) => {
+                self.tickets.lock().unwrap().find(digest, now)?;
+                return caller(Actor::Operator, Rights::ALL, false);
+            }
+            Bearer::Session(digest) => {
+                if let Some(pass) = self.sessions.lock().unwrap().find(digest, now) {
+                    return caller(Actor::Operator, Rights::ALL, now >= pass.decides_until);
+                }
+            }
+            Bearer::UserToken(_) | Bearer::Invitation(_) | Bearer::Password(_) => {}
         }
+        let accounts = self.accounts();
+        let (name, account) =
+            accounts.by_name.iter().find(|(_, account)| holds(account, bearer, now))?;
+        let read_only = matches!(bearer, Bearer::Session(digest)
+            if account.sessions.find(digest, now).is_none_or(|pass| now >= pass.decides_until));
+        caller(Actor::User { name: name.clone() }, account.rights(), read_only)
     }
 
     /// With when it expires.
     pub fn issue_ticket(&self, now: Millis) -> Result<(String, Millis)> {
         let ticket = new_token()?;
         let expires = now + TICKET_LASTS;
-        self.tickets.lock().unwrap().add(self.digest(&ticket), expires, MAX_TICKETS);
+        let pass = Pass { digest: self.digest(&ticket), expires, decides_until: 0 };
+        self.tickets.lock().unwrap().add(pass, MAX_TICKETS);
         Ok((ticket, expires))
     }
 
-    /// A session's token, and when it expires. A ticket is spent on it.
-    pub fn sign_in(&self, bearer: Bearer, now: Millis) -> Result<Option<(String, Millis)>> {
+    /// The old password and its sessions end now, as they may be in the wrong hands.
+    pub fn invite(&self, account: &mut Account, now: Millis) -> Result<String> {
+        let invitation = new_token()?;
+        account.invitation = Passes::only(self.digest(&invitation), now + INVITATION_LASTS);
+        account.password = None;
+        account.sessions = Passes::default();
+        Ok(invitation)
+    }
+
+    /// It replaces the user's last. Unlike a session, it outlasts the operator's token.
+    pub fn issue_token(account: &mut Account) -> Result<String> {
         let token = new_token()?;
-        let expires = now + SESSION_LASTS;
-        let mut sessions = self.sessions.lock().unwrap();
+        account.token = Passes::only(blake3::hash(token.as_bytes()), Millis::MAX);
+        Ok(token)
+    }
+
+    /// A ticket is spent on it.
+    pub fn sign_in(&self, bearer: Bearer, now: Millis) -> Result<Option<NewSession>> {
         match bearer {
             Bearer::Operator => {}
             Bearer::Ticket(digest) if self.tickets.lock().unwrap().remove(digest) => {}
+            Bearer::Password(_) => return self.sign_user_in(bearer, now, |_| ()),
             _ => return Ok(None),
         }
-        sessions.add(self.digest(&token), expires, MAX_SESSIONS);
+        let (token, pass) = self.new_session(now)?;
+        let mut sessions = self.sessions.lock().unwrap();
+        sessions.add(pass, MAX_SESSIONS);
         // Signing in still works, because a full disk is just when someone needs the dashboard.
         if let Err(error) = self.save(&sessions) {
             tracing::warn!("a session will not outlast a restart, as it cannot be saved: {error}");
         }
-        Ok(Some((token, expires)))
+        Ok(Some((token, pass.expires)))
     }
 
-    /// Ends the bearer's own session, or every session and ticket for the operator's token.
-    pub fn sign_out(&self, bearer: Bearer) -> Result<()> {
-        let mut sessions = self.sessions.lock().unwrap();
-        match bearer {
-            Bearer::Operator => {
-                *sessions = Passes::default();
-                *self.tickets.lock().unwrap() = Passes::default();
+    /// Spends the invitation on the password, and signs its user in.
+    pub fn accept(
+        &self,
+        invitation: Hash,
+        password: PasswordHash,
+        now: Millis,
+    ) -> Result<Option<NewSession>> {
+        self.sign_user_in(Bearer::Invitation(invitation), now, |account| {
+            account.invitation = Passes::default();
+            account.password = Some(password);
+        })
+    }
+
+    /// A session ends itself, a user's token ends that user's sessions, and the operator's token
+    /// ends every session, ticket and invitation.
+    pub fn sign_out(&self, bearer: Bearer, now: Millis) -> Result<()> {
+        let mut accounts = self.accounts();
+        let mut has_changed = false;
+        for account in accounts.by_name.values_mut() {
+            match bearer {
+                Bearer::Operator => account.invitation = Passes::default(),
+                Bearer::UserToken(_) if holds(account, bearer, now) => {}
+                Bearer::Session(digest) => {
+                    has_changed |= account.sessions.remove(digest);
+                    continue;
+                }
+                _ => continue,
             }
-            Bearer::Session(digest) => _ = sessions.remove(digest),
-            Bearer::Agent | Bearer::Ticket(_) => return Ok(()),
+            account.sessions = Passes::default();
+            has_changed = true;
+        }
+        let saved = if has_changed { accounts.save() } else { Ok(()) };
+        drop(accounts);
+        self.sign_operator_out(bearer)?;
+        Ok(saved?)
+    }
+
+    fn sign_operator_out(&self, bearer: Bearer) -> Result<()> {
+        let mut sessions = self.sessions.lock().unwrap();
+        if bearer == Bearer::Operator {
+            *sessions = Passes::default();
+            *self.tickets.lock().unwrap() = Passes::default();
+        } else if !matches!(bearer, Bearer::Session(digest) if sessions.remove(digest)) {
+            return Ok(());
         }
         // If the save fails, the old file is removed, as it would restore the session at the next
         // start.
@@ -137,8 +210,36 @@ impl Credentials {
         Ok(())
     }
 
+    /// The credential is checked again under the lock, as hashing a password takes a while.
+    fn sign_user_in(
+        &self,
+        bearer: Bearer,
+        now: Millis,
+        change: impl FnOnce(&mut Account),
+    ) -> Result<Option<NewSession>> {
+        let (token, pass) = self.new_session(now)?;
+        let mut accounts = self.accounts();
+        let holder = accounts.by_name.values_mut().find(|account| holds(account, bearer, now));
+        let Some(account) = holder else { return Ok(None) };
+        change(account);
+        account.sessions.add(pass, MAX_SESSIONS_PER_USER);
+        // A failure shows in the status, and the save is tried again.
+        let _ = accounts.save();
+        Ok(Some((token, pass.expires)))
+    }
+
+    fn new_session(&self, now: Millis) -> Result<(String, Pass)> {
+        let token = new_token()?;
+        let pass = Pass {
+            digest: self.digest(&token),
+            expires: now + SESSION_LASTS,
+            decides_until: now + SESSION_DECIDES_FOR,
+        };
+        Ok((token, pass))
+    }
+
     fn save(&self, sessions: &Passes) -> std::io::Result<()> {
-        private_files::write(&self.sessions_file, &[sessions.written().as_bytes()])
+        private_files::write(&self.sessions_file, &[String::from(sessions.clone()).as_bytes()])
     }
 
     fn digest(&self, token: &str) -> Hash {
@@ -146,84 +247,17 @@ impl Credentials {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use tempfile::{TempDir, tempdir};
-
-    use super::*;
-
-    fn start(folder: &TempDir) -> Credentials {
-        Credentials::new("operator", "agent", folder.path().join("sessions"))
-    }
-
-    fn session(credentials: &Credentials) -> String {
-        credentials.sign_in(Bearer::Operator, 0).unwrap().unwrap().0
-    }
-
-    #[test]
-    fn a_ticket_signs_in_once_and_only_for_a_time() {
-        let folder = tempdir().unwrap();
-        let credentials = start(&folder);
-        let (ticket, expires) = credentials.issue_ticket(0).unwrap();
-        assert_eq!(credentials.bearer(&ticket, expires), None);
-        let bearer = credentials.bearer(&ticket, expires - 1).unwrap();
-        assert!(credentials.sign_in(bearer, 0).unwrap().is_some());
-        assert_eq!(credentials.sign_in(bearer, 0).unwrap(), None);
-        assert_eq!(credentials.bearer(&ticket, 0), None);
-    }
-
-    #[test]
-    fn a_session_outlasts_a_restart_but_not_its_time_or_a_new_token() {
-        let folder = tempdir().unwrap();
-        let token = session(&start(&folder));
-        let file = folder.path().join("sessions");
-        let restarted = start(&folder);
-        let bearer = restarted.bearer(&token, 7 * DAY - 1).unwrap();
-        assert!(matches!(bearer, Bearer::Session(_)));
-        assert_eq!(restarted.bearer(&token, 7 * DAY), None);
-        assert_eq!(restarted.bearer(&format!("{token}0"), 0), None);
-        assert_eq!(restarted.sign_in(bearer, 0).unwrap(), None);
-        assert_eq!(Credentials::new("replaced", "agent", file.clone()).bearer(&token, 0), None);
-        assert_eq!(Credentials::new("operator", "operator", file.clone()).bearer(&token, 0), None);
-        assert!(!fs::read_to_string(file).unwrap().contains(&token[4..]));
-    }
-
-    #[test]
-    fn signing_out_ends_one_session_or_all_for_good() {
-        let folder = tempdir().unwrap();
-        let credentials = start(&folder);
-        let tokens = [(); 2].map(|()| session(&credentials));
-        let valid = |credentials: &Credentials| {
-            tokens.each_ref().map(|token| credentials.bearer(token, 0).is_some())
-        };
-        credentials.sign_out(credentials.bearer(&tokens[0], 0).unwrap()).unwrap();
-        assert_eq!([valid(&credentials), valid(&start(&folder))], [[false, true]; 2]);
-        let (ticket, _) = credentials.issue_ticket(0).unwrap();
-        credentials.sign_out(Bearer::Operator).unwrap();
-        assert_eq!(credentials.bearer(&ticket, 0), None);
-        assert_eq!([valid(&credentials), valid(&start(&folder))], [[false, false]; 2]);
-    }
-
-    #[test]
-    fn the_oldest_session_makes_room() {
-        let folder = tempdir().unwrap();
-        let credentials = start(&folder);
-        let tokens = [(); MAX_SESSIONS + 1].map(|()| session(&credentials));
-        let ended = tokens.iter().filter(|token| start(&folder).bearer(token, 0).is_none());
-        assert_eq!(ended.collect::<Vec<_>>(), [&tokens[0]]);
-    }
-
-    #[test]
-    fn sessions_work_though_they_cannot_be_saved() {
-        let folder = tempdir().unwrap();
-        let credentials = Credentials::new("operator", "agent", folder.path().join("no/sessions"));
-        let token = session(&credentials);
-        credentials.sign_out(credentials.bearer(&token, 0).unwrap()).unwrap();
-        assert_eq!(credentials.bearer(&token, 0), None);
-
-        // A folder in the file's place can be neither replaced nor deleted.
-        fs::create_dir(folder.path().join("sessions")).unwrap();
-        let error = start(&folder).sign_out(Bearer::Operator).unwrap_err();
-        assert!(error.to_string().contains("a restart would bring it back"));
+fn holds(account: &Account, bearer: Bearer, now: Millis) -> bool {
+    match bearer {
+        Bearer::UserToken(digest) => account.token.find(digest, now).is_some(),
+        Bearer::Session(digest) => account.sessions.find(digest, now).is_some(),
+        Bearer::Invitation(digest) => account.invitation.find(digest, now).is_some(),
+        Bearer::Password(digest) => {
+            account.password.as_ref().is_some_and(|password| password.digest() == digest)
+        }
+        Bearer::Operator | Bearer::Agent | Bearer::Ticket(_) => false,
     }
 }
+
+#[cfg(test)]
+mod tests;

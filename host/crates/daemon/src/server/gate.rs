@@ -1,66 +1,44 @@
 //! Who may come in. A token is needed on loopback too: other users and web pages reach that.
 
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use axum::Extension;
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use axum::{Extension, Json};
-use picket_api::wire::{Session, SignedOut, Ticket};
-use picket_api::{AGENT, ROLE_HEADER, Role};
+use picket_api::wire::Ticket;
+use picket_api::{AGENT, ROLE_HEADER, Role, SESSIONS};
 use picket_config::Config;
+use picket_core::rights::UserRole;
 use picket_platform::clock;
 
-use super::credentials::{Bearer, Credentials};
+use super::accounts::Accounts;
+use super::attempts::Attempts;
+use super::caller::{Bearer, Caller};
+use super::credentials::Credentials;
 use super::listener::Place;
-use super::{Failure, Reply};
+use super::transport::Transport;
+use super::{Failure, sign_in};
 use crate::service::{Shared, StateDir};
 
 #[derive(Clone)]
 pub struct Authenticator {
-    credentials: Arc<Credentials>,
+    pub(super) credentials: Arc<Credentials>,
+    pub(super) attempts: Arc<Mutex<Attempts>>,
     /// None while there is no config yet.
-    shared: Option<Shared>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Access {
-    /// People, and the agent's token too.
-    Agents,
-    /// Either token, but no browser. These run commands, one of which could copy a token.
-    Tokens,
-    /// The operator's token, and browsers that were signed in with it.
-    People,
-    /// The operator's token itself, so that a session cannot prolong itself.
-    Owner,
-    /// The operator's token, or a sign-in ticket.
-    SignIn,
-}
-
-impl Access {
-    pub fn name(self) -> &'static str {
-        ["agents", "tokens", "people", "owner", "sign-in"][self as usize]
-    }
-
-    fn admits(self, bearer: Bearer) -> bool {
-        match bearer {
-            Bearer::Operator => true,
-            Bearer::Session(_) => matches!(self, Self::Agents | Self::People),
-            Bearer::Agent => matches!(self, Self::Agents | Self::Tokens),
-            Bearer::Ticket(_) => matches!(self, Self::SignIn),
-        }
-    }
+    pub(super) shared: Option<Shared>,
 }
 
 impl Authenticator {
-    pub fn new(state_dir: &StateDir, shared: Option<Shared>) -> anyhow::Result<Self> {
+    pub fn new(state_dir: &StateDir) -> anyhow::Result<Self> {
         let operator = state_dir.token(Role::Operator)?;
         let agent = state_dir.token(Role::Agent)?;
-        let credentials = Credentials::new(&operator, &agent, state_dir.sessions());
-        Ok(Self { credentials: Arc::new(credentials), shared })
+        let accounts = Accounts::load(state_dir.users());
+        let credentials = Credentials::new(&operator, &agent, state_dir.sessions(), accounts);
+        Ok(Self { credentials: Arc::new(credentials), attempts: Arc::default(), shared: None })
     }
 
     /// It signs one browser in, if that comes soon.
@@ -69,9 +47,12 @@ impl Authenticator {
         Ok(Ticket::new(ticket, expires))
     }
 
-    /// For an answer that goes on for longer than a session may.
-    pub(super) fn still_admits(&self, bearer: Bearer) -> bool {
-        self.credentials.is_valid(bearer, clock::now())
+    /// For a request or an answer that goes on for longer than a credential, or its rights, may.
+    pub(super) fn still_admits(&self, caller: &Caller) -> bool {
+        let latest = self.credentials.caller(caller.bearer, clock::now());
+        latest.is_some_and(|Caller { rights, .. }| {
+            rights.role >= caller.rights.role && rights.targets == caller.rights.targets
+        })
     }
 
     pub(super) fn can_save(&self) -> bool {
@@ -86,6 +67,7 @@ impl Authenticator {
 /// Refuses another site's pages, and a name that someone has pointed at this address.
 pub async fn check_site(
     State(gate): State<Authenticator>,
+    Extension(transport): Extension<Transport>,
     request: Request,
     next: Next,
 ) -> Response {
@@ -104,8 +86,9 @@ pub async fn check_site(
             "Picket does not answer to this host name; use its IP address, or set `public_url`";
         return Failure(StatusCode::MISDIRECTED_REQUEST, why.into()).into_response();
     }
+    let scheme = if transport.is_tls { "https" } else { "http" };
     let origins =
-        [Some(format!("http://{host}")), public.map(|url| url.origin().ascii_serialization())];
+        [Some(format!("{scheme}://{host}")), public.map(|url| url.origin().ascii_serialization())];
     let origin = request.headers().get(header::ORIGIN);
     if origin.is_some_and(|origin| origins.iter().flatten().all(|ours| origin != ours)) {
         let why = "this comes from another site; behind a proxy, set `public_url`";
@@ -117,82 +100,45 @@ pub async fn check_site(
 pub async fn identify(
     State(gate): State<Authenticator>,
     Extension(place): Extension<Place>,
-    mut request: Request,
-    next: Next,
-) -> Response {
-    let given =
-        text(request.headers(), header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-    let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let Some(bearer) =
-        given.and_then(|(_, token)| gate.credentials.bearer(token.trim(), clock::now()))
-    else {
-        return unknown().into_response();
-    };
-    let bearer = match (request.headers().get(ROLE_HEADER), bearer) {
-        (None, _) => bearer,
-        // Not for a session or a ticket, since an agent can do things that they cannot.
-        (Some(role), Bearer::Operator | Bearer::Agent) if role == AGENT => Bearer::Agent,
-        _ => {
-            let why = "`Picket-Role` takes only `agent`, with a token from the state folder";
-            return Failure(StatusCode::BAD_REQUEST, why.into()).into_response();
-        }
-    };
-    let share = match place.take_seat(bearer).await {
-        Ok(share) => share,
-        Err(failure) => return failure.into_response(),
-    };
-    // Other requests may wait for a process or a body, and must not hold up the token's reads.
-    let _turn = if request.method().is_safe() { share.reads.acquire().await.ok() } else { None };
-    request.extensions_mut().insert(share.clone());
-    request.extensions_mut().insert(bearer);
-    request.extensions_mut().insert(bearer.role());
-    request.extensions_mut().insert(gate);
-    next.run(request).await
-}
-
-pub async fn admit(
-    State(access): State<Access>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(transport): Extension<Transport>,
     request: Request,
     next: Next,
-) -> Response {
-    let why = match bearer {
-        _ if access.admits(bearer) => return next.run(request).await,
-        Bearer::Agent => "the agent's token can read and propose, but this is for a person",
-        Bearer::Ticket(_) => "a ticket only signs a browser in",
-        _ => "a browser's session cannot do this; use a token from the state folder",
+) -> Result<Response, Failure> {
+    let (mut head, body) = request.into_parts();
+    let given = text(&head.headers, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+    let (scheme, secret) = given.ok_or_else(unknown)?;
+    let is_signing_in = head.method == Method::POST && head.uri.path() == SESSIONS;
+    let bearer = if scheme.eq_ignore_ascii_case("bearer") {
+        gate.credentials.bearer(secret.trim(), clock::now()).ok_or_else(unknown)?
+    } else if scheme.eq_ignore_ascii_case("basic") && is_signing_in {
+        sign_in::check_password(&gate, transport, &head.headers, secret.trim()).await?
+    } else {
+        return Err(unknown());
     };
-    Failure(StatusCode::FORBIDDEN, why.into()).into_response()
+    let mut caller = gate.credentials.caller(bearer, clock::now()).ok_or_else(unknown)?;
+    match (head.headers.get(ROLE_HEADER), bearer) {
+        (None, _) => {}
+        (Some(role), Bearer::Operator | Bearer::Agent) if role == AGENT => caller = Caller::AGENT,
+        // An agent can do things that a user cannot, so they get only its redaction.
+        (Some(role), Bearer::UserToken(_)) if role == AGENT => {
+            caller.rights.role = UserRole::Viewer
+        }
+        _ => {
+            return Err(Failure::invalid("`Picket-Role` takes only `agent`, and only with a token"));
+        }
+    }
+    let share = place.take_seat(&caller).await?;
+    // Other requests may wait for a process or a body, and must not hold up the token's reads.
+    let _turn = if head.method.is_safe() { share.reads.acquire().await.ok() } else { None };
+    head.extensions.insert(share.clone());
+    head.extensions.insert(caller);
+    head.extensions.insert(gate);
+    Ok(next.run(Request::from_parts(head, body)).await)
 }
 
-pub async fn new_ticket(Extension(gate): Extension<Authenticator>) -> Reply<Ticket> {
-    gate.ticket().map(Json).map_err(broken)
-}
-
-pub async fn new_session(
-    Extension(gate): Extension<Authenticator>,
-    Extension(bearer): Extension<Bearer>,
-) -> Reply<Session> {
-    let session = gate.credentials.sign_in(bearer, clock::now()).map_err(broken)?;
-    let (token, expires) = session.ok_or_else(unknown)?;
-    Ok(Json(Session::new(token, expires)))
-}
-
-pub async fn end_session(
-    Extension(gate): Extension<Authenticator>,
-    Extension(bearer): Extension<Bearer>,
-) -> Reply<SignedOut> {
-    gate.credentials.sign_out(bearer).map_err(broken)?;
-    Ok(Json(SignedOut { all: bearer == Bearer::Operator }))
-}
-
-fn broken(error: anyhow::Error) -> Failure {
-    Failure(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}"))
-}
-
-fn unknown() -> Failure {
-    let how = "send `Authorization: Bearer TOKEN` with a token from the state folder, \
-               or sign in again with `picket dashboard`";
+pub fn unknown() -> Failure {
+    let how = "send `Authorization: Bearer TOKEN` with a token from the state folder or from \
+               `picket user token`, or sign in again";
     Failure(StatusCode::UNAUTHORIZED, how.into())
 }
 

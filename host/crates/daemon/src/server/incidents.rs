@@ -5,15 +5,15 @@ use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
 use jiff::Timestamp;
+use picket_api::MAX_PAGE;
 use picket_api::wire::{Incident, Incidents, IncidentsQuery, Silence};
-use picket_api::{MAX_PAGE, Role};
 use picket_core::finding::Severity;
-use picket_core::incident::{Handling, IncidentState};
+use picket_core::incident::{self, Handling, IncidentState};
 use picket_core::time::{self, DAY, Millis};
 use picket_platform::clock;
 use picket_store::{IncidentFilter, Store};
 
-use super::credentials::Bearer;
+use super::caller::Caller;
 use super::search::Search;
 use super::{Api, Failure, Reply};
 use crate::present;
@@ -25,7 +25,7 @@ type Id = Result<Path<i64>, PathRejection>;
 
 pub async fn list(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     query: Result<Query<IncidentsQuery>, QueryRejection>,
 ) -> Reply<Incidents> {
     let Query(query) = query?;
@@ -33,9 +33,9 @@ pub async fn list(
     if words.len() > MAX_SEARCH_BYTES {
         return Err(Failure::invalid(format!("a search has {MAX_SEARCH_BYTES} bytes at most")));
     }
-    let search = Search::new(words, role);
+    let search = Search::new(words, caller.is_masked());
+    let targets = caller.targets(query.target.as_deref())?;
     let mut filter = IncidentFilter {
-        target: None,
         state: query.state.as_deref().map(parse_state).transpose()?,
         at_least: query.min_severity.unwrap_or(Severity::Info),
         before: query.before,
@@ -43,15 +43,16 @@ pub async fn list(
         since: query.since.as_deref().map(parse_since).transpose()?,
         caused_by: query.caused_by,
         with_consequences: query.consequences.unwrap_or(true),
+        ..IncidentFilter::ALL
     };
     let limit = query.limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
     let page_size = if search.is_empty() { limit } else { MAX_PAGE };
     let mut incidents = Vec::new();
     // The store is held for one page at a time, so that a long search holds up no other reader.
     while incidents.len() < limit as usize {
-        let target = query.target.clone();
+        let targets = targets.clone();
         let read = move |store: &Store| {
-            let filter = IncidentFilter { target: target.as_deref(), ..filter };
+            let filter = IncidentFilter { targets: &targets, ..filter };
             store.incidents_matching(&filter, page_size, clock::now())
         };
         let page = api.read(read).await?;
@@ -75,23 +76,26 @@ pub async fn list(
     Ok(Json(Incidents { incidents }))
 }
 
-pub async fn one(State(api): State<Api>, id: Id) -> Reply<Incident> {
-    let Path(id) = id?;
-    let found = api.read(move |store| store.incident(id)).await?.ok_or_else(|| missing(id))?;
+pub async fn one(
+    State(api): State<Api>,
+    Extension(caller): Extension<Caller>,
+    id: Id,
+) -> Reply<Incident> {
+    let found = find(&api, &caller, id?.0).await?;
     Ok(Json(present::incident(found, &api.config().redactor)))
 }
 
 pub async fn acknowledge(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     id: Id,
 ) -> Reply<Incident> {
-    handle(api, bearer, id?.0, Handling::Acknowledge).await
+    handle(api, caller, id?.0, Handling::Acknowledge).await
 }
 
 pub async fn silence(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     id: Id,
     body: Result<Json<Silence>, JsonRejection>,
 ) -> Reply<Incident> {
@@ -102,19 +106,20 @@ pub async fn silence(
         );
         return Err(Failure::invalid(why));
     }
-    handle(api, bearer, id?.0, Handling::SilenceUntil(clock::now() + length)).await
+    handle(api, caller, id?.0, Handling::SilenceUntil(clock::now() + length)).await
 }
 
 pub async fn resolve(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     id: Id,
 ) -> Reply<Incident> {
-    handle(api, bearer, id?.0, Handling::Resolve).await
+    handle(api, caller, id?.0, Handling::Resolve).await
 }
 
-async fn handle(api: Api, bearer: Bearer, id: i64, handling: Handling) -> Reply<Incident> {
-    let by = bearer.principal();
+async fn handle(api: Api, caller: Caller, id: i64, handling: Handling) -> Reply<Incident> {
+    find(&api, &caller, id).await?;
+    let by = caller.principal;
     let handled = api.write(move |writer| writer.handle_incident(id, handling, by, clock::now()));
     let incident = handled.await?.ok_or_else(|| missing(id))?;
     if !incident.is_open() && handling != Handling::Resolve {
@@ -124,7 +129,13 @@ async fn handle(api: Api, bearer: Bearer, id: i64, handling: Handling) -> Reply<
     Ok(Json(present::incident(incident, &api.config().redactor)))
 }
 
-pub fn missing(id: i64) -> Failure {
+/// One on another target is answered as one that does not exist.
+pub async fn find(api: &Api, caller: &Caller, id: i64) -> Result<incident::Incident, Failure> {
+    let found = api.read(move |store| store.incident(id)).await?;
+    found.filter(|incident| caller.sees(&incident.target)).ok_or_else(|| missing(id))
+}
+
+fn missing(id: i64) -> Failure {
     Failure(StatusCode::NOT_FOUND, format!("there is no incident {id}"))
 }
 

@@ -15,6 +15,7 @@ use picket_core::text::{clipped, is_name, printable};
 use picket_core::time;
 use picket_platform::clock;
 
+use super::caller::Caller;
 use crate::service::{JobError, Report};
 
 const LABEL_BYTES: usize = 120;
@@ -27,7 +28,11 @@ const OUTCOMES: [(&str, AttemptOutcome); 4] = [
     ("killed", AttemptOutcome::Killed),
 ];
 
-pub fn new_watch(request: WatchRequest, role: Role, config: &Config) -> Result<Watch, JobError> {
+pub fn new_watch(
+    request: WatchRequest,
+    caller: &Caller,
+    config: &Config,
+) -> Result<Watch, JobError> {
     let WatchRequest { id, argv, command, cwd, env, patterns, session_key, notify } = request;
     if !is_name(&id) || id.starts_with('.') {
         return Err(Diagnostic::new(
@@ -43,22 +48,22 @@ pub fn new_watch(request: WatchRequest, role: Role, config: &Config) -> Result<W
     };
     let patterns: Vec<Pattern> = patterns.into_iter().map(pattern).collect();
     Pattern::check_all(&patterns)?;
-    let launch = Launch::new(argv, command.as_deref(), &cwd, variables(env, role)?)?;
+    let launch = Launch::new(argv, command.as_deref(), &cwd, variables(env, caller.role())?)?;
     Ok(Watch::new(
         id,
-        ownership(role, session_key, notify, config)?,
+        ownership(caller, session_key, notify, config)?,
         launch,
         patterns,
         clock::now(),
     ))
 }
 
-pub fn new_task(request: TaskRequest, role: Role, config: &Config) -> Result<Task, JobError> {
+pub fn new_task(request: TaskRequest, caller: &Caller, config: &Config) -> Result<Task, JobError> {
     let launch = Launch::new(
         request.argv,
         request.command.as_deref(),
         &request.cwd,
-        variables(request.env, role)?,
+        variables(request.env, caller.role())?,
     )?;
     let usual = config.tasks.retrying;
     let length = |name: &str, text: Option<String>, default| match text {
@@ -83,7 +88,7 @@ pub fn new_task(request: TaskRequest, role: Role, config: &Config) -> Result<Tas
     );
     let task = Task::new(
         label,
-        ownership(role, request.session_key, request.notify, config)?,
+        ownership(caller, request.session_key, request.notify, config)?,
         retrying,
         clock::now(),
     );
@@ -131,18 +136,19 @@ pub fn report(report: TaskReport, role: Role) -> Result<Report, JobError> {
 }
 
 fn ownership(
-    role: Role,
+    caller: &Caller,
     session_key: Option<String>,
     channels: Vec<String>,
     config: &Config,
 ) -> Result<JobOwnership, JobError> {
+    let role = caller.role();
     if role == Role::Agent && !channels.is_empty() {
         return Err(JobError::Forbidden("only the operator can choose channels"));
     }
     config.check_channels(&channels)?;
     let session_key = key("session_key", session_key.filter(|text| !text.is_empty()))?;
     Ok(JobOwnership::new(
-        role.origin(),
+        caller.origin(),
         Owner { agent: role == Role::Agent, session_key, channels },
     ))
 }

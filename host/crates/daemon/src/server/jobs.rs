@@ -6,15 +6,16 @@ use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
+use picket_api::MAX_PAGE;
 use picket_api::wire::{
     Line, Lines, LinesQuery, Task, TaskReport, TaskRequest, Tasks, TasksQuery, Watch, WatchRequest,
     WatchResult, Watches,
 };
-use picket_api::{MAX_PAGE, Role};
 use picket_core::job;
 use picket_core::job::WatchState;
 use picket_core::redact::Level;
 
+use super::caller::Caller;
 use super::job_requests::{new_task, new_watch, report};
 use super::{Api, Failure, Reply};
 use crate::service::JobError;
@@ -36,22 +37,24 @@ pub async fn watches(State(api): State<Api>) -> Reply<Watches> {
 
 pub async fn watch(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     body: Body<WatchRequest>,
 ) -> Reply<Watch> {
-    let watch = new_watch(body?.0, role, &api.config())?;
+    let watch = new_watch(body?.0, &caller, &api.config())?;
     let first = watch.clone();
-    api.jobs.add_watch(watch, role).await?;
+    api.jobs.add_watch(watch, caller.role()).await?;
     started(&api, first).await
 }
 
 pub async fn restart(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     id: Id<String>,
 ) -> Reply<Watch> {
     let Path(id) = id?;
-    started(&api, api.jobs.restart_watch(id, role).await?).await
+    let watch = api.jobs.restart_watch(id, caller.role()).await?;
+    tracing::info!("{} restarted the watch {}", caller.principal, watch.id);
+    started(&api, watch).await
 }
 
 pub async fn result(State(api): State<Api>, id: Id<String>) -> Reply<WatchResult> {
@@ -60,11 +63,12 @@ pub async fn result(State(api): State<Api>, id: Id<String>) -> Reply<WatchResult
 
 pub async fn unwatch(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     id: Id<String>,
 ) -> Reply<Watch> {
     let Path(id) = id?;
-    let mut watch = api.jobs.unwatch(id, role).await?;
+    let mut watch = api.jobs.unwatch(id, caller.role()).await?;
+    tracing::info!("{} stopped the watch {}", caller.principal, watch.id);
     match settled(&api, &watch.id, |watch| !watch.leaving).await?.filter(|watch| watch.leaving) {
         Some(_) => watch.note = "it is unwatched, but its processes have not gone yet".into(),
         None => {
@@ -124,39 +128,41 @@ pub async fn task(State(api): State<Api>, id: Id<i64>) -> Reply<Task> {
 
 pub async fn run_task(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     body: Body<TaskRequest>,
 ) -> Reply<Task> {
-    let task = new_task(body?.0, role, &api.config())?;
+    let task = new_task(body?.0, &caller, &api.config())?;
     shown(&api, api.jobs.add_task(task).await?).await
 }
 
 pub async fn take_report(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     body: Body<TaskReport>,
 ) -> Reply<Task> {
-    let report = report(body?.0, role)?;
-    shown(&api, api.jobs.report_task(report, role).await?).await
+    let report = report(body?.0, caller.role())?;
+    shown(&api, api.jobs.report_task(report, caller.role()).await?).await
 }
 
 pub async fn cancel(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     id: Id<i64>,
 ) -> Reply<Task> {
     let Path(id) = id?;
-    api.jobs.cancel_task(id, role).await?;
+    api.jobs.cancel_task(id, caller.role()).await?;
+    tracing::info!("{} cancelled task {id}", caller.principal);
     shown(&api, id).await
 }
 
 pub async fn retry(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     id: Id<i64>,
 ) -> Reply<Task> {
     let Path(id) = id?;
-    api.jobs.retry_task(id, role).await?;
+    api.jobs.retry_task(id, caller.role()).await?;
+    tracing::info!("{} retried task {id}", caller.principal);
     shown(&api, id).await
 }
 
@@ -168,11 +174,12 @@ async fn shown(api: &Api, id: i64) -> Reply<Task> {
 
 pub async fn lines(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     query: Result<Query<LinesQuery>, QueryRejection>,
 ) -> Reply<Lines> {
     let Query(LinesQuery { target, source, contains, limit }) = query?;
     let config = api.config();
+    caller.check_if_limited(&config, &target)?;
     if !target.starts_with("watch/") && !target.starts_with("task/") {
         let missing = |error| format!("{error}; a watch is named `watch/ID`, and a task `task/ID`");
         config.target(&target).map_err(|error| Failure(StatusCode::NOT_FOUND, missing(error)))?;
@@ -180,10 +187,8 @@ pub async fn lines(
     let limit = limit.unwrap_or(100).min(MAX_LINES);
     let wanted = contains.unwrap_or_default().to_lowercase();
     let lines = api.read(move |store| {
-        let visible = |line: &str| match role {
-            Role::Operator => config.redactor.redact(line, Level::ConfiguredOrCut),
-            Role::Agent => config.redactor.redact(line, Level::Outgoing),
-        };
+        let level = if caller.is_masked() { Level::Outgoing } else { Level::ConfiguredOrCut };
+        let visible = |line: &str| config.redactor.redact(line, level);
         let has = |line: &str| line.to_lowercase().contains(&wanted);
         // The search runs on the redacted text too, or it could reveal a secret letter by letter.
         let is_wanted = |line: &str| wanted.is_empty() || (has(line) && has(&visible(line)));

@@ -2,12 +2,12 @@
 
 use axum::extract::{Path, Query, State};
 use axum::{Extension, Json};
-use picket_api::Role;
 use picket_api::wire::Incident;
 use picket_core::redact::mask_across;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::caller::Caller;
 use super::{Api, Failure, actions, incidents, jobs, reports};
 use crate::model::{Library, Tool, ToolCall};
 use crate::present;
@@ -84,7 +84,7 @@ impl Library for Api {
 }
 
 async fn records(api: Api, ToolCall { name, input, .. }: &ToolCall) -> Result<Vec<Value>, Failure> {
-    let agent = Extension(Role::Agent);
+    let agent = Extension(Caller::AGENT);
     Ok(match name.as_str() {
         "incidents" => {
             let Json(found) = incidents::list(State(api), agent, Ok(query(input)?)).await?;
@@ -92,7 +92,7 @@ async fn records(api: Api, ToolCall { name, input, .. }: &ToolCall) -> Result<Ve
         }
         "incident" => {
             let id = Path(input["id"].as_i64().unwrap_or_default());
-            let Json(mut incident) = incidents::one(State(api), Ok(id)).await?;
+            let Json(mut incident) = incidents::one(State(api), agent, Ok(id)).await?;
             let evidence = std::mem::take(&mut incident.diagnosis.evidence);
             [json!(incident)]
                 .into_iter()

@@ -14,15 +14,19 @@ use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tokio::task::{AbortHandle, JoinSet};
+use tokio_rustls::TlsAcceptor;
 
 use super::Failure;
-use super::credentials::Bearer;
+use super::caller::Caller;
 use super::seats::{MAX_SEATS, Seat, Seats, Share};
+use super::transport::Transport;
 
 const MAX_CONNECTIONS: usize = MAX_SEATS + 72;
-/// For a request's headers, and so also for a connection that is idle.
+/// For a TLS handshake, for a request's headers, and so also for a connection that is idle.
 const HEADERS_WITHIN: Duration = Duration::from_secs(5);
 /// A new connection has this long to show a token, so that a burst does not push itself out.
 const GRACE: Duration = Duration::from_millis(250);
@@ -48,26 +52,51 @@ struct Connections {
 }
 
 /// Dropping it ends the connections too.
-pub async fn accept(listener: &mut TcpListener, router: Router) {
+pub async fn accept(
+    listener: &mut TcpListener,
+    router: Router,
+    tls: Option<watch::Receiver<TlsAcceptor>>,
+) {
     let mut connections = Connections::default();
     let seats = Arc::new(Seats::new());
     loop {
-        let (stream, _) = axum::serve::Listener::accept(listener).await;
+        let (stream, peer) = axum::serve::Listener::accept(listener).await;
         connections.make_room().await;
         let place = Place { seats: seats.clone(), seat: Arc::default() };
-        let served = serve(stream, router.clone(), place.clone());
-        let task = connections.tasks.spawn(served);
+        let transport = Transport { peer: peer.ip(), is_tls: tls.is_some() };
+        let task = match &tls {
+            None => {
+                connections.tasks.spawn(serve(stream, router.clone(), place.clone(), transport))
+            }
+            Some(acceptor) => {
+                let handshake =
+                    tokio::time::timeout(HEADERS_WITHIN, acceptor.borrow().accept(stream));
+                let router = router.clone();
+                let place = place.clone();
+                connections.tasks.spawn(async move {
+                    if let Ok(Ok(stream)) = handshake.await {
+                        serve(stream, router, place, transport).await;
+                    }
+                })
+            }
+        };
         connections.open.push(Connection { task, place, since: Instant::now() });
     }
 }
 
-async fn serve(stream: TcpStream, router: Router, place: Place) {
+async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    router: Router,
+    place: Place,
+    transport: Transport,
+) {
     let _leaving = LeaveOnDrop(place.clone());
     let router = TowerToHyperService::new(router);
     let answer = move |mut request: Request<Incoming>| {
         let place = place.clone();
         place.leave_seat();
         request.extensions_mut().insert(place.clone());
+        request.extensions_mut().insert(transport);
         router.call(request).map_ok(move |mut response| {
             // An idle connection must not keep a seat that another is waiting for.
             if place.share().is_none_or(|share| share.is_full()) {
@@ -103,8 +132,8 @@ impl Connections {
 }
 
 impl Place {
-    pub async fn take_seat(&self, bearer: Bearer) -> Result<Arc<Share>, Failure> {
-        let seat = self.seats.take(bearer).await?;
+    pub async fn take_seat(&self, caller: &Caller) -> Result<Arc<Share>, Failure> {
+        let seat = self.seats.take(caller).await?;
         let share = seat.share.clone();
         *self.seat.lock().unwrap() = Some(seat);
         Ok(share)

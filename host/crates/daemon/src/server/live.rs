@@ -1,6 +1,5 @@
 //! Streams lines and matches as they come.
 
-use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,7 +9,7 @@ use axum::extract::{Query, State};
 use futures_util::{StreamExt, stream};
 use picket_api::wire::{LiveEvent, TargetQuery};
 
-use super::credentials::Bearer;
+use super::caller::Caller;
 use super::seats::Share;
 use super::streamed::{HEARTBEAT, Streamed};
 use super::{Api, Authenticator, Failure};
@@ -22,11 +21,11 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 pub async fn follow(
     State(api): State<Api>,
     Extension(gate): Extension<Authenticator>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     Extension(share): Extension<Arc<Share>>,
     query: Result<Query<TargetQuery>, QueryRejection>,
 ) -> Result<Streamed<LiveEvent>, Failure> {
-    let viewer = Viewer::new(api.shared.live.clone(), query?.0.target);
+    let viewer = Viewer::new(api.shared.live.clone(), caller.targets(query?.0.target.as_deref())?);
     let seat = share.open_stream()?;
     let batches = stream::unfold((api, viewer, seat), async |(api, mut viewer, seat)| {
         let since = Instant::now();
@@ -42,6 +41,5 @@ pub async fn follow(
         let events = events.chain(is_quiet.then_some(LiveEvent::Waiting));
         Some((stream::iter(events), (api, viewer, seat)))
     });
-    let batches = batches.take_while(move |_| ready(gate.still_admits(bearer)));
-    Ok(Streamed::new(stream::iter([LiveEvent::Waiting]).chain(batches.flatten())))
+    Ok(Streamed::new(stream::iter([LiveEvent::Waiting]).chain(batches.flatten()), gate, caller))
 }

@@ -2,14 +2,13 @@
 
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
-use axum::http::StatusCode;
 use axum::{Extension, Json};
-use picket_api::wire::{Decider, MaintenanceRequest, TargetState};
+use picket_api::wire::{MaintenanceRequest, TargetState};
 use picket_core::text::length_in_words;
 use picket_core::time::{DAY, Millis};
 use picket_platform::clock;
 
-use super::credentials::Bearer;
+use super::caller::Caller;
 use super::incidents::parse_duration;
 use super::{Api, Failure, Reply};
 use crate::present;
@@ -19,12 +18,12 @@ const LONGEST: Millis = DAY;
 
 pub async fn set(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     body: Result<Json<MaintenanceRequest>, JsonRejection>,
 ) -> Reply<TargetState> {
     let Json(MaintenanceRequest { target, duration }) = body?;
     let config = api.config();
-    config.target(&target).map_err(|error| Failure(StatusCode::NOT_FOUND, error.to_string()))?;
+    caller.target(&config, &target)?;
     let length = parse_duration(&duration)?;
     if length > LONGEST {
         let longest = length_in_words(LONGEST);
@@ -33,15 +32,14 @@ pub async fn set(
     }
     let now = clock::now();
     let name = target.clone();
-    let by = bearer.principal();
+    let by = caller.principal.clone();
     let state =
         api.write(move |writer| writer.set_maintenance(&name, now + length, by, now)).await?;
-    let Decider { actor, via } = bearer.principal().into();
     if length == 0 {
-        tracing::info!("the {actor} ended maintenance on {target} (by {via})");
+        tracing::info!("{} ended maintenance on {target}", caller.principal);
     } else {
         let length = length_in_words(length);
-        tracing::info!("the {actor} put {target} in maintenance for {length} (by {via})");
+        tracing::info!("{} put {target} in maintenance for {length}", caller.principal);
     }
     Ok(Json(present::target_state(target, state, &config.redactor)))
 }

@@ -6,7 +6,6 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use picket_api::Role;
 use picket_api::wire::Status;
 use picket_core::finding::Severity;
 use picket_core::redact::{Level, Redactor};
@@ -16,6 +15,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
+use super::caller::Caller;
 use super::redaction::Redacted;
 use super::routes::{Operation, RoutePart};
 use super::{Api, Failure, reports};
@@ -29,17 +29,17 @@ pub struct Exposition(String);
 
 struct Metrics<'a> {
     registry: Registry,
-    /// For the agent's token. Only the values of labels come from outside.
+    /// For the agent and viewers. Only the values of labels come from outside.
     redactor: Option<&'a Redactor>,
 }
 
 pub async fn scrape(
     State(api): State<Api>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
 ) -> Result<Exposition, Failure> {
     let Json(status) = reports::status(State(api.clone())).await?;
     let config = api.config();
-    let redactor: Option<&Redactor> = (role == Role::Agent).then_some(&config.redactor);
+    let redactor: Option<&Redactor> = caller.is_masked().then_some(&config.redactor);
     let mut metrics = Metrics { registry: Registry::with_prefix("picket"), redactor };
     metrics.of_daemon(&status);
     metrics.of_targets(&status);

@@ -1,7 +1,11 @@
 //! The server. `table` lists the routes, and `site::serve` puts such a table behind the `gate`.
 
+mod access;
+mod accounts;
 mod actions;
 mod ask;
+mod attempts;
+mod caller;
 mod clusters;
 mod credentials;
 mod explain;
@@ -17,7 +21,9 @@ mod metrics;
 mod model;
 mod mutes;
 mod openapi;
+mod optional_json;
 mod passes;
+mod passwords;
 mod probes;
 mod redaction;
 mod reports;
@@ -26,10 +32,14 @@ mod search;
 mod seats;
 mod setup;
 mod shadow;
+mod sign_in;
 mod site;
 mod streamed;
 mod table;
+mod tls;
+mod transport;
 mod trends;
+mod users;
 
 use std::sync::Arc;
 
@@ -44,6 +54,7 @@ use tokio::net::TcpListener;
 
 pub use self::gate::Authenticator;
 pub use self::setup::serve_setup;
+pub use self::tls::check_certificate;
 use crate::model::Gateway;
 use crate::service::{Daemon, ExecutorHandle, JobHandle, LearnerHandle, Shared};
 
@@ -78,6 +89,7 @@ impl Api {
     }
 
     pub async fn serve(self, mut socket: TcpListener, gate: Authenticator) {
+        let gate = Authenticator { shared: Some(self.shared.clone()), ..gate };
         site::serve(&mut socket, gate, table::routes(), self).await;
     }
 
@@ -111,6 +123,14 @@ async fn blocking<T: Send + 'static>(
 }
 
 impl Failure {
+    fn forbidden(why: impl Into<String>) -> Self {
+        Self(StatusCode::FORBIDDEN, why.into())
+    }
+
+    fn broken(error: anyhow::Error) -> Self {
+        Self(StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}"))
+    }
+
     fn invalid(why: impl Into<String>) -> Self {
         Self(StatusCode::BAD_REQUEST, why.into())
     }

@@ -6,7 +6,7 @@ use axum::extract::rejection::{JsonRejection, PathRejection};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use picket_api::wire::{Decider, Mute, MuteRequest, Mutes, Whole};
+use picket_api::wire::{Mute, MuteRequest, Mutes, Whole};
 use picket_core::diagnostic::{Diagnostic, suggest};
 use picket_core::finding::Severity;
 use picket_core::incident::{self, Incident};
@@ -14,7 +14,7 @@ use picket_core::job::JobId;
 use picket_core::text::{clipped, is_risky};
 use picket_platform::clock;
 
-use super::credentials::Bearer;
+use super::caller::Caller;
 use super::{Api, Failure, Reply, incidents};
 use crate::present;
 
@@ -28,24 +28,25 @@ struct Scope {
     resource: Option<String>,
 }
 
-pub async fn list(State(api): State<Api>) -> Reply<Mutes> {
+pub async fn list(State(api): State<Api>, Extension(caller): Extension<Caller>) -> Reply<Mutes> {
     let config = api.config();
     let stored = api.read(|store| store.mutes(None)).await?;
-    let mutes = stored.into_iter().map(|mute| present::mute(mute, &config.redactor)).collect();
+    let visible = stored.into_iter().filter(|mute| caller.sees(&mute.target));
+    let mutes = visible.map(|mute| present::mute(mute, &config.redactor)).collect();
     Ok(Json(Mutes { mutes }))
 }
 
 pub async fn add(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     body: Result<Json<MuteRequest>, JsonRejection>,
 ) -> Reply<Mute> {
-    let Scope { target, rule, resource } = scope(&api, body?.0).await?;
+    let Scope { target, rule, resource } = scope(&api, &caller, body?.0).await?;
     if api.read(|store| store.mutes(None)).await?.len() >= MAX_MUTES {
         let why = format!("there are {MAX_MUTES} mutes already; undo one, or turn the rule off");
         return Err(Failure(StatusCode::CONFLICT, why));
     }
-    let by = bearer.principal();
+    let by = caller.principal;
     let mute = incident::Mute { id: 0, target, rule, resource, by, since: clock::now() };
     let mute = api.write(move |writer| writer.add_mute(&mute)).await?;
     Ok(Json(present::mute(mute, &api.config().redactor)))
@@ -53,28 +54,31 @@ pub async fn add(
 
 pub async fn remove(
     State(api): State<Api>,
-    Extension(bearer): Extension<Bearer>,
+    Extension(caller): Extension<Caller>,
     id: Result<Path<i64>, PathRejection>,
 ) -> Reply<Mute> {
     let Path(id) = id?;
-    let Some(mute) = api.write(move |writer| writer.remove_mute(id, clock::now())).await? else {
+    let missing = || {
         let why = format!("there is no mute {id}; `picket mute` lists them with their numbers");
-        return Err(Failure(StatusCode::NOT_FOUND, why));
+        Failure(StatusCode::NOT_FOUND, why)
     };
-    let Decider { actor, via } = bearer.principal().into();
-    tracing::info!("the {actor} undid mute {id} on {} (by {via})", mute.target);
+    let stored = api.read(|store| store.mutes(None)).await?;
+    stored.iter().find(|mute| mute.id == id && caller.sees(&mute.target)).ok_or_else(missing)?;
+    let removed = api.write(move |writer| writer.remove_mute(id, clock::now())).await?;
+    let mute = removed.ok_or_else(missing)?;
+    tracing::info!("{} undid mute {id} on {}", caller.principal, mute.target);
     Ok(Json(present::mute(mute, &api.config().redactor)))
 }
 
-async fn scope(api: &Api, request: MuteRequest) -> Result<Scope, Failure> {
+async fn scope(api: &Api, caller: &Caller, request: MuteRequest) -> Result<Scope, Failure> {
     match request {
         MuteRequest { incident: Some(id), whole, target: None, rule: None, resource: None } => {
-            let incident = api.read(move |store| store.incident(id)).await?;
-            scope_of(&incident.ok_or_else(|| incidents::missing(id))?, whole)
+            scope_of(&incidents::find(api, caller, id).await?, whole)
         }
         MuteRequest { incident: None, whole: None, target: Some(target), rule, resource }
             if rule.is_some() || resource.is_some() =>
         {
+            caller.check_if_limited(&api.config(), &target)?;
             check_target(api, &target).await?;
             if let Some(rule) = &rule {
                 check_rule(api, rule)?;

@@ -20,6 +20,8 @@ pub fn describe<'a, S: 'a>(routes: impl IntoIterator<Item = &'a Route<S>>) -> Va
         let json = json!({
             "summary": route.summary,
             "x-access": route.access.name(),
+            "x-role": route.need.role,
+            "x-all-targets": route.need.all_targets,
             "parameters": [],
             "responses": { "default": refusal },
         });

@@ -1,40 +1,67 @@
-//! The digests of the latest tickets or sessions, each with when it expires.
+//! The digests of the latest tickets, sessions or the like, each with when it expires.
 
 use std::collections::VecDeque;
 
 use blake3::Hash;
 use picket_core::time::Millis;
+use serde::{Deserialize, Serialize};
 
-#[derive(Default)]
-pub struct Passes(VecDeque<(Hash, Millis)>);
+#[derive(Clone, Copy)]
+pub struct Pass {
+    pub digest: Hash,
+    pub expires: Millis,
+    /// This is never saved. Another program can take the port while the daemon is down, and so
+    /// collect sessions, which must then be no good for approving.
+    pub decides_until: Millis,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Passes(VecDeque<Pass>);
 
 impl Passes {
-    /// From [`Self::written`]. A damaged line admits nobody.
-    pub fn read(text: &str) -> Self {
-        let pass = |line: &str| {
-            let (digest, expires) = line.split_once(' ')?;
-            Some((digest.parse().ok()?, expires.parse().ok()?))
-        };
-        Self(text.lines().filter_map(pass).collect())
-    }
-
-    pub fn written(&self) -> String {
-        self.0.iter().map(|(digest, expires)| format!("{digest} {expires}\n")).collect()
+    pub fn only(digest: Hash, expires: Millis) -> Self {
+        Self([Pass { digest, expires, decides_until: 0 }].into())
     }
 
     /// The oldest make room, past `most`.
-    pub fn add(&mut self, digest: Hash, expires: Millis, most: usize) {
-        self.0.push_front((digest, expires));
+    pub fn add(&mut self, pass: Pass, most: usize) {
+        self.0.push_front(pass);
         self.0.truncate(most);
     }
 
-    pub fn holds(&self, digest: Hash, now: Millis) -> bool {
-        self.0.iter().any(|&(held, expires)| held == digest && now < expires)
+    pub fn valid(&self, now: Millis) -> impl Iterator<Item = Pass> {
+        self.0.iter().copied().filter(move |pass| now < pass.expires)
+    }
+
+    pub fn find(&self, digest: Hash, now: Millis) -> Option<Pass> {
+        self.valid(now).find(|pass| pass.digest == digest)
     }
 
     /// True if it was there.
     pub fn remove(&mut self, digest: Hash) -> bool {
-        let position = self.0.iter().position(|(held, _)| *held == digest);
+        let position = self.0.iter().position(|pass| pass.digest == digest);
         position.and_then(|index| self.0.remove(index)).is_some()
+    }
+}
+
+/// A damaged line admits nobody.
+impl From<String> for Passes {
+    fn from(text: String) -> Self {
+        let pass = |line: &str| {
+            let (digest, expires) = line.split_once(' ')?;
+            Some(Pass {
+                digest: digest.parse().ok()?,
+                expires: expires.parse().ok()?,
+                decides_until: 0,
+            })
+        };
+        Self(text.lines().filter_map(pass).collect())
+    }
+}
+
+impl From<Passes> for String {
+    fn from(Passes(all): Passes) -> Self {
+        all.iter().map(|Pass { digest, expires, .. }| format!("{digest} {expires}\n")).collect()
     }
 }

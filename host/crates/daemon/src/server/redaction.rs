@@ -1,4 +1,5 @@
-//! What an agent reads goes on to a model, so it is redacted like a notice.
+//! What an agent reads goes on to a model, so it is redacted like a notice. So is what a
+//! viewer reads.
 
 use axum::Extension;
 use axum::body::to_bytes;
@@ -6,9 +7,9 @@ use axum::extract::Request;
 use axum::http::{StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use picket_api::Role;
 use picket_core::redact::Level;
 
+use super::caller::{Bearer, Caller};
 use super::{Authenticator, Failure};
 
 const MAX_ANSWER_BYTES: usize = 64 << 20;
@@ -17,14 +18,16 @@ const MAX_ANSWER_BYTES: usize = 64 << 20;
 #[derive(Clone)]
 pub struct Redacted;
 
-pub async fn for_agents(
+pub async fn for_viewers(
     Extension(gate): Extension<Authenticator>,
-    Extension(role): Extension<Role>,
+    Extension(caller): Extension<Caller>,
     request: Request,
     next: Next,
 ) -> Response {
     let response = next.run(request).await;
-    if role == Role::Operator || response.extensions().get::<Redacted>().is_some() {
+    // These get only their own new session, which would be masked.
+    let is_signing_in = matches!(caller.bearer, Bearer::Password(_) | Bearer::Invitation(_));
+    if !caller.is_masked() || is_signing_in || response.extensions().get::<Redacted>().is_some() {
         return response;
     }
     let (mut parts, body) = response.into_parts();

@@ -1,17 +1,19 @@
 //! The status.
 
 use anyhow::Result;
-use axum::Json;
 use axum::extract::State;
+use axum::{Extension, Json};
 use picket_api::wire::{Headline, IncidentOverview, Status, Stopped, TargetState, Trouble};
 use picket_config::{Config, SourceId, Target};
 use picket_core::incident::Incident;
 use picket_core::redact::Redactor;
+use picket_core::rights::Targets;
 use picket_core::time::DAY;
 use picket_executor::stopped_by;
 use picket_platform::clock;
 use picket_store::Store;
 
+use super::caller::Caller;
 use super::{Api, Reply};
 use crate::present;
 
@@ -39,7 +41,7 @@ pub async fn status(State(api): State<Api>) -> Reply<Status> {
     let config = api.config();
     let complete = move |store: &Store| {
         Ok(Status {
-            incidents: overview(store, &config.redactor)?,
+            incidents: overview(store, &Targets::All, &config.redactor)?,
             target_states: target_states(store, &config)?,
             mutes: store.mutes(None)?.len(),
             stopped,
@@ -50,7 +52,62 @@ pub async fn status(State(api): State<Api>) -> Reply<Status> {
     api.read(complete).await.map(Json)
 }
 
-fn overview(store: &Store, redactor: &Redactor) -> Result<IncidentOverview> {
+pub async fn callers_status(
+    State(api): State<Api>,
+    Extension(caller): Extension<Caller>,
+) -> Reply<Status> {
+    let Json(whole) = status(State(api.clone())).await?;
+    let targets = caller.rights.targets;
+    if targets == Targets::All {
+        return Ok(Json(whole));
+    }
+    // Another target's log must not make theirs seem unread.
+    let is_working = {
+        let status = api.shared.status();
+        status.sources.is_some() && status.write_error().is_none()
+    };
+    let mut own = whole.sources.iter().filter(|source| targets.include(&source.target));
+    let is_read = own.all(|source| matches!(source.state.as_str(), "reading" | "waiting"));
+    let whole = Status { ready: is_working && is_read, ..whole };
+    let config = api.config();
+    api.read(move |store| limited(whole, &targets, store, &config.redactor)).await.map(Json)
+}
+
+/// Every key is named, so that a new one cannot leak by being forgotten. What belongs to no target
+/// is left out, as an error or a pack's fault can quote any of them.
+fn limited(whole: Status, targets: &Targets, store: &Store, redactor: &Redactor) -> Result<Status> {
+    fn own<T>(mut items: Vec<T>, targets: &Targets, target: fn(&T) -> &String) -> Vec<T> {
+        items.retain(|item| targets.include(target(item)));
+        items
+    }
+    Ok(Status {
+        version: whole.version,
+        ready: whole.ready,
+        banner: whole.banner,
+        public_url: whole.public_url,
+        can_act: whole.can_act,
+        targets: own(whole.targets, targets, |name| name),
+        incidents: overview(store, targets, redactor)?,
+        target_states: own(whole.target_states, targets, |state| &state.target),
+        mutes: own(store.mutes(None)?, targets, |mute| &mute.target).len(),
+        sources: own(whole.sources, targets, |source| &source.target),
+        connectors: own(whole.connectors, targets, |connector| &connector.target),
+        approvals: own(store.pending()?, targets, |action| &action.request.target).len(),
+        escalations: own(whole.escalations, targets, |action| &action.what.target),
+        stopped: own(whole.stopped, targets, |stopped| &stopped.target),
+        dry_run: own(whole.dry_run, targets, |name| name),
+        channels: Vec::new(),
+        model: None,
+        shed_proposals: 0,
+        unclustered: 0,
+        refused_records: 0,
+        packs: Vec::new(),
+        loading: Vec::new(),
+        errors: Vec::new(),
+    })
+}
+
+fn overview(store: &Store, targets: &Targets, redactor: &Redactor) -> Result<IncidentOverview> {
     let now = clock::now();
     let headline = |incident| Headline::from(&present::incident(incident, redactor));
     let trouble = |incident: Incident| {
@@ -61,9 +118,10 @@ fn overview(store: &Store, redactor: &Redactor) -> Result<IncidentOverview> {
             headline: headline(incident),
         })
     };
-    let counts = store.unresolved_counts(now)?;
-    let worst = store.worst_open(WORST_SHOWN, now)?;
-    let ended = store.lately_ended(now.saturating_sub(DAY), ENDED_SHOWN)?;
+    let mut counts = store.unresolved_counts(now)?;
+    counts.retain(|group| targets.include(&group.target));
+    let worst = store.worst_open(targets, WORST_SHOWN, now)?;
+    let ended = store.lately_ended(targets, now.saturating_sub(DAY), ENDED_SHOWN)?;
     Ok(IncidentOverview {
         open: counts.iter().map(|group| u64::from(group.count - group.silenced)).sum(),
         silenced: counts.iter().map(|group| u64::from(group.silenced)).sum(),

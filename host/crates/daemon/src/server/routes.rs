@@ -4,17 +4,18 @@
 use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use axum::handler::Handler;
-use axum::http::Method;
+use axum::http::{HeaderMap, Method};
 use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Extension, Json};
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use super::Failure;
-use super::gate::Access;
+use super::access::{Access, Need};
 
 pub struct Route<S> {
     pub access: Access,
+    pub need: Need,
     pub method: Method,
     pub path: String,
     pub summary: &'static str,
@@ -42,6 +43,7 @@ pub trait Described<T> {
 impl Access {
     pub fn route<S, T, H>(
         self,
+        need: Need,
         method: Method,
         path: impl Into<String>,
         summary: &'static str,
@@ -55,7 +57,7 @@ impl Access {
         let filter = MethodFilter::try_from(method.clone()).expect("a standard method");
         let path = path.into();
         let handler = on(filter, handler);
-        Route { access: self, method, path, summary, describe: H::describe, handler }
+        Route { access: self, need, method, path, summary, describe: H::describe, handler }
     }
 }
 
@@ -91,6 +93,7 @@ impl Operation<'_> {
     }
 }
 
+impl RoutePart for HeaderMap {}
 impl<S> RoutePart for State<S> {}
 impl<T> RoutePart for Extension<T> {}
 

@@ -1,7 +1,6 @@
 //! Finds words in an incident, as the caller would be shown it. A search of the stored text would let
 //! a caller spell out a masked secret, letter by letter.
 
-use picket_api::Role;
 use picket_api::wire::Incident;
 use picket_core::redact::Redactor;
 use serde_json::{Value, json};
@@ -25,12 +24,12 @@ const SEARCHED: [&str; 12] = [
 #[derive(Clone)]
 pub struct Search {
     words: Vec<String>,
-    role: Role,
+    is_masked: bool,
 }
 
 impl Search {
-    pub fn new(words: &str, role: Role) -> Self {
-        Self { words: words.split_whitespace().map(caseless).collect(), role }
+    pub fn new(words: &str, is_masked: bool) -> Self {
+        Self { words: words.split_whitespace().map(caseless).collect(), is_masked }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -41,10 +40,8 @@ impl Search {
         if self.is_empty() {
             return true;
         }
-        let shown = match self.role {
-            Role::Operator => json!(incident),
-            Role::Agent => redactor.outgoing_json(json!(incident)),
-        };
+        let shown =
+            if self.is_masked { redactor.outgoing_json(json!(incident)) } else { json!(incident) };
         let text = caseless(&text_of(&shown));
         self.words.iter().all(|word| text.contains(word))
     }

@@ -13,7 +13,8 @@ use picket_core::diagnostic::suggest;
 use picket_core::text::clipped;
 use tokio::net::TcpListener;
 
-use super::gate::Access::People;
+use super::access::ADMIN_OF_ALL;
+use super::access::Access::People;
 use super::{Authenticator, Failure, Reply, site};
 use crate::present;
 use crate::setup::{Answers, SECTIONS, Section, Setup};
@@ -22,11 +23,12 @@ type Body<T> = Result<Json<T>, JsonRejection>;
 
 /// Serves until it is dropped.
 pub async fn serve_setup(socket: &mut TcpListener, gate: Authenticator, setup: Setup) {
+    #[rustfmt::skip] // A row for each route.
     let routes = vec![
-        People.route(Method::GET, "/api/v1/setup", "The questions", form),
-        People.route(Method::POST, "/api/v1/setup/test", "Test one section", test),
-        People.route(Method::POST, "/api/v1/setup/trust", "Trust a host key, and test SSH", trust),
-        People.route(Method::POST, "/api/v1/setup/save", "Write the config, and start", save),
+        People.route(ADMIN_OF_ALL, Method::GET, "/api/v1/setup", "The questions", form),
+        People.route(ADMIN_OF_ALL, Method::POST, "/api/v1/setup/test", "Test one section", test),
+        People.route(ADMIN_OF_ALL, Method::POST, "/api/v1/setup/trust", "Trust a host key, and test SSH", trust),
+        People.route(ADMIN_OF_ALL, Method::POST, "/api/v1/setup/save", "Write the config, and start", save),
     ];
     site::serve(socket, gate, routes, Arc::new(setup)).await;
 }

@@ -8,17 +8,22 @@ use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{any, get};
-use axum::{Json, Router};
-use picket_api::{OPENAPI, SESSIONS, TICKETS};
+use axum::{Extension, Json, Router};
+use picket_api::{INVITATION, ME, OPENAPI, SESSIONS, TICKETS};
 use tokio::net::TcpListener;
 
-use super::gate::{Access, Authenticator};
+use super::access::{ADMIN_OF_ALL, Access, VIEWER};
+use super::caller::Caller;
+use super::gate::Authenticator;
 use super::routes::Route;
-use super::{Failure, gate, listener, openapi, redaction};
+use super::tls::TlsServer;
+use super::{Failure, access, gate, listener, openapi, redaction, sign_in};
 
 /// Room for the longest argument, however it is escaped.
 const MAX_BODY_BYTES: usize = 512 << 10;
 const BODY_WITHIN: Duration = Duration::from_secs(10);
+const READ_CERTIFICATE_EVERY: Duration = Duration::from_secs(1);
+const SAVE_AGAIN_EVERY: Duration = Duration::from_secs(15);
 
 const HEADERS: [(&str, &str); 7] = [
     (
@@ -47,22 +52,26 @@ pub async fn serve<S: Clone + Send + Sync + 'static>(
     mut routes: Vec<Route<S>>,
     state: S,
 ) {
+    #[rustfmt::skip] // A row for each route.
     routes.extend([
-        Access::Owner.route(Method::POST, TICKETS, "Make a sign-in ticket", gate::new_ticket),
-        Access::SignIn.route(Method::POST, SESSIONS, "Sign a browser in", gate::new_session),
-        Access::People.route(Method::DELETE, SESSIONS, "Sign out", gate::end_session),
+        Access::Owner.route(ADMIN_OF_ALL, Method::POST, TICKETS, "Make a sign-in ticket", sign_in::new_ticket),
+        Access::SignIn.route(VIEWER, Method::POST, SESSIONS, "Sign a browser in", sign_in::new_session),
+        Access::People.route(VIEWER, Method::DELETE, SESSIONS, "Sign out", sign_in::end_session),
+        Access::People.route(VIEWER, Method::GET, ME, "Who is asking, and their rights", sign_in::identity),
+        Access::Invitee.route(VIEWER, Method::GET, INVITATION, "Who is invited", sign_in::identity),
+        Access::Invitee.route(VIEWER, Method::POST, INVITATION, "Choose a password, and sign in", sign_in::accept_invitation),
     ]);
     let description = Json(openapi::describe(&routes));
     let is_set_up = gate.config().is_some();
     let (closed, open) = if is_set_up { ("/setup/", "../") } else { ("/", "setup/") };
-    let admitting = |access| from_fn_with_state(access, gate::admit);
+    let admitting = |access, need| from_fn_with_state((access, need), access::admit);
     let add = |router: Router<S>, route: Route<S>| {
         let handler = route.handler.route_layer(from_fn(read_body));
-        router.route(&route.path, handler.route_layer(admitting(route.access)))
+        router.route(&route.path, handler.route_layer(admitting(route.access, route.need)))
     };
     let router = (routes.into_iter().fold(Router::new(), add))
-        .layer(from_fn(redaction::for_agents))
-        .route(OPENAPI, get(async || description).route_layer(admitting(Access::Agents)))
+        .layer(from_fn(redaction::for_viewers))
+        .route(OPENAPI, get(async || description).route_layer(admitting(Access::Agents, VIEWER)))
         .route(
             "/api/{*unknown}",
             any(async move || if is_set_up { missing() } else { not_set_up() }),
@@ -72,13 +81,38 @@ pub async fn serve<S: Clone + Send + Sync + 'static>(
         .route("/healthz", get(health).with_state(gate.clone()))
         .route(closed, get(async || Redirect::temporary(open)))
         .fallback(get(file))
-        .layer(from_fn_with_state(gate, gate::check_site))
-        .layer(map_response(with_headers));
-    listener::accept(socket, router.with_state(state)).await;
+        .layer(from_fn_with_state(gate.clone(), gate::check_site))
+        .layer(map_response(with_headers))
+        .with_state(state);
+    tokio::join!(listener::accept(socket, router.clone(), None), keep_up(gate, router));
+}
+
+/// Follows `[tls]` and its files, saves the users if that has failed, and reports on both.
+async fn keep_up(gate: Authenticator, router: Router) {
+    let Some(mut shared) = gate.shared.clone() else { return };
+    let mut https = TlsServer::default();
+    loop {
+        let mut errors = Vec::new();
+        shared.has_changed();
+        let tls = shared.config().tls.clone();
+        let wait = if tls.is_some() { READ_CERTIFICATE_EVERY } else { SAVE_AGAIN_EVERY };
+        match tls {
+            Some(tls) => errors.extend(https.follow(tls, &router).await.err()),
+            None => https = TlsServer::default(),
+        }
+        errors.extend(gate.credentials.accounts().catch_up());
+        shared.report_server_errors(errors);
+        let _ = tokio::time::timeout(wait, shared.changed()).await;
+    }
 }
 
 /// Reads the body with a deadline, so that a client that stops halfway does not keep its seat.
-async fn read_body(request: Request, next: Next) -> Result<Response, Failure> {
+async fn read_body(
+    Extension(gate): Extension<Authenticator>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Failure> {
     let (parts, body) = request.into_parts();
     let read = tokio::time::timeout(BODY_WITHIN, to_bytes(body, MAX_BODY_BYTES)).await;
     let body = read.map_err(|_| {
@@ -89,6 +123,10 @@ async fn read_body(request: Request, next: Next) -> Result<Response, Failure> {
         let why = format!("the body is over {} KiB, or it broke off", MAX_BODY_BYTES >> 10);
         Failure(StatusCode::PAYLOAD_TOO_LARGE, why)
     })?;
+    // The caller may have been removed while the request waited.
+    if !gate.still_admits(&caller) {
+        return Err(gate::unknown());
+    }
     Ok(next.run(Request::from_parts(parts, body.into())).await)
 }
 

@@ -4,12 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use picket_core::action::{Action, Observation, Request, State};
-use picket_core::principal::Principal;
+use picket_core::action::{Action, ApprovalAnswer, Observation, Request, State};
 use picket_core::text::printable;
 use picket_engine::contract::types::Pairs;
 use picket_engine::loading;
-use picket_executor::{Effect, Event, Executor, LOCAL, NotPending, Outcome, Subject, Task};
+use picket_executor::{Effect, Event, Executor, LOCAL, NotTaken, Outcome, Subject, Task};
 use picket_platform::clock;
 use picket_platform::clock::StepWatch;
 use picket_store::Store;
@@ -36,7 +35,7 @@ const DRAIN_WITHIN: Duration = Duration::from_secs(6);
 pub enum Message {
     Event(Event),
     Submit(Box<Request>, oneshot::Sender<Result<i64>>),
-    Decide(i64, bool, Principal, oneshot::Sender<Result<Result<i64, NotPending>>>),
+    Decide(ApprovalAnswer, oneshot::Sender<Result<Result<i64, NotTaken>>>),
 }
 
 /// Where requests and decisions are handed to the executor.
@@ -49,13 +48,8 @@ impl ExecutorHandle {
         self.ask(|reply| Message::Submit(Box::new(request), reply)).await
     }
 
-    pub async fn decide(
-        &self,
-        id: i64,
-        approved: bool,
-        by: Principal,
-    ) -> Result<Result<i64, NotPending>> {
-        self.ask(|reply| Message::Decide(id, approved, by, reply)).await
+    pub async fn decide(&self, answer: ApprovalAnswer) -> Result<Result<i64, NotTaken>> {
+        self.ask(|reply| Message::Decide(answer, reply)).await
     }
 
     /// Call this outside the runtime. It waits for room in the executor's queue.
@@ -179,10 +173,8 @@ impl ExecutorService {
                     answer => drop(reply.send(answer)),
                 }
             }
-            Message::Decide(id, approved, by, reply)
-                if !reply.is_closed() && self.stopping.is_none() =>
-            {
-                let step = self.executor.decide(id, approved, by, clock::now());
+            Message::Decide(answer, reply) if !reply.is_closed() && self.stopping.is_none() => {
+                let step = self.executor.decide(answer, clock::now());
                 let _ = reply.send(self.follow(step));
             }
             Message::Submit(..) | Message::Decide(..) => {}

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use picket_core::incident::Match;
 use picket_core::lines;
 use picket_core::lines::StreamName;
+use picket_core::rights::Targets;
 use picket_core::time::Millis;
 
 const TARGET_BYTES: usize = 256 << 10;
@@ -52,7 +53,7 @@ struct Item {
 
 pub struct Viewer {
     live: Arc<Live>,
-    target: Option<String>,
+    targets: Targets,
     /// The latest item at its last look, and how many lines each target had had by then.
     seen: Option<(u64, HashMap<String, u64>)>,
 }
@@ -112,9 +113,8 @@ impl Recent {
 }
 
 impl Viewer {
-    /// Of one target, or of all.
-    pub fn new(live: Arc<Live>, target: Option<String>) -> Self {
-        Self { live, target, seen: None }
+    pub fn new(live: Arc<Live>, targets: Targets) -> Self {
+        Self { live, targets, seen: None }
     }
 
     /// What has come since the last look, oldest first. The first look gives what is still kept.
@@ -124,8 +124,8 @@ impl Viewer {
         if self.seen.is_some() && since == recent.latest {
             return Vec::new();
         }
-        let is_wanted = |name: &String| self.target.as_ref().is_none_or(|wanted| wanted == name);
-        let rings: Vec<_> = recent.targets.iter().filter(|(name, _)| is_wanted(name)).collect();
+        let rings: Vec<_> =
+            recent.targets.iter().filter(|(name, _)| self.targets.include(name)).collect();
         let is_new = |item: &&Item| item.number > since;
         let busy = rings.iter().filter(|(_, ring)| ring.items.back().filter(is_new).is_some());
         let share = LOOK_BYTES / busy.count().max(1);
@@ -172,7 +172,7 @@ mod tests {
         ) {
             let live = Arc::new(Live::default());
             let name = StreamName::file("log");
-            let mut viewer = Viewer::new(live.clone(), None);
+            let mut viewer = Viewer::new(live.clone(), Targets::All);
             viewer.news();
             let mut written = [0; 3];
             let mut accounted = [0; 3];

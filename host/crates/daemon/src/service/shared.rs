@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use picket_config::Config;
 use picket_connectors::Connectors;
+use picket_core::diagnostic::Diagnostic;
 use picket_engine::packs::PackSet;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -58,6 +59,17 @@ impl Shared {
         self.status.borrow()
     }
 
+    /// Each is logged when it first appears.
+    pub(crate) fn report_server_errors(&self, errors: Vec<Diagnostic>) {
+        let known = self.status().server_errors.clone();
+        for error in errors.iter().filter(|error| !known.contains(error)) {
+            tracing::warn!("{error}");
+        }
+        if errors != known {
+            self.update_status(|status| status.server_errors = errors);
+        }
+    }
+
     pub(super) fn update_status<T>(&self, change: impl FnOnce(&mut DaemonStatus) -> T) -> T {
         let mut result = None;
         self.status.send_modify(|status| result = Some(change(status)));
@@ -71,12 +83,12 @@ impl Shared {
     }
 
     /// The same, for a caller that needs no copy of it.
-    pub(super) fn has_changed(&mut self) -> bool {
+    pub(crate) fn has_changed(&mut self) -> bool {
         self.in_force.borrow_and_update().has_changed()
     }
 
     /// Returns once [`Self::take_change`] has something to give.
-    pub(super) async fn changed(&mut self) {
+    pub(crate) async fn changed(&mut self) {
         match self.in_force.changed().await {
             Ok(()) => self.in_force.mark_changed(),
             // The supervisor has ended, so nothing will change again.

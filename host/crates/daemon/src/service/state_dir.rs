@@ -97,6 +97,10 @@ impl StateDir {
         self.folder.join("sessions")
     }
 
+    pub fn users(&self) -> PathBuf {
+        self.folder.join("users.json")
+    }
+
     pub fn untrusted_grants(&self) -> PathBuf {
         self.folder.join("untrusted-grants")
     }

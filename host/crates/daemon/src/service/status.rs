@@ -19,6 +19,8 @@ pub struct DaemonStatus {
     pub loading: Vec<PathBuf>,
     /// Edits that were not taken up, and parts of the config that have no effect.
     pub diagnostics: Vec<Diagnostic>,
+    /// What is wrong with HTTPS, or with the users' file.
+    pub server_errors: Vec<Diagnostic>,
     /// None until the targets are first set up.
     pub sources: Option<BTreeMap<SourceId, SourceReport>>,
     /// Why the database cannot be written. Reading pauses until it can.

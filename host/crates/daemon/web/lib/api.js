@@ -36,7 +36,36 @@ export function isSignedIn() {
 
 /** @param {string} secret A ticket, or the operator's token. */
 export async function signIn(secret) {
-  const response = await send("POST", "sessions", { token: secret });
+  await keepSession(await send("POST", "sessions", { token: secret }));
+}
+
+/**
+ * @param {string} name
+ * @param {string} password Keyboards differ in how they spell an accent, so it is normalised.
+ */
+export async function signInAs(name, password) {
+  const token = btoa(String.fromCharCode(...new TextEncoder().encode(`${name}:${password.normalize()}`)));
+  await keepSession(await send("POST", "sessions", { scheme: "Basic", token }));
+}
+
+/**
+ * @param {string} invitation
+ * @returns {Promise<import("./shapes.js").Identity>}
+ */
+export async function invitee(invitation) {
+  return (await send("GET", "invitation", { token: invitation })).json();
+}
+
+/**
+ * @param {string} invitation
+ * @param {string} password
+ */
+export async function acceptInvitation(invitation, password) {
+  await keepSession(await send("POST", "invitation", { token: invitation, body: { password: password.normalize() } }));
+}
+
+/** @param {Response} response */
+async function keepSession(response) {
   const { token } = await response.json();
   const earlier = localStorage.getItem(SESSION);
   localStorage.setItem(SESSION, token);
@@ -64,26 +93,29 @@ function forgetSession() {
   session.dispatchEvent(new Event("change"));
 }
 
-/** Takes the ticket out of a `#ticket=...` link, and so out of the address bar and the history. */
-export function takeTicket() {
-  const ticket = new URLSearchParams(location.hash.slice(1)).get("ticket");
-  if (ticket !== null) history.replaceState(null, "", location.pathname);
-  return ticket;
+/**
+ * Takes the secret out of a link such as `#ticket=...`, and so out of the address bar and the history.
+ * @param {"ticket" | "invitation"} kind
+ */
+export function takeSecret(kind) {
+  const secret = new URLSearchParams(location.hash.slice(1)).get(kind);
+  if (secret !== null) history.replaceState(null, "", location.pathname);
+  return secret;
 }
 
 /**
  * @param {string} method
  * @param {string} path Under `/api/v1/`, with no slash in front.
- * @param {{ query?: Query, body?: unknown, signal?: AbortSignal, token?: string | null }} options
+ * @param {{ query?: Query, body?: unknown, signal?: AbortSignal, scheme?: string, token?: string | null }} options
  */
-async function send(method, path, { query = {}, body, signal, token = localStorage.getItem(SESSION) }) {
+async function send(method, path, { query = {}, body, signal, scheme = "Bearer", token = localStorage.getItem(SESSION) }) {
   // A view that loads in steps can outlast its session.
   if (token === null) throw new ApiError("You are signed out.", 401);
   const url = new URL(path, API);
   for (const [name, value] of Object.entries(query)) {
     if (value || value === 0) url.searchParams.set(name, String(value));
   }
-  const headers = new Headers({ authorization: `Bearer ${token}` });
+  const headers = new Headers({ authorization: `${scheme} ${token}` });
   if (body !== undefined) headers.set("content-type", "application/json");
   const request = { method, headers, signal, body: JSON.stringify(body) };
   const response = await fetch(url, { ...request, cache: "no-store" }).catch(() => {

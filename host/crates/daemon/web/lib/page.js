@@ -1,11 +1,11 @@
 // What a view is, and what it may ask of the page around it.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Approval, Status } from "./shapes.js" */
+/** @import { Approval, Identity, Status } from "./shapes.js" */
 
 /**
  * @typedef {{ section: string, id: string | undefined, query: URLSearchParams }} Route
- * @typedef {{ status: Status, approvals: Approval[] }} Board What every view is told.
+ * @typedef {{ status: Status, approvals: Approval[], me: Identity }} Board What every view is told.
  */
 
 /**

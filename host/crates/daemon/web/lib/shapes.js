@@ -2,6 +2,7 @@
 
 /** @typedef {"info" | "warning" | "error" | "critical"} Severity */
 /** @typedef {Record<string, string>} Fields */
+/** @typedef {{ name: string, role: "viewer" | "staff" | "admin", targets: string[] | null, read_only: boolean }} Identity */
 
 /**
  * @typedef {{
@@ -28,17 +29,17 @@
  * @typedef {{
  *   target: string, kind: string, args: Fields, class: string | null, origin: string,
  *   pack_file: string | null, reason: string, incident: number | null, command: string, via: string,
- *   repeats: number,
+ *   repeats: number, player: string | null,
  * }} Request
  * @typedef {Request & {
  *   id: number, state: string, open: boolean, note: string, caution: string | null, evidence: string[],
  *   output: string, created: string, updated: string,
  * }} Action
  * @typedef {Action & {
- *   expires: string, dry_run: boolean, player: string | null,
+ *   expires: string, dry_run: boolean, digest: string | null, objection: string | null,
  *   players: { count: number, names: string[], as_of: string } | null,
  * }} Approval
- * @typedef {Request & { id: number, time: string, action: number, event: string, note: string }} AuditEntry
+ * @typedef {Request & { id: number, time: string, action: number, event: string, note: string, actor: string, actor_via: string }} AuditEntry
  */
 
 /**

@@ -7,9 +7,10 @@ import { refresh } from "../lib/page.js";
 import { Arming } from "./arming.js";
 import { icon } from "./icons.js";
 import { particulars } from "./particulars.js";
+import { signInAgain } from "./sign-in.js";
 import { badge, prose, toneOf } from "./widgets.js";
 
-/** @import { Action, Approval } from "../lib/shapes.js" */
+/** @import { Action, Approval, Identity } from "../lib/shapes.js" */
 
 const POLL_MS = 1000;
 const CHANGED = "This is no longer the action that was shown here. Close this, and look at what is waiting now.";
@@ -44,7 +45,7 @@ export function outcome({ state, note }) {
 function isSame(before, now) {
   // Once it has stopped waiting, more of its command is masked.
   const bothWait = "expires" in before && "expires" in now;
-  return before.created === now.created && before.via === now.via && (!bothWait || before.command === now.command);
+  return before.created === now.created && before.via === now.via && (!bothWait || (before.command === now.command && before.digest === now.digest));
 }
 
 class Modal {
@@ -53,6 +54,8 @@ class Modal {
   #action;
   /** From the last look at the action, and from the last try to answer it. */
   #problems = { load: "", answer: "" };
+  /** @type {Identity | undefined} */
+  #me;
   #hasChanged = false;
   #isAnswering = false;
   #latestLoad = 0;
@@ -82,10 +85,11 @@ class Modal {
     if (!this.dialog.open || this.#hasChanged) return;
     const turn = ++this.#latestLoad;
     try {
-      /** @type {{ approvals: Approval[] }} */
-      const { approvals } = await get("approvals");
+      /** @type {[{ approvals: Approval[] }, Identity]} */
+      const [{ approvals }, me] = await Promise.all([get("approvals"), get("me")]);
       const action = approvals.find(({ id }) => String(id) === this.#id) ?? (await get(`actions/${encodeURIComponent(this.#id)}`));
       if (turn !== this.#latestLoad) return;
+      this.#me = me;
       this.#hasChanged = Boolean(this.#action && !isSame(this.#action, action));
       [this.#action, this.#problems.load] = this.#hasChanged ? [undefined, CHANGED] : [action, ""];
     } catch (error) {
@@ -107,7 +111,8 @@ class Modal {
     // What is on screen may be old, as after a sleep.
     await this.#load();
     if (this.#action && "expires" in this.#action && !this.#problems.load) {
-      await post(`approvals/${this.#action.id}/${verdict}`).catch((error) => (this.#problems.answer = messageOf(error)));
+      const { id, digest } = this.#action;
+      await post(`approvals/${id}/${verdict}`, { digest }).catch((error) => (this.#problems.answer = messageOf(error)));
       await this.#load();
     }
     this.#isAnswering = false;
@@ -116,15 +121,18 @@ class Modal {
   }
 
   /** @param {Approval} approval */
-  #choices({ expires, dry_run }) {
+  #choices({ expires, dry_run, objection }) {
+    if (this.#me?.role === "viewer") return el("span", { class: "grow muted" }, "A viewer cannot answer. Staff or an admin must.");
+    if (this.#me?.read_only) return signInAgain();
     /** @type {(label: string, verdict: "approve" | "deny", style: string, isOff: boolean) => HTMLElement} */
     const choice = (label, verdict, style, isOff) =>
       el("button", { key: verdict, class: style, "aria-disabled": String(isOff), onclick: (click) => this.#answer(verdict, click) }, label);
     return [
-      this.#arming.needsScrolling && el("p", { key: "scroll", class: "scroll warn toned" }, "To approve it, scroll to the end of the command."),
+      objection && el("p", { key: "objection", class: "scroll warn toned" }, prose(`You cannot approve it: ${objection}.`)),
+      !objection && this.#arming.needsScrolling && el("p", { key: "scroll", class: "scroll warn toned" }, "To approve it, scroll to the end of the command."),
       el("span", { class: "grow muted", role: "timer" }, "Refused by itself in ", el("strong", { class: "ask toned" }, timeLeft(expires))),
       choice("Deny", "deny", "default", this.#isAnswering),
-      choice(dry_run ? "Approve the dry run" : "Approve and run", "approve", "danger", this.#isAnswering || !this.#arming.isArmed),
+      !objection && choice(dry_run ? "Approve the dry run" : "Approve and run", "approve", "danger", this.#isAnswering || !this.#arming.isArmed),
     ];
   }
 

@@ -134,7 +134,7 @@ function dialogue({ model, hour }) {
 }
 
 export function chatButton() {
-  const props = { id: "ask", class: "quiet", title: "Ask", "aria-expanded": String(isOpen), onclick: () => setOpen(!isOpen) };
+  const props = { key: "ask", id: "ask", class: "quiet", title: "Ask", "aria-expanded": String(isOpen), onclick: () => setOpen(!isOpen) };
   return el("button", props, icon("chat"), el("span", {}, "Ask"));
 }
 

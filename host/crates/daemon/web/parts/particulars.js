@@ -77,7 +77,7 @@ export function particulars(action) {
     facts([
       ["Target", [el("strong", {}, action.target), action.via && [", through ", literal(action.via)]]],
       ["Asked by", [literal(proposer(action)), ", ", when(action.created), action.repeats > 0 && ` (${counted(action.repeats, "repeat")})`]],
-      ["Player", approval?.player && literal(approval.player)],
+      ["Player", action.player && literal(action.player)],
     ]),
     approval?.dry_run && el("p", { key: "dry", class: "note info" }, el("strong", {}, "This is a dry run. "), "Approving it sends nothing."),
     approval?.caution && el("p", { key: "caution", class: "note warn" }, approval.caution),

@@ -3,8 +3,11 @@
 import { signOut } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
+import { hasRole, hasRoleEverywhere } from "../lib/rights.js";
 import { chatButton, chatPane } from "./chat.js";
 import { icon } from "./icons.js";
+import { signInAgain } from "./sign-in.js";
+import { brand } from "./widgets.js";
 
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Board } from "../lib/page.js" */
@@ -21,6 +24,7 @@ const SECTIONS = [
   ["packs", "Packs", "box"],
   ["audit", "Audit", "list"],
 ];
+const OF_NO_TARGET = ["unexplained", "processes", "packs"];
 
 function switchTheme() {
   const { dataset } = document.documentElement;
@@ -38,16 +42,13 @@ function tool(picture, name, onclick) {
   return el("button", { class: "quiet", title: name, onclick }, icon(picture), el("span", {}, name));
 }
 
-export function brand() {
-  return el("a", { class: "brand", href: "#/" }, el("img", { src: "icon.svg", alt: "" }), "Picket");
-}
-
 /**
  * @param {string} here
  * @param {number} waiting
+ * @param {boolean} isLimited
  */
-function navigation(here, waiting) {
-  const links = SECTIONS.map(([section, name, picture]) => {
+function navigation(here, waiting, isLimited) {
+  const links = SECTIONS.filter(([section]) => !isLimited || !OF_NO_TARGET.includes(section)).map(([section, name, picture]) => {
     const isHere = section === (here === "actions" ? "audit" : here);
     const count = section === "approvals" && waiting > 0 && el("span", { class: "count" }, waiting);
     return el("a", { href: `#/${section}`, "aria-current": isHere && "page" }, icon(picture), el("span", {}, name), count);
@@ -71,12 +72,15 @@ function pulse(status) {
 export function shell(section, board, problem, view) {
   const [status, waiting] = [board?.status, board?.approvals.length ?? 0];
   const [tone, state] = problem ? ["bad", "Offline"] : pulse(status);
+  const me = board?.me;
+  const mayAsk = me && hasRoleEverywhere(me, "staff");
   const side = el(
     "header",
     { class: "side" },
     brand(),
-    navigation(section, waiting),
-    el("div", { class: "tools" }, chatButton(), tool("theme", "Switch theme", switchTheme), tool("leave", "Sign out", signOut)),
+    navigation(section, waiting, Boolean(me?.targets)),
+    el("div", { class: "tools" }, mayAsk && chatButton(), tool("theme", "Switch theme", switchTheme), tool("leave", "Sign out", signOut)),
+    me && me.name !== "operator" && el("p", { key: "me", class: "me small muted" }, `${me.name}, ${me.role}`),
     el("p", { class: `pulse ${tone}` }, el("span", { class: "dot" }), state, el("span", { class: "muted" }, status?.version)),
   );
   const main = el(
@@ -86,11 +90,12 @@ export function shell(section, board, problem, view) {
       "div",
       { class: "notices", key: "notices" },
       status?.banner && el("p", { key: "banner", class: "banner" }, status.banner),
+      me?.read_only && hasRole(me, "staff") && el("p", { key: "read-only", class: "note info row" }, signInAgain()),
       problem && el("p", { key: "problem", class: "note bad", role: "alert" }, `${problem} What you see may be out of date. Trying again…`),
     ),
     view,
   );
   const skip = el("button", { class: "skip", onclick: () => document.querySelector("main")?.focus() }, "Skip to the content");
   const news = el("p", { class: "offscreen", "aria-live": "polite" }, waiting > 0 && `Approvals waiting: ${waiting}`);
-  return el("div", { class: "shell", key: "shell" }, skip, side, main, status && chatPane(status), news);
+  return el("div", { class: "shell", key: "shell" }, skip, side, main, status && mayAsk && chatPane(status), news);
 }

@@ -31,6 +31,10 @@ export function badge(word, tone = toneOf(word)) {
   return el("span", { class: `badge ${tone}${word === "critical" ? " solid" : ""}` }, word);
 }
 
+export function brand() {
+  return el("a", { class: "brand", href: "#/" }, el("img", { src: "icon.svg", alt: "" }), "Picket");
+}
+
 /** @param {string} time */
 export function when(time) {
   return el("time", { datetime: time, title: moment(time) }, relative(time));

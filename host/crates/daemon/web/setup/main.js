@@ -1,6 +1,6 @@
 // Signs in, and then shows the form. A session that ends leaves the form as it is.
 
-import { get, isSignedIn, messageOf, session, signIn, takeTicket } from "../lib/api.js";
+import { get, isSignedIn, messageOf, session, signIn, takeSecret } from "../lib/api.js";
 import { el, patch } from "../lib/dom.js";
 import { Form } from "./form.js";
 import { sentence } from "./outcome.js";
@@ -33,7 +33,7 @@ addEventListener("beforeunload", (event) => {
   if (form?.hasUnsavedAnswers) event.preventDefault();
 });
 
-const ticket = takeTicket();
+const ticket = takeSecret("ticket");
 const isSpent = ticket !== null && (await signIn(ticket).then(() => false, () => true));
 session.addEventListener("change", show);
 if (isSpent && !isSignedIn()) askToSignIn("That link has been used, or is too old");

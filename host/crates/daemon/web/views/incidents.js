@@ -2,6 +2,7 @@ import { get, post } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { counted, duration, moment } from "../lib/format.js";
 import { href, refresh } from "../lib/page.js";
+import { hasRole } from "../lib/rights.js";
 import { timeline } from "../parts/charts.js";
 import { suggestQuestion } from "../parts/chat.js";
 import { commandButton } from "../parts/commands.js";
@@ -179,15 +180,16 @@ export function incidentView({ id }) {
         get("incidents", { caused_by: id, limit: ui.PAGE_SIZE }),
       ]);
     },
-    render([incident, { actions }, activity, cause, { incidents: consequences }], { status }) {
+    render([incident, { actions }, activity, cause, { incidents: consequences }], { status, me }) {
+      const isStaff = hasRole(me, "staff");
       const { summary, severity, target, count, last_seen } = incident;
       const about = [ui.badge(severity), stateBadge(incident), ui.meta(target, count === 1 ? "once" : counted(count, "time"), ["last ", ui.when(last_seen)])];
-      const ask = status.model && el("button", { key: "ask", class: "quiet", onclick: () => suggestQuestion(`What caused incident ${id}, and what should I do?`) }, "Ask the model");
+      const ask = isStaff && status.model && el("button", { key: "ask", class: "quiet", onclick: () => suggestQuestion(`What caused incident ${id}, and what should I do?`) }, "Ask the model");
       const untried = el("p", { class: "muted" }, "No action was proposed for this incident.");
       const span = ui.select("Time span", SPANS, choices.span, chooseSpan);
       return [
         ui.backLink("incidents", "Incidents"),
-        ui.heading(summary, el("span", { class: "row" }, about), controls(incident, choices), ask),
+        ui.heading(summary, el("span", { class: "row" }, about), isStaff && controls(incident, choices), ask),
         el(
           "div",
           { class: "columns" },

@@ -118,6 +118,7 @@ class LiveLog {
 
 /** The targets under which watches and tasks keep their lines. */
 async function jobTargets() {
+  if ((await get("me")).targets) return [];
   const [{ watches }, { tasks }] = await Promise.all([get("watches"), get("tasks", { limit: 20 })]);
   return [...watches, ...tasks].map(({ target }) => String(target));
 }

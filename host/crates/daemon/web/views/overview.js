@@ -125,7 +125,7 @@ export function overview() {
       const noTarget = empty("overview", "No server is being watched", "Add a `[[target]]` to the config. It is picked up as you save.");
       const noAction = el("p", { class: "muted" }, "Nothing has been tried yet. Each fix appears here, with whether it worked.");
       return [
-        heading("Overview", meta(counted(targets.length, "target"), counted(rules, "rule"), `${counted(lines, "line")} read`)),
+        heading("Overview", meta(counted(targets.length, "target"), !board.me.targets && counted(rules, "rule"), `${counted(lines, "line")} read`)),
         attention(board, open, serious),
         targets.length ? targets.map((name) => targetCard(name, board.status, health, open)) : el("div", { class: "card" }, noTarget),
         el(

@@ -1,5 +1,6 @@
 import { el } from "../lib/dom.js";
 import { duration, number } from "../lib/format.js";
+import { hasRole } from "../lib/rights.js";
 import { trialBox } from "../parts/trial.js";
 import * as ui from "../parts/widgets.js";
 
@@ -38,14 +39,14 @@ export function packsView() {
   return {
     title: "Packs",
     load: async () => {},
-    render(_, { status }) {
+    render(_, { status, me }) {
       const errors = status.errors.filter(({ file }) => file);
       const kept = el("span", { class: "muted" }, "The last good version keeps running.");
       return [
         ui.heading("Packs", "The rules in force, each in a sandbox of its own."),
         errors.length > 0 && ui.panel("Errors", kept, ui.list(errors.map(ui.mistakeItem))),
         status.loading.length > 0 && el("p", { class: "note info" }, `Loading ${status.loading.join(", ")}…`),
-        trial(status.targets),
+        hasRole(me, "staff") && trial(status.targets),
         el("ul", { class: "packs" }, status.packs.map(packCard)),
       ];
     },

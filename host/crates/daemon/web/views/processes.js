@@ -4,6 +4,7 @@ import { get, post, remove } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { counted, duration, number } from "../lib/format.js";
 import { href } from "../lib/page.js";
+import { hasRole } from "../lib/rights.js";
 import { commandButton } from "../parts/commands.js";
 import * as ui from "../parts/widgets.js";
 
@@ -27,6 +28,7 @@ function links({ action, target }, { approvals }) {
  */
 function watchItem(watch, board) {
   const { id, state, command, cwd, pid, started, matches, note, diagnosis, origin, target: subject } = watch;
+  const isStaff = hasRole(board.me, "staff");
   const path = `watches/${encodeURIComponent(id)}`;
   return ui.item({
     key: id,
@@ -39,8 +41,8 @@ function watchItem(watch, board) {
     ],
     end: [
       links(watch, board),
-      state !== "pending" && commandButton("Restart", { subject, run: () => post(`${path}/restart`), done: `${id} is restarting.` }),
-      origin !== "config" && commandButton(state === "running" ? "Stop" : "Remove", { subject, style: "danger", run: () => remove(path), done: `${id} is gone.` }),
+      isStaff && state !== "pending" && commandButton("Restart", { subject, run: () => post(`${path}/restart`), done: `${id} is restarting.` }),
+      isStaff && origin !== "config" && commandButton(state === "running" ? "Stop" : "Remove", { subject, style: "danger", run: () => remove(path), done: `${id} is gone.` }),
     ],
   });
 }
@@ -62,7 +64,8 @@ function attemptItem({ number: at, outcome, started, duration_ms, reason, diagno
  */
 function taskItem(task, board) {
   const { id, state, open, label, command, attempts, retries, next_attempt, updated, note, history, target: subject } = task;
-  const canRetry = command && (state === "scheduled" || !open);
+  const isStaff = hasRole(board.me, "staff");
+  const canRetry = isStaff && command && (state === "scheduled" || !open);
   const row = ui.item({
     key: id,
     lead: ui.badge(state),
@@ -74,7 +77,7 @@ function taskItem(task, board) {
     end: [
       links(task, board),
       canRetry && commandButton(open ? "Retry now" : "Run again", { subject, run: () => post(`tasks/${id}/retry`), done: `Task ${id} will run.` }),
-      open && commandButton("Cancel", { subject, style: "danger", run: () => post(`tasks/${id}/cancel`), done: `Task ${id} is cancelled.` }),
+      isStaff && open && commandButton("Cancel", { subject, style: "danger", run: () => post(`tasks/${id}/cancel`), done: `Task ${id} is cancelled.` }),
     ],
   });
   const summary = el("summary", {}, `${counted(attempts, "attempt")}${open ? ` of ${number(retries + 1)}` : ""}`);

@@ -3,11 +3,12 @@
 import { get, post } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { counted, number } from "../lib/format.js";
+import { hasRole } from "../lib/rights.js";
 import { commandButton } from "../parts/commands.js";
 import * as ui from "../parts/widgets.js";
 
 /** @import { Route, View } from "../lib/page.js" */
-/** @import { Cluster } from "../lib/shapes.js" */
+/** @import { Cluster, Identity } from "../lib/shapes.js" */
 
 /** @param {string} text */
 function template(text) {
@@ -57,10 +58,11 @@ function button({ id }, label, verb, more) {
 /**
  * @param {Cluster} cluster
  * @param {boolean} hasModel
+ * @param {Identity} me
  */
-function guess(cluster, hasModel) {
+function guess(cluster, hasModel, me) {
   const { answer, inquiry, note } = cluster;
-  const ask = hasModel && inquiry !== "asking" && button(cluster, answer ? "Ask again" : "Ask the model", "explain");
+  const ask = hasRole(me, "staff") && hasModel && inquiry !== "asking" && button(cluster, answer ? "Ask again" : "Ask the model", "explain");
   if (!answer) {
     const idle = hasModel ? "It has not been asked." : "No model is set up. A rule can be drafted without one.";
     return ui.panel("The model's guess", ask, el("p", { class: "muted" }, inquiry === "asking" ? "It is being asked…" : (note ?? idle)));
@@ -80,8 +82,12 @@ function guess(cluster, hasModel) {
   );
 }
 
-/** @param {Cluster} cluster */
-function rule(cluster) {
+/**
+ * @param {Cluster} cluster
+ * @param {Identity} me
+ */
+function rule(cluster, me) {
+  const isStaff = hasRole(me, "staff");
   const { draft, state } = cluster;
   const source = draft && el("pre", {}, draft.toml.trim());
   if (state === "learned") {
@@ -89,17 +95,17 @@ function rule(cluster) {
   }
   if (!draft) {
     const words = el("p", { class: "muted" }, "Picket writes a pattern from these lines, and tries it on the lines that it has kept. Nothing changes until you accept it.");
-    return ui.panel("Rule", null, words, el("div", { class: "row" }, button(cluster, "Draft a rule", "draft", { style: "primary" })));
+    return ui.panel("Rule", null, words, el("div", { class: "row" }, isStaff && button(cluster, "Draft a rule", "draft", { style: "primary" })));
   }
   const verdict = el("strong", {}, draft.objection ? `The backtest rejects it: ${draft.objection}` : "It passes the backtest.");
   const backtest = `It matches ${number(draft.matched)} of ${counted(draft.lines, "retained line")}.`;
-  const accept = !draft.objection && button(cluster, "Accept the rule", "accept", { style: "primary", done: `The rule ${draft.rule} is live.` });
+  const accept = hasRole(me, "admin") && !draft.objection && button(cluster, "Accept the rule", "accept", { style: "primary", done: `The rule ${draft.rule} is live.` });
   return ui.panel(
     "Rule",
     ui.badge("draft"),
     el("p", { class: `note stack tight ${draft.objection ? "bad" : "good"}` }, verdict, backtest),
     source,
-    el("div", { class: "row" }, accept, button(cluster, "Draft again", "draft")),
+    el("div", { class: "row" }, accept, isStaff && button(cluster, "Draft again", "draft")),
   );
 }
 
@@ -111,16 +117,16 @@ export function clusterView({ id }) {
   return {
     title: `Cluster ${id}`,
     load: () => get(`clusters/${id}`),
-    render(cluster, { status }) {
+    render(cluster, { status, me }) {
       const { severity, state, targets, count, last_seen, examples } = cluster;
       const about = [ui.badge(severity), ui.badge(state), ui.meta(targets.join(", "), counted(count, "line"), ["last ", ui.when(last_seen)])];
-      const noise = state === "open" && button(cluster, "Mark as noise", "noise", { done: "Marked as noise." });
+      const noise = hasRole(me, "admin") && state === "open" && button(cluster, "Mark as noise", "noise", { done: "Marked as noise." });
       const lines = el("ol", { class: "evidence mono" }, examples.map((text) => el("li", {}, el("span", { class: "prose" }, text))));
       return [
         ui.backLink("unexplained", "Unexplained"),
         ui.heading(template(cluster.template), el("span", { class: "row" }, about), noise),
         ui.panel("Examples", null, lines),
-        el("div", { class: "columns" }, rule(cluster), guess(cluster, Boolean(status.model))),
+        el("div", { class: "columns" }, rule(cluster, me), guess(cluster, Boolean(status.model), me)),
       ];
     },
   };

@@ -21,6 +21,7 @@ row_struct! {
 row_enum! {
     ActorRow for Actor {
         "operator" => Operator,
+        "user" => User { "name" => name: String },
         "agent" => Agent,
         "model" => Model,
         "config" => Config,
@@ -65,6 +66,7 @@ row_struct! {
 row_enum! {
     OriginRow for Origin {
         "operator" => Operator,
+        "user" => User { "name" => name: String },
         "config" => Config,
         "runner" => Runner,
         "agent" => Agent,
@@ -112,6 +114,8 @@ row_struct! {
         "command" => command: String,
         #[serde(default)]
         "dry_run" => dry_run: bool,
+        #[serde(default)]
+        "reaches_picket" => reaches_picket: bool,
     }
 }
 
@@ -173,6 +177,7 @@ row_enum! {
         "Decided" => Decided {
             "fingerprint" => fingerprint: String,
             "approved" => approved: bool,
+            "by" => by: Option<PrincipalRow>,
         },
         "Asked" => Asked { "action" => action: i64 },
         "Looked" => Looked { "action" => action: i64, "seen" => seen: ObservationRow },

@@ -13,6 +13,7 @@ use picket_core::job::{JobId, JobOwnership, Pattern, Watch, WatchState};
 use picket_core::notice::Owner;
 use picket_core::redact::Level;
 use picket_core::report::{Mended, Report};
+use picket_core::rights::Targets;
 use picket_core::text::printable;
 use picket_core::time::{DAY, Millis};
 use picket_engine::diagnosis::{Judgement, PlacedReport, in_order};
@@ -184,7 +185,7 @@ impl Jobs {
     pub(super) fn begin_results(&mut self, id: &str) -> Result<()> {
         let target = JobId::Watch(id.to_owned()).to_string();
         let filter = IncidentFilter {
-            target: Some(&target),
+            targets: &Targets::one(&target),
             is_resolved: Some(false),
             ..IncidentFilter::ALL
         };
