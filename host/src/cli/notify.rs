@@ -1,12 +1,12 @@
-//! `picket notify`, and what `status` and `doctor` say of channels.
+//! `picket notify`, and what `status` and `doctor` say of channels and the heartbeat.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use futures_util::future::join_all;
-use picket_api::wire::Channel;
-use picket_config::Config;
+use futures_util::future::{join, join_all, try_join_all};
+use picket_api::wire::{Channel, Heartbeat};
+use picket_config::{Config, Service};
 use picket_connectors::{CONNECTORS, Check};
 use picket_core::diagnostic::{Diagnostic, suggest};
 use picket_core::finding::Severity;
@@ -20,7 +20,7 @@ use picket_store::Store;
 use serde_json::json;
 
 use super::args::Query;
-use super::style::{BOLD, DIM, GOOD};
+use super::style::{BOLD, DIM, GOOD, local};
 use super::{style, write_json};
 
 #[derive(clap::Subcommand)]
@@ -29,6 +29,9 @@ pub enum Notify {
     Test {
         /// Send only to this channel
         name: Option<String>,
+        /// Send it as a critical notice, which pings the Discord role and pages whoever is on call
+        #[arg(long)]
+        critical: bool,
         #[command(flatten)]
         query: Query,
     },
@@ -43,7 +46,7 @@ pub enum Notify {
 
 pub fn run(command: &Notify) -> Result<ExitCode> {
     match command {
-        Notify::Test { name, query } => test(name.as_deref(), query),
+        Notify::Test { name, critical, query } => test(name.as_deref(), *critical, query),
         Notify::Digest { name, query } => print_digest(name.as_deref(), query),
     }
 }
@@ -80,7 +83,7 @@ fn print_digest(name: Option<&str>, query: &Query) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn test(name: Option<&str>, query: &Query) -> Result<ExitCode> {
+fn test(name: Option<&str>, is_critical: bool, query: &Query) -> Result<ExitCode> {
     let config = Config::load(&query.config.path()?, CONNECTORS)?;
     if config.channels.is_empty() {
         bail!(Diagnostic::new("there is no channel", "add a [[notify]] to the config"));
@@ -90,25 +93,39 @@ fn test(name: Option<&str>, query: &Query) -> Result<ExitCode> {
         None => config.channels.clone(),
     };
     let senders: Vec<Sender> = chosen.into_iter().map(Sender::new).collect();
-    let message = notify::trial(clock::now())?;
-    let sending = senders.iter().map(|sender| sender.send(&message, &config.redactor));
-    let outcomes = super::runtime()?.block_on(join_all(sending));
-    for (Sender { channel, .. }, outcome) in senders.iter().zip(&outcomes) {
+    let sending = senders.iter().map(async |sender| {
+        for message in notify::trial(&sender.channel, is_critical, clock::now())? {
+            if let Some(error) = sender.send(&message, &config.redactor).await.error() {
+                return Ok(Some(error.to_owned()));
+            }
+        }
+        anyhow::Ok(None)
+    });
+    let errors = super::runtime()?.block_on(try_join_all(sending))?;
+    for (Sender { channel, .. }, error) in senders.iter().zip(&errors) {
         let name = &channel.name;
-        let error = outcome.error();
+        let done = match channel.service {
+            Service::PagerDuty if is_critical => "opened an alert; resolve it in PagerDuty",
+            Service::PagerDuty => "opened an alert and resolved it",
+            _ => "delivered",
+        };
         if query.json {
             let line = json!({ "name": name, "delivered": error.is_none(), "error": error });
             write_json(&mut io::stdout(), &line)?;
         } else {
-            writeln!(io::stdout(), "{name}: {}", error.unwrap_or("delivered"))?;
+            writeln!(io::stdout(), "{name}: {}", error.as_deref().unwrap_or(done))?;
         }
     }
-    Ok(u8::from(outcomes.iter().any(|outcome| outcome.error().is_some())).into())
+    Ok(u8::from(errors.iter().any(Option::is_some)).into())
 }
 
 pub fn check(config: &Config) -> io::Result<Vec<(&'static str, Check)>> {
-    let checks = super::runtime()?.block_on(join_all(config.channels.iter().map(notify::check)));
-    Ok(checks.into_iter().flatten().map(|check| ("notify", check)).collect())
+    let (channels, heartbeat) = super::runtime()?.block_on(join(
+        join_all(config.channels.iter().map(notify::check)),
+        join_all(config.heartbeat.iter().map(notify::check_heartbeat)),
+    ));
+    let channels = channels.into_iter().flatten().map(|check| ("notify", check));
+    Ok(channels.chain(heartbeat.into_iter().flatten().map(|check| ("monitor", check))).collect())
 }
 
 pub fn write_channels(out: &mut impl Write, channels: &[Channel]) -> io::Result<()> {
@@ -132,6 +149,24 @@ pub fn write_channels(out: &mut impl Write, channels: &[Channel]) -> io::Result<
         if let Some(error) = last_error {
             writeln!(out, "    {DIM}last error:{DIM:#} {}", printable(error))?;
         }
+    }
+    Ok(())
+}
+
+pub fn write_heartbeat(out: &mut impl Write, heartbeat: Option<&Heartbeat>) -> io::Result<()> {
+    let Some(Heartbeat { state, error, last_delivery }) = heartbeat else { return Ok(()) };
+    let colour = match state.as_str() {
+        "ok" => GOOD,
+        "starting" => DIM,
+        _ => style::of(Severity::Error),
+    };
+    let last = match last_delivery {
+        Some(time) => format!("last taken at {}", local(*time)),
+        None => "none taken yet".to_owned(),
+    };
+    writeln!(out, "\n{BOLD}Heartbeat{BOLD:#}\n  {colour}{state}{colour:#}  {DIM}{last}{DIM:#}")?;
+    if let Some(error) = error {
+        writeln!(out, "    {}", printable(error))?;
     }
     Ok(())
 }

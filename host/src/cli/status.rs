@@ -88,6 +88,7 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
     super::process::write_status(out, watches)?;
     write_connectors(out, &status.connectors)?;
     super::notify::write_channels(out, &status.channels)?;
+    super::notify::write_heartbeat(out, status.heartbeat.as_ref())?;
     super::model::write_status(out, status.model.as_ref())?;
 
     writeln!(out, "\n{BOLD}Packs{BOLD:#}")?;
@@ -188,6 +189,7 @@ fn is_all_well(status: &Status, watches: &[Watch]) -> bool {
         && status.approvals == 0
         && status.escalations.is_empty()
         && status.errors.is_empty()
+        && status.heartbeat.as_ref().is_none_or(|heartbeat| heartbeat.error.is_none())
         && status.target_states.iter().all(is_in_service)
         && status.sources.iter().all(|source| source.state == "reading")
         && status.connectors.iter().all(|connector| matches!(&*connector.state, "up" | "absent"))

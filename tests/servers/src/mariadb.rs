@@ -185,7 +185,8 @@ impl Drop for MariaDb {
     }
 }
 
-fn make_certificates(folder: &Path) {
+/// Writes `cert.pem` and `key.pem` for 127.0.0.1, and the `ca.pem` that signed them.
+pub(crate) fn make_certificates(folder: &Path) {
     let common = "req -x509 -config /dev/null -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
     for particular in [
         "-subj /CN=authority -keyout ca.key -out ca.pem -addext basicConstraints=CA:TRUE",

@@ -19,6 +19,12 @@ pub const TOKEN: &str = "stand-in-hooks-token";
 pub const KEY: &str = "k3y-0f-the-stand-in-webhook";
 /// The one post of a Discord forum.
 pub const THREAD: &str = "1300000000000000001";
+pub const BOT_TOKEN: &str = "110201543:stand-in-token-0f-the-bot";
+/// The one Telegram group that the bot is in.
+pub const CHAT: &str = "-1001234567890";
+/// That group's id from before it became a supergroup.
+pub const FORMER_CHAT: &str = "-4001";
+pub const ROUTING_KEY: &str = "0123456789abcdef0123456789abcdef";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Service {
@@ -27,6 +33,8 @@ pub enum Service {
     Discord,
     Slack,
     Plain,
+    Telegram,
+    PagerDuty,
 }
 
 /// What goes wrong with one request.
@@ -37,6 +45,8 @@ pub enum Fault {
     RateLimited(u32),
     /// This status, with a page that repeats the path. A redirect leads to this same server.
     Status(u16),
+    /// Status 200 with this text, and yet the request is dropped.
+    Dropped(&'static str),
     /// The request is accepted, and no answer comes.
     Hangs,
 }
@@ -89,8 +99,10 @@ impl Webhook {
     }
 
     pub fn url(&self) -> String {
-        let route =
-            if self.service == Service::OpenClaw { String::new() } else { route(self.service) };
+        let route = match self.service {
+            Service::OpenClaw | Service::Telegram => String::new(),
+            other => route(other),
+        };
         format!("http://{}{route}", self.port.address)
     }
 
@@ -99,6 +111,10 @@ impl Webhook {
         let (kind, token) = match self.service {
             Service::OpenClaw => ("openclaw".to_owned(), format!("token = '{TOKEN}'\n")),
             Service::Plain => ("webhook".to_owned(), String::new()),
+            Service::Telegram => {
+                ("telegram".to_owned(), format!("token = '{BOT_TOKEN}'\nto = '{CHAT}'\n"))
+            }
+            Service::PagerDuty => ("pagerduty".to_owned(), format!("token = '{ROUTING_KEY}'\n")),
             other => (format!("{other:?}").to_lowercase(), String::new()),
         };
         format!("\n[[notify]]\nkind = '{kind}'\nurl = '{}'\n{token}", self.url())
@@ -135,6 +151,20 @@ impl Webhook {
     pub fn texts(&self) -> Vec<String> {
         self.taken().into_iter().map(|request| request.text).collect()
     }
+
+    /// The summaries of the alerts that PagerDuty has open. A trigger with a known key opens none.
+    pub fn open_alerts(&self) -> Vec<String> {
+        let mut open: Vec<Request> = Vec::new();
+        for event in self.taken() {
+            let is_same = |alert: &Request| alert.body["dedup_key"] == event.body["dedup_key"];
+            if event.body["event_action"] == "resolve" {
+                open.retain(|alert| !is_same(alert));
+            } else if !open.iter().any(is_same) {
+                open.push(event);
+            }
+        }
+        open.into_iter().map(|alert| alert.text).collect()
+    }
 }
 
 fn route(service: Service) -> String {
@@ -144,6 +174,8 @@ fn route(service: Service) -> String {
         Service::Discord => format!("/api/webhooks/1/{KEY}"),
         Service::Slack => format!("/services/T1/B1/{KEY}"),
         Service::Plain => format!("/hook/{KEY}"),
+        Service::Telegram => format!("/bot{BOT_TOKEN}/sendMessage"),
+        Service::PagerDuty => "/v2/enqueue".to_owned(),
     }
 }
 
@@ -159,7 +191,8 @@ async fn receive(
         Service::OpenClaw => body["message"].as_str(),
         Service::WeCom => body["text"]["content"].as_str(),
         Service::Discord => body["content"].as_str(),
-        Service::Slack => body["text"].as_str(),
+        Service::Slack | Service::Telegram => body["text"].as_str(),
+        Service::PagerDuty => body["payload"]["summary"].as_str(),
         Service::Plain => str::from_utf8(&bytes).ok(),
     };
     let request = Request {
@@ -183,6 +216,7 @@ async fn receive(
                 let page = answer(status, format!("Cannot POST {uri}"));
                 Some(([(header::LOCATION, "/elsewhere")], page).into_response())
             }
+            Some(Fault::Dropped(text)) => Some(answer(200, text)),
             _ => refusal(service, inbox.settings, &request),
         };
         inbox.requests.push(Request { taken: refusal.is_none(), ..request });
@@ -230,7 +264,10 @@ fn refusal(service: Service, settings: Settings, request: &Request) -> Option<Re
         }
         Service::Slack if !is_known => answer(404, "channel_not_found"),
         Service::Slack if text.is_empty() => answer(400, "invalid_payload"),
+        Service::Telegram if !is_known => telegram(401, "Unauthorized", None),
         _ if !is_known => answer(404, "Not Found"),
+        Service::Telegram => return telegram_refusal(request),
+        Service::PagerDuty => return pagerduty_refusal(request),
         Service::OpenClaw if token.as_deref() != Some(TOKEN) => answer(401, "Unauthorized"),
         Service::OpenClaw if body.to_string().len() > 256 << 10 => {
             openclaw(413, "payload too large")
@@ -250,6 +287,58 @@ fn refusal(service: Service, settings: Settings, request: &Request) -> Option<Re
     })
 }
 
+fn telegram_refusal(Request { body, text, .. }: &Request) -> Option<Response> {
+    let units = text.encode_utf16().count() as u64;
+    let overruns = |entity: &Value| match (entity["offset"].as_u64(), entity["length"].as_u64()) {
+        (Some(offset), Some(length)) => offset + length > units,
+        _ => true,
+    };
+    let mut parameters = None;
+    let why = if body["chat_id"] == FORMER_CHAT {
+        parameters = Some(json!({ "migrate_to_chat_id": CHAT.parse::<i64>().unwrap() }));
+        "group chat was upgraded to a supergroup chat"
+    } else if body["chat_id"] != CHAT {
+        "chat not found"
+    } else if !body["message_thread_id"].is_null() {
+        "message thread not found"
+    } else if text.trim().is_empty() {
+        "message text is empty"
+    } else if text.chars().count() > 4096 {
+        "message is too long"
+    } else if body["entities"].as_array().into_iter().flatten().any(overruns) {
+        "entity ends after the end of the text"
+    } else {
+        return None;
+    };
+    Some(telegram(400, &format!("Bad Request: {why}"), parameters))
+}
+
+fn pagerduty_refusal(Request { body, text, .. }: &Request) -> Option<Response> {
+    let length = |value: &Value| value.as_str().map_or(0, |text| text.chars().count());
+    let payload = &body["payload"];
+    let severities = ["critical", "error", "warning", "info"];
+    let is_whole = match body["event_action"].as_str() {
+        Some("trigger") => {
+            (1..=1024).contains(&text.chars().count())
+                && length(&payload["source"]) > 0
+                && severities.iter().any(|severity| payload["severity"] == *severity)
+        }
+        Some("acknowledge" | "resolve") => length(&body["dedup_key"]) > 0,
+        _ => false,
+    };
+    let error = if length(&body["routing_key"]) != 32 {
+        "Length of 'routing_key' is incorrect (should be 32 characters)"
+    } else if body["routing_key"] != ROUTING_KEY {
+        return Some(answer(400, "Invalid routing key"));
+    } else if !is_whole || length(&body["dedup_key"]) > 255 {
+        "A field is missing or too long"
+    } else {
+        return None;
+    };
+    let message = "Event object is invalid";
+    Some(answer(400, json!({ "status": "invalid event", "message": message, "errors": [error] })))
+}
+
 fn success(service: Service) -> Response {
     match service {
         Service::OpenClaw => answer(200, json!({ "ok": true, "runId": "1" })),
@@ -257,6 +346,10 @@ fn success(service: Service) -> Response {
         Service::Discord => answer(200, json!({ "id": "1" })),
         Service::Slack => answer(200, "ok"),
         Service::Plain => answer(204, ""),
+        Service::Telegram => answer(200, json!({ "ok": true, "result": { "message_id": 1 } })),
+        Service::PagerDuty => {
+            answer(202, json!({ "status": "success", "message": "Event processed" }))
+        }
     }
 }
 
@@ -264,8 +357,21 @@ fn rate_limited(service: Service, seconds: u32) -> Response {
     match service {
         Service::WeCom => wecom(45009, "api freq out of limit"),
         Service::Discord => answer(429, json!({ "retry_after": f64::from(seconds) })),
+        Service::Telegram => {
+            let why = format!("Too Many Requests: retry after {seconds}");
+            telegram(429, &why, Some(json!({ "retry_after": seconds })))
+        }
+        Service::PagerDuty => answer(429, ""),
         _ => ([(header::RETRY_AFTER, seconds.to_string())], answer(429, "")).into_response(),
     }
+}
+
+fn telegram(status: u16, description: &str, parameters: Option<Value>) -> Response {
+    let mut body = json!({ "ok": false, "error_code": status, "description": description });
+    if let Some(parameters) = parameters {
+        body["parameters"] = parameters;
+    }
+    answer(status, body)
 }
 
 fn wecom(code: u32, message: &str) -> Response {

@@ -13,6 +13,7 @@ mod connections;
 mod containers;
 mod defined;
 mod document;
+mod heartbeat;
 mod jobs;
 mod journal;
 mod llm;
@@ -51,6 +52,8 @@ pub use self::connections::{
 pub use self::containers::{ContainerQuery, Selector};
 pub use self::defined::NamedQuery;
 pub use self::document::{Document, literal};
+pub use self::heartbeat::Heartbeat;
+use self::heartbeat::WrittenHeartbeat;
 pub use self::jobs::ConfiguredWatch;
 use self::jobs::{Tasks, Watches, WrittenTasks, WrittenWatch, WrittenWatches};
 pub use self::journal::JournalQuery;
@@ -59,7 +62,9 @@ pub use self::llm::{Llm, Provider, Spending};
 pub use self::lock::{Lock, Pin};
 pub use self::logs::{Feed, Log, SourceId};
 use self::notify::WrittenChannel;
-pub use self::notify::{Channel, OpenClaw, Service};
+pub use self::notify::{
+    BodyTemplate, Channel, Email, MailLogin, MailTls, OpenClaw, Service, TelegramChat, ntfy_topic,
+};
 use self::places::state_dir_or_default;
 pub use self::places::{host_of, locate, state_dir};
 use self::policy::WrittenGrant;
@@ -100,6 +105,7 @@ pub struct Config {
     pub safety: Safety,
     pub targets: Vec<Target>,
     pub channels: Vec<Channel>,
+    pub heartbeat: Option<Heartbeat>,
     pub llm: Option<Llm>,
     pub redactor: Redactor,
 }
@@ -155,6 +161,8 @@ struct WrittenConfig {
     /// A channel that notices go to.
     #[serde(default)]
     notify: Vec<WrittenChannel>,
+    /// An outside monitor, which raises the alarm when Picket stops calling it.
+    heartbeat: Option<WrittenHeartbeat>,
 }
 
 impl Config {
@@ -248,6 +256,8 @@ impl Config {
             written.target.iter().map(|target| target.name.get_ref().as_str()).collect();
         let channels = notify::check(written.notify, &names, document)?;
         let secrets = channels.iter().flat_map(Channel::secrets).chain(document.secrets());
+        let heartbeat = written.heartbeat.map(|table| table.check(document)).transpose()?;
+        let secrets = secrets.chain(heartbeat.iter().flat_map(Heartbeat::secrets));
         let llm =
             written.llm.map(|llm| llm.check(llm::key_from_environment(), document)).transpose()?;
         let keys = [llm::key_from_environment(), llm.as_ref().and_then(|llm| llm.api_key.clone())];
@@ -279,6 +289,7 @@ impl Config {
             safety,
             redactor: Redactor::new(secrets),
             channels,
+            heartbeat,
             llm,
         };
         for (watch, place) in config.watches.configured.iter().zip(places) {

@@ -55,6 +55,13 @@ pub struct Owner {
 }
 
 impl Cause {
+    /// What a summary of several incidents has for a rule. A real rule's name has a slash.
+    pub const SUMMARY: &str = "summary";
+
+    pub fn is_summary(&self) -> bool {
+        matches!(self, Self::Incident { rule: Some(rule), .. } if rule == Self::SUMMARY)
+    }
+
     /// All the incidents that the notice tells of.
     pub fn incidents(&self) -> Vec<i64> {
         match self {

@@ -27,6 +27,7 @@ mod masking;
 mod model;
 mod notices;
 mod outbox;
+mod pages;
 mod probe_uses;
 mod progress;
 mod proposals;

@@ -1,7 +1,8 @@
 //! What the daemon watches, and whether that works.
 
 use picket_api::wire::{
-    Channel, Connector, IncidentOverview, Maintenance, Phase, Source, Status, TargetState,
+    Channel, Connector, Heartbeat, IncidentOverview, Maintenance, Phase, Source, Status,
+    TargetState,
 };
 use picket_core::text::counted;
 use rmcp::model::CallToolResult;
@@ -67,6 +68,10 @@ fn describe(status: &Status) -> Reply {
         let error =
             last_error.as_ref().map(|error| format!("; last error: {error}")).unwrap_or_default();
         reply.line(format!("Channel {name}: {state}, {waiting} waiting{error}"));
+    }
+    if let Some(Heartbeat { state, error, .. }) = &status.heartbeat {
+        let why = error.as_ref().map(|error| format!(" ({error})")).unwrap_or_default();
+        reply.line(format!("Heartbeat: {state}{why}"));
     }
     let packs = status.packs.iter().map(|pack| match pack.state.as_str() {
         "running" => pack.name.clone(),

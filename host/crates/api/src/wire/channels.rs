@@ -18,3 +18,13 @@ pub struct Channel {
     #[schemars(with = "Option<Time>")]
     pub last_delivery: Option<Timestamp>,
 }
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Heartbeat {
+    /// `starting`, `ok`, `failing`, or `withheld` while Picket is not doing its job.
+    pub state: String,
+    /// Why it is failing or withheld.
+    pub error: Option<String>,
+    #[schemars(with = "Option<Time>")]
+    pub last_delivery: Option<Timestamp>,
+}

@@ -6,7 +6,7 @@ use picket_core::diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Channel, IncidentOverview, ModelStatus, TargetState};
+use super::{Action, Channel, Heartbeat, IncidentOverview, ModelStatus, TargetState};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Status {
@@ -23,6 +23,8 @@ pub struct Status {
     pub sources: Vec<Source>,
     pub connectors: Vec<Connector>,
     pub channels: Vec<Channel>,
+    /// None if the config has none.
+    pub heartbeat: Option<Heartbeat>,
     pub model: Option<ModelStatus>,
     /// How many approvals are waiting.
     pub approvals: usize,

@@ -28,6 +28,7 @@ pub use self::table::{Edit, IncidentTable, Selection};
 pub use self::tally::{FindingGroup, Match, Tally};
 pub use self::target_state::{Maintenance, ReportedPhase, Restart, TargetState};
 use crate::finding::{Finding, IncidentHints, Severity};
+use crate::notice::{Cause, Notice};
 use crate::time::Millis;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,6 +99,11 @@ impl Incident {
     /// Whether it waits for a recovery, so that quiet does not end it.
     pub fn is_lasting(&self) -> bool {
         self.hints().until_recovered || self.findings.latest.hints.until_recovered
+    }
+
+    /// Tells of it by itself, as for one that people have so far heard of only in a summary.
+    pub fn first_notice(&self, now: Millis) -> (Cause, Notice) {
+        wording::alarm(self, attention::News::Opened, &[], now)
     }
 
     pub fn identity(&self) -> IncidentKey {

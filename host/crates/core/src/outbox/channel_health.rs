@@ -85,16 +85,20 @@ impl ChannelHealth {
         let (state, wait) = match outcome {
             DeliveryOutcome::Delivered { pause } => (ChannelState::Ok, *pause),
             DeliveryOutcome::Later { after, .. } => (ChannelState::Retrying, backoff.max(*after)),
-            DeliveryOutcome::Busy(_) | DeliveryOutcome::Rejected(_) => (ChannelState::Rejecting, 0),
+            DeliveryOutcome::Partial(_)
+            | DeliveryOutcome::Busy(_)
+            | DeliveryOutcome::Rejected(_) => (ChannelState::Rejecting, 0),
             DeliveryOutcome::Refused(_) => (ChannelState::Refused, AFTER_REFUSAL),
             DeliveryOutcome::Gone(_) => (ChannelState::Gone, 0),
         };
         self.failures = if state == ChannelState::Retrying { self.failures + 1 } else { 0 };
         self.state = state;
         self.not_before = now + wait.min(LONGEST_WAIT);
-        match outcome.error() {
-            Some(error) => self.last_error = Some(error.to_owned()),
-            None => self.last_delivery = Some(now),
+        if let Some(error) = outcome.error() {
+            self.last_error = Some(error.to_owned());
+        }
+        if outcome.has_arrived() {
+            self.last_delivery = Some(now);
         }
     }
 }

@@ -27,6 +27,8 @@ pub struct OutboxMessage {
 pub enum DeliveryOutcome {
     /// The service may ask for a pause before the next.
     Delivered { pause: Millis },
+    /// Some of its recipients have it, so it is not sent again for the others.
+    Partial(String),
     /// The channel is out for now, and for at least `after`.
     Later { why: String, after: Millis },
     /// This message's recipient cannot take it yet. Others may.
@@ -44,7 +46,11 @@ impl DeliveryOutcome {
         match self {
             Self::Delivered { .. } => None,
             Self::Later { why, .. } | Self::Busy(why) | Self::Rejected(why) => Some(why),
-            Self::Refused(why) | Self::Gone(why) => Some(why),
+            Self::Partial(why) | Self::Refused(why) | Self::Gone(why) => Some(why),
         }
+    }
+
+    pub fn has_arrived(&self) -> bool {
+        matches!(self, Self::Delivered { .. } | Self::Partial(_))
     }
 }

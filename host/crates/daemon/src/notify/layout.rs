@@ -1,95 +1,135 @@
 //! A message as text that fits a service, and that can neither ping anyone nor be read as markup.
 //!
-//! Any part of a message may hold log text, so the whole of it goes in one code block. Escaping
-//! each service's markup instead would have to keep up with three dialects.
-
-use std::sync::LazyLock;
+//! Any part of a message may hold log text. So where a service has markup, the whole of it goes in
+//! one code block. Escaping the markup instead would have to keep up with each dialect.
 
 use picket_config::Service;
 use picket_core::notice::Topic;
 use picket_core::outbox::OutboxMessage;
 use picket_core::text::{CUT_MARK, counted};
-use regex::Regex;
+
+use super::style::Style;
 
 const FENCE: &str = "```";
-/// A zero-width space: the text looks the same, and means nothing to the service.
-const BREAK: &str = "\u{200b}";
-/// Kept free for the fence, and for saying how many lines were left out.
+/// Kept free for the fence, a role's mention, and saying how many lines were left out.
 const RESERVE: usize = 60;
+/// PagerDuty takes 1,024 characters, and a header of an e-mail 998.
+const MAX_HEADLINE: usize = 900;
 
-static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(<)([@!#])|(@)(everyone|here|channel|all|所有人)").expect("a valid regex")
-});
+/// The parts of a message. Together with its link, they fit the service.
+pub struct Layout {
+    /// The severity, the target and the title, on one line.
+    pub headline: String,
+    pub paragraphs: Vec<String>,
+    pub log_lines: Vec<String>,
+}
 
+/// The whole message as one text, which ends with its link.
 pub fn text(service: Service, message: &OutboxMessage) -> String {
-    let OutboxMessage { notice, folded, folded_titles, also_on, .. } = message;
-    let link = message.link.as_ref().map(|link| format!("\n{link}")).unwrap_or_default();
-    let mut page = Page { service, room: limit(service) - RESERVE - link.len(), rows: Vec::new() };
-    let label = match notice.event {
-        Topic::Recovery => "ALL CLEAR".to_owned(),
-        Topic::Digest => "DIGEST".to_owned(),
-        _ => notice.severity.name().to_uppercase(),
-    };
-    let targets = match also_on.len() {
-        0 => notice.target.clone(),
-        others => counted(others as u64 + 1, "target"),
-    };
-    page.add(&format!("{label} on {targets}: {}", notice.title), page.room / 3);
-    if !also_on.is_empty() {
-        page.add(&format!("On {}, {}.", notice.target, also_on.join(", ")), page.room / 3);
-        page.add(&format!("The rest is about {}.", notice.target), page.room);
+    let rows = Layout::of(service, message).whole();
+    let link = link_row(message);
+    if Style::of(service).is_fenced {
+        format!("{FENCE}\n{rows}\n{FENCE}{link}")
+    } else {
+        rows + &link
     }
-    let alike = u64::from(*folded) - also_on.len() as u64;
-    if alike > 0 {
-        page.add(&format!("With {} like it.", counted(alike, "more notice")), page.room);
+}
+
+/// Empty if the message has no link.
+pub fn link_row(message: &OutboxMessage) -> String {
+    message.link.as_ref().map(|link| format!("\n{link}")).unwrap_or_default()
+}
+
+impl Layout {
+    pub fn of(service: Service, message: &OutboxMessage) -> Self {
+        Self::in_style(Style::of(service), message)
     }
 
-    let lines: Vec<String> = notice.lines.iter().map(|line| format!("| {line}")).collect();
-    let for_lines = lines.iter().map(|line| page.cost(line)).sum::<usize>().min(page.room / 3);
-    page.room -= for_lines;
-    // No one paragraph may take all the room, or a long command would hide its reason.
-    for (index, detail) in notice.details.iter().enumerate() {
-        let is_last = index + 1 == notice.details.len() && folded_titles.is_empty();
-        page.add(detail, if is_last { page.room } else { page.room * 2 / 3 });
-    }
-    for title in folded_titles {
-        page.add(&format!("+ {title}"), page.room);
-    }
-    page.room += for_lines;
-    page.add_ends(&lines);
+    pub fn in_style(style: Style, message: &OutboxMessage) -> Self {
+        let OutboxMessage { notice, folded, folded_titles, also_on, .. } = message;
+        let room = style.limit - RESERVE - link_row(message).len();
+        let mut page = Page { style, room, rows: Vec::new() };
+        let label = match notice.event {
+            Topic::Recovery => "ALL CLEAR".to_owned(),
+            Topic::Digest => "DIGEST".to_owned(),
+            _ => notice.severity.name().to_uppercase(),
+        };
+        let targets = match also_on.len() {
+            0 => notice.target.clone(),
+            others => counted(others as u64 + 1, "target"),
+        };
+        let headline = format!("{label} on {targets}: {}", notice.title);
+        let headline = page.fit(&headline, MAX_HEADLINE.min(room / 3), style.disarm_headline);
+        let headline = headline.unwrap_or(label);
+        if !also_on.is_empty() {
+            page.add(&format!("On {}, {}.", notice.target, also_on.join(", ")), page.room / 3);
+            page.add(&format!("The rest is about {}.", notice.target), page.room);
+        }
+        let alike = u64::from(*folded) - also_on.len() as u64;
+        if alike > 0 {
+            page.add(&format!("With {} like it.", counted(alike, "more notice")), page.room);
+        }
 
-    let rows = page.rows.join("\n");
-    match service {
-        // WeCom's text messages have no markup, so they need no code block.
-        Service::WeCom => rows + &link,
-        _ => format!("{FENCE}\n{rows}\n{FENCE}{link}"),
+        let quoted = |line: &String| (style.disarm)(&format!("| {line}"));
+        let lines: Vec<String> = notice.lines.iter().map(quoted).collect();
+        let for_lines = lines.iter().map(|line| page.cost(line)).sum::<usize>().min(page.room / 3);
+        page.room -= for_lines;
+        // No one paragraph may take all the room, or a long command would hide its reason.
+        for (index, detail) in notice.details.iter().enumerate() {
+            let is_last = index + 1 == notice.details.len() && folded_titles.is_empty();
+            page.add(detail, if is_last { page.room } else { page.room * 2 / 3 });
+        }
+        for title in folded_titles {
+            page.add(&format!("+ {title}"), page.room);
+        }
+        page.room += for_lines;
+        let log_lines = page.ends_of(&lines);
+        Self { headline, paragraphs: page.rows, log_lines }
+    }
+
+    pub fn whole(&self) -> String {
+        let headline = std::slice::from_ref(&self.headline);
+        [headline, &self.paragraphs, &self.log_lines].concat().join("\n")
+    }
+
+    /// For a service that shows the headline apart. It is never empty.
+    pub fn under_headline(&self) -> String {
+        let parts = [self.paragraphs.join("\n"), self.log_lines.join("\n")];
+        match parts.join("\n\n").trim() {
+            "" => self.headline.clone(),
+            text => text.to_owned(),
+        }
     }
 }
 
 struct Page {
-    service: Service,
+    style: Style,
     room: usize,
     rows: Vec<String>,
 }
 
 impl Page {
-    /// Adds as much of the row as fits in `most`, unless that would say nothing.
     fn add(&mut self, row: &str, most: usize) {
+        let shown = self.fit(row, most, self.style.disarm);
+        self.rows.extend(shown);
+    }
+
+    /// Takes room for as much of the row as fits in `most`, unless that would say nothing.
+    fn fit(&mut self, row: &str, most: usize, disarm: fn(&str) -> String) -> Option<String> {
         const LEAST_CUT: usize = 20;
-        let mut row = row.to_owned();
-        if self.cost(&row) > most {
-            let cut = |end: usize| format!("{}{CUT_MARK}", &row[..end]);
+        let mut shown = disarm(row);
+        if self.cost(&shown) > most {
+            let cut = |end: usize| disarm(&format!("{}{CUT_MARK}", &row[..end]));
             let ends: Vec<usize> = row.char_indices().map(|(at, _)| at).skip(LEAST_CUT).collect();
             let fitting = ends.partition_point(|end| self.cost(&cut(*end)) <= most);
-            let Some(end) = ends[..fitting].last() else { return };
-            row = cut(*end);
+            shown = cut(*ends[..fitting].last()?);
         }
-        self.room -= self.cost(&row);
-        self.rows.push(disarmed(self.service, &row));
+        self.room -= self.cost(&shown);
+        Some(shown)
     }
 
     /// A trace keeps its start and its end, as either may hold the cause.
-    fn add_ends(&mut self, lines: &[String]) {
+    fn ends_of(&mut self, lines: &[String]) -> Vec<String> {
         let mut head = 0;
         let mut tail = lines.len();
         while head < tail {
@@ -101,48 +141,11 @@ impl Page {
         }
         let gap =
             (head < tail).then(|| format!("… {} left out", counted((tail - head) as u64, "line")));
-        let rows = lines[..head].iter().chain(&gap).chain(&lines[tail..]);
-        self.rows.extend(rows.map(|row| disarmed(self.service, row)));
+        lines[..head].iter().chain(&gap).chain(&lines[tail..]).cloned().collect()
     }
 
-    /// The size of a row and its line break, as the service counts it.
+    /// The size of a disarmed row and its line break, as the service counts it.
     fn cost(&self, row: &str) -> usize {
-        let row = disarmed(self.service, row);
-        1 + match self.service {
-            // UTF-16 units are never fewer than characters, so this is safe for either count.
-            Service::Discord | Service::Slack => row.encode_utf16().count(),
-            _ => row.len(),
-        }
+        1 + (self.style.size)(row)
     }
-}
-
-fn limit(service: Service) -> usize {
-    match service {
-        Service::Discord => 2000,
-        Service::WeCom => 2048,
-        Service::Slack => 4000,
-        // Far below the gateway's limit, since a model reads it.
-        Service::OpenClaw | Service::Webhook => 16 << 10,
-    }
-}
-
-fn disarmed(service: Service, row: &str) -> String {
-    let mut row = row.to_owned();
-    // Two passes are needed, since the matches of one pass cannot overlap.
-    for _ in 0..2 {
-        row = MENTION.replace_all(&row, format!("${{1}}${{3}}{BREAK}${{2}}${{4}}")).into_owned();
-        row = row.replace("``", &format!("`{BREAK}`"));
-    }
-    match service {
-        Service::Slack => {
-            unlinked(&row).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-        }
-        Service::WeCom => unlinked(&row),
-        _ => row,
-    }
-}
-
-/// For services that make links even inside a code block or plain text.
-fn unlinked(row: &str) -> String {
-    row.replace("://", &format!(":{BREAK}//")).replace("www.", &format!("www{BREAK}."))
 }

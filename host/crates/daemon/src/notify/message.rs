@@ -1,6 +1,7 @@
 //! Makes a notice fit to leave: redacted, printable and bounded.
 
 use anyhow::{Result, anyhow};
+use picket_config::{Channel, Service};
 use picket_core::finding::Severity;
 use picket_core::notice::{Cause, Notice, Topic};
 use picket_core::outbox::OutboxMessage;
@@ -8,6 +9,8 @@ use picket_core::redact::{Level, Redactor};
 use picket_core::text::{clipped, printable};
 use picket_core::time::Millis;
 use reqwest::Url;
+
+use super::paging;
 
 const LINE_BYTES: usize = 400;
 const DETAIL_BYTES: usize = 2000;
@@ -79,16 +82,20 @@ pub fn link(
     }
 }
 
-/// For `picket notify test`.
-pub fn trial(now: Millis) -> Result<OutboxMessage> {
+/// For `picket notify test`: what to send to this channel, in order.
+pub fn trial(channel: &Channel, is_critical: bool, now: Millis) -> Result<Vec<OutboxMessage>> {
     let notice = Notice {
         event: Topic::Incident,
-        severity: Severity::Info,
+        severity: if is_critical { Severity::Critical } else { Severity::Info },
         target: "picket".to_owned(),
         title: "This is a test".to_owned(),
         details: vec!["Someone ran `picket notify test`. Nothing needs doing.".to_owned()],
         lines: Vec::new(),
         owner: None,
     };
-    write(&notice, Cause::Other, now, &Redactor::default())
+    let message = write(&notice, Cause::Other, now, &Redactor::default())?;
+    // A critical alert is left open, since one that is closed at once may never ring.
+    let is_closed = channel.service == Service::PagerDuty && !is_critical;
+    let closing = is_closed.then(|| paging::closing(message.key.clone(), now));
+    Ok([message].into_iter().chain(closing).collect())
 }

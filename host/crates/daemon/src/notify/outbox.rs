@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use picket_config::{Channel, Config};
+use picket_config::{Channel, Config, Service};
 use picket_core::action::State;
 use picket_core::notice::{Cause, Topic};
 use picket_core::outbox::{ChannelHealth, LONGEST_WAIT, OutboxMessage};
@@ -11,7 +11,7 @@ use picket_core::text::counted;
 use picket_core::time::{DAY, MINUTE, Millis};
 use picket_store::{Backlog, Queued, Store, Unsorted};
 
-use super::{DeliveryOutcome, message, rate_limit, routing, sorting};
+use super::{DeliveryOutcome, message, paging, rate_limit, routing, sorting};
 
 /// How long a message may wait. It is long enough to outlast a weekend.
 pub const MAX_AGE: Millis = 3 * DAY;
@@ -38,7 +38,14 @@ pub struct Delivery {
 struct Routed<'a> {
     channel: &'a str,
     message: OutboxMessage,
-    incidents: Vec<i64>,
+    destination: Destination,
+}
+
+enum Destination {
+    /// With the incidents that it tells of.
+    Queue(Vec<i64>),
+    /// The PagerDuty alert of this incident.
+    Alert(i64),
 }
 
 #[derive(Default)]
@@ -88,7 +95,7 @@ impl Outbox {
             let name = &channel.name;
             if !self.in_flight.contains(name)
                 && !health.is_backing_off(now)
-                && let Some(mut queued) = self.next_due(name, now)?
+                && let Some(mut queued) = self.next_due(channel, now)?
             {
                 round.is_settled = false;
                 let may_gain = has_more && (1..MAX_JOINED).contains(&queued.message.also_on.len());
@@ -125,8 +132,11 @@ impl Outbox {
         // A failure under settings that have since been edited says nothing of the new ones.
         let health = health.filter(|health| health.settings == channel.settings_digest());
         self.store.transaction(|transaction| {
-            if let DeliveryOutcome::Delivered { .. } = outcome {
+            if outcome.has_arrived() {
                 transaction.remove_message(queued.id)?;
+                if paging::is_closing(channel, &queued.message) {
+                    transaction.close_page(&channel.name, &queued.message.key)?;
+                }
             }
             let Some(mut health) = health else { return Ok(()) };
             health.note(outcome, rate_limit::of(channel.service), now);
@@ -200,33 +210,53 @@ impl Outbox {
             message.link = config.public_url.as_ref().and_then(|url| message::link(url, &message));
             for (channel, event) in takers {
                 message.notice.event = event;
-                routed.push(Routed {
-                    channel: &channel.name,
-                    message: message.clone(),
-                    incidents: incidents.clone(),
-                });
+                let route =
+                    |message, destination| Routed { channel: &channel.name, message, destination };
+                if channel.service == Service::PagerDuty && !incidents.is_empty() {
+                    for (incident, trigger) in
+                        paging::triggers(&self.store, config, channel, &message, &incidents)?
+                    {
+                        routed.push(route(trigger, Destination::Alert(incident)));
+                    }
+                } else {
+                    routed.push(route(message.clone(), Destination::Queue(incidents.clone())));
+                }
             }
         }
         self.store.transaction(|transaction| {
-            for Routed { channel, message, incidents } in &routed {
-                sorting::sort(transaction, channel, message, incidents, now)?;
+            for Routed { channel, message, destination } in &routed {
+                match destination {
+                    Destination::Queue(incidents) => {
+                        sorting::sort(transaction, channel, message, incidents, now)?
+                    }
+                    Destination::Alert(incident) => {
+                        paging::queue_trigger(transaction, channel, *incident, message, now)?
+                    }
+                }
             }
             transaction.remove_notices(&ids)
         })?;
         Ok(has_more)
     }
 
-    fn next_due(&mut self, channel: &str, now: Millis) -> Result<Option<Queued>> {
-        while let Some(queued) = self.store.next_message(channel, now, now + LONGEST_WAIT)? {
-            if !self.is_moot(channel, &queued.message, now)? {
-                return Ok(Some(queued));
+    fn next_due(&mut self, channel: &Channel, now: Millis) -> Result<Option<Queued>> {
+        loop {
+            match self.store.next_message(&channel.name, now, now + LONGEST_WAIT)? {
+                Some(queued) if self.is_moot(channel, &queued.message, now)? => {
+                    self.store.transaction(|transaction| transaction.withdraw_message(queued.id))?
+                }
+                Some(queued) => return Ok(Some(queued)),
+                None if paging::queue_closing(&mut self.store, channel, now)? => {}
+                None => return Ok(None),
             }
-            self.store.transaction(|transaction| transaction.withdraw_message(queued.id))?;
         }
-        Ok(None)
     }
 
-    fn is_moot(&self, channel: &str, message: &OutboxMessage, now: Millis) -> Result<bool> {
+    fn is_moot(&self, channel: &Channel, message: &OutboxMessage, now: Millis) -> Result<bool> {
+        if paging::is_closing(channel, message) {
+            return Ok(false);
+        }
+        let channel = &channel.name;
         Ok(match message.cause {
             // Its alarm was shed or withdrawn while it waited.
             _ if message.notice.event == Topic::Recovery

@@ -7,7 +7,14 @@ use picket_core::time::MINUTE;
 
 pub fn of(service: Service) -> RateLimit {
     match service {
-        Service::WeCom => RateLimit { requests: 20, within: MINUTE },
+        // Telegram's limit is that of a group. Mail servers have their own, and say when to wait.
+        Service::WeCom | Service::Telegram | Service::Email => {
+            RateLimit { requests: 20, within: MINUTE }
+        }
+        // By default ntfy takes 60 at once, and then one every five seconds.
+        Service::Ntfy => RateLimit { requests: 60, within: 5 * MINUTE },
+        // PagerDuty allows about 120.
+        Service::PagerDuty => RateLimit { requests: 100, within: MINUTE },
         Service::Slack => RateLimit { requests: 1, within: 1000 },
         // Discord's shorter limits come in its headers. Each message to OpenClaw costs a model's turn.
         Service::Discord | Service::OpenClaw => RateLimit { requests: 30, within: MINUTE },

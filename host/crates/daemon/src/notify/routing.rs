@@ -1,11 +1,16 @@
 //! Which channels a notice goes to.
 
 use picket_config::{Channel, Service};
+use picket_core::finding::Severity;
 use picket_core::notice::{Notice, Topic};
 
 /// The event under which the channel takes the notice, if it does. An all-clear also needs the
 /// channel to have heard of its incident.
 pub fn event_for(channel: &Channel, notice: &Notice) -> Option<Topic> {
+    // Good news must page nobody. An alert is closed by its incident's end, all-clear or not.
+    if channel.service == Service::PagerDuty && notice.severity == Severity::Info {
+        return None;
+    }
     let takes = |event: &Topic| channel.events.as_ref().is_none_or(|all| all.contains(event));
     let event = Some(notice.event);
     let is_of_watch = matches!(notice.event, Topic::Match | Topic::Exit);

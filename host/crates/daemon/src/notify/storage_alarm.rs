@@ -6,14 +6,14 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use anyhow::Result;
-use picket_config::{Channel, Config};
+use picket_config::{Channel, Config, Service};
 use picket_core::finding::Severity;
 use picket_core::notice::{Cause, Notice, Topic};
 use picket_core::outbox::{ChannelHealth, OutboxMessage};
 use picket_core::text::length_of_time;
 use picket_core::time::Millis;
 
-use super::{ChannelReport, DeliveryOutcome, message, rate_limit};
+use super::{ChannelReport, DeliveryOutcome, message, paging, rate_limit};
 
 /// A write that works at its second try is not worth waking anyone for.
 const TELL_AFTER: Duration = Duration::from_secs(2);
@@ -26,6 +26,8 @@ const MAX_WAITING: usize = 4;
 pub struct StorageAlarm {
     trouble: Option<Trouble>,
     queues: Vec<Queue>,
+    /// Of the latest bad news, whose alert in PagerDuty the good news closes.
+    alert_key: String,
 }
 
 /// Its times are since the daemon started, so that setting the clock changes nothing.
@@ -73,7 +75,16 @@ impl StorageAlarm {
         now: Millis,
     ) -> Result<()> {
         let message = message::write(notice, Cause::Other, now, &config.redactor)?;
+        let is_over = notice.severity == Severity::Info;
+        if !is_over {
+            self.alert_key = message.key.clone();
+        }
         for channel in recipients(config) {
+            let message = if is_over && channel.service == Service::PagerDuty {
+                paging::closing(self.alert_key.clone(), now)
+            } else {
+                message.clone()
+            };
             if self.queue(&channel.name).is_none() {
                 let report = reports.iter().find(|report| report.name == channel.name);
                 self.queues.push(Queue {
@@ -87,7 +98,7 @@ impl StorageAlarm {
                 if queue.messages.len() == MAX_WAITING {
                     queue.messages.pop_front();
                 }
-                queue.messages.push_back(message.clone());
+                queue.messages.push_back(message);
             }
         }
         Ok(())
@@ -132,8 +143,8 @@ impl StorageAlarm {
             other => other,
         };
         queue.health.note(outcome, rate_limit::of(queue.channel.service), now);
-        if matches!(outcome, DeliveryOutcome::Delivered { .. } | DeliveryOutcome::Rejected(_)) {
-            queue.messages.retain(|message| message.key != sent.key);
+        if outcome.has_arrived() || matches!(outcome, DeliveryOutcome::Rejected(_)) {
+            queue.messages.retain(|message| message != sent);
         }
     }
 

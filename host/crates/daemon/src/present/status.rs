@@ -53,6 +53,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
     Status {
         connectors,
         channels: status.channels.into_iter().map(Channel::from).collect(),
+        heartbeat: status.heartbeat,
         approvals,
         escalations,
         incidents: IncidentOverview::default(),

@@ -7,8 +7,10 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use picket_api::wire::Status;
+use picket_config::Config;
 use picket_core::finding::Severity;
 use picket_core::redact::{Level, Redactor};
+use picket_engine::packs::PackSet;
 use picket_platform::clock;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -19,6 +21,7 @@ use super::caller::Caller;
 use super::redaction::Redacted;
 use super::routes::{Operation, RoutePart};
 use super::{Api, Failure, reports};
+use crate::service::rule_counts::{RuleCounts, RuleOnTarget};
 
 const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -43,7 +46,13 @@ pub async fn scrape(
     let mut metrics = Metrics { registry: Registry::with_prefix("picket"), redactor };
     metrics.of_daemon(&status);
     metrics.of_targets(&status);
+    metrics.of_channels(&status);
     metrics.of_packs(&status);
+    let rule_counts = api.shared.status().rule_counts.clone();
+    metrics.of_rules(&rule_counts, &config, api.shared.packs().as_deref());
+    let committed_at = api.shared.status().committed_at;
+    let age = committed_at.map(|time| sample([], time.elapsed().as_secs_f64()));
+    metrics.gauge("commit_age_seconds", "Since progress was last saved", age);
     let counts = api.read(|store| store.unresolved_counts(clock::now())).await?;
     let all = counts.iter().map(|group| by_severity(&group.target, group.severity, group.count));
     let help = "Unresolved incidents, without consequences";
@@ -70,10 +79,6 @@ impl Metrics<'_> {
         self.counter("shed_proposals", "For lack of room", only(status.shed_proposals as f64));
         let refused = only(status.refused_records as f64);
         self.counter("refused_records", "Too large or too deep to unwrap", refused);
-        let waiting = status.channels.iter();
-        let waiting =
-            waiting.map(|channel| sample([("channel", &channel.name)], channel.waiting as f64));
-        self.gauge("notices_waiting", "Notices that a channel has yet to take", waiting);
         let tokens = status.model.iter().map(|model| sample([], model.day.tokens as f64));
         self.gauge("model_tokens", "Spent in the last day", tokens);
     }
@@ -106,6 +111,43 @@ impl Metrics<'_> {
         let maintenance = (target_states.iter())
             .map(|state| sample([("target", &state.target)], state.maintenance.is_some()));
         self.gauge("maintenance", "Whether the target is in maintenance", maintenance);
+    }
+
+    fn of_channels(&mut self, status: &Status) {
+        let each = |value: fn(&picket_api::wire::Channel) -> f64| {
+            (status.channels.iter())
+                .map(move |channel| sample([("channel", &channel.name)], value(channel)))
+        };
+        let up = each(|channel| matches!(channel.state.as_str(), "ok" | "untried").into());
+        self.gauge("channel_up", "0 if its last message failed", up);
+        let waiting = each(|channel| channel.waiting.into());
+        self.gauge("notices_waiting", "Notices that a channel has yet to take", waiting);
+        let shed = each(|channel| channel.shed as f64);
+        self.counter("notices_shed", "Given up for their age, or for lack of room", shed);
+        let tried = status.heartbeat.iter().filter(|heartbeat| heartbeat.state != "starting");
+        let up = tried.map(|heartbeat| sample([], heartbeat.state == "ok"));
+        self.gauge("heartbeat_up", "Whether the last heartbeat was sent and taken", up);
+    }
+
+    fn of_rules(&mut self, counts: &RuleCounts, config: &Config, packs: Option<&PackSet>) {
+        let mut rules = Vec::new();
+        for active in packs.iter().flat_map(|set| &set.active).filter(|active| !active.shadow) {
+            let ids = active.pack.manifest.rules.iter().map(|rule| &rule.id);
+            let enabled = ids.filter(|id| !active.disabled_rules.contains(*id));
+            rules.extend(enabled.map(|id| (&active.pack.manifest.name, id)));
+        }
+        let idle = config.targets.iter().flat_map(|target| {
+            let runs = |pack: &String| target.packs.as_ref().is_none_or(|all| all.contains(pack));
+            rules.iter().filter(move |(pack, _)| runs(pack)).map(|&(pack, rule)| RuleOnTarget {
+                target: target.name.clone(),
+                pack: pack.clone(),
+                rule: rule.clone(),
+            })
+        });
+        let samples = counts.with_zeros(idle).into_iter().map(|(of, count)| {
+            sample([("target", &of.target), ("pack", &of.pack), ("rule", &of.rule)], count as f64)
+        });
+        self.counter("findings", "How often a rule has fired", samples);
     }
 
     fn of_packs(&mut self, status: &Status) {

@@ -97,6 +97,7 @@ fn limited(whole: Status, targets: &Targets, store: &Store, redactor: &Redactor)
         stopped: own(whole.stopped, targets, |stopped| &stopped.target),
         dry_run: own(whole.dry_run, targets, |name| name),
         channels: Vec::new(),
+        heartbeat: None,
         model: None,
         shed_proposals: 0,
         unclustered: 0,

@@ -21,6 +21,7 @@ mod owned_task;
 mod pack_folder;
 mod pipeline;
 mod proofs;
+pub(crate) mod rule_counts;
 mod shared;
 mod state_dir;
 mod status;
@@ -74,6 +75,7 @@ impl Scope {
     fn narrow(self, mut config: Config) -> Config {
         config.targets.retain(|_| self == Self::Everything);
         config.llm.take_if(|_| self == Self::Tasks);
+        config.heartbeat.take_if(|_| self == Self::Tasks);
         config
     }
 }

@@ -1,6 +1,7 @@
 //! Runs the outbox, and posts what it hands out. Channels never wait for one another.
 //!
 //! It also raises the alarm when the state cannot be written, since no other thread can send then.
+//! The heartbeat is sent from here too, so that it stops if this thread is stuck.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use picket_config::{Channel, Config};
+use picket_config::{Channel, Config, Heartbeat};
 use picket_core::outbox::OutboxMessage;
 use picket_core::time::MINUTE;
 use picket_platform::clock;
@@ -18,7 +19,9 @@ use tokio::runtime::Handle;
 
 use super::write_check::WriteCheck;
 use super::{ExecutorHandle, Shared};
-use crate::notify::{Delivery, DeliveryOutcome, Outbox, Sender, StorageAlarm};
+use crate::notify::{
+    Delivery, DeliveryOutcome, Outbox, Pulse, Sender, StorageAlarm, send_heartbeat, why_unwell,
+};
 
 /// The outbox is polled, which costs less than a call from each thread that writes notices.
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -31,12 +34,14 @@ const PLAYERS_FRESH_FOR: u64 = 5 * MINUTE;
 pub enum Message {
     Answered(Box<Delivery>, DeliveryOutcome),
     AlarmAnswered { channel: String, message: Box<OutboxMessage>, outcome: DeliveryOutcome },
+    HeartbeatAnswered(Heartbeat, Result<(), String>),
     Stop,
 }
 
 pub struct NotificationWorker {
     outbox: Outbox,
     alarm: StorageAlarm,
+    pulse: Pulse,
     write_check: WriteCheck,
     started: Instant,
     shared: Shared,
@@ -60,6 +65,7 @@ impl NotificationWorker {
         let worker = Self {
             outbox: Outbox::new(store),
             alarm: StorageAlarm::default(),
+            pulse: Pulse::default(),
             write_check: WriteCheck::new(executor),
             started: Instant::now(),
             shared,
@@ -78,6 +84,7 @@ impl NotificationWorker {
             let wait = self.look().unwrap_or_else(|error| self.complain(&error));
             self.write_check.run_if_due(&self.shared);
             self.sound_alarm();
+            self.beat();
             match self.messages.recv_timeout(wait) {
                 Ok(Message::Stop) => return self.drain(),
                 Ok(answer) => self.take(answer),
@@ -96,8 +103,25 @@ impl NotificationWorker {
                 self.alarm.finish(&channel, &message, &outcome, clock::now());
                 self.in_flight -= 1;
             }
+            Message::HeartbeatAnswered(sent, result) => {
+                self.pulse.finish(&sent, result, self.started.elapsed(), clock::now());
+            }
             Message::Stop => {}
         }
+    }
+
+    fn beat(&mut self) {
+        let config = self.shared.config();
+        let why_unwell = || why_unwell(&self.shared.status(), Instant::now());
+        let due =
+            self.pulse.take_due(config.heartbeat.as_ref(), why_unwell, self.started.elapsed());
+        self.shared.update_status(|status| status.heartbeat = self.pulse.report());
+        let Some(heartbeat) = due else { return };
+        let replies = self.replies.clone();
+        self.runtime.spawn(async move {
+            let result = send_heartbeat(&heartbeat, &config.redactor).await;
+            replies.send(Message::HeartbeatAnswered(heartbeat, result)).is_ok()
+        });
     }
 
     fn sound_alarm(&mut self) {

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
+use picket_api::wire::Heartbeat;
 use picket_config::{Config, SourceId};
 use picket_connectors::{ConnectorKind, Metrics, Player};
 use picket_core::diagnostic::Diagnostic;
@@ -11,6 +13,7 @@ use picket_core::time::{MINUTE, Millis};
 use picket_sources::SourceState;
 use tokio::sync::watch;
 
+use super::rule_counts::RuleCounts;
 use crate::notify::ChannelReport;
 
 #[derive(Clone, Default)]
@@ -42,6 +45,10 @@ pub struct DaemonStatus {
     pub outbox_error: Option<String>,
     /// When the latest look at the outbox began, if it found nothing due or in flight.
     pub outbox_settled_at: Option<Millis>,
+    /// When the committer last saved. It does so every second, even while idle.
+    pub committed_at: Option<Instant>,
+    pub rule_counts: RuleCounts,
+    pub heartbeat: Option<Heartbeat>,
 }
 
 #[derive(Clone)]

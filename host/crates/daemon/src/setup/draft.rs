@@ -134,8 +134,17 @@ impl Writer<'_> {
             self.answer("kind", "notify.kind");
             self.answer("url", "notify.url");
             self.answer("url", "notify.gateway");
+            self.answer("url", "notify.topic");
             self.answer("token", "notify.token");
             self.answer("token", "notify.hooks_token");
+            self.answer("token", "notify.bot_token");
+            self.answer("token", "notify.integration_key");
+            self.answer("address", "notify.mail_server");
+            self.answer("user", "notify.user");
+            self.answer("password", "notify.password");
+            self.answer("from", "notify.from");
+            self.answer("to", "notify.chat");
+            self.answer("to", "notify.to");
         }
     }
 

@@ -11,7 +11,12 @@ const RCON: Condition = ("rcon.use", &[YES]);
 const GAME: Condition = ("game.use", &[YES]);
 const MARIADB: Condition = ("mariadb.use", &[YES]);
 const WRITES: Condition = ("mariadb.writes", &[YES]);
-const NOTIFY: Condition = ("notify.kind", &["discord", "slack", "wecom", "openclaw", "webhook"]);
+const NOTIFY: Condition = (
+    "notify.kind",
+    &["discord", "slack", "wecom", "openclaw", "webhook", "ntfy", "telegram", "email", "pagerduty"],
+);
+const TELEGRAM: Condition = ("notify.kind", &["telegram"]);
+const EMAIL: Condition = ("notify.kind", &["email"]);
 const MODEL: Condition = ("model.provider", &["anthropic", "openai-compatible"]);
 const OWN_MODEL: Condition = ("model.provider", &["openai-compatible"]);
 
@@ -29,6 +34,10 @@ const CHANNELS: &[(&str, &str)] = &[
     ("wecom", "WeCom"),
     ("openclaw", "OpenClaw"),
     ("webhook", "Another webhook"),
+    ("ntfy", "ntfy"),
+    ("telegram", "Telegram"),
+    ("email", "E-mail"),
+    ("pagerduty", "PagerDuty"),
 ];
 const PROVIDERS: &[(&str, &str)] =
     &[("none", "None"), ("anthropic", "Anthropic"), ("openai-compatible", "OpenAI-compatible")];
@@ -181,15 +190,40 @@ pub static SECTIONS: &[Section] = &[
             ask("notify.url", Secret, "Webhook address")
                 .help("It holds the webhook's key, so it is hidden.")
                 .when(&[("notify.kind", &["discord", "slack", "wecom", "webhook"])]),
+            ask("notify.topic", Secret, "Topic's address")
+                .help("As in https://ntfy.sh/TOPIC. Whoever guesses the topic can read it, so make it long.")
+                .when(&[("notify.kind", &["ntfy"])]),
             ask("notify.token", Secret, "Bearer token")
                 .optional()
-                .when(&[("notify.kind", &["webhook"])]),
+                .when(&[("notify.kind", &["webhook", "ntfy"])]),
             ask("notify.gateway", Text, "Gateway address")
                 .default("http://127.0.0.1:18789")
                 .when(&[("notify.kind", &["openclaw"])]),
             ask("notify.hooks_token", Secret, "Token")
                 .help("The gateway's hooks.token.")
                 .when(&[("notify.kind", &["openclaw"])]),
+            ask("notify.bot_token", Secret, "Bot's token")
+                .help("@BotFather gives it when you make the bot.")
+                .when(&[TELEGRAM]),
+            ask("notify.chat", Text, "Chat's id")
+                .help("A number, which for a group starts with a minus, or a public channel's @name.")
+                .when(&[TELEGRAM]),
+            ask("notify.mail_server", Text, "Mail server")
+                .help("As in smtp.example.com. Add :PORT unless the port is 587.")
+                .when(&[EMAIL]),
+            ask("notify.user", Text, "User").optional().when(&[EMAIL]),
+            ask("notify.password", Secret, "Password")
+                .help("Many providers want an app password.")
+                .optional()
+                .when(&[EMAIL]),
+            ask("notify.from", Text, "From address")
+                .help("Not needed if the user is that address.")
+                .optional()
+                .when(&[EMAIL]),
+            ask("notify.to", Text, "To address").when(&[EMAIL]),
+            ask("notify.integration_key", Secret, "Integration key")
+                .help("Of an Events API v2 integration. Only critical incidents are sent.")
+                .when(&[("notify.kind", &["pagerduty"])]),
         ],
     },
     Section {

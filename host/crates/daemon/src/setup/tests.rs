@@ -28,6 +28,14 @@ const EVERYTHING: &[(&str, &str)] = &[
     ("mariadb.write_password", "hunter2"),
     ("notify.kind", "webhook"),
     ("notify.url", "https://hooks.example.com/a"),
+    ("notify.hooks_token", "t"),
+    ("notify.topic", "https://ntfy.example.com/a"),
+    ("notify.bot_token", "1:a"),
+    ("notify.chat", "-1"),
+    ("notify.mail_server", "smtp.example.com"),
+    ("notify.from", "picket@example.com"),
+    ("notify.to", "ann@example.com"),
+    ("notify.integration_key", "k"),
     ("model.provider", "openai-compatible"),
 ];
 
@@ -72,9 +80,8 @@ fn every_choice_gives_a_config_that_loads() {
             Kind::Switch => vec![YES, NO],
             _ => continue,
         };
-        let texts = values.iter().map(|value| {
-            load(&[("notify.hooks_token", "t"), (question.key, value)]).expect(question.key).0.text
-        });
+        let texts =
+            values.iter().map(|value| load(&[(question.key, value)]).expect(question.key).0.text);
         let texts: std::collections::HashSet<String> = texts.collect();
         assert_eq!(texts.len(), values.len(), "{} makes no difference", question.key);
     }

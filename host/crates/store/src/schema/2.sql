@@ -170,6 +170,15 @@ CREATE TABLE heard (
 
 CREATE INDEX heard_by_message ON heard (first_message);
 
+-- The alerts that are open at a paging service. One must be closed even if its incident is removed.
+CREATE TABLE pages (
+    id       INTEGER PRIMARY KEY,
+    channel  TEXT NOT NULL,
+    incident INTEGER NOT NULL,
+    key      TEXT NOT NULL, -- by which the service knows it
+    UNIQUE (channel, incident)
+) STRICT;
+
 -- How far each channel's daily digests have come.
 CREATE TABLE digests (
     channel   TEXT PRIMARY KEY,

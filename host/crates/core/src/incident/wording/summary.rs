@@ -96,7 +96,7 @@ pub fn summary(
         entries.iter().map(|entry| entry.incident.fingerprint()).collect();
     let cause = Cause::Incident {
         id: lead.id,
-        rule: Some("summary".to_owned()),
+        rule: Some(Cause::SUMMARY.to_owned()),
         others: entries[1..].iter().map(|entry| entry.incident.id).collect(),
         likeness: Some(short_hash(&format!("{title} {fingerprints:?}"))),
     };

@@ -1,4 +1,4 @@
-use picket_config::Service;
+use picket_config::{BodyTemplate, Service};
 use picket_connectors::http::HttpResponse;
 use picket_core::notice::Owner;
 use picket_core::redact::Redactor;
@@ -67,6 +67,31 @@ proptest! {
             }
             prop_assert!(inside.starts_with("ERROR on ") && inside.contains("7 more notices"));
         }
+
+        message.notice.severity = Severity::Critical;
+        message.link = Some("https://ops.example/#/incidents/1".into());
+        let sent = |kind, keys| {
+            let channel = format!("kind = '{kind}'\nurl = 'http://hook.invalid/topic'\n{keys}");
+            let config = Config::parse(&format!("state_dir = 's'\n[[notify]]\n{channel}")).unwrap();
+            body::of(&config.channels[0], &message)
+        };
+        let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+        let pinging = text(&sent("discord", "ping_role = '18446744073709551615'")["content"]);
+        prop_assert!(pinging.encode_utf16().count() <= 2000 && pinging.matches("<@").count() == 1);
+        let telegram = text(&sent("telegram", "token = 'abcd'\nto = 1")["text"]);
+        prop_assert!(telegram.encode_utf16().count() <= 4096);
+        let summary = text(&sent("pagerduty", "token = 'abcd'")["payload"]["summary"]);
+        prop_assert!(summary.chars().count() <= 1024);
+        prop_assert!(sent("ntfy", "").to_string().len() <= 4000);
+        let own = sent("webhook", "body = { block = '{markdown}', bare = '{text}' }");
+        let block = text(&own["block"]);
+        let bare = text(&own["bare"]);
+        prop_assert!(block.len() <= 4000 && block.matches("``").count() == 2);
+        let broken = bare.matches("@\u{200b}").count();
+        prop_assert!(bare.len() <= 4000 && bare.matches('@').count() == broken);
+        for active in ["@here", "@everyone", "<@", "<!", "https://x"] {
+            prop_assert!(!block.contains(active) && !bare.contains(active), "{active}");
+        }
     }
 }
 
@@ -79,6 +104,32 @@ fn a_long_notice_keeps_each_paragraph_and_both_ends_of_its_lines() {
     for part in ["x…[cut]", "the reason", "| frame 0 ", "lines left out", "| frame 89 "] {
         assert!(text.contains(part), "{part} in {text}");
     }
+}
+
+#[test]
+fn a_body_can_name_every_key_of_the_plain_webhook_and_each_name_has_a_value() {
+    let message = written(&notice("rp", "it broke"));
+    let sent = |keys: &str| body::of(&config("webhook", keys).channels[0], &message);
+    let keys = BodyTemplate::NAMES.map(|name| format!("{name} = '{{{name}}}'")).join("\n");
+    let filled = sent(&format!("[notify.body]\n{keys}"));
+    let mut wanted = sent("");
+    wanted["headline"] = "ERROR on rp: it broke".into();
+    wanted["text"] = "ERROR on rp: it broke".into();
+    wanted["markdown"] = "```\nERROR on rp: it broke\n```".into();
+    assert_eq!(filled, wanted);
+}
+
+#[test]
+fn code_in_a_block_can_be_pasted_and_bare_text_has_no_mention_or_link() {
+    let code = "shared_script '@es_extended/imports.lua' exports['a']:b() [a](b.example)";
+    let message = written(&Notice { details: vec![code.into()], ..notice("rp", "") });
+    let sent = |kind, keys| body::of(&config(kind, keys).channels[0], &message);
+    let own = sent("webhook", "body = { block = '{markdown}', bare = '{text} {details}' }");
+    for block in [&own["block"], &sent("telegram", "token = 'abcd'\nto = 1")["text"]] {
+        assert!(block.as_str().unwrap().contains(code), "{block}");
+    }
+    let bare = own["bare"].as_str().unwrap();
+    assert!(bare.contains("['a']:b()") && !bare.contains("@es") && !bare.contains("]("), "{bare}");
 }
 
 #[test]
@@ -114,6 +165,9 @@ fn an_answer_is_read_by_its_body_and_headers_too() {
             "",
             later(59_000),
         ),
+        (Service::Telegram, 429, &[], r#"{"parameters":{"retry_after":9}}"#, later(9000)),
+        (Service::Ntfy, 429, &[], r#"{"code":42908}"#, later(900_000)),
+        (Service::PagerDuty, 429, &[], "", later(30_000)),
         (Service::Discord, 429, &[], r#"{"retry_after":0.25}"#, later(250)),
         (Service::Discord, 200, &spent, "{}", DeliveryOutcome::Delivered { pause: 1500 }),
     ] {

@@ -4,7 +4,9 @@ mod all_clears;
 mod bodies;
 mod delivery;
 mod digest;
+mod heartbeat;
 mod noise;
+mod paging;
 mod storage_alarm;
 
 use picket_config::Config;

@@ -201,6 +201,10 @@ impl Committer {
         // The status is updated after the commit, so that it never shows progress that a crash
         // would lose.
         self.shared.update_status(|status| {
+            status.committed_at = Some(Instant::now());
+            for changes in &changes {
+                status.rule_counts.add(&changes.findings);
+            }
             status.shed_proposals += shed;
             status.unclustered += unclustered;
             for batch in &batches {

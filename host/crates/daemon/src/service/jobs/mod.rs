@@ -308,7 +308,10 @@ impl Jobs {
         if !(changes.lines.is_empty() && changes.findings.is_empty() && changes.shadowed.is_empty())
         {
             let committed = self.store.commit(changes, now)?;
-            self.shared.update_status(|status| status.unclustered += committed.unclustered);
+            self.shared.update_status(|status| {
+                status.unclustered += committed.unclustered;
+                status.rule_counts.add(&changes.findings);
+            });
             self.shared.live.add_matches(committed.matches);
             *changes = Changes::default();
         }
