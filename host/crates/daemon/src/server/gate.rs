@@ -121,10 +121,12 @@ pub async fn identify(
         (Some(role), Bearer::Operator | Bearer::Agent) if role == AGENT => caller = Caller::AGENT,
         // An agent can do things that a user cannot, so they get only its redaction.
         (Some(role), Bearer::UserToken(_)) if role == AGENT => {
-            caller.rights.role = UserRole::Viewer
+            caller.rights.role = UserRole::Viewer;
         }
         _ => {
-            return Err(Failure::invalid("`Picket-Role` takes only `agent`, and only with a token"));
+            return Err(Failure::invalid(
+                "`Picket-Role` takes only `agent`, and only with a token",
+            ));
         }
     }
     let share = place.take_seat(&caller).await?;
