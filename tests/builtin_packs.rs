@@ -150,7 +150,6 @@ fn chat_that_a_resource_relays_raises_nothing_and_its_own_failures_are_named() {
     ] {
         log.extend(known.map(|typed| format!("{speaker} {typed}\n")));
     }
-    log += "[      script:rp_talk] Ana: No space left on device\n";
     let scratch = Scratch::new();
     let scan = |log: &str| scratch.write("a.log", log).run(&["scan", "a.log", "--json"]).places();
     assert_eq!(scan(&log), [""; 0]);
@@ -160,4 +159,13 @@ fn chat_that_a_resource_relays_raises_nothing_and_its_own_failures_are_named() {
 [       script:logger] Discord: failed to send
 ";
     assert_eq!(scan(own), ["script-error@1", "disk-full@2", "failed@3"]);
+    for (line, place) in [
+        ("[script:backup] Backup: No space left on device", "disk-full@1"),
+        ("[script:okokChat] Error: ENOSPC: no space left on device, write", "disk-full@1"),
+        ("[script:logger] Upload Failed (413): too large", "failed@1"),
+        ("[script:chars] [ERROR] Failed to load character (ID: 12): no row", "error@1"),
+        ("2031-03-02 01:10:44 INFO POST /upload failed: No space left on device", "disk-full@1"),
+    ] {
+        assert_eq!(scan(&format!("{line}\n")), [place], "{line}");
+    }
 }

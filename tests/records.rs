@@ -153,6 +153,8 @@ fn a_failure_that_a_collector_calls_info_is_named() {
         (json!({"MESSAGE": full, "PRIORITY": "6", "_PID": "7"}).to_string(), "disk-full"),
         (format!("<14>Mar  2 01:10:44 web1 till[7]: {full}"), "disk-full"),
         (labelled("OSError: [Errno 28] No space left on device"), "disk-full"),
+        (labelled("ENOSPC: no space left on device, write"), "disk-full"),
+        (labelled("2031/03/02 01:10:44 listen tcp :80: bind: address already in use"), "port-in-use"),
         (labelled("write /srv/till.db: no space left on device"), "disk-full"),
         (labelled("Error: listen EADDRINUSE: address already in use :::5200"), "port-in-use"),
         (labelled("Failed password for root from 192.0.2.4 port 22 ssh2"), "ssh-auth-failure"),

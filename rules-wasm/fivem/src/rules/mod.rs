@@ -55,8 +55,12 @@ pub fn is_others_words(sighting: &Sighting) -> bool {
     let may_quote =
         line.is_from_chat_resource() || (line.may_be_any_programs() && is_routine_record());
     // A chat resource has errors of its own, which start with the runtime's words and not a name.
-    let is_script_error =
-        || line.tags.iter().all(|tag| tag == "js") && Failure::parse(line).is_some();
+    let is_script_error = || {
+        let event = line.message().strip_prefix("event ").and_then(|rest| rest.split_once(' '));
+        line.tags.iter().all(|tag| tag == "js")
+            && (Failure::parse(line).or_else(|| Failure::bare(line)).is_some()
+                || event.is_some_and(|(_, why)| why == "was not safe for net"))
+    };
     line.is_hearsay() || (may_quote && !is_script_error())
 }
 

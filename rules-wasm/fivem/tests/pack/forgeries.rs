@@ -275,4 +275,6 @@ fn a_chat_resources_own_error_is_named() {
     let line =
         "[   script:esx_rpchat] SCRIPT ERROR: @esx_rpchat/main.lua:4: attempt to index a nil value";
     assert_eq!(field(&only(&mut harness(), line), "resource"), Some("esx_rpchat"));
+    let refusal = "[   script:esx_rpchat] event esx_rpchat:send was not safe for net";
+    assert_eq!(only(&mut harness(), refusal).rule, "event-not-safe-for-net");
 }
