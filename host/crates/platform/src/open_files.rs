@@ -33,3 +33,22 @@ pub fn id(metadata: &Metadata) -> u64 {
 pub fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
     file.read_exact_at(bytes, offset)
 }
+
+/// False if it may be on a network, or behind another program.
+#[cfg(target_os = "linux")]
+pub fn is_on_local_disk(file: &File) -> bool {
+    const EXT4: u32 = 0xef53;
+    const XFS: u32 = 0x5846_5342;
+    const BTRFS: u32 = 0x9123_683e;
+    const ZFS: u32 = 0x2fc1_2fc1;
+    const TMPFS: u32 = 0x0102_1994;
+    const OVERLAY: u32 = 0x794c_7630;
+    rustix::fs::fstatfs(file).is_ok_and(|system| {
+        matches!(system.f_type as u32, EXT4 | XFS | BTRFS | ZFS | TMPFS | OVERLAY)
+    })
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_on_local_disk(_: &File) -> bool {
+    false
+}

@@ -54,6 +54,10 @@ impl<File: OpenFile> OpenFile for LogFile<File> {
         self.file.blocks_rotation()
     }
 
+    fn is_on_local_disk(&self) -> bool {
+        self.file.is_on_local_disk()
+    }
+
     fn is_compressed(&self) -> bool {
         self.gzip.is_some()
     }

@@ -59,6 +59,10 @@ pub trait OpenFile: Send + Sync {
     fn blocks_rotation(&self) -> bool {
         false
     }
+    /// Whether a look at its stamp is too quick to be worth another thread, and can never hang.
+    fn is_on_local_disk(&self) -> bool {
+        false
+    }
     /// Whether it reads as more than its stamp says, and cheaply only from start to end.
     fn is_compressed(&self) -> bool {
         false
@@ -100,6 +104,11 @@ impl Stamp {
         self.modified.elapsed().unwrap_or_default().as_millis() as Millis
     }
 
+    /// Only for a path on a local disk, since it blocks. None if it cannot be had.
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        Self::of(&fs::metadata(path).ok()?).ok()
+    }
+
     fn of(metadata: &fs::Metadata) -> io::Result<Self> {
         Ok(Self { size: metadata.len(), modified: metadata.modified()? })
     }
@@ -125,6 +134,7 @@ pub struct LocalFiles;
 pub struct LocalFile {
     file: Arc<File>,
     id: FileId,
+    is_on_local_disk: bool,
 }
 
 impl Files for LocalFiles {
@@ -156,7 +166,11 @@ impl Files for LocalFiles {
                 return Err(io::Error::other("it is not a plain file"));
             }
             let file = File::open(path)?;
-            Ok(LocalFile { id: open_files::id(&file.metadata()?), file: Arc::new(file) })
+            Ok(LocalFile {
+                id: open_files::id(&file.metadata()?),
+                is_on_local_disk: open_files::is_on_local_disk(&file),
+                file: Arc::new(file),
+            })
         })
         .await
     }
@@ -212,7 +226,14 @@ impl OpenFile for LocalFile {
         Some(self.id)
     }
 
+    fn is_on_local_disk(&self) -> bool {
+        self.is_on_local_disk
+    }
+
     async fn stamp(&self) -> io::Result<Stamp> {
+        if self.is_on_local_disk {
+            return Stamp::of(&self.file.metadata()?);
+        }
         let file = self.file.clone();
         blocking(move || Stamp::of(&file.metadata()?)).await
     }

@@ -273,7 +273,9 @@ impl<F: Files> Follower<F> {
 
     async fn glance(&mut self, now: Moment, may_rest: bool) -> io::Result<Glance> {
         let at_path = async {
-            if may_rest || !self.log.files.has_ids() {
+            if may_rest && self.file.as_ref().is_some_and(OpenFile::is_on_local_disk) {
+                Ok(Stamp::at(&self.log.path))
+            } else if may_rest || !self.log.files.has_ids() {
                 self.log.files.stamp(&self.log.path).await
             } else {
                 Ok(None)

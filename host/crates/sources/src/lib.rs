@@ -36,6 +36,7 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use picket_core::lines::{Block, Numbering, Written};
+use picket_core::time::Millis;
 use tokio::sync::{Notify, mpsc};
 
 pub use self::checkpoint::Checkpoint;
@@ -52,7 +53,7 @@ pub use self::rotation::rotated;
 /// Word of a change can be lost, and some file systems give none, so a log is also polled.
 const POLL: Duration = Duration::from_millis(250);
 /// This is still often enough for the next line to count as live.
-const POLL_AT_REST: Duration = Duration::from_secs(1);
+const POLL_AT_REST: Millis = 1000;
 /// A look that takes this long may be on a connection that has died without a word.
 const STALLED: Duration = Duration::from_secs(1);
 
@@ -110,7 +111,7 @@ pub struct MemberUpdate {
 }
 
 impl Update {
-    fn of(state: SourceState) -> Self {
+    pub fn of(state: SourceState) -> Self {
         Self {
             state,
             block: Block::default(),
@@ -214,8 +215,12 @@ pub async fn follow<M>(
             }
         }
         if !has_more {
-            let every = if log.is_at_rest() { POLL_AT_REST } else { POLL };
-            let wait = every.saturating_sub(started.elapsed());
+            let wait = if log.is_at_rest() {
+                // They all wake together, which costs less.
+                Duration::from_millis(POLL_AT_REST - Moment::now().steady % POLL_AT_REST)
+            } else {
+                POLL.saturating_sub(started.elapsed())
+            };
             let _ = tokio::time::timeout(wait, changed.notified()).await;
         }
     }

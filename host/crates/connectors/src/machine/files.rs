@@ -123,6 +123,10 @@ impl OpenFile for MachineFile {
         }
     }
 
+    fn is_on_local_disk(&self) -> bool {
+        matches!(self, Self::Local(file) if file.is_on_local_disk())
+    }
+
     fn blocks_rotation(&self) -> bool {
         matches!(self, Self::Remote(file) if file.sftp.windows)
     }

@@ -53,6 +53,10 @@ impl OpenFile for (Disk, LocalFile) {
         self.1.id().filter(|_| self.0.has_ids)
     }
 
+    fn is_on_local_disk(&self) -> bool {
+        self.1.is_on_local_disk()
+    }
+
     async fn stamp(&self) -> io::Result<Stamp> {
         self.1.stamp().await
     }
