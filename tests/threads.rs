@@ -6,6 +6,7 @@ use picket_test_kit::guest::Guest;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use crate::support::targets::{START_FAILED, game};
 use crate::support::{CONFIG, Daemon, Ran, Scratch, assert_has, eventually, pack};
 
 /// Some 10 ms for each naughty line, which is well within its deadline.
@@ -65,6 +66,44 @@ fn a_stop_does_not_wait_for_a_slow_pack() {
     scratch.append("app.log", &"naughty\n".repeat(9000));
     daemon.await_count("line", 9000);
     // It would fail if it had to give up on a thread.
+    assert!(daemon.stop(Signal::TERM).success());
+}
+
+#[test]
+fn an_action_asks_first_while_a_trusted_pack_is_behind() {
+    let (_server, scratch) = game("[[grant]]\npath = 'packs/guest.wasm'\ntrust = true");
+    scratch.write("packs/guest.wasm", Guest { naughty: SLOW, ..Guest::default() }.build());
+    let daemon = Daemon::start(&scratch);
+    scratch.append("fx.log", &"naughty\n".repeat(4000));
+    daemon.await_lines(4000);
+    scratch.append("fx.log", START_FAILED);
+    let asked = eventually("it asks", || daemon.approvals().pop());
+    assert_has(&asked.to_string(), "The trusted pack guest is in the slow lane");
+}
+
+#[test]
+fn a_burst_that_fills_the_lane_of_a_quick_pack_loses_nothing() {
+    let scratch = Scratch::new();
+    let rule = |n| format!("[[rule]]\nid = 'r{n}'\ntext = 'naughty'\nsummary = 's'\nbefore = 4\n");
+    let extract = "extract = ['(?<a>[a-z]+)[0-9]', '(?<b>[a-z ]+)$']\n";
+    let rules: String = (0..40).map(|n| rule(n) + extract).collect();
+    scratch.write("packs/busy.toml", pack("busy", &rules)).write("app.log", "");
+    let daemon = Daemon::start(&scratch);
+    let line = format!("naughty {}\n", "and more ".repeat(400));
+    scratch.append("app.log", &line.repeat(100));
+    daemon.await_pack("busy", "events", 4000);
+    assert_eq!(daemon.pack("busy")["shed"], 0);
+}
+
+#[test]
+fn a_stop_during_a_reload_and_a_backlog_is_clean() {
+    let scratch = Scratch::new();
+    scratch.write("app.log", "");
+    let daemon = Daemon::start(&scratch);
+    scratch.append("app.log", &format!("error: {}\n", "no stock ".repeat(10)).repeat(200_000));
+    eventually("the flood has begun", || (lines_read(&daemon, "app") > 0).then_some(()));
+    scratch.write("picket.toml", format!("banner = 'b'\n{CONFIG}"));
+    eventually("it reloads", || scratch.read("daemon.err").contains("reloaded").then_some(()));
     assert!(daemon.stop(Signal::TERM).success());
 }
 
@@ -140,9 +179,13 @@ fn the_soft_limit_on_open_files_is_raised() {
 }
 
 #[test]
-fn a_hard_limit_on_open_files_that_is_too_low_is_named() {
+fn a_hard_limit_on_open_files_that_is_too_low_is_one_incident() {
     let scratch = Scratch::new();
-    let _daemon = with_few_open_files(&scratch, "-n");
-    let warning = "200 logs need about 400 open files, but Picket may have only 150";
-    eventually(warning, || scratch.read("daemon.err").contains(warning).then_some(()));
+    let daemon = with_few_open_files(&scratch, "-n");
+    let cause = "Picket may have only 150 open files, so it follows 56 of its 200 logs";
+    daemon.await_status(cause);
+    daemon.await_count("log-unreadable", 1);
+    let [incident] = &daemon.alerts()[..] else { panic!("{:?}", daemon.alerts()) };
+    assert_eq!(incident["cause"], cause);
+    assert_has(incident["advice"].as_str().unwrap(), "LimitNOFILE");
 }

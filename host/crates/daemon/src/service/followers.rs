@@ -6,7 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use picket_config::{Config, Feed, Log, SourceId};
 use picket_connectors::{Connectors, for_target};
+use picket_core::diagnostic::Diagnostic;
 use picket_core::redact::Level;
+use picket_platform::open_files;
 use picket_sources as sources;
 use picket_sources::docker::follow_containers;
 use picket_sources::journal::follow_journal;
@@ -31,6 +33,8 @@ struct Running {
     /// Those that it uses, if it is remote.
     through: Option<Arc<Connectors>>,
     task: OwnedTask,
+    /// False if there were too few open files for it.
+    is_followed: bool,
     _hints: Option<Subscription>,
 }
 
@@ -49,7 +53,8 @@ impl Followers {
     ) -> Result<()> {
         let wanted: HashMap<SourceId, &Log> = config.logs().collect();
         let is_current = |id: &SourceId, running: &Running| {
-            wanted.get(id) == Some(&&running.log)
+            running.is_followed
+                && wanted.get(id) == Some(&&running.log)
                 && running.through.as_ref().is_none_or(|used| Arc::ptr_eq(used, &links[&id.target]))
         };
         for (_, running) in self.running.extract_if(|id, running| !is_current(id, running)) {
@@ -58,20 +63,51 @@ impl Followers {
             running.task.stop();
         }
         let checkpoints = pipelines.configure(config)?;
-        for (id, log) in wanted {
-            if !self.running.contains_key(&id) {
-                let running = self.start(
-                    &id,
-                    log,
-                    &checkpoints,
-                    &links[&id.target],
-                    pipelines.queue(&id.target),
-                    hints,
-                );
-                self.running.insert(id, running);
+        let room = most_logs();
+        let shortage = too_many_logs(config);
+        for (id, log) in config.logs() {
+            if self.running.contains_key(&id) {
+                continue;
             }
+            let queue = pipelines.queue(&id.target);
+            let running = match shortage.clone().filter(|_| self.running.len() >= room) {
+                None => self.start(&id, log, &checkpoints, &links[&id.target], queue, hints),
+                Some(why) => {
+                    // One cause gets one incident.
+                    let is_first = self.running.len() == room;
+                    let state = if is_first {
+                        SourceState::Failing(why.message)
+                    } else {
+                        SourceState::Waiting
+                    };
+                    let checkpoint = checkpoints.get(&id).cloned();
+                    let note = Some("left out, for lack of open files".to_owned());
+                    self.leave_out(
+                        &id,
+                        log,
+                        Update { checkpoint, note, ..Update::of(state) },
+                        queue,
+                    )
+                }
+            };
+            self.running.insert(id, running);
         }
         Ok(())
+    }
+
+    fn leave_out(
+        &self,
+        id: &SourceId,
+        log: &Log,
+        why: Update,
+        queue: mpsc::Sender<Message>,
+    ) -> Running {
+        let packs = self.shared.packs().expect("the packs are loaded before any log is followed");
+        let update = Box::new(SiftedUpdate::new(why, log.format, &packs));
+        let message = Message::Source(Arc::new(id.clone()), update);
+        // The queue closes only when the daemon is stopping.
+        let task = OwnedTask::spawn(&self.runtime, async move { drop(queue.send(message).await) });
+        Running { log: log.clone(), through: None, task, is_followed: false, _hints: None }
     }
 
     fn start(
@@ -143,7 +179,28 @@ impl Followers {
             log: log.clone(),
             through: log.remote.then(|| connectors.clone()),
             task,
+            is_followed: true,
             _hints: subscription,
         }
     }
+}
+
+/// Each log keeps a file open, and needs another for a moment. With any more, they would fail by
+/// turns, and so would the database and the API.
+fn most_logs() -> usize {
+    (open_files::limit().saturating_sub(64) / 3 * 2).try_into().unwrap_or(usize::MAX)
+}
+
+pub fn too_many_logs(config: &Config) -> Option<Diagnostic> {
+    let logs = config.logs().count();
+    let limit = open_files::limit();
+    let room = most_logs();
+    (logs > room).then(|| {
+        Diagnostic::new(
+            format!(
+                "Picket may have only {limit} open files, so it follows {room} of its {logs} logs"
+            ),
+            "raise LimitNOFILE in its systemd unit, or `ulimit -Hn`, and restart it",
+        )
+    })
 }

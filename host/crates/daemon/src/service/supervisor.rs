@@ -12,14 +12,14 @@ use picket_core::redact::Redactor;
 use picket_engine::loading;
 use picket_engine::loading::Loader;
 use picket_engine::packs::{Pack, PackSet};
-use picket_platform::{clock, open_files};
+use picket_platform::clock;
 use picket_sources::{FsWatcher, Subscription};
 use picket_store::Store;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
 
 use super::connections::Connections;
-use super::followers::Followers;
+use super::followers::{Followers, too_many_logs};
 use super::pack_folder::{PackFolder, REMOVAL_GRACE};
 use super::pipeline::Pipelines;
 use super::shared::{InForce, Links};
@@ -126,12 +126,11 @@ impl Supervisor {
         self.apply(true)?;
         self.report();
         self.scrub();
-        let mut rest = LOOK_EVERY;
-        while self.wait(rest) {
+        // The lesser of the last two, since a look that finds a change takes longer.
+        let mut took = [Duration::ZERO; 2];
+        while self.wait((took[0].min(took[1]) * REST_PER_LOOK).clamp(LOOK_EVERY, LONGEST_REST)) {
             let before = clock::thread_time();
             let changed = self.reload_config();
-            rest =
-                ((clock::thread_time() - before) * REST_PER_LOOK).clamp(LOOK_EVERY, LONGEST_REST);
             self.folder.look(&self.config.policy);
             self.apply(changed)?;
             self.watcher.refresh();
@@ -140,6 +139,7 @@ impl Supervisor {
             for pack in self.builtins.iter().chain(&self.folder.running()) {
                 pack.drop_spare_instances();
             }
+            took = [took[1], clock::thread_time() - before];
         }
         Ok(())
     }
@@ -230,10 +230,9 @@ impl Supervisor {
             packs: Some(set.clone()),
             links: links.clone(),
         });
-        if config_changed {
-            self.follow_config(&links)?;
-        }
-        Ok(())
+        let followed = if config_changed { self.follow_config(&links) } else { Ok(()) };
+        // A stop ends a pipeline that has a backlog, before that has taken up the config.
+        if self.shared.stop.is_cancelled() { Ok(()) } else { followed }
     }
 
     fn follow_config(&mut self, links: &Links) -> Result<()> {
@@ -275,7 +274,7 @@ impl Supervisor {
         let mut diagnostics: Vec<Diagnostic> = self.config_error.iter().cloned().collect();
         diagnostics.extend(self.folder.diagnostics(&self.builtins, &self.config.policy));
         diagnostics.extend(idle_grants(&self.config));
-        diagnostics.extend(too_few_open_files(self.config.logs().count(), open_files::limit()));
+        diagnostics.extend(too_many_logs(&self.config));
         if let Some(assembled) = &self.assembled {
             diagnostics.extend_from_slice(&assembled.diagnostics);
             diagnostics.extend(assembled.loaded.iter().filter_map(|pack| pack.memory_diagnostic()));
@@ -290,15 +289,4 @@ impl Supervisor {
             tracing::warn!("{new}");
         }
     }
-}
-
-/// Each log keeps a file open, and needs another while it is being looked at.
-fn too_few_open_files(logs: usize, limit: u64) -> Option<Diagnostic> {
-    let needed = 100 + logs as u64 * 3 / 2;
-    (needed > limit).then(|| {
-        Diagnostic::new(
-            format!("{logs} logs need about {needed} open files, but Picket may have only {limit}"),
-            "raise LimitNOFILE in its systemd unit, or `ulimit -Hn`, and restart it",
-        )
-    })
 }

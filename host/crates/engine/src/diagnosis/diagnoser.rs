@@ -86,7 +86,7 @@ impl Diagnoser {
         let lines_read =
             |name: &StreamName| self.streams.get(name).map_or(u64::MAX, Stream::lines_read);
         self.dispatcher.work_in_slow_lane(&serving, lines_read, now, &mut out);
-        self.numbered(out)
+        self.finished(out)
     }
 
     /// Carries on a saved stream. It counts as behind and cut off until its source says otherwise.
@@ -184,7 +184,7 @@ impl Diagnoser {
             stream.last_came = now;
             self.advance(packs, name, newest, false, now, &mut out);
         }
-        self.numbered(out)
+        self.finished(out)
     }
 
     /// Decides the whole block at once, and also tells what each hit did. It must track state.
@@ -219,7 +219,7 @@ impl Diagnoser {
             self.wake_ups(packs, now.min(horizon), false, now, &mut out);
             self.woken = now;
         }
-        self.numbered(out)
+        self.finished(out)
     }
 
     /// The streams that `tick` may change.
@@ -244,7 +244,7 @@ impl Diagnoser {
         for active in self.serving(packs).collect::<Vec<_>>() {
             self.dispatcher.signal(active, &signal, now, &mut out);
         }
-        self.numbered(out)
+        self.finished(out)
     }
 
     /// Gives each answer to the pack that asked, if that still serves the target and has that probe.
@@ -259,14 +259,14 @@ impl Diagnoser {
             let own: Vec<_> = answers.iter().filter(is_own).cloned().collect();
             self.dispatcher.answers(active, &own, self.time(now), now, &mut out);
         }
-        self.numbered(out)
+        self.finished(out)
     }
 
     /// Decides all that the stream holds, as if it had been quiet for long.
     pub fn flush(&mut self, packs: &PackSet, name: &StreamName, now: Millis) -> Outcome {
         let mut out = Outcome::default();
         self.advance(packs, name, Survey::nothing(), true, now, &mut out);
-        self.numbered(out)
+        self.finished(out)
     }
 
     /// Forgets a stream that has been flushed.
@@ -282,7 +282,7 @@ impl Diagnoser {
     pub fn end_of_input(&mut self, packs: &PackSet, now: Millis) -> Outcome {
         let mut out = Outcome::default();
         self.wake_ups(packs, self.time(now), true, now, &mut out);
-        self.numbered(out)
+        self.finished(out)
     }
 
     /// No hit before this line will give another finding.
@@ -295,6 +295,11 @@ impl Diagnoser {
     /// Changed entries of the packs' state, as pack, key and entry.
     pub fn take_unsaved(&mut self) -> Vec<(String, String, Entry)> {
         self.dispatcher.take_unsaved()
+    }
+
+    fn finished(&self, mut out: Outcome) -> Outcome {
+        self.dispatcher.ask_first_if_trust_is_behind(&mut out.findings);
+        self.numbered(out)
     }
 
     /// Gives the lines that a person will see the numbers by which they can be found.

@@ -315,7 +315,7 @@ impl Dispatcher {
         now: Millis,
         out: &mut Outcome,
     ) -> Vec<Finding> {
-        match self.unless_put_aside(active, call, now) {
+        match self.unless_put_aside(active, call, now, out) {
             Some(call) => self.send_now(active, call, now, out),
             None => Vec::new(),
         }

@@ -24,17 +24,22 @@ const EARNED_PER_MILLISECOND: Duration = Duration::from_micros(50);
 const MAX_DEBT: Duration = Duration::from_millis(250);
 /// This replaces it while the pack is slow on another target, or each of hundreds would be held up.
 const MAX_DEBT_IF_SLOW_ELSEWHERE: Duration = Duration::from_millis(20);
-/// The size of a batch until it is known how long the pack takes over an event.
-const FIRST_BATCH_EVENTS: usize = 4;
-/// Past either of these, the pack is shown no more lines until there is room.
+/// A batch that is expected to take this long is well within the least deadline of a call.
+const BATCH_TIME: Duration = Duration::from_millis(20);
+/// Past either of these, the pack is shown no more lines until there is room, unless it is waited for.
 const MAX_WAITING_EVENTS: usize = 10_000;
 const MAX_WAITING_BYTES: usize = 4 << 20;
+/// A burst can fill the lane of a sound pack. Rather than lose its lines, the target waits this long in
+/// all for a pack that takes no more than that over an event.
+const PATIENCE: Duration = Duration::from_secs(5);
+const QUICK_EVENT: Duration = EARNED_PER_LINE.saturating_mul(10);
 /// The owner is told once the lane holds this much work.
 const WORTH_TELLING: Duration = Duration::from_secs(5);
 
 /// One version of one pack, on one target.
 pub struct Account {
     pub pack: Arc<Pack>,
+    pub is_trusted: bool,
     target: String,
     debt: Duration,
     /// What the latest block's lines have earned beyond the debt. It does not carry over.
@@ -53,6 +58,8 @@ pub struct Lane {
     waiting: VecDeque<Call>,
     bytes: usize,
     has_shed: bool,
+    /// How long its target has waited for room in it.
+    pub waited_for: Duration,
     /// Its findings come too late to be merged with those of other packs.
     pub mergers: BTreeMap<StreamName, Merger>,
 }
@@ -61,6 +68,7 @@ impl Account {
     pub fn new(pack: Arc<Pack>, target: &str, now: Millis) -> Self {
         Self {
             pack,
+            is_trusted: false,
             target: target.to_owned(),
             debt: Duration::ZERO,
             credit: Duration::ZERO,
@@ -77,10 +85,19 @@ impl Account {
         self.credit = Duration::ZERO;
         self.unearned = lines.clone();
         self.review(now);
-        let Some(lane) = self.lane.as_mut().filter(|lane| !lane.has_room(1)) else { return true };
+        let is_waited_for = self.must_be_waited_for();
+        let full = self.lane.as_mut().filter(|lane| !lane.has_room(1) && !is_waited_for);
+        let Some(lane) = full else { return true };
         lane.has_shed = true;
         self.pack.record_shed(lines.end - lines.start);
         false
+    }
+
+    /// Its lane is full, and room should be made now.
+    pub fn must_be_waited_for(&self) -> bool {
+        self.lane.as_ref().is_some_and(|lane| !lane.has_room(1) && lane.waited_for < PATIENCE)
+            && self.per_event.is_some_and(|per_event| per_event <= QUICK_EVENT)
+            && self.pack.with_slow_targets(|slow| slow.names.len() == 1)
     }
 
     pub fn pass_lines_to(&mut self, line: u64) {
@@ -94,7 +111,9 @@ impl Account {
     pub fn charge(&mut self, took: Duration, events: usize) {
         self.debt = (self.debt + took.saturating_sub(self.credit)).min(2 * MAX_DEBT);
         self.credit = self.credit.saturating_sub(took);
-        self.per_event = Some(took / events.max(1) as u32);
+        let latest = took / events.max(1) as u32;
+        // One event can be far from the rule.
+        self.per_event = Some(self.per_event.map_or(latest, |before| (3 * before + latest) / 4));
     }
 
     /// Moves the pack into its lane or out of it, as its debt says.
@@ -120,8 +139,8 @@ impl Account {
 
     /// As many events as the pack is likely to handle within its means.
     pub fn batch_size(&self) -> usize {
-        let Some(per_event) = self.per_event else { return FIRST_BATCH_EVENTS };
-        let means = (self.credit + self.max_debt()).saturating_sub(self.debt).min(MAX_DEBT);
+        let Some(per_event) = self.per_event else { return 1 };
+        let means = (self.credit + self.max_debt()).saturating_sub(self.debt).min(BATCH_TIME);
         ((means.as_nanos() / per_event.as_nanos().max(1)) as usize).clamp(1, MAX_BATCH_EVENTS)
     }
 
@@ -132,8 +151,12 @@ impl Account {
             && self.pack.with_slow_targets(|slow| slow.take_turn_to_tell(&self.target, now))
     }
 
+    pub fn waiting(&self) -> usize {
+        self.lane.as_ref().map_or(0, |lane| lane.waiting.len())
+    }
+
     pub fn has_waiting(&self) -> bool {
-        self.lane.as_ref().is_some_and(|lane| !lane.is_empty())
+        self.waiting() > 0
     }
 
     fn max_debt(&self) -> Duration {
@@ -142,8 +165,15 @@ impl Account {
     }
 
     fn leave_lane(&mut self) {
-        if let Some(lane) = self.lane.take() {
-            self.pack.record_shed(lane.waiting.len() as u64);
+        if self.has_waiting() {
+            let Self { target, pack, .. } = &*self;
+            let count = self.waiting();
+            tracing::warn!(
+                "{target}: pack `{}` misses {count} events of its slow lane",
+                pack.name()
+            );
+        }
+        if self.lane.take().is_some() {
             self.pack.with_slow_targets(|slow| slow.names.remove(&self.target));
         }
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use picket_core::finding::Finding;
 use picket_core::lines::StreamName;
 use picket_core::time::Millis;
 use picket_platform::clock;
@@ -47,6 +48,10 @@ impl Dispatcher {
             if let Some(state) = self.states.get_mut(account.pack.name()) {
                 state.note_gap();
             }
+            let mut successors = packs.active.iter().map(|active| &active.pack);
+            if let Some(successor) = successors.find(|pack| pack.name() == account.pack.name()) {
+                successor.record_shed(account.waiting() as u64);
+            }
         }
     }
 
@@ -74,28 +79,64 @@ impl Dispatcher {
         let Some(&active) = serving.iter().find(|active| is_of(&account, active)) else { return };
         accounts.push(account);
         let end = clock::thread_time() + TURN;
-        while clock::thread_time() < end
-            && let Some(mut call) = self.lane(active).and_then(Lane::pop)
-        {
-            if now.abs_diff(call.context.time) > MAX_LIVE_WAIT {
-                call.mark_as_late();
-            }
-            let stream = call.first_line().map(|_| call.stream.clone());
-            self.drop_expired(active, call.context.time.min(now));
-            let findings = self.send_now(active, call, now, out);
-            let Some((stream, lane)) = stream.zip(self.lane(active)) else {
-                out.report_enabled(findings, active);
-                continue;
-            };
-            let decided = lane.first_line_of(&stream).map_or(lines_read(&stream), |line| line - 1);
-            let merger = lane.mergers.entry(stream).or_default();
-            for finding in findings {
-                merger.hold(finding, active, now);
-            }
-            merger.release(decided, |_| true, out);
+        while clock::thread_time() < end && self.has_waiting(active) {
+            self.make_next_call(active, &lines_read, now, out);
         }
         if self.account(active, now).is_some_and(|account| account.take_turn_to_tell(now)) {
             out.too_slow.push(active.pack.name().to_owned());
+        }
+    }
+
+    /// A trusted pack that is behind cannot hide a finding in time to stop its action.
+    pub fn ask_first_if_trust_is_behind(&self, findings: &mut [Finding]) {
+        let mut accounts = self.accounts.iter().flatten();
+        let Some(behind) = accounts.find(|account| account.is_trusted && account.lane.is_some())
+        else {
+            return;
+        };
+        let name = behind.pack.name();
+        let others = findings.iter_mut().filter(|finding| finding.pack != name);
+        for proposal in others.flat_map(|finding| &mut finding.proposals) {
+            if !std::mem::replace(&mut proposal.ask_first, true) {
+                proposal.reason += &format!(
+                    " (The trusted pack {name} is in the slow lane, so it has had no say.)"
+                );
+            }
+        }
+    }
+
+    fn make_next_call(
+        &mut self,
+        active: &ActivePack,
+        lines_read: impl Fn(&StreamName) -> u64,
+        now: Millis,
+        out: &mut Outcome,
+    ) {
+        let Some(mut call) = self.lane(active).and_then(Lane::pop) else { return };
+        if now.abs_diff(call.context.time) > MAX_LIVE_WAIT {
+            call.mark_as_late();
+        }
+        let stream = call.first_line().map(|_| call.stream.clone());
+        self.drop_expired(active, call.context.time.min(now));
+        let findings = self.send_now(active, call, now, out);
+        let Some((stream, lane)) = stream.zip(self.lane(active)) else {
+            return out.report_enabled(findings, active);
+        };
+        let decided = lane.first_line_of(&stream).map_or(lines_read(&stream), |line| line - 1);
+        let merger = lane.mergers.entry(stream).or_default();
+        for finding in findings {
+            merger.hold(finding, active, now);
+        }
+        merger.release(decided, |_| true, out);
+    }
+
+    fn wait_for_room(&mut self, active: &ActivePack, now: Millis, out: &mut Outcome) {
+        while self.account(active, now).is_some_and(|account| account.must_be_waited_for()) {
+            let before = clock::thread_time();
+            self.make_next_call(active, |_| u64::MAX, now, out);
+            if let Some(lane) = self.lane(active) {
+                lane.waited_for += clock::thread_time() - before;
+            }
         }
     }
 
@@ -105,14 +146,21 @@ impl Dispatcher {
         active: &ActivePack,
         call: Call,
         now: Millis,
+        out: &mut Outcome,
     ) -> Option<Call> {
         let Some(account) = self.account(active, now) else { return Some(call) };
         if let Some(line) = call.last_line() {
             account.pass_lines_to(line);
         }
         account.review(now);
-        let Some(lane) = &mut account.lane else { return Some(call) };
-        let shed = call.one_by_one().map(|alone| u64::from(!lane.push(alone))).sum();
+        if account.lane.is_none() {
+            return Some(call);
+        }
+        let mut shed = 0;
+        for alone in call.one_by_one() {
+            self.wait_for_room(active, now, out);
+            shed += u64::from(!self.lane(active).is_some_and(|lane| lane.push(alone)));
+        }
         if shed > 0 {
             active.pack.record_shed(shed);
             self.state(active).note_gap();
@@ -130,10 +178,12 @@ impl Dispatcher {
     /// None for a built-in pack, since a hostile log must not be able to slow it down.
     pub(super) fn account(&mut self, active: &ActivePack, now: Millis) -> Option<&mut Account> {
         let accounts = self.accounts.as_mut().filter(|_| active.pack.origin != Origin::Builtin)?;
-        match accounts.iter().position(|account| is_of(account, active)) {
-            Some(position) => Some(&mut accounts[position]),
-            None => Some(accounts.push_mut(Account::new(active.pack.clone(), &self.target, now))),
-        }
+        let account = match accounts.iter().position(|account| is_of(account, active)) {
+            Some(position) => &mut accounts[position],
+            None => accounts.push_mut(Account::new(active.pack.clone(), &self.target, now)),
+        };
+        account.is_trusted = active.trusted && !active.shadow;
+        Some(account)
     }
 
     fn lane(&mut self, active: &ActivePack) -> Option<&mut Lane> {
