@@ -110,12 +110,14 @@ fn prometheus_set_up_by_the_manual_counts_rules_fills_each_panel_and_sees_picket
     scratch.write("picket.toml", format!("packs_dir = 'packs'\n{config}{port}"));
     scratch.write("packs/p.toml", pack("p", RULE));
     let rules = read("packaging/monitoring/alerts.yml");
-    scratch.write("state/alerts.yml", &rules);
+    scratch.write("given/alerts.yml", &rules);
     let daemon = Daemon::start(&scratch);
+    daemon.ask(&["user", "add", "prometheus", "--role", "viewer"]);
+    scratch.write("given/token", daemon.ask(&["user", "token", "prometheus"]).stdout);
     let manual = read("docs/monitoring.md");
     let config = manual.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
     let config = config
-        .replace("/etc/prometheus/picket", scratch.path("state").to_str().unwrap())
+        .replace("/etc/prometheus/picket", scratch.path("given").to_str().unwrap())
         .replace("127.0.0.1:7411", &scratch.read("state/address"));
     let quick = "global: { scrape_interval: 1s, evaluation_interval: 1s }";
     let prometheus = Prometheus::start(&format!("{quick}\n{config}"));

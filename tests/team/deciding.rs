@@ -109,6 +109,7 @@ fn staff_cannot_raise_their_rights_through_pickets_own_machine() {
         ("file.move", json!({ "path": users, "to": scratch.path("moved") })),
         ("file.delete", json!({ "path": users })),
         ("file.read", json!({ "path": users })),
+        ("service.stop", json!({ "service": "picket-test-none" })),
     ] {
         let id = ask(&daemon, &ana, kind, args);
         for token in [&ana, &limited] {

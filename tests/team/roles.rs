@@ -14,7 +14,7 @@ use crate::support::{Daemon, Scratch, assert_has, column, eventually, pack};
 const ROLES: [&str; 3] = ["viewer", "staff", "admin"];
 
 /// Any other GET is for viewers, and any other change for admins.
-const FOR_STAFF: [&str; 17] = [
+const FOR_STAFF: [&str; 15] = [
     "POST actions",
     "POST approvals/{id}/approve",
     "POST approvals/{id}/deny",
@@ -29,9 +29,7 @@ const FOR_STAFF: [&str; 17] = [
     "POST mutes",
     "DELETE mutes/{id}",
     "POST tasks/{id}/cancel",
-    "POST tasks/{id}/retry",
     "DELETE watches/{id}",
-    "POST watches/{id}/restart",
 ];
 const READ_BY_ADMINS: [&str; 3] = ["GET model-calls", "GET model-calls/{id}", "GET users"];
 const FOR_NO_USER: [&str; 4] =
@@ -338,4 +336,13 @@ fn a_viewer_neither_reads_nor_finds_a_secret() {
         assert_eq!(read("approvals")["approvals"][0]["digest"].is_string(), is_found);
         assert_eq!(read(&format!("actions/{}", swept["id"]))["output"] != "", is_found);
     }
+}
+
+#[test]
+fn a_change_of_role_keeps_the_limit_to_targets() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(&scratch);
+    daemon.user("add ana --role staff --target app");
+    assert_eq!(daemon.user("set ana --role viewer")["targets"], json!(["app"]));
+    assert_eq!(daemon.user("set ana --role viewer --all-targets")["targets"], json!(null));
 }

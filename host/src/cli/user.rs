@@ -20,8 +20,8 @@ pub enum User {
     Add(WithRights),
     /// List the users, with their roles
     List(Query),
-    /// Replace a user's role and targets
-    Set(WithRights),
+    /// Change a user's role or targets
+    Set(NewRights),
     /// Print a new link for a user; their password and sessions end now
     Invite(Named),
     /// Print a token with a user's rights, for the API; it replaces their last
@@ -45,9 +45,19 @@ pub struct WithRights {
     /// A viewer reads; staff also approve, act and silence; an admin also manages users
     #[arg(long, value_name = "viewer|staff|admin")]
     role: UserRole,
-    /// Limit them to this target; repeat it for more [default: all]
+    /// Limit them to this target; repeat it for more. Without it a new user has all, and any other
+    /// keeps theirs
     #[arg(long, value_name = "NAME")]
     target: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct NewRights {
+    #[command(flatten)]
+    rights: WithRights,
+    /// Lift their limit to some targets
+    #[arg(long, conflicts_with = "target")]
+    all_targets: bool,
 }
 
 impl WithRights {
@@ -66,10 +76,15 @@ pub fn run(command: &User) -> Result<ExitCode> {
             write_invitation(&client, client.add_user(&request)?, query.json)?;
         }
         User::List(query) => write_list(&query.client()?.users()?, query.json)?,
-        User::Set(args) => {
-            let Named { name, query } = &args.user;
-            let request = RightsRequest { role: args.role, targets: args.targets() };
-            let user = query.client()?.set_rights(name, &request)?;
+        User::Set(NewRights { rights, all_targets }) => {
+            let Named { name, query } = &rights.user;
+            let client = query.client()?;
+            let mut targets = rights.targets();
+            if targets.is_none() && !all_targets {
+                let mut users = client.users()?.into_iter();
+                targets = users.find(|user| user.name == *name).and_then(|user| user.targets);
+            }
+            let user = client.set_rights(name, &RightsRequest { role: rights.role, targets })?;
             write_result(&user, query.json, &format!("{}.", standing(&user)))?;
         }
         User::Invite(Named { name, query }) => {

@@ -157,7 +157,7 @@ impl Connector for MachineConnector {
         let remote = ssh::connector::via(target).filter(|_| !is_local);
         let is_about_files =
             !matches!(request, MachineRequest::Sample | MachineRequest::Run { .. });
-        let reaches_picket = is_about_files && remote.is_none();
+        let reaches_picket = (is_about_files || kind.starts_with("service.")) && remote.is_none();
         let via = remote.unwrap_or_else(|| "the machine that Picket runs on".to_owned());
         Ok(Route { reaches_picket, ..Route::new(&request, via) })
     }

@@ -11,7 +11,7 @@ use picket_api::wire::{
 };
 use picket_connectors::kinds_of;
 use picket_core::action;
-use picket_core::action::{ApprovalAnswer, Request};
+use picket_core::action::{ApprovalAnswer, Origin, Request};
 use picket_executor::{LOCAL, NotTaken};
 use picket_platform::clock;
 
@@ -167,10 +167,11 @@ fn as_seen_by(caller: &Caller, mut action: action::Action) -> Action {
     action.into()
 }
 
-/// An agent or a viewer sees only their own output. Otherwise they could read whatever the operator
+/// An agent sees only its own output, and a viewer none. Otherwise they could read whatever a person
 /// reads.
 fn is_hidden_from(caller: &Caller, action: &action::Action) -> bool {
-    caller.is_masked() && action.request.origin != caller.origin()
+    let is_agents_own = caller.origin() == Origin::Agent && action.request.origin == Origin::Agent;
+    caller.is_masked() && !is_agents_own
 }
 
 /// A failure's note quotes the end of the output.

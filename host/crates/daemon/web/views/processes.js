@@ -41,7 +41,7 @@ function watchItem(watch, board) {
     ],
     end: [
       links(watch, board),
-      isStaff && state !== "pending" && commandButton("Restart", { subject, run: () => post(`${path}/restart`), done: `${id} is restarting.` }),
+      hasRole(board.me, "admin") && state !== "pending" && commandButton("Restart", { subject, run: () => post(`${path}/restart`), done: `${id} is restarting.` }),
       isStaff && origin !== "config" && commandButton(state === "running" ? "Stop" : "Remove", { subject, style: "danger", run: () => remove(path), done: `${id} is gone.` }),
     ],
   });
@@ -65,7 +65,7 @@ function attemptItem({ number: at, outcome, started, duration_ms, reason, diagno
 function taskItem(task, board) {
   const { id, state, open, label, command, attempts, retries, next_attempt, updated, note, history, target: subject } = task;
   const isStaff = hasRole(board.me, "staff");
-  const canRetry = isStaff && command && (state === "scheduled" || !open);
+  const canRetry = hasRole(board.me, "admin") && command && (state === "scheduled" || !open);
   const row = ui.item({
     key: id,
     lead: ui.badge(state),

@@ -108,13 +108,18 @@ row_struct! {
     unstored { id: 0 }
 }
 
+/// Schema 1 did not record it, and not knowing is never permission.
+fn unless_known_otherwise() -> bool {
+    true
+}
+
 row_struct! {
     UnredactedRequestRow for UnredactedRequest {
         "arguments" => arguments: BTreeMap<String, String>,
         "command" => command: String,
         #[serde(default)]
         "dry_run" => dry_run: bool,
-        #[serde(default)]
+        #[serde(default = "unless_known_otherwise")]
         "reaches_picket" => reaches_picket: bool,
     }
 }
