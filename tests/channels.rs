@@ -1,6 +1,7 @@
 //! What is particular to each kind of channel. `notifications.rs` tests what they share.
 
 mod chats;
+mod discord_bot;
 mod email;
 mod ntfy;
 mod pagerduty;
@@ -68,6 +69,7 @@ fn a_mistake_is_named_with_its_fix() {
     let mail = "kind = 'email'\naddress = 'mail.invalid'\nfrom = 'a@example.com'";
     let hook = "kind = 'webhook'\nurl = 'http://hook.invalid/'";
     let bot = "kind = 'telegram'\nurl = 'http://hook.invalid/'";
+    let discord = "kind = 'discord'\ntoken = 'hunter2'";
     let login = "to = 'b@example.com'\nuser = 'a'\npassword = 'hunter2'";
     for (keys, said) in [
         ("kind = 'ntfy'\nurl = 'http://hook.invalid/'".into(), "does not end in a topic"),
@@ -77,6 +79,12 @@ fn a_mistake_is_named_with_its_fix() {
         (format!("{bot}\ntoken = 'hunter2'\nto = ['1', '2']"), "one recipient"),
         ("kind = 'pagerduty'\nurl = 'http://hook.invalid/'".into(), "Events API v2"),
         ("kind = 'discord'\nurl = 'http://hook.invalid/'\nping_role = '@Staff'".into(), "Role ID"),
+        (discord.into(), "no channel to post in"),
+        (format!("{discord}\nchannel = '#alerts'"), "Copy Channel ID"),
+        (format!("{discord}\nchannel = 1\nstaff = ['@Mods']"), "Copy Role ID or Copy User ID"),
+        (format!("{discord}\nchannel = 1\nusers = {{ a = 7, b = '7' }}"), "also given for a"),
+        (format!("{discord}\nurl = 'http://hook.invalid/api/webhooks/1/k'"), "cannot have buttons"),
+        ("kind = 'discord'\nchannel = 1".into(), "this bot has no token"),
         (format!("{hook}\nping_role = 1"), "only discord takes `ping_role`"),
         (format!("{hook}\nbody = {{ a = ['{{titel}}'] }}"), "did you mean `title`?"),
         (format!("{hook}\nbody = {{ a = '{{{{title}}}}' }}"), "in single braces"),

@@ -91,7 +91,9 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
     super::notify::write_heartbeat(out, status.heartbeat.as_ref())?;
     super::model::write_status(out, status.model.as_ref())?;
 
-    writeln!(out, "\n{BOLD}Packs{BOLD:#}")?;
+    if !status.packs.is_empty() || !status.loading.is_empty() {
+        writeln!(out, "\n{BOLD}Packs{BOLD:#}")?;
+    }
     let title = |pack: &Pack| format!("{} {}", pack.name, printable(&pack.version));
     let width = status.packs.iter().map(|pack| title(pack).len()).max().unwrap_or(0);
     for pack in &status.packs {
@@ -210,9 +212,10 @@ fn write_targets(out: &mut impl Write, states: &[TargetState]) -> io::Result<()>
     for TargetState { target, phase, maintenance } in known() {
         if let Some(Maintenance { until, by, .. }) = maintenance {
             let until = local(*until);
+            let article = if by.actor == "operator" { "the " } else { "" };
             writeln!(
                 out,
-                "  {target:width$}  {odd}in maintenance{odd:#} until {until} {DIM}(set by the {}){DIM:#}",
+                "  {target:width$}  {odd}in maintenance{odd:#} until {until} {DIM}(set by {article}{}){DIM:#}",
                 by.actor
             )?;
         }

@@ -5,6 +5,7 @@
 
 mod background;
 pub mod caddy;
+pub mod discord;
 pub mod docker;
 pub mod fxserver;
 pub mod journal;

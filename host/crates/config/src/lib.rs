@@ -63,7 +63,8 @@ pub use self::lock::{Lock, Pin};
 pub use self::logs::{Feed, Log, SourceId};
 use self::notify::WrittenChannel;
 pub use self::notify::{
-    BodyTemplate, Channel, Email, MailLogin, MailTls, OpenClaw, Service, TelegramChat, ntfy_topic,
+    BodyTemplate, Channel, DiscordBot, Email, MailLogin, MailTls, OpenClaw, Service, TelegramChat,
+    ntfy_topic,
 };
 use self::places::state_dir_or_default;
 pub use self::places::{host_of, locate, state_dir};

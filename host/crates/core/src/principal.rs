@@ -20,6 +20,10 @@ pub enum Actor {
     User {
         name: String,
     },
+    /// A person whom a channel lists as staff, and who is none of Picket's users.
+    DiscordUser {
+        id: String,
+    },
     Agent,
     Model,
     Config,
@@ -37,6 +41,8 @@ pub enum Via {
     /// A token, as the command line, MCP and scripts use.
     Token,
     Dashboard,
+    /// A button under one of the bot's messages.
+    Discord,
     /// It arose inside the daemon.
     Daemon,
     /// It was recorded by a release that did not note this.
@@ -63,6 +69,7 @@ impl Actor {
     pub fn in_words(&self) -> String {
         match self {
             Self::User { name } => name.clone(),
+            Self::DiscordUser { id } => format!("the Discord user {id}"),
             Self::Picket => "Picket".to_owned(),
             Self::Rule { .. } => format!("the rule {self}"),
             _ => format!("the {self}"),
@@ -75,6 +82,7 @@ impl fmt::Display for Actor {
         match self {
             Self::Operator => f.write_str("operator"),
             Self::User { name } => f.write_str(name),
+            Self::DiscordUser { id } => write!(f, "discord:{id}"),
             Self::Agent => f.write_str("agent"),
             Self::Model => f.write_str("model"),
             Self::Config => f.write_str("config"),
@@ -90,6 +98,7 @@ impl Via {
         match self {
             Self::Token => "token",
             Self::Dashboard => "dashboard",
+            Self::Discord => "discord",
             Self::Daemon => "daemon",
             Self::Unknown => "unknown",
         }
@@ -119,7 +128,8 @@ mod tests {
     fn no_user_can_pass_for_another_actor() {
         use Actor::{Agent, Config, Model, Operator, Picket, Runner};
         let rule = Actor::Rule { pack: "fivem".into(), rule: "crash".into() };
-        for actor in [Operator, Agent, Model, Config, Runner, Picket, rule] {
+        let stranger = Actor::DiscordUser { id: "7".into() };
+        for actor in [Operator, Agent, Model, Config, Runner, Picket, rule, stranger] {
             assert!(user_name(&actor.to_string().to_uppercase()).is_err(), "{actor}");
         }
         for name in ["", "..", "-v", "ana b", "ana:b", "аna", &"a".repeat(65)] {

@@ -5,7 +5,8 @@ use jiff::tz::TimeZone;
 use picket_core::action::{Action, Origin, State};
 use picket_core::finding::Severity;
 use picket_core::notice::{Notice, Topic};
-use picket_core::text::{clipped, length_in_words, printable};
+use picket_core::redact::MASK;
+use picket_core::text::{clipped, length_in_words, printable, with_nothing_hidden};
 use picket_core::time::{HOUR, Millis};
 
 use super::{Intent, LifecycleChange, Plan};
@@ -13,6 +14,11 @@ use super::{Intent, LifecycleChange, Plan};
 /// The reason comes before the command, so it must not be able to push that out of the message.
 const REASON_BYTES: usize = 240;
 const TITLE_COMMAND_BYTES: usize = 60;
+const COMMAND: &str = "Command: ";
+const CAUTION: &str = "Caution: ";
+const TO_ALLOW: &str = "To allow it: ";
+const TO_REFUSE: &str = "To refuse it: ";
+const TO_SEE: &str = "To see anything masked or cut here: picket approvals";
 
 /// None unless the state that it has just entered calls for a person.
 pub fn notice_of(action: &Action, plan: Option<&Plan>) -> Option<Notice> {
@@ -35,6 +41,23 @@ pub fn notice_of(action: &Action, plan: Option<&Plan>) -> Option<Notice> {
     let target = target.clone();
     let lines = request.evidence.clone();
     Some(Notice { event, severity, target, title, details, lines, owner: None })
+}
+
+/// Whether these paragraphs of its notice, as a person will see them, give the whole command and
+/// any caution, with nothing masked, cut or hidden.
+pub fn shows_whole_command(action: &Action, paragraphs: &[String]) -> bool {
+    let Some(unredacted) = &action.unredacted else { return false };
+    let command = &unredacted.command;
+    let has = |lead: &str, text: &str| paragraphs.contains(&format!("{lead}{text}"));
+    !command.contains(MASK)
+        && with_nothing_hidden(command) == *command
+        && has(COMMAND, command)
+        && action.caution.as_ref().is_none_or(|caution| has(CAUTION, caution))
+}
+
+/// Whether this paragraph of an approval's notice only says what to type in a terminal.
+pub fn is_for_terminal(paragraph: &str) -> bool {
+    [TO_ALLOW, TO_REFUSE, TO_SEE].iter().any(|lead| paragraph.starts_with(lead))
 }
 
 /// Such as "restart the resource shop".
@@ -63,14 +86,14 @@ fn approval(action: &Action, plan: Option<&Plan>) -> Vec<String> {
     let details = [
         Some(who_and_why(action)),
         plan.and_then(|plan| plan.checks().detail_for_approver(&action.seen)),
-        Some(format!("Command: {command}")),
-        Some(format!("To allow it: picket approve {id}")),
-        Some(format!("To refuse it: picket deny {id}")),
+        Some(format!("{COMMAND}{command}")),
+        Some(format!("{TO_ALLOW}picket approve {id}")),
+        Some(format!("{TO_REFUSE}picket deny {id}")),
         Some(format!("It would go to {via}.")),
-        action.caution.as_ref().map(|caution| format!("Caution: {caution}")),
+        action.caution.as_ref().map(|caution| format!("{CAUTION}{caution}")),
         action.deadline.and_then(|deadline| expiry(action.updated, deadline, TimeZone::system())),
         Some(format!("Picket asks you first because {note}.")),
-        Some("To see anything masked or cut here: picket approvals".to_owned()),
+        Some(TO_SEE.to_owned()),
     ];
     details.into_iter().flatten().collect()
 }

@@ -87,6 +87,12 @@ impl Store {
         Transaction(&self.connection).heard(channel, incidents)
     }
 
+    /// A message that the service has rejected counts too.
+    pub fn has_message(&self, channel: &str, ordering_key: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM outbox WHERE (channel, ordering_key) = (?, ?))";
+        self.connection.value(sql, [channel, ordering_key])
+    }
+
     pub fn backlog(&self, channel: &str) -> Result<Backlog> {
         let sql = "SELECT ifnull(sum(notices) FILTER (WHERE due IS NOT NULL), 0) AS waiting,
                 ifnull(sum(notices) FILTER (WHERE due IS NULL), 0) AS rejected,

@@ -1,5 +1,6 @@
 //! Where notices go. `docs/notifications.md` describes each key.
 
+mod discord;
 mod email;
 mod template;
 mod written;
@@ -14,11 +15,13 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
+pub use self::discord::DiscordBot;
 pub use self::email::{Email, MailLogin, MailTls};
 pub use self::template::BodyTemplate;
 pub use self::written::{WrittenChannel, check};
 use super::{Document, Spanned};
 
+const DISCORD_URL: &str = "https://discord.com/api/v10";
 const TELEGRAM_URL: &str = "https://api.telegram.org";
 const PAGERDUTY_URL: &str = "https://events.pagerduty.com/v2/enqueue";
 /// A part of a URL that is this long is taken for its key.
@@ -39,6 +42,8 @@ pub struct Channel {
     pub openclaw: OpenClaw,
     /// The id of the Discord role that critical notices ping. It is all digits.
     pub ping_role: Option<String>,
+    /// None for a Discord webhook. With it, there is a `token`, and `url` is that of Discord's API.
+    pub bot: Option<DiscordBot>,
     pub chat: Option<TelegramChat>,
     pub email: Option<Email>,
     pub body: Option<BodyTemplate>,
@@ -108,7 +113,7 @@ impl Channel {
         let mut secrets = Vec::from_iter(self.token.clone());
         if let Some(email) = &self.email {
             secrets.extend(email.login.iter().map(|login| login.password.clone()));
-        } else if ![TELEGRAM_URL, PAGERDUTY_URL].contains(&self.url.reveal()) {
+        } else if ![DISCORD_URL, TELEGRAM_URL, PAGERDUTY_URL].contains(&self.url.reveal()) {
             secrets.extend(secrets_in(&self.url()));
             secrets.push(self.url.clone());
         }
@@ -127,6 +132,7 @@ impl Channel {
             self.token.as_ref().map(Secret::reveal),
             [forward_session_key, agent_id, reply_to],
             self.ping_role,
+            self.bot.as_ref().map(|bot| &bot.channel_id),
             self.chat.as_ref().map(|chat| json!([chat.id, chat.thread_id])),
             self.body.as_ref().map(|template| &template.0),
             email,

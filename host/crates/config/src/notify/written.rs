@@ -1,5 +1,7 @@
 //! A `[[notify]]` table as it is written, and its checks.
 
+use std::collections::BTreeMap;
+
 use picket_core::diagnostic::{Diagnostic, suggest};
 use picket_core::digest::TimeOfDay;
 use picket_core::finding::Severity;
@@ -12,8 +14,8 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use super::{
-    BodyTemplate, Channel, MailTls, OpenClaw, PAGERDUTY_URL, Service, TELEGRAM_URL, TelegramChat,
-    ntfy_topic, web_address,
+    BodyTemplate, Channel, DISCORD_URL, MailTls, OpenClaw, PAGERDUTY_URL, Service, TELEGRAM_URL,
+    TelegramChat, ntfy_topic, web_address,
 };
 use crate::{Document, Spanned};
 
@@ -29,10 +31,10 @@ pub struct WrittenChannel {
     /// The service.
     pub(super) kind: Spanned<Service>,
     /// The webhook, the ntfy topic, or the OpenClaw gateway's base address.
-    url: Option<Spanned<String>>,
-    /// A bearer token for `openclaw`, `webhook` and `ntfy`, the bot's token for `telegram`, or the
-    /// integration key for `pagerduty`.
-    token: Option<Spanned<String>>,
+    pub(super) url: Option<Spanned<String>>,
+    /// A bearer token for `openclaw`, `webhook` and `ntfy`, the bot's token for `discord` and
+    /// `telegram`, or the integration key for `pagerduty`.
+    pub(super) token: Option<Spanned<String>>,
     /// The least that is sent: "warning" by default, or "critical" for `pagerduty`.
     min_severity: Option<Severity>,
     /// Only these targets' notices are sent. A name may end in `*`.
@@ -46,15 +48,21 @@ pub struct WrittenChannel {
     forward_session_key: Option<bool>,
     /// The OpenClaw agent to wake.
     agent_id: Option<String>,
-    /// The OpenClaw channel for that agent's reply. It needs `to`.
-    channel: Option<String>,
+    /// The id of the channel where a Discord bot posts, or the OpenClaw channel for that agent's
+    /// reply, which needs `to`.
+    pub(super) channel: Option<Spanned<Id>>,
+    /// The ids of the Discord roles and people who may use the bot's buttons.
+    pub(super) staff: Option<Vec<Spanned<Id>>>,
+    /// Picket's users with their Discord ids, as in { ana = "1300000000000000007" }. In Discord
+    /// they then have their own name, role and targets.
+    pub(super) users: Option<BTreeMap<String, Spanned<Id>>>,
     /// The addresses for `email`, the chat's id for `telegram`, or whom OpenClaw's reply goes to in
     /// `channel`.
     pub(super) to: Option<Spanned<Recipients>>,
     /// The topic, in a Telegram group that has topics.
     thread_id: Option<u32>,
     /// The id of a Discord role, which critical notices ping.
-    ping_role: Option<Spanned<Id>>,
+    pub(super) ping_role: Option<Spanned<Id>>,
     /// For `webhook`: the JSON to send, with parts of the notice in braces, as in "{title}".
     body: Option<Spanned<Map<String, Value>>>,
     /// The mail server, as HOST or HOST:PORT. The port is 587 by default.
@@ -84,7 +92,7 @@ pub(super) enum Recipients {
 }
 
 impl Id {
-    fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         match self {
             Self::Text(text) => text.trim().to_owned(),
             Self::Number(number) => number.to_string(),
@@ -142,6 +150,7 @@ impl WrittenChannel {
         self.check_keys_fit_kind(document)?;
         let service = *self.kind.get_ref();
         let email = (service == Service::Email).then(|| self.email(document)).transpose()?;
+        let bot = self.bot(document)?;
         let url = match &email {
             Some(email) => format!("smtp://{}", email.server).as_str().into(),
             None => self.url(document)?,
@@ -159,6 +168,7 @@ impl WrittenChannel {
             token: self.token(document)?,
             digest: self.digest(document)?,
             ping_role: self.ping_role(document)?,
+            bot,
             chat: (service == Service::Telegram).then(|| self.chat(document)).transpose()?,
             body: body.transpose()?,
             email,
@@ -189,10 +199,13 @@ impl WrittenChannel {
         let chats = [OpenClaw, WeCom, Discord, Slack, Webhook, Ntfy, Telegram];
         only(&[&chats[..], &[PagerDuty]].concat(), "url", self.url.is_some())?;
         only(&[&chats[..], &[Email]].concat(), "digest", self.digest.is_some())?;
-        only(&[OpenClaw, Webhook, Ntfy, Telegram, PagerDuty], "token", self.token.is_some())?;
+        let with_tokens = [OpenClaw, Discord, Webhook, Ntfy, Telegram, PagerDuty];
+        only(&with_tokens, "token", self.token.is_some())?;
         only(&[OpenClaw], "forward_session_key", self.forward_session_key == Some(true))?;
         only(&[OpenClaw], "agent_id", self.agent_id.is_some())?;
-        only(&[OpenClaw], "channel", self.channel.is_some())?;
+        only(&[OpenClaw, Discord], "channel", self.channel.is_some())?;
+        only(&[Discord], "staff", self.staff.is_some())?;
+        only(&[Discord], "users", self.users.is_some())?;
         only(&[OpenClaw, Telegram, Email], "to", self.to.is_some())?;
         only(&[Telegram], "thread_id", self.thread_id.is_some())?;
         only(&[Discord], "ping_role", self.ping_role.is_some())?;
@@ -230,6 +243,7 @@ impl WrittenChannel {
         let Some(written) = &self.url else {
             return match kind {
                 Service::OpenClaw => Ok(OPENCLAW_URL.into()),
+                Service::Discord if self.token.is_some() => Ok(DISCORD_URL.into()),
                 Service::Telegram => Ok(TELEGRAM_URL.into()),
                 Service::PagerDuty => Ok(PAGERDUTY_URL.into()),
                 _ => Err(document.error_at(&self.kind, "this channel has no `url`", hint)),
@@ -274,18 +288,6 @@ impl WrittenChannel {
         }
     }
 
-    fn ping_role(&self, document: &Document) -> Result<Option<String>, Diagnostic> {
-        let Some(written) = &self.ping_role else { return Ok(None) };
-        match written.get_ref().text().parse::<u64>() {
-            Ok(id) => Ok(Some(id.to_string())),
-            Err(_) => Err(document.error_at(
-                written,
-                "this is not a role's id, which is a long number",
-                "turn on Developer Mode in Discord, right-click the role, and choose Copy Role ID",
-            )),
-        }
-    }
-
     /// For the kinds that take only one.
     fn recipient(&self, document: &Document) -> Result<Option<String>, Diagnostic> {
         let Some(written) = &self.to else { return Ok(None) };
@@ -318,7 +320,8 @@ impl WrittenChannel {
         if self.channel.is_some() != self.to.is_some() {
             return diagnostic("`channel` and `to` go together", "give both, or neither");
         }
-        if self.channel.as_deref() == Some("last") {
+        let channel = self.channel.as_ref().map(|channel| channel.get_ref().text());
+        if channel.as_deref() == Some("last") {
             return diagnostic(
                 "the gateway refuses the channel `last`",
                 "name one, such as telegram",
@@ -327,7 +330,7 @@ impl WrittenChannel {
         Ok(OpenClaw {
             forward_session_key: self.forward_session_key.unwrap_or_default(),
             agent_id: self.agent_id.clone(),
-            reply_to: self.channel.clone().zip(self.recipient(document)?),
+            reply_to: channel.zip(self.recipient(document)?),
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Action, Origin};
-use crate::principal::{Principal, Via};
+use crate::principal::{Actor, Principal, Via};
 use crate::rights::{Rights, UserRole};
 
 /// It carries the person's rights, so that the executor can check them whichever way it came.
@@ -22,6 +22,7 @@ pub struct ApprovalAnswer {
 pub enum Objection {
     NotStaff,
     OwnRequest,
+    MaybeOwnRequest,
     NeedsAdmin,
 }
 
@@ -51,10 +52,13 @@ impl Action {
     ) -> Option<Objection> {
         let reaches_picket = self.unredacted.as_ref().is_some_and(|shown| shown.reaches_picket);
         let is_owners = matches!(self.request.origin, Origin::Operator | Origin::Config);
+        let is_unnamed = matches!(approver.actor, Actor::DiscordUser { .. });
         if !rights.allow(UserRole::Staff, &self.request.target) {
             Some(Objection::NotStaff)
         } else if separate_approver && self.request.principal().actor == approver.actor {
             Some(Objection::OwnRequest)
+        } else if separate_approver && is_unnamed && self.request.origin.is_person() {
+            Some(Objection::MaybeOwnRequest)
         } else if reaches_picket && !is_owners && *rights != Rights::ALL {
             Some(Objection::NeedsAdmin)
         } else {
@@ -70,6 +74,10 @@ impl fmt::Display for Objection {
             Self::OwnRequest => {
                 "you asked for this yourself, and `separate_approver` is on, so someone else must \
                  approve it"
+            }
+            Self::MaybeOwnRequest => {
+                "`separate_approver` is on, and Picket cannot tell whether you asked for this; add \
+                 your Discord id to the channel's `users`, or use the dashboard"
             }
             Self::NeedsAdmin => {
                 "this could read or change Picket's own files, so an admin of all targets must \

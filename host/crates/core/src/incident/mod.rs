@@ -101,9 +101,9 @@ impl Incident {
         self.hints().until_recovered || self.findings.latest.hints.until_recovered
     }
 
-    /// Tells of it by itself, as for one that people have so far heard of only in a summary.
-    pub fn first_notice(&self, now: Millis) -> (Cause, Notice) {
-        wording::alarm(self, attention::News::Opened, &[], now)
+    /// Tells of it as it is now, to people who have had no notice of it by itself.
+    pub fn first_notice(&self, consequences: &[Incident], now: Millis) -> (Cause, Notice) {
+        wording::alarm(self, attention::News::Opened, consequences, now)
     }
 
     pub fn identity(&self) -> IncidentKey {

@@ -83,7 +83,7 @@ impl ChannelHealth {
         self.attempts.drain(..self.attempts.len().saturating_sub(limit.requests));
         let backoff = backoff(self.failures, now);
         let (state, wait) = match outcome {
-            DeliveryOutcome::Delivered { pause } => (ChannelState::Ok, *pause),
+            DeliveryOutcome::Delivered { pause, .. } => (ChannelState::Ok, *pause),
             DeliveryOutcome::Later { after, .. } => (ChannelState::Retrying, backoff.max(*after)),
             DeliveryOutcome::Partial(_)
             | DeliveryOutcome::Busy(_)

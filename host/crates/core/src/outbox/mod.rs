@@ -1,8 +1,10 @@
 //! Messages that wait for a channel, and what the channel has made of earlier ones.
 
 mod channel_health;
+mod post;
 
 pub use self::channel_health::{ChannelHealth, ChannelState, LONGEST_WAIT, RateLimit};
+pub use self::post::{Post, Shown};
 use crate::notice::{Cause, Notice};
 use crate::time::Millis;
 
@@ -25,8 +27,9 @@ pub struct OutboxMessage {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum DeliveryOutcome {
-    /// The service may ask for a pause before the next.
-    Delivered { pause: Millis },
+    /// The service may ask for a pause before the next. `id` is its own for the message, if
+    /// Picket can edit that.
+    Delivered { pause: Millis, id: Option<String> },
     /// Some of its recipients have it, so it is not sent again for the others.
     Partial(String),
     /// The channel is out for now, and for at least `after`.
@@ -42,6 +45,8 @@ pub enum DeliveryOutcome {
 }
 
 impl DeliveryOutcome {
+    pub const DELIVERED: Self = Self::Delivered { pause: 0, id: None };
+
     pub fn error(&self) -> Option<&str> {
         match self {
             Self::Delivered { .. } => None,

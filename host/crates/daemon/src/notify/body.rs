@@ -32,12 +32,17 @@ pub fn of(channel: &Channel, message: &OutboxMessage) -> Value {
     }
 }
 
-fn discord(channel: &Channel, message: &OutboxMessage, text: &str) -> Value {
-    let mut body = json!({
+/// It pings nobody, whatever the text says.
+pub fn quiet_discord(text: &str) -> Value {
+    json!({
         "content": text,
         "allowed_mentions": { "parse": [] },
         "flags": DISCORD_SUPPRESS_EMBEDS,
-    });
+    })
+}
+
+pub fn discord(channel: &Channel, message: &OutboxMessage, text: &str) -> Value {
+    let mut body = quiet_discord(text);
     if let Some(role) = &channel.ping_role
         && message.notice.severity == Severity::Critical
     {

@@ -6,14 +6,18 @@ use picket_core::redact::Redactor;
 use reqwest::Url;
 use tokio::net::TcpStream;
 
+use super::bot::DiscordApi;
 use super::email;
 use super::sender::{CONNECT_WITHIN, quote};
 
-/// It cannot vouch for a key, though it does log in to a mail server.
+/// It cannot vouch for a key, though it does log in to a mail server and try a Discord bot's token.
 pub async fn check(channel: &Channel) -> Vec<Check> {
     let name = &channel.name;
     let url = channel.url();
     let test = format!("`picket notify test {name}` sends to it");
+    if let Some(bot) = DiscordApi::of(channel) {
+        return bot.check(channel, &test).await;
+    }
     let Some(settings) = &channel.email else { return connect(name, &url, &test).await };
     let redactor = Redactor::new(channel.secrets());
     if let Some(error) = email::try_login(settings, |text| quote(text, &url, &redactor)).await {

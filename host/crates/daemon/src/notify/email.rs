@@ -86,7 +86,7 @@ pub async fn send(
         |fault: &Fault| matches!(fault.outcome(&quote), DeliveryOutcome::Rejected(_));
     let telling = faults.iter().min_by_key(|(_, fault)| (!fault.may_pass(), !is_rejection(fault)));
     let Some((to, fault)) = telling else {
-        return DeliveryOutcome::Delivered { pause: 0 };
+        return DeliveryOutcome::DELIVERED;
     };
     let outcome = fault.outcome(&quote);
     if is_broken || faults.len() == email.to.len() {

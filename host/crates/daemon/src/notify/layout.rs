@@ -26,13 +26,18 @@ pub struct Layout {
 
 /// The whole message as one text, which ends with its link.
 pub fn text(service: Service, message: &OutboxMessage) -> String {
-    let rows = Layout::of(service, message).whole();
+    text_in(Style::of(service), message)
+}
+
+pub fn text_in(style: Style, message: &OutboxMessage) -> String {
+    let rows = Layout::in_style(style, message).whole();
     let link = link_row(message);
-    if Style::of(service).is_fenced {
-        format!("{FENCE}\n{rows}\n{FENCE}{link}")
-    } else {
-        rows + &link
-    }
+    if style.is_fenced { fenced(&rows) + &link } else { rows + &link }
+}
+
+/// The rows must be disarmed.
+pub fn fenced(rows: &str) -> String {
+    format!("{FENCE}\n{rows}\n{FENCE}")
 }
 
 /// Empty if the message has no link.

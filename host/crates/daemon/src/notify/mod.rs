@@ -4,10 +4,12 @@
 //! `sorting` queues or folds it. The `outbox` says what to send when, from each channel's
 //! health. All of those take the time as an argument. Only the `sender` has a socket.
 //! For PagerDuty, `paging` takes the place of `sorting`, to keep one alert for each incident.
+//! A Discord `bot` also edits what it has sent, and its edits queue like other messages.
 //! The `storage_alarm` alone goes round the outbox, to say that nothing can be saved.
 //! The `heartbeat` is no notice: it tells a monitor that all of this still works.
 
 mod body;
+pub(crate) mod bot;
 mod checkup;
 mod digest;
 mod email;

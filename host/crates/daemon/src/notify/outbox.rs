@@ -1,6 +1,6 @@
 //! Says what to send, and takes in what came of it. Each channel has one message out at a time.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use picket_config::{Channel, Config, Service};
@@ -11,6 +11,7 @@ use picket_core::text::counted;
 use picket_core::time::{DAY, MINUTE, Millis};
 use picket_store::{Backlog, Queued, Store, Unsorted};
 
+use super::bot::{self, Editor, View};
 use super::{DeliveryOutcome, message, paging, rate_limit, routing, sorting};
 
 /// How long a message may wait. It is long enough to outlast a weekend.
@@ -26,6 +27,8 @@ pub struct Outbox {
     pub(super) store: Store,
     /// By channel name.
     in_flight: HashSet<String>,
+    /// One for each bot's channel, by its name.
+    editors: HashMap<String, Editor>,
     expired_at: Millis,
 }
 
@@ -33,6 +36,8 @@ pub struct Outbox {
 pub struct Delivery {
     pub channel: Channel,
     pub queued: Queued,
+    /// What a bot shows for it, if that is something to keep up to date.
+    pub view: Option<View>,
 }
 
 struct Routed<'a> {
@@ -68,7 +73,7 @@ pub struct ChannelReport {
 
 impl Outbox {
     pub fn new(store: Store) -> Self {
-        Self { store, in_flight: HashSet::new(), expired_at: 0 }
+        Self { store, in_flight: HashSet::new(), editors: HashMap::new(), expired_at: 0 }
     }
 
     /// `players` tells how many are on a target, if that is known. With nothing to do, this only
@@ -85,7 +90,10 @@ impl Outbox {
         if self.expired_at.abs_diff(now) >= MINUTE {
             let names: Vec<&str> =
                 config.channels.iter().map(|channel| channel.name.as_str()).collect();
+            let rooms: Vec<_> = config.channels.iter().filter_map(bot::room).collect();
+            self.editors.retain(|name, _| names.contains(&name.as_str()));
             self.store.transaction(|transaction| {
+                transaction.expire_posts(now.saturating_sub(MAX_AGE), &rooms)?;
                 transaction.expire_messages(now.saturating_sub(MAX_AGE), &names, now)
             })?;
             self.expired_at = now;
@@ -93,10 +101,12 @@ impl Outbox {
         let mut round = Round { has_more, is_settled: !has_more, ..Round::default() };
         for (channel, health) in config.channels.iter().zip(healths) {
             let name = &channel.name;
-            if !self.in_flight.contains(name)
-                && !health.is_backing_off(now)
-                && let Some(mut queued) = self.next_due(channel, now)?
-            {
+            let is_free = !self.in_flight.contains(name) && !health.is_backing_off(now);
+            if is_free && channel.bot.is_some() {
+                let editor = self.editors.entry(name.clone()).or_default();
+                editor.queue_edits(&mut self.store, config, channel, &health, now)?;
+            }
+            if is_free && let Some(mut queued) = self.next_due(channel, now)? {
                 round.is_settled = false;
                 let may_gain = has_more && (1..MAX_JOINED).contains(&queued.message.also_on.len());
                 if !may_gain
@@ -108,7 +118,8 @@ impl Outbox {
                     queued.attempts += 1;
                     queued.due = Some(now);
                     self.store.transaction(|transaction| transaction.update_message(&queued))?;
-                    round.deliveries.push(Delivery { channel: channel.clone(), queued });
+                    let view = bot::view_for(&self.store, config, channel, &queued, now)?;
+                    round.deliveries.push(Delivery { channel: channel.clone(), queued, view });
                 }
             }
             let kind = channel.service.name();
@@ -127,7 +138,7 @@ impl Outbox {
         outcome: &DeliveryOutcome,
         now: Millis,
     ) -> Result<()> {
-        let Delivery { channel, queued } = delivery;
+        let Delivery { channel, queued, view } = delivery;
         let health = self.store.channel_health(&channel.name)?;
         // A failure under settings that have since been edited says nothing of the new ones.
         let health = health.filter(|health| health.settings == channel.settings_digest());
@@ -137,6 +148,9 @@ impl Outbox {
                 if paging::is_closing(channel, &queued.message) {
                     transaction.close_page(&channel.name, &queued.message.key)?;
                 }
+            }
+            if let (Some(view), DeliveryOutcome::Delivered { id, .. }) = (view, outcome) {
+                bot::note_shown(transaction, channel, view, id.as_deref(), now)?;
             }
             let Some(mut health) = health else { return Ok(()) };
             health.note(outcome, rate_limit::of(channel.service), now);
@@ -255,6 +269,9 @@ impl Outbox {
     fn is_moot(&self, channel: &Channel, message: &OutboxMessage, now: Millis) -> Result<bool> {
         if paging::is_closing(channel, message) {
             return Ok(false);
+        }
+        if bot::is_needless(&self.store, channel, message)? {
+            return Ok(true);
         }
         let channel = &channel.name;
         Ok(match message.cause {

@@ -40,7 +40,7 @@ pub fn of(
     let says = |word: &str| text.to_lowercase().contains(word);
     match (service, status) {
         (Service::WeCom, 200..300) => match json["errcode"].as_i64() {
-            Some(0) => DeliveryOutcome::Delivered { pause: 0 },
+            Some(0) => DeliveryOutcome::DELIVERED,
             Some(45009) => later(MINUTE),
             Some(40058) => DeliveryOutcome::Rejected(why("")),
             Some(93000) | None => DeliveryOutcome::Refused(why(check_url)),
@@ -59,12 +59,15 @@ pub fn of(
         (Service::PagerDuty, 200..300) if json["status"] != "success" => {
             DeliveryOutcome::Refused(why(check_url))
         }
-        (Service::Telegram, 200..300) => DeliveryOutcome::Delivered { pause: TELEGRAM_PAUSE },
+        (Service::Telegram, 200..300) => {
+            DeliveryOutcome::Delivered { pause: TELEGRAM_PAUSE, id: None }
+        }
         (_, 200..300) => {
             let is_spent = header("x-ratelimit-remaining") == Some("0");
             let reset = header("x-ratelimit-reset-after").filter(|_| is_spent);
             DeliveryOutcome::Delivered {
                 pause: reset.and_then(|seconds| seconds.parse().ok()).map_or(0, millis),
+                id: None,
             }
         }
         (_, 300..400) => DeliveryOutcome::Refused(format!(

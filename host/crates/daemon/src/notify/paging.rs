@@ -40,7 +40,7 @@ pub fn triggers(
         if let Some(incident) = open(id)?
             && incident.severity >= channel.min_severity.max(Severity::Warning)
         {
-            let (cause, notice) = incident.first_notice(message.time);
+            let (cause, notice) = incident.first_notice(&[], message.time);
             let mut own = message::write(&notice, cause, message.time, &config.redactor)?;
             own.link = config.public_url.as_ref().and_then(|url| message::link(url, &own));
             triggers.push((id, own));

@@ -11,6 +11,7 @@ use picket_platform::clock;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, USER_AGENT};
 use reqwest::{Method, Url};
 
+use super::bot::{DiscordApi, View};
 use super::{DeliveryOutcome, body, email, message, outcome};
 
 pub const CONNECT_WITHIN: Duration = Duration::from_secs(10);
@@ -20,21 +21,36 @@ pub const ANSWER_BYTES: usize = 1 << 20;
 const QUOTED_BYTES: usize = 200;
 /// Discord may block an agent of any other form. It asks for an address where the name is, and
 /// Picket has none.
-const DISCORD_AGENT: &str = concat!("DiscordBot (picket, ", env!("CARGO_PKG_VERSION"), ")");
+pub const DISCORD_AGENT: &str = concat!("DiscordBot (picket, ", env!("CARGO_PKG_VERSION"), ")");
 
 pub struct Sender {
     pub channel: Channel,
     http: Http,
+    bot: Option<DiscordApi>,
 }
 
 impl Sender {
     pub fn new(channel: Channel) -> Self {
         let limits = Limits { connect: CONNECT_WITHIN, body_bytes: ANSWER_BYTES };
-        Self { http: Http::new("the service", endpoint(&channel), None, limits), channel }
+        let http = Http::new("the service", endpoint(&channel), None, limits);
+        Self { http, bot: DiscordApi::of(&channel), channel }
     }
 
     pub async fn send(&self, message: &OutboxMessage, redactor: &Redactor) -> DeliveryOutcome {
+        self.send_as(message, None, redactor).await
+    }
+
+    /// A bot shows the `view` in place of the message.
+    pub async fn send_as(
+        &self,
+        message: &OutboxMessage,
+        view: Option<&View>,
+        redactor: &Redactor,
+    ) -> DeliveryOutcome {
         let message = message::masked_again(message, redactor);
+        if let Some(bot) = &self.bot {
+            return bot.deliver(&self.channel, &message, view, redactor).await;
+        }
         let url = self.channel.url();
         let quote = |text: &str| quote(text, &url, redactor);
         if let Some(settings) = &self.channel.email {

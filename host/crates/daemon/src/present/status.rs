@@ -79,6 +79,7 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
             .flatten()
             .chain(status.diagnostics)
             .chain(status.server_errors)
+            .chain(status.bot_errors.into_values())
             .collect(),
     }
 }

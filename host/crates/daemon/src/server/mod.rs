@@ -1,4 +1,5 @@
 //! The server. `table` lists the routes, and `site::serve` puts such a table behind the `gate`.
+//! `discord` is the other way in.
 
 mod access;
 mod accounts;
@@ -8,6 +9,7 @@ mod attempts;
 mod caller;
 mod clusters;
 mod credentials;
+mod discord;
 mod explain;
 mod gate;
 mod incidents;
@@ -90,7 +92,8 @@ impl Api {
 
     pub async fn serve(self, mut socket: TcpListener, gate: Authenticator) {
         let gate = Authenticator { shared: Some(self.shared.clone()), ..gate };
-        site::serve(&mut socket, gate, table::routes(), self).await;
+        let bots = discord::serve(self.clone(), gate.credentials.clone());
+        tokio::join!(site::serve(&mut socket, gate, table::routes(), self), bots);
     }
 
     fn config(&self) -> Arc<Config> {

@@ -56,8 +56,11 @@ pub async fn callers_status(
     State(api): State<Api>,
     Extension(caller): Extension<Caller>,
 ) -> Reply<Status> {
+    status_of(api, caller.rights.targets).await
+}
+
+pub async fn status_of(api: Api, targets: Targets) -> Reply<Status> {
     let Json(whole) = status(State(api.clone())).await?;
-    let targets = caller.rights.targets;
     if targets == Targets::All {
         return Ok(Json(whole));
     }

@@ -19,6 +19,7 @@ use tokio::runtime::Handle;
 
 use super::write_check::WriteCheck;
 use super::{ExecutorHandle, Shared};
+use crate::notify::bot::View;
 use crate::notify::{
     Delivery, DeliveryOutcome, Outbox, Pulse, Sender, StorageAlarm, send_heartbeat, why_unwell,
 };
@@ -137,10 +138,8 @@ impl NotificationWorker {
         drop(status);
         for (channel, message) in self.alarm.take_due(&config, now) {
             let name = channel.name.clone();
-            self.post(channel, message.clone(), config.clone(), |outcome| Message::AlarmAnswered {
-                channel: name,
-                message: Box::new(message),
-                outcome,
+            self.post(channel, message.clone(), None, config.clone(), |outcome| {
+                Message::AlarmAnswered { channel: name, message: Box::new(message), outcome }
             });
         }
     }
@@ -158,7 +157,7 @@ impl NotificationWorker {
         for delivery in round.deliveries {
             let channel = delivery.channel.clone();
             let message = delivery.queued.message.clone();
-            self.post(channel, message, config.clone(), |outcome| {
+            self.post(channel, message, delivery.view.clone(), config.clone(), |outcome| {
                 Message::Answered(Box::new(delivery), outcome)
             });
         }
@@ -178,6 +177,7 @@ impl NotificationWorker {
         &mut self,
         channel: Channel,
         message: OutboxMessage,
+        view: Option<View>,
         config: Arc<Config>,
         answer: impl FnOnce(DeliveryOutcome) -> Message + Send + 'static,
     ) {
@@ -185,8 +185,9 @@ impl NotificationWorker {
         let sender = self.senders.entry(channel.name.clone());
         let sender = sender.or_insert_with(|| Arc::new(Sender::new(channel))).clone();
         let replies = self.replies.clone();
-        let sending =
-            self.runtime.spawn(async move { sender.send(&message, &config.redactor).await });
+        let sending = self
+            .runtime
+            .spawn(async move { sender.send_as(&message, view.as_ref(), &config.redactor).await });
         self.in_flight += 1;
         self.runtime.spawn(async move {
             // The channel must be freed even after a panic.

@@ -70,6 +70,17 @@ impl Shared {
         }
     }
 
+    /// It is logged when it first appears.
+    pub(crate) fn report_bot_error(&self, channel: &str, error: Option<Diagnostic>) {
+        let known = self.update_status(|status| match &error {
+            Some(error) => status.bot_errors.insert(channel.to_owned(), error.clone()),
+            None => status.bot_errors.remove(channel),
+        });
+        if let Some(error) = error.filter(|error| known.as_ref() != Some(error)) {
+            tracing::warn!("{error}");
+        }
+    }
+
     pub(super) fn update_status<T>(&self, change: impl FnOnce(&mut DaemonStatus) -> T) -> T {
         let mut result = None;
         self.status.send_modify(|status| result = Some(change(status)));

@@ -24,6 +24,8 @@ pub struct DaemonStatus {
     pub diagnostics: Vec<Diagnostic>,
     /// What is wrong with HTTPS, or with the users' file.
     pub server_errors: Vec<Diagnostic>,
+    /// Why a Discord bot takes no clicks, by its first channel's name.
+    pub bot_errors: BTreeMap<String, Diagnostic>,
     /// None until the targets are first set up.
     pub sources: Option<BTreeMap<SourceId, SourceReport>>,
     /// Why the database cannot be written. Reading pauses until it can.

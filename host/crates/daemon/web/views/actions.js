@@ -67,7 +67,7 @@ export function auditView(route) {
 export function actionView({ id }) {
   /** @param {AuditEntry} entry */
   const step = ({ id, event, time, note, actor, actor_via }) =>
-    ui.item({ key: id, lead: ui.badge(event), title: el("time", { title: moment(time) }, clock(time)), detail: ui.meta(note, ["token", "dashboard"].includes(actor_via) && `${actor}, by ${actor_via}`) });
+    ui.item({ key: id, lead: ui.badge(event), title: el("time", { title: moment(time) }, clock(time)), detail: ui.meta(note, ["token", "dashboard", "discord"].includes(actor_via) && `${actor}, by ${actor_via}`) });
   return {
     title: `Action ${id}`,
     load: () => Promise.all([get(`actions/${id}`), get("audit", { action: id })]),

@@ -22,6 +22,7 @@ row_enum! {
     ActorRow for Actor {
         "operator" => Operator,
         "user" => User { "name" => name: String },
+        "discord-user" => DiscordUser { "id" => id: String },
         "agent" => Agent,
         "model" => Model,
         "config" => Config,
@@ -36,6 +37,7 @@ row_enum! {
     ViaRow for Via {
         "token" => Token,
         "dashboard" => Dashboard,
+        "discord" => Discord,
         "daemon" => Daemon,
         #[default]
         "unknown" => Unknown,

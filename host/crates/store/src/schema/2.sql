@@ -179,6 +179,25 @@ CREATE TABLE pages (
     UNIQUE (channel, incident)
 ) STRICT;
 
+-- The messages that a bot has posted. It edits them, and takes clicks on no others.
+CREATE TABLE posts (
+    sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+    channel  TEXT NOT NULL, -- its name in the config
+    room     TEXT NOT NULL, -- the service's id for where they are
+    id       TEXT NOT NULL, -- and for the message
+    subject  TEXT,
+    message  TEXT NOT NULL, -- JSON
+    state    TEXT NOT NULL, -- digests of what it shows
+    progress TEXT NOT NULL,
+    is_final INTEGER NOT NULL,
+    posted   INTEGER NOT NULL,
+    edited   INTEGER NOT NULL,
+    UNIQUE (channel, room, id)
+) STRICT;
+
+CREATE INDEX posts_by_subject ON posts (subject) WHERE subject IS NOT NULL;
+CREATE INDEX posts_unfinished ON posts (channel, room, sequence) WHERE NOT is_final;
+
 -- How far each channel's daily digests have come.
 CREATE TABLE digests (
     channel   TEXT PRIMARY KEY,

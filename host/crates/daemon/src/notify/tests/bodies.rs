@@ -169,7 +169,7 @@ fn an_answer_is_read_by_its_body_and_headers_too() {
         (Service::Ntfy, 429, &[], r#"{"code":42908}"#, later(900_000)),
         (Service::PagerDuty, 429, &[], "", later(30_000)),
         (Service::Discord, 429, &[], r#"{"retry_after":0.25}"#, later(250)),
-        (Service::Discord, 200, &spent, "{}", DeliveryOutcome::Delivered { pause: 1500 }),
+        (Service::Discord, 200, &spent, "{}", DeliveryOutcome::Delivered { pause: 1500, id: None }),
     ] {
         let headers =
             headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));

@@ -2,6 +2,7 @@
 
 mod all_clears;
 mod bodies;
+mod bot;
 mod delivery;
 mod digest;
 mod heartbeat;
@@ -20,7 +21,7 @@ use picket_store::{Backlog, Store};
 use super::outbox::Round;
 use super::{Delivery, DeliveryOutcome, Outbox};
 
-const TAKEN: DeliveryOutcome = DeliveryOutcome::Delivered { pause: 0 };
+const TAKEN: DeliveryOutcome = DeliveryOutcome::DELIVERED;
 const STEP: Millis = 500;
 
 struct Bench {

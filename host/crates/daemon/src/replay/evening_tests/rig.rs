@@ -141,7 +141,7 @@ impl Rig {
                 simulation.settle().unwrap();
             }
             for delivery in outbox.round(&self.config, |_| None, now).unwrap().deliveries {
-                outbox.finish(&delivery, &DeliveryOutcome::Delivered { pause: 0 }, now).unwrap();
+                outbox.finish(&delivery, &DeliveryOutcome::DELIVERED, now).unwrap();
                 self.sent.push(delivery.queued.message);
             }
         }
