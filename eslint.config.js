@@ -4,6 +4,7 @@ import globals from "globals";
 /** Every way of turning a string into markup. */
 const MARKUP = `/^(${[
   "innerHTML",
+  "dangerouslySetInnerHTML",
   "outerHTML",
   "insertAdjacentHTML",
   "srcdoc",
@@ -14,10 +15,10 @@ const MARKUP = `/^(${[
   "execCommand",
   "trustedTypes",
 ].join("|")})$/`;
-const message = "Text reaches the page only as text: use `el` from lib/dom.js.";
+const message = "Text reaches the page only as text: use `h` from lib/preact.js.";
 
 export default [
-  { ignores: ["target/"] },
+  { ignores: ["target/", "host/crates/daemon/web/vendor/"] },
   js.configs.recommended,
   {
     linterOptions: { reportUnusedDisableDirectives: "error" },

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { eventually } from "../support/eventually.js";
-import { assertMarkupIsText, button, MARKUP, openDashboard, refreshed } from "./support/dashboard.js";
+import { assertMarkupIsText, button, MARKUP, openDashboard, refreshed, settled } from "./support/dashboard.js";
 
 const propose = async (site, ...words) => (await site.ask("act", "--agent", "rp", ...words))[0].id;
 const waiting = async (site) => (await site.ask("approvals")).map(({ id }) => id);
@@ -33,6 +33,7 @@ test("a notification's link opens it with the focus on Deny, and later says how 
   await button(page, "Deny").waitFor();
   assert.equal(await focused(page), "Deny");
   assert.match(await page.locator("dialog .command").textContent(), /a<U\+200B>b<U\+00A0>c/);
+  await settled(button(page, "Deny"));
   await page.keyboard.press("Enter");
   await page.getByText("It did not run.").waitFor();
   assert.deepEqual(await waiting(site), []);

@@ -50,10 +50,12 @@ test("Approve is off while the page is hidden or has no focus", async (t) => {
   // Under test, a browser says that every page is in front.
   const pretend = (hasFocus, hidden, type) =>
     page.evaluate(
-      ([hasFocus, hidden, type]) => {
+      async ([hasFocus, hidden, type]) => {
         Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
         document.hasFocus = () => hasFocus;
         document.dispatchEvent(new Event(type, { bubbles: true }));
+        // The page is drawn in a microtask, and so before any other event.
+        await Promise.resolve();
         return document.querySelector("dialog .danger").ariaDisabled;
       },
       [hasFocus, hidden, type],

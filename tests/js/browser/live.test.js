@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
 
 import { assertMarkupIsText, button, MARKUP, openDashboard, refreshed } from "./support/dashboard.js";
@@ -74,4 +75,29 @@ test("a hidden tab lets go of the stream, and catches up without repeats", async
   await setHidden(false);
   await page.getByText("while away").waitFor();
   assert.deepEqual(await shown(page), ["seen", "while away"]);
+});
+
+test("targets are told apart, filters are kept, and all of a highlight leads to its incident", async (t) => {
+  const names = ["roleplay-europe-1", "roleplay-europe-2"];
+  const top = names.map((name) => `[[target]]\nname = "${name}"\n[[target.log]]\npath = "${name}.log"`).join("\n");
+  const { site, page } = await openDashboard(t, "Live log", { top });
+  await page.getByText("Live", { exact: true }).waitFor();
+  for (const name of names) fs.writeFileSync(site.path(`${name}.log`), `joined\npayment ${name.at(-1)} timed out\n`);
+  await page.locator(".line.covered").nth(1).waitFor();
+  for (const width of [1360, 360]) {
+    await page.setViewportSize({ width, height: 740 });
+    const whole = (origins) => origins.filter((origin) => origin.clientWidth && origin.scrollWidth <= origin.clientWidth).map((origin) => origin.textContent);
+    assert.deepEqual((await page.locator(".covered .origin").evaluateAll(whole)).sort(), names);
+  }
+
+  await button(page, "Findings only").click();
+  await page.getByRole("searchbox").fill("2");
+  await page.getByLabel("Filter by target").selectOption(names[1]);
+  await page.getByText("1 of 2 lines").waitFor();
+  await page.locator(".line .text").click();
+  await page.getByRole("heading", { name: "Order 2 timed out" }).waitFor();
+  await page.goBack();
+  await page.getByText("1 of 2 lines").waitFor();
+  assert.equal(await button(page, "Findings only").getAttribute("aria-pressed"), "true");
+  assert.equal(await page.getByRole("searchbox").inputValue(), "2");
 });

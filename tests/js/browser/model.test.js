@@ -42,6 +42,7 @@ test("a reply shows as it comes, and can be stopped", async (t) => {
   await button(page, "Ask").click();
   await button(page, "What needs my attention?").click();
   await page.locator("[aria-busy=true]").getByText(`Turn 1: ${MARKUP}`).waitFor();
+  await page.getByRole("status").getByText("The model is answering…").waitFor();
   await button(page, "Stop").click();
   await page.getByText("Stopped.").waitFor();
 });

@@ -1,39 +1,17 @@
 // tests/setup/screen.rs starts the servers, and runs this.
 
 import assert from "node:assert/strict";
-import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { promisify } from "node:util";
 
 import { eventually } from "../support/eventually.js";
-import { PICKET } from "../support/picket.js";
 import { openPage } from "./support/browser.js";
+import { firstRun } from "./support/setup.js";
 
 const { ssh, txadmin, rcon, mariadb, webhook } = JSON.parse(process.env.SERVERS);
 /** The page asks for the status until the daemon has taken over. */
 const STARTING = /Failed to load resource.*api\/v1\/status/;
-
-/** Runs Picket for a user with an empty home. */
-async function firstRun(t) {
-  const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "picket-")));
-  const env = { ...process.env, HOME: home };
-  const daemon = spawn(PICKET, ["run", "-v", "--listen", "127.0.0.1:0"], { env, stdio: ["ignore", "ignore", "pipe"] });
-  const run = { home, said: "", config: join(home, ".config/picket/config.toml") };
-  daemon.stderr.on("data", (chunk) => (run.said += chunk));
-  t.after(async () => {
-    if (daemon.kill()) await once(daemon, "exit");
-    fs.rmSync(home, { recursive: true, maxRetries: 5 });
-  });
-  run.picket = async (...args) => (await promisify(execFile)(PICKET, args, { env })).stdout.trim();
-  await eventually("setup is served", () => run.said.includes("picket dashboard"));
-  run.link = await run.picket("dashboard");
-  run.site = new URL("/", run.link).href;
-  return run;
-}
 
 const card = (page, name) => page.getByRole("form", { name, exact: true });
 const button = (within, name) => within.getByRole("button", { name });
@@ -104,11 +82,15 @@ test("a remote server is set up, mended where a test fails, and then watched", a
   await reachDashboard(page, run);
 });
 
-test("on a phone, markup stays text, and a failed test can be saved anyway", async (t) => {
+test("on a phone, markup stays text, and only Save anyway saves past a warning or a failure", async (t) => {
   const [page, run] = [await openPage(t, { expected: STARTING, viewport: { width: 360, height: 740 } }), await firstRun(t)];
   const path = join(run.home, '<img src=x onerror="alert(1)"> ${HOME}.log');
   await page.goto(run.link);
   await fill(page, "logs", { paths: path });
+  for (let tries = 0; tries < 2; tries++) {
+    await button(page, "Test and save").click();
+    await page.getByText("See the warning under Logs.").waitFor();
+  }
   await page.getByLabel("Use RCON").check();
   await fill(page, "rcon", { ...rcon, password: "n0t-this-one" });
   await button(page, "Test and save").click();

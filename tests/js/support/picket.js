@@ -56,6 +56,12 @@ export class Picket {
     if (this.#daemon?.kill()) await once(this.#daemon, "exit");
   }
 
+  /** Freezes the daemon while `work` runs. Its connections stay open. */
+  async whileHung(work) {
+    this.#daemon.kill("SIGSTOP");
+    await work().finally(() => this.#daemon.kill("SIGCONT"));
+  }
+
   /** Runs a command as the operator, and gives the objects that it prints. */
   async ask(...args) {
     const { stdout } = await promisify(execFile)(PICKET, [...args, "--json", "--config", this.config]);

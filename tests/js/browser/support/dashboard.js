@@ -15,6 +15,7 @@ version = "1.0.0"
 [[rule]]
 id = "payment-timeout"
 pattern = 'payment (?<order>\\S.*) timed out'
+key = "{order}"
 severity = "error"
 summary = "Order {order} timed out"
 cause = "The bank is slow."
@@ -75,6 +76,11 @@ export function button(page, name) {
 /** Waits until the page has been drawn from an answer that was asked for after this call. */
 export async function refreshed(page) {
   for (let round = 0; round < 2; round++) await page.waitForRequest(/\/status$/);
+}
+
+/** Waits until a button that has just appeared takes a press. Playwright's own `click` waits by itself. */
+export function settled(control) {
+  return control.and(control.page().locator(":not([data-held])")).waitFor();
 }
 
 export async function assertMarkupIsText(place) {

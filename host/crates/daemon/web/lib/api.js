@@ -1,11 +1,42 @@
-// The daemon's API, and the session that opens it.
+// The daemon's API. A route is written as in its OpenAPI document, less `/api/v1/`, and tsc checks each call against that.
+
+import { loseSession, sessionToken } from "./session.js";
+
+/** @import { paths } from "picket-api" */
+
+/**
+ * @template Method
+ * @typedef {{
+ *   [Path in keyof paths as Path extends `/api/v1/${infer Route}` ? (paths[Path][Method & keyof paths[Path]] extends object ? Route : never) : never]:
+ *     paths[Path][Method & keyof paths[Path]]
+ * }} Routes
+ */
+
+/**
+ * A query's empty values are left out. `token` stands in for the session's.
+ * @template Operation
+ * @typedef {(Operation extends { parameters: { path: infer Path } } ? { path: Path } : { path?: never })
+ *   & (Operation extends { parameters: { query: infer Query } } ? { query: Query }
+ *     : Operation extends { parameters: { query?: infer Query } } ? { query?: Query } : never)
+ *   & (Operation extends { requestBody: { content: { "application/json": infer Body } } } ? { body: Body }
+ *     : Operation extends { requestBody?: never } ? { body?: never }
+ *     : Operation extends { requestBody?: { content: { "application/json": infer Body } } } ? { body?: Body } : never)
+ *   & { signal?: AbortSignal, scheme?: "Basic", token?: string | null }} Options
+ */
+
+/**
+ * @template Operation
+ * @typedef {{} extends Options<Operation> ? [options?: Options<Operation>] : [options: Options<Operation>]} Arguments
+ */
+
+/**
+ * @template Operation
+ * @typedef {Operation extends { responses: { 200: { content: infer Content } } } ? Content[keyof Content] : never} Answer
+ */
 
 const API = new URL("../api/v1/", import.meta.url);
-const SESSION = "picket.session";
 /** A stream says something every few seconds, so this much silence is a dead connection. */
-const SILENCE_MS = 20_000;
-
-/** @typedef {Record<string, string | number | null | undefined>} Query */
+export const SILENCE_MS = 20_000;
 
 export class ApiError extends Error {
   /**
@@ -23,148 +54,109 @@ export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Fires `change` on signing in or out, in this tab or another, and `unended` if the daemon may still admit it. */
-export const session = new EventTarget();
-
-addEventListener("storage", ({ key }) => {
-  if (key === SESSION || key === null) session.dispatchEvent(new Event("change"));
-});
-
-export function isSignedIn() {
-  return localStorage.getItem(SESSION) !== null;
-}
-
-/** @param {string} secret A ticket, or the operator's token. */
-export async function signIn(secret) {
-  await keepSession(await send("POST", "sessions", { token: secret }));
-}
-
 /**
- * @param {string} name
- * @param {string} password Keyboards differ in how they spell an accent, so it is normalised.
+ * @param {unknown} error
+ * @param {number} status
  */
-export async function signInAs(name, password) {
-  const token = btoa(String.fromCharCode(...new TextEncoder().encode(`${name}:${password.normalize()}`)));
-  await keepSession(await send("POST", "sessions", { scheme: "Basic", token }));
-}
-
-/**
- * @param {string} invitation
- * @returns {Promise<import("./shapes.js").Identity>}
- */
-export async function invitee(invitation) {
-  return (await send("GET", "invitation", { token: invitation })).json();
-}
-
-/**
- * @param {string} invitation
- * @param {string} password
- */
-export async function acceptInvitation(invitation, password) {
-  await keepSession(await send("POST", "invitation", { token: invitation, body: { password: password.normalize() } }));
-}
-
-/** @param {Response} response */
-async function keepSession(response) {
-  const { token } = await response.json();
-  const earlier = localStorage.getItem(SESSION);
-  localStorage.setItem(SESSION, token);
-  session.dispatchEvent(new Event("change"));
-  // Or a copy of it would outlast signing out.
-  if (earlier !== null) await endSession(earlier);
-}
-
-/** The browser forgets the session at once, whether or not the daemon can be told. */
-export async function signOut() {
-  const token = localStorage.getItem(SESSION);
-  forgetSession();
-  await endSession(token);
-}
-
-/** @param {string | null} token */
-async function endSession(token) {
-  await send("DELETE", "sessions", { token, signal: AbortSignal.timeout(SILENCE_MS) }).catch((error) => {
-    if (error.status !== 401) session.dispatchEvent(new CustomEvent("unended", { detail: messageOf(error) }));
-  });
-}
-
-function forgetSession() {
-  localStorage.removeItem(SESSION);
-  session.dispatchEvent(new Event("change"));
-}
-
-/**
- * Takes the secret out of a link such as `#ticket=...`, and so out of the address bar and the history.
- * @param {"ticket" | "invitation"} kind
- */
-export function takeSecret(kind) {
-  const secret = new URLSearchParams(location.hash.slice(1)).get(kind);
-  if (secret !== null) history.replaceState(null, "", location.pathname);
-  return secret;
+export function hasStatus(error, status) {
+  return error instanceof ApiError && error.status === status;
 }
 
 /**
  * @param {string} method
- * @param {string} path Under `/api/v1/`, with no slash in front.
- * @param {{ query?: Query, body?: unknown, signal?: AbortSignal, scheme?: string, token?: string | null }} options
+ * @param {string} route
+ * @param {{ path?: any, query?: any, body?: unknown, signal?: AbortSignal, scheme?: string, token?: string | null }} [options]
  */
-async function send(method, path, { query = {}, body, signal, scheme = "Bearer", token = localStorage.getItem(SESSION) }) {
+async function send(method, route, { path, query = {}, body, signal, scheme = "Bearer", token = sessionToken() } = {}) {
   // A view that loads in steps can outlast its session.
   if (token === null) throw new ApiError("You are signed out.", 401);
-  const url = new URL(path, API);
+  const url = new URL(route.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(path[name])), API);
   for (const [name, value] of Object.entries(query)) {
-    if (value || value === 0) url.searchParams.set(name, String(value));
+    if ((value ?? "") !== "") url.searchParams.set(name, String(value));
   }
   const headers = new Headers({ authorization: `${scheme} ${token}` });
   if (body !== undefined) headers.set("content-type", "application/json");
-  const request = { method, headers, signal, body: JSON.stringify(body) };
-  const response = await fetch(url, { ...request, cache: "no-store" }).catch(() => {
+  const response = await fetch(url, { method, headers, signal, body: JSON.stringify(body), cache: "no-store" }).catch(() => {
     throw new ApiError("The daemon does not answer.", 0);
   });
   if (response.ok) return response;
 
-  if (response.status === 401 && token === localStorage.getItem(SESSION)) forgetSession();
+  if (response.status === 401 && token === sessionToken()) loseSession();
   // A proxy's error page is not JSON.
   const { error } = await response.json().catch(() => ({}));
   throw new ApiError(error ?? `The daemon's address answered with HTTP ${response.status}.`, response.status);
 }
 
+/** @param {Response} response */
+function read(response) {
+  return response.json().catch(() => {
+    throw new ApiError("The daemon's answer could not be read.", 0);
+  });
+}
+
 /**
- * @param {string} path
- * @param {Query} [query]
- * @returns {Promise<any>}
+ * @template {keyof Routes<"get">} Route
+ * @param {Route} route
+ * @param {Arguments<Routes<"get">[Route]>} options
+ * @returns {Promise<Answer<Routes<"get">[Route]>>}
  */
-export async function get(path, query) {
-  return (await send("GET", path, { query, signal: AbortSignal.timeout(SILENCE_MS) })).json();
+export function get(route, ...options) {
+  return send("GET", route, { signal: AbortSignal.timeout(SILENCE_MS), ...options[0] }).then(read);
 }
 
 /**
- * @param {string} path
- * @param {unknown} [body]
- * @returns {Promise<any>}
+ * @template {keyof Routes<"post">} Route
+ * @param {Route} route
+ * @param {Arguments<Routes<"post">[Route]>} options
+ * @returns {Promise<Answer<Routes<"post">[Route]>>}
  */
-export async function post(path, body) {
-  return (await send("POST", path, { body })).json();
-}
-
-/** @param {string} path */
-export async function remove(path) {
-  await send("DELETE", path, {});
+export function post(route, ...options) {
+  return send("POST", route, options[0]).then(read);
 }
 
 /**
- * Reads a line of JSON for each event, and yields those that arrived together. With a body, it posts.
- * @param {string} path
- * @param {{ query?: Query, body?: unknown, signal: AbortSignal }} options
+ * @template {keyof Routes<"delete">} Route
+ * @param {Route} route
+ * @param {Arguments<Routes<"delete">[Route]>} options
+ * @returns {Promise<Answer<Routes<"delete">[Route]>>}
+ */
+export function remove(route, ...options) {
+  return send("DELETE", route, options[0]).then(read);
+}
+
+/**
+ * @template {keyof Routes<"get">} Route
+ * @param {Route} route
+ * @param {Options<Routes<"get">[Route]> & { signal: AbortSignal }} options
+ * @returns {AsyncGenerator<Answer<Routes<"get">[Route]>[]>}
+ */
+export function getStream(route, options) {
+  return stream("GET", route, options);
+}
+
+/**
+ * @template {keyof Routes<"post">} Route
+ * @param {Route} route
+ * @param {Options<Routes<"post">[Route]> & { signal: AbortSignal }} options
+ * @returns {AsyncGenerator<Answer<Routes<"post">[Route]>[]>}
+ */
+export function postStream(route, options) {
+  return stream("POST", route, options);
+}
+
+/**
+ * Reads a line of JSON for each event, and yields those that arrived together.
+ * @param {string} method
+ * @param {string} route
+ * @param {{ signal: AbortSignal }} options
  * @returns {AsyncGenerator<any[]>}
  */
-export async function* stream(path, options) {
+async function* stream(method, route, options) {
   const end = new AbortController();
   const watch = () => setTimeout(() => end.abort(), SILENCE_MS);
   let timer = watch();
   try {
-    const signal = AbortSignal.any([options.signal, end.signal]);
-    const { body } = await send(options.body ? "POST" : "GET", path, { ...options, signal });
+    const { body } = await send(method, route, { ...options, signal: AbortSignal.any([options.signal, end.signal]) });
     const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
     let partial = "";
     while (reader) {

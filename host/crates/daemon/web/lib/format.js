@@ -1,4 +1,4 @@
-// Numbers and times, for people.
+// Numbers, times and messages, for people.
 
 const NUMBER = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
@@ -59,4 +59,13 @@ export function mebibytes(mib) {
 /** @param {string} path */
 export function fileName(path) {
   return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/**
+ * The daemon's messages start in lower case, and have no full stop.
+ * @param {string} text
+ */
+export function sentence(text) {
+  const capitalised = text.replace(/^[a-z]+(?=[ ,])/, (word) => word[0].toUpperCase() + word.slice(1));
+  return /(^|[.?!…])$/.test(text) ? capitalised : `${capitalised}.`;
 }

@@ -1,6 +1,6 @@
 // What is worth offering to whoever is signed in. The daemon checks each request for itself.
 
-/** @import { Identity } from "./shapes.js" */
+/** @import { Identity } from "picket-api" */
 
 const ROLES = ["viewer", "staff", "admin"];
 

@@ -2,7 +2,10 @@
 
 import { counted } from "../lib/format.js";
 
-/** @import { Lines, LiveEvent, Match, Place } from "../lib/shapes.js" */
+/** @import { LiveEvent } from "picket-api" */
+/** @typedef {Extract<LiveEvent, { type: "lines" }>} Lines */
+/** @typedef {Extract<LiveEvent, { type: "match" }>} Match */
+/** @typedef {Pick<Lines, "target" | "source" | "stream">} Place */
 
 /**
  * A row with no `source` is a remark of the viewer's own. `match` is set on the line that a rule
@@ -40,6 +43,8 @@ export class LogBuffer {
   rows = [];
   /** How many lines have come, with those that have left again. */
   received = 0;
+  /** The length of the longest name of a target that has had a line. */
+  longestTarget = 0;
   #nextId = 0;
   /** @type {Map<string, Source>} */
   #sources = new Map();
@@ -66,6 +71,7 @@ export class LogBuffer {
   #addLines({ lines, first_line, time, ...place }) {
     const source = this.#sources.get(keyOf(place)) ?? { place, rows: new Map(), last: 0, time: 0, isReplaying: false };
     this.#sources.set(keyOf(place), source);
+    this.longestTarget = Math.max(this.longestTarget, place.target.length);
     const arrival = Date.parse(time);
     for (const [at, line] of lines.entries()) {
       const number = first_line + at;

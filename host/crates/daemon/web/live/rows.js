@@ -1,82 +1,108 @@
 // Draws the live log. Only the rows in sight are on the page.
 
-import { el, patch } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
-import { toneOf } from "../parts/widgets.js";
+import { h, render, useLayoutEffect, useRef } from "../lib/preact.js";
+import { Highlighted, toneOf } from "../parts/text.js";
 
 /** @import { Row } from "./buffer.js" */
 
 const ROWS_OUT_OF_SIGHT = 8;
 
-/** @param {string} text */
-export function literally(text) {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}
-
-/**
- * Marks what is searched for, or else the values that the rule took from the line.
- * @param {Row} row
- * @param {string} search
- */
-function marked({ text, covered, match }, search) {
-  const values = Object.values((match ?? covered)?.fields ?? {}).filter((value) => value && value !== text);
-  // A value such as `1` must not light up inside other numbers.
-  const whole = values.sort((a, b) => b.length - a.length).map((value) => `(?<!\\w)${literally(value)}(?!\\w)`);
-  if (!search && !whole.length) return text;
-  const pattern = search ? new RegExp(`(${literally(search)})`, "i") : new RegExp(`(${whole.join("|")})`);
-  return text.split(pattern).map((piece, at) => (at % 2 ? el("mark", { class: search && "found" }, piece) : piece));
-}
-
-/**
- * @param {Row} row
- * @param {string} search
- */
-function rowOf(row, search) {
-  const { id: key, source, time, match, covered = match } = row;
-  if (!source) return el("div", { key, class: "line remark" }, el("span", {}, row.text));
-  return el(
+/** @param {{ row: Row, search: string }} props */
+function Line({ row: { source, time, text, match, covered = match }, search }) {
+  if (!source) return h("div", { class: "line remark" }, h("span", {}, text));
+  const finding = match ?? covered;
+  const to = finding && `#/incidents/${finding.incident}`;
+  /** @param {MouseEvent} event */
+  function open({ target }) {
+    // The row is no link, as the text of a link cannot be selected. Its tag is one, for the keyboard.
+    if (to && getSelection()?.isCollapsed && !(target instanceof HTMLAnchorElement)) location.hash = to;
+  }
+  return h(
     "div",
-    { key, class: covered ? `line covered ${toneOf(covered.severity)}` : "line" },
-    el("time", {}, time && clock(time)),
-    el("span", { class: "origin", title: source.place.source }, source.place.target),
-    el("span", { class: "text" }, marked(row, search)),
-    match && el("a", { class: "tag", title: match.summary, href: `#/incidents/${match.incident}` }, match.fallback ? "unexplained" : match.rule),
+    covered ? { class: `line covered ${toneOf(covered.severity)}`, "data-opens": true, onClick: open } : { class: "line" },
+    h("time", {}, time && clock(time)),
+    h("span", { class: "origin", title: source.place.source }, source.place.target),
+    h("span", { class: "text" }, h(Highlighted, { text, fields: finding?.fields, search })),
+    match && h("a", { class: "tag", title: match.summary, href: to }, match.fallback ? "unexplained" : match.rule),
   );
 }
 
-export class Rows {
-  #drawn = el("div", { class: "drawn" });
-  #space = el("div", {}, this.#drawn);
-  /** Screen readers are not told of each line: there may be thousands a second. */
-  element = el("div", { class: "log mono", role: "log", "aria-live": "off", "aria-label": "Log lines", tabindex: 0 }, this.#space);
+/** @param {HTMLElement} log */
+function rowHeightOf(log) {
+  return parseFloat(getComputedStyle(log).getPropertyValue("--row"));
+}
 
-  get #rowHeight() {
-    return parseFloat(getComputedStyle(this.element).getPropertyValue("--row"));
+/**
+ * What to draw depends on the log's size and scroll position at that moment, so it is drawn outside the page's tree.
+ * @param {HTMLElement} log
+ * @param {Row[]} rows
+ * @param {string} search
+ * @param {boolean} toEnd
+ */
+function draw(log, rows, search, toEnd) {
+  const rowHeight = rowHeightOf(log);
+  const { clientHeight, clientWidth, scrollTop, scrollLeft } = log;
+  const end = Math.max(0, rows.length * rowHeight - clientHeight);
+  const top = toEnd ? end : Math.min(scrollTop, end);
+  const first = Math.max(0, Math.floor(top / rowHeight) - ROWS_OUT_OF_SIGHT);
+  const last = Math.ceil((top + clientHeight) / rowHeight) + ROWS_OUT_OF_SIGHT;
+  const lines = rows.slice(first, last).map((row) => h(Line, { key: row.id, row, search }));
+  // A reader who has scrolled sideways stays there when the long line has gone.
+  const drawn = h("div", { class: "drawn", style: { top: `${first * rowHeight}px`, minWidth: `${scrollLeft + clientWidth}px` } }, lines);
+  render(h("div", { style: { height: `${rows.length * rowHeight}px` } }, drawn), log);
+  if (toEnd) log.scrollTop = log.scrollHeight;
+}
+
+/**
+ * Follows the end of the rows unless `isPaused`, and goes there when the `filter` changes.
+ * @param {{ rows: Row[], search: string, filter: string, isPaused: boolean, onPause: () => void }} props
+ */
+export function Rows({ rows, search, filter, isPaused, onPause }) {
+  const element = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const drawn = useRef({ top: 0, filter, isPaused });
+
+  function update() {
+    const log = element.current;
+    if (!log) return;
+    const isFollowing = !isPaused && !drawn.current.isPaused;
+    const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < rowHeightOf(log);
+    // This is not left to the scroll event, which may still be on its way.
+    const hasScrolledBack = isFollowing && log.scrollTop < drawn.current.top && !isAtEnd;
+    if (hasScrolledBack) onPause();
+    draw(log, rows, search, filter !== drawn.current.filter || !(isPaused || hasScrolledBack));
+    drawn.current = { top: log.scrollTop, filter, isPaused };
   }
 
-  get isAtEnd() {
-    const { scrollHeight, scrollTop, clientHeight } = this.element;
-    return scrollHeight - scrollTop - clientHeight < this.#rowHeight;
-  }
+  const latest = useRef({ update, onPause });
+  latest.current = { update, onPause };
+  useLayoutEffect(update);
+  useLayoutEffect(() => {
+    const log = /** @type {HTMLDivElement} */ (element.current);
+    function holdSelection() {
+      const selection = getSelection();
+      if (selection && !selection.isCollapsed && log.contains(selection.anchorNode)) latest.current.onPause();
+    }
+    const resizes = new ResizeObserver(() => requestAnimationFrame(() => latest.current.update()));
+    resizes.observe(log);
+    document.addEventListener("selectionchange", holdSelection);
+    return () => {
+      resizes.disconnect();
+      document.removeEventListener("selectionchange", holdSelection);
+    };
+  }, []);
 
-  /**
-   * @param {Row[]} rows
-   * @param {string} search
-   * @param {boolean} toEnd
-   */
-  draw(rows, search, toEnd) {
-    const [element, rowHeight] = [this.element, this.#rowHeight];
-    if (!element.isConnected) return;
-    this.#space.style.height = `${rows.length * rowHeight}px`;
-    const height = element.clientHeight;
-    const end = Math.max(0, rows.length * rowHeight - height);
-    const top = toEnd ? end : Math.min(element.scrollTop, end);
-    const first = Math.max(0, Math.floor(top / rowHeight) - ROWS_OUT_OF_SIGHT);
-    const last = Math.ceil((top + height) / rowHeight) + ROWS_OUT_OF_SIGHT;
-    this.#drawn.style.top = `${first * rowHeight}px`;
-    // A reader who has scrolled sideways stays there when the long line has gone.
-    this.#drawn.style.minWidth = `${element.scrollLeft + element.clientWidth}px`;
-    patch(this.#drawn, rows.slice(first, last).map((row) => rowOf(row, search)));
-    if (toEnd) element.scrollTop = element.scrollHeight;
-  }
+  return h("div", {
+    ref: element,
+    class: "log mono",
+    role: "log",
+    // Screen readers are not told of each line: there may be thousands a second.
+    "aria-live": "off",
+    "aria-label": "Log lines",
+    tabIndex: 0,
+    onScroll: ({ currentTarget }) => currentTarget.scrollTop !== drawn.current.top && update(),
+    // Tabbing to a link and pressing a highlight both need the lines to hold still.
+    onFocusIn: ({ target, currentTarget }) => target !== currentTarget && onPause(),
+    onPointerDown: ({ target }) => target instanceof Element && target.closest(".covered") && onPause(),
+  });
 }

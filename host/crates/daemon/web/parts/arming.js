@@ -1,51 +1,43 @@
 // When Approve works: once the command's end has been seen, in a page that has had a person's eye for a moment.
 
+import { useLayoutEffect, useState } from "../lib/preact.js";
+
 /** A click that was meant for what lay here before, or to raise the window, must not approve. */
 const ARMING_MS = 800;
 
-export class Arming {
-  isArmed = false;
-  #hasSeenEnd = false;
-  /** @type {boolean | undefined} Undefined until the page has been laid out. */
-  #isEndInView;
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  #timer;
-  #observer = new IntersectionObserver((entries) => {
-    this.#isEndInView = Boolean(entries.at(-1)?.isIntersecting);
-    if (!this.#hasSeenEnd) this.#restart();
-  });
-  #onChange;
+/** `endRef` must be given the element at the end of the command. */
+export function useArming() {
+  const [end, endRef] = useState(/** @type {Element | null} */ (null));
+  const [state, setState] = useState({ isArmed: false, needsScrolling: false });
+  useLayoutEffect(() => {
+    if (!end) return;
+    let hasSeenEnd = false;
+    /** @type {boolean | undefined} Undefined until the page has been laid out. */
+    let isEndInView;
+    /** @type {ReturnType<typeof setTimeout> | undefined} */
+    let timer;
 
-  /**
-   * @param {() => void} onChange
-   * @param {AbortSignal} signal Ends it.
-   */
-  constructor(onChange, signal) {
-    this.#onChange = onChange;
-    for (const type of ["blur", "focus", "visibilitychange"]) addEventListener(type, () => this.#restart(), { signal });
-    signal.addEventListener("abort", () => this.#observer.disconnect());
-  }
+    function restart() {
+      clearTimeout(timer);
+      const isAttended = document.hasFocus() && !document.hidden;
+      hasSeenEnd ||= isAttended && isEndInView === true;
+      if (isAttended && hasSeenEnd) timer = setTimeout(() => setState({ isArmed: true, needsScrolling: false }), ARMING_MS);
+      setState({ isArmed: false, needsScrolling: !hasSeenEnd && isEndInView === false });
+    }
 
-  /** @param {Element} end */
-  watch(end) {
-    this.#observer.observe(end);
-  }
-
-  #restart() {
-    clearTimeout(this.#timer);
-    const isAttended = document.hasFocus() && !document.hidden;
-    this.#hasSeenEnd ||= isAttended && this.#isEndInView === true;
-    if (isAttended && this.#hasSeenEnd) this.#timer = setTimeout(() => this.#set(true), ARMING_MS);
-    this.#set(false);
-  }
-
-  /** @param {boolean} isArmed */
-  #set(isArmed) {
-    this.isArmed = isArmed;
-    this.#onChange();
-  }
-
-  get needsScrolling() {
-    return !this.#hasSeenEnd && this.#isEndInView === false;
-  }
+    const observer = new IntersectionObserver((entries) => {
+      isEndInView = Boolean(entries.at(-1)?.isIntersecting);
+      if (!hasSeenEnd) restart();
+    });
+    observer.observe(end);
+    const ended = new AbortController();
+    for (const type of ["blur", "focus", "visibilitychange"]) addEventListener(type, restart, { signal: ended.signal });
+    return () => {
+      ended.abort();
+      observer.disconnect();
+      clearTimeout(timer);
+      setState({ isArmed: false, needsScrolling: false });
+    };
+  }, [end]);
+  return { ...state, endRef };
 }

@@ -1,158 +1,129 @@
 // The pane for questions to the model. It stays open from view to view.
 
-import { messageOf, stream } from "../lib/api.js";
-import { el } from "../lib/dom.js";
-import { redraw } from "../lib/page.js";
-import { icon } from "./icons.js";
-import { empty, prose } from "./widgets.js";
+import { useBoard } from "../lib/board.js";
+import { duration, sentence } from "../lib/format.js";
+import { createContext, h, useEffect, useLayoutEffect, useRef, useState } from "../lib/preact.js";
+import { ChangeButton, IconButton } from "./buttons.js";
+import { useConversation } from "./conversation.js";
+import { Empty } from "./layout.js";
+import { Problem, Prose } from "./text.js";
 
-/** @import { AskEvent, Status } from "../lib/shapes.js" */
-/** @typedef {{ question: string, answer: string, reads: string[], error: string }} Turn */
+/** @import { Turn } from "./conversation.js" */
 
 const SUGGESTIONS = ["What needs my attention?", "What went wrong in the last hour?", "Did the last automatic fix work?"];
+const NEAR_END_PX = 40;
 
-let isOpen = false;
-/** @type {Turn[]} */
-let turns = [];
-/** @type {number | undefined} */
-let conversation;
-/** @type {AbortController | undefined} Set while an answer is coming. */
-let answering;
+/** Opens the pane with a question ready to send. */
+export const SuggestQuestion = createContext(/** @type {(question: string) => void} */ (() => {}));
 
-function questionBox() {
-  return /** @type {HTMLTextAreaElement | null} */ (document.querySelector(".chat textarea"));
-}
-
-function startAfresh() {
-  answering?.abort();
-  [turns, conversation] = [[], undefined];
-}
-
-export function forgetChat() {
-  startAfresh();
-  isOpen = false;
-}
-
-/** @param {boolean} open */
-function setOpen(open) {
-  isOpen = open;
-  redraw();
-  const first = open ? (questionBox() ?? document.querySelector(".chat button")) : document.getElementById("ask");
-  if (first instanceof HTMLElement) first.focus();
-}
-
-/**
- * Opens the pane with a question ready to send.
- * @param {string} question
- */
-export function suggestQuestion(question) {
-  setOpen(true);
-  const box = questionBox();
-  if (box) box.value ||= question;
-}
-
-/** Follows the answer, unless the reader has scrolled back. */
-function drawFollowing(always = false) {
-  const log = document.querySelector(".turns");
-  const wasAtEnd = log && log.scrollHeight - log.scrollTop - log.clientHeight < 40;
-  redraw();
-  if (always || wasAtEnd) log?.scrollTo(0, log.scrollHeight);
-}
-
-/**
- * @param {Turn} turn
- * @param {AskEvent} event
- * @returns {boolean} Whether that was the last.
- */
-function hear(turn, event) {
-  if (event.type === "text") turn.answer += event.text;
-  if (event.type === "tool") turn.reads.push(event.name);
-  if (event.type === "error") turn.error = event.error;
-  if (event.type === "answer") [turn.answer, conversation] = [event.answer, event.conversation];
-  return event.type === "answer" || event.type === "error";
-}
-
-/** @param {string} question */
-async function ask(question) {
-  /** @type {Turn} */
-  const turn = { question, answer: "", reads: [], error: "" };
-  turns.push(turn);
-  const { signal } = (answering = new AbortController());
-  drawFollowing(true);
-  questionBox()?.focus();
-  try {
-    let hasEnded = false;
-    for await (const events of stream("ask", { body: { question, conversation }, signal })) {
-      for (const event of events) hasEnded = hear(turn, event) || hasEnded;
-      drawFollowing();
-    }
-    if (!hasEnded) turn.error = "The answer broke off.";
-  } catch (error) {
-    turn.error = signal.aborted ? "Stopped." : messageOf(error);
-  }
-  answering = undefined;
-  drawFollowing();
-}
-
-/** @param {Event} event */
-function submit(event) {
-  event.preventDefault();
-  const box = questionBox();
-  const question = box?.value.trim();
-  if (!box || !question || answering) return;
-  box.value = "";
-  ask(question);
-}
-
-/** @type {(turn: Turn, at: number) => HTMLElement} */
-function turnOf({ question, answer, reads, error }, at) {
-  const isComing = Boolean(answering) && at === turns.length - 1;
-  return el(
+/** @param {{ turn: Turn }} props */
+function Exchange({ turn: { question, answer, reads, error, isComing } }) {
+  return h(
     "article",
-    { key: at, class: "stack tight", "aria-busy": String(isComing) },
-    el("p", { class: "question prose" }, question),
-    reads.length > 0 && el("p", { key: "reads", class: "small muted" }, `Read: ${[...new Set(reads)].join(", ")}`),
-    el("p", { key: "answer", class: isComing ? "answer coming" : "answer" }, prose(answer)),
-    error && el("p", { key: "error", class: "note bad" }, error),
+    { class: "stack tight", "aria-busy": isComing },
+    h("p", { class: "question prose" }, question),
+    reads.length > 0 && h("p", { class: "small muted" }, `Read: ${[...new Set(reads)].join(", ")}`),
+    h("p", { class: isComing ? "answer coming" : "answer" }, h(Prose, { text: answer })),
+    h(Problem, { text: sentence(error) }),
   );
 }
 
-/** @param {NonNullable<Status["model"]>} model */
-function dialogue({ model, hour }) {
-  const suggestions = SUGGESTIONS.map((question) => el("button", { onclick: () => ask(question) }, question));
-  const welcome = empty("chat", "Ask about your servers", "The model reads the status, incidents, logs and audit. It cannot change anything.", suggestions);
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => void (event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event));
-  const button = answering
-    ? el("button", { type: "button", key: "stop", onclick: () => answering?.abort() }, "Stop")
-    : el("button", { class: "primary", key: "send" }, "Send");
-  return [
-    el("div", { class: "turns stack", role: "log" }, turns.length ? turns.map(turnOf) : welcome),
-    el("form", { onsubmit: submit }, el("textarea", { rows: 2, "aria-label": "Your question", placeholder: "Ask a question", onkeydown }), button),
-    el("p", { class: "small muted" }, `${model} · ${hour.calls} of ${hour.max_calls} calls this hour. A log line can mislead it, so check before you act.`),
-  ];
+/**
+ * Follows the answer, unless the reader has scrolled back.
+ * @param {{ turns: Turn[] }} props
+ */
+function Transcript({ turns }) {
+  const log = useRef(/** @type {HTMLDivElement | null} */ (null));
+  const isAtEnd = useRef(true);
+  useLayoutEffect(() => void (isAtEnd.current = true), [turns.length]);
+  useLayoutEffect(() => void (isAtEnd.current && log.current?.scrollTo(0, log.current.scrollHeight)), [turns]);
+  /** @param {{ currentTarget: Element }} event */
+  function onScroll({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) {
+    isAtEnd.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+  }
+  const props = { ref: log, class: "turns stack", "aria-label": "The conversation", tabIndex: 0, onScroll };
+  return h("div", { ...props, role: "log" }, turns.map((turn) => h(Exchange, { turn })));
 }
 
-export function chatButton() {
-  const props = { key: "ask", id: "ask", class: "quiet", title: "Ask", "aria-expanded": String(isOpen), onclick: () => setOpen(!isOpen) };
-  return el("button", props, icon("chat"), el("span", {}, "Ask"));
+/** @param {{ turn: Turn, onStop: () => void }} props */
+function Waiting({ turn, onStop }) {
+  const [now, setNow] = useState(turn.asked);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return h(
+    "div",
+    { class: "waiting row accent" },
+    h("span", { class: "dot" }),
+    h("span", { role: "status" }, turn.answer ? "The model is answering…" : "Waiting for the model…"),
+    h("span", { class: "grow muted" }, now > turn.asked && duration(now - turn.asked)),
+    h("button", { onClick: onStop }, "Stop"),
+  );
 }
 
-/** @param {Status} status */
-export function chatPane({ model }) {
-  const reset = () => {
+/** @param {{ opening: { question: string } | undefined, onClose: () => void }} props Each new `opening` takes the focus. */
+export function Chat({ opening, onClose }) {
+  const { model } = useBoard().status;
+  const { turns, ask, stop, startAfresh } = useConversation();
+  const [draft, setDraft] = useState("");
+  const pane = useRef(/** @type {HTMLElement | null} */ (null));
+  const coming = turns.find((turn) => turn.isComing);
+  const focus = () => (pane.current?.querySelector("textarea") ?? pane.current?.querySelector("button"))?.focus();
+  useLayoutEffect(() => {
+    if (!opening) return;
+    setDraft((typed) => typed || opening.question);
+    focus();
+  }, [opening]);
+
+  /** @param {string} question */
+  function send(question) {
+    ask(question);
+    focus();
+  }
+
+  /** @param {Event} event */
+  function submit(event) {
+    event.preventDefault();
+    if (coming || !draft.trim()) return;
+    setDraft("");
+    send(draft.trim());
+  }
+
+  function reset() {
     startAfresh();
-    setOpen(true);
-  };
-  const head = el(
-    "header",
-    { class: "row" },
-    el("h2", { class: "grow" }, "Ask"),
-    turns.length > 0 && el("button", { key: "new", class: "quiet", onclick: reset }, "New conversation"),
-    el("button", { class: "quiet", "aria-label": "Close the chat", onclick: () => setOpen(false) }, icon("close")),
+    focus();
+  }
+
+  const welcome = h(
+    Empty,
+    { icon: "chat", title: "Ask about your servers", text: "The model reads the status, incidents, logs and audit. It cannot change anything." },
+    SUGGESTIONS.map((question) => h(ChangeButton, { change: "chat.suggestion", onPress: () => send(question) }, question)),
   );
-  const absent = empty("chat", "No model is set up", "Add an `[llm]` table to the config to ask questions here. Everything else works without one.");
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => void (event.key === "Escape" && setOpen(false));
-  return el("aside", { class: "chat", "aria-label": "Chat", hidden: !isOpen, onkeydown }, head, model ? dialogue(model) : absent);
+  const box = h("textarea", {
+    rows: 2,
+    "aria-label": "Your question",
+    placeholder: "Ask a question",
+    value: draft,
+    onInput: (event) => setDraft(event.currentTarget.value),
+    onKeyDown: (event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event),
+  });
+  const dialogue = model && [
+    turns.length ? h(Transcript, { turns }) : h("div", { class: "turns stack" }, welcome),
+    coming && h(Waiting, { turn: coming, onStop: stop }),
+    h("form", { onSubmit: submit }, box, h(ChangeButton, { change: "chat.send", style: "primary", isOff: Boolean(coming) }, "Send")),
+    h("p", { class: "small muted" }, `${model.model} · ${model.hour.calls} of ${model.hour.max_calls} calls this hour. A log line can mislead it, so check before you act.`),
+  ];
+  return h(
+    "aside",
+    { ref: pane, class: "chat", "aria-label": "Chat", hidden: !opening, onKeyDown: (event) => event.key === "Escape" && onClose() },
+    h(
+      "header",
+      { class: "row" },
+      h("h2", { class: "grow" }, "Ask"),
+      turns.length > 0 && h(ChangeButton, { change: "chat.new", style: "quiet", onPress: reset }, "New conversation"),
+      h(IconButton, { icon: "close", label: "Close the chat", onPress: onClose }),
+    ),
+    dialogue ?? h(Empty, { icon: "chat", title: "No model is set up", text: "Add an `[llm]` table to the config to ask questions here. Everything else works without one." }),
+  );
 }

@@ -1,14 +1,16 @@
 // A target's card: its connectors, its logs, and a tile for each measure that it has.
 
 import { get } from "../lib/api.js";
-import { el } from "../lib/dom.js";
+import { useBoard } from "../lib/board.js";
 import { clock, counted, fileName, mebibytes, number } from "../lib/format.js";
-import { href } from "../lib/page.js";
-import { bars, sparkline, total } from "./charts.js";
-import { badge, panel, prose, toneOf } from "./widgets.js";
+import { h } from "../lib/preact.js";
+import { href } from "../lib/route.js";
+import { Bars, Sparkline, total } from "./charts.js";
+import { Panel } from "./layout.js";
+import { Badge, Prose, toneOf } from "./text.js";
 
-/** @import { Child } from "../lib/dom.js" */
-/** @import { Activity, Incident, Part, Series, Status } from "../lib/shapes.js" */
+/** @import { Activity, Connector, Incident, Series, Source } from "picket-api" */
+/** @import { Children } from "../lib/preact.js" */
 /** @typedef {{ series: Series[], hitches: Map<string, Activity> }} Health */
 /** @typedef {Record<string, number>} Metrics */
 
@@ -28,18 +30,20 @@ function databaseNote(connections, { db_slow_queries: slow = 0, db_blocked_queri
   return slow || blocked ? `${slow} slow, ${blocked} blocked` : counted(connections, "connection");
 }
 
-/** @returns {Promise<Health>} */
-export async function loadHealth() {
-  /** @type {[{ series: Series[] }, Status]} */
-  const [{ series }, { targets }] = await Promise.all([get("history"), get("status")]);
-  const hitches = await Promise.all(targets.map((target) => get("activity", { target, rule: HITCH_RULE })));
+/**
+ * @param {string[]} targets
+ * @returns {Promise<Health>}
+ */
+export async function loadHealth(targets) {
+  const { series } = await get("history");
+  const hitches = await Promise.all(targets.map((target) => get("activity", { query: { target, rule: HITCH_RULE } })));
   return { series, hitches: new Map(targets.map((target, at) => [target, hitches[at]])) };
 }
 
-/** @param {{ name: string, tone: string, value: string, unit?: string, note: string, chart: Child }} measure */
-function tile({ name, tone, value, unit, note, chart }) {
-  const reading = el("p", { class: "reading" }, value, unit && el("small", {}, unit));
-  return el("li", { key: name, class: `tile ${tone}` }, el("h3", {}, name), reading, el("p", { class: "small muted" }, note), chart);
+/** @param {{ name: string, tone: string, value: string, unit?: string, note: string, children?: Children }} props */
+function Tile({ name, tone, value, unit, note, children }) {
+  const reading = h("p", { class: "reading" }, value, unit && h("small", {}, unit));
+  return h("li", { class: `tile ${tone}` }, h("h3", {}, name), reading, h("p", { class: "small muted" }, note), children);
 }
 
 /**
@@ -50,66 +54,55 @@ function measureTiles(metrics, history) {
   return MEASURES.flatMap(({ name, metric, unit, beside, note }) => {
     const points = history.find((series) => series.metric === metric)?.points ?? [];
     const isPercent = unit === "%";
-    const chart = sparkline(points, isPercent ? 100 : undefined);
+    const chart = h(Sparkline, { points, ceiling: isPercent ? 100 : undefined });
     // An old sample is history, and never the reading.
-    if (!(metric in metrics)) return points.length ? [tile({ name, tone: "idle", value: "–", note: "no reading", chart })] : [];
+    if (!(metric in metrics)) return points.length ? h(Tile, { key: name, name, tone: "idle", value: "–", note: "no reading" }, chart) : [];
     const value = metrics[metric];
     const strain = isPercent ? value : metric === "db_ping_ms" ? metrics.db_connections_percent : 0;
     const tone = strain >= 92 ? "bad" : strain >= 80 ? "warn" : "accent";
     const shown = number(isPercent ? Math.round(value) : value);
-    return [tile({ name, tone, value: shown, unit, note: beside in metrics ? note(metrics[beside], metrics) : "", chart })];
+    return h(Tile, { key: name, name, tone, value: shown, unit, note: beside in metrics ? note(metrics[beside], metrics) : "" }, chart);
   });
 }
 
-/**
- * @param {Activity} hitches
- * @param {Incident | undefined} latest
- */
-function hitchTile(hitches, latest) {
+/** @param {{ hitches: Activity, open: Incident[] }} props */
+function HitchTile({ hitches, open }) {
   const count = total(hitches);
+  const latest = open.filter(({ rule }) => rule === HITCH_RULE).sort((a, b) => Date.parse(b.last_seen) - Date.parse(a.last_seen)).at(0);
   const note = count && latest?.fields.ms ? `latest ${latest.fields.ms} ms` : "in the last hour";
-  return tile({ name: "Hitches", tone: count ? "warn" : "accent", value: number(count), unit: "/h", note, chart: bars(hitches) });
+  return h(Tile, { name: "Hitches", tone: count ? "warn" : "accent", value: number(count), unit: "/h", note }, h(Bars, { activity: hitches }));
 }
 
-/** @param {Part} part */
-function chip({ name, state, error }) {
-  const props = { key: name, class: `chip ${toneOf(state)}`, title: error ?? name };
-  return el("li", props, el("span", { class: "dot" }), fileName(name), el("span", { class: "muted" }, state));
+/** @param {{ part: Connector | Source }} props */
+function Chip({ part: { name, state, error } }) {
+  return h("li", { class: `chip ${toneOf(state)}`, title: error ?? name }, h("span", { class: "dot" }), fileName(name), h("span", { class: "muted" }, state));
 }
 
-/**
- * @param {string} name
- * @param {Status} status
- * @param {Health} health
- * @param {Incident[]} open
- */
-export function targetCard(name, status, health, open) {
+/** @param {{ name: string, health: Health, open: Incident[] }} props */
+export function TargetCard({ name, health, open }) {
+  const { status } = useBoard();
   const isOwn = (/** @type {{ target: string }} */ { target }) => target === name;
   const connectors = status.connectors.filter(isOwn);
   /** @type {Metrics} */
   const metrics = Object.assign({}, ...connectors.map((connector) => connector.metrics));
   const tiles = measureTiles(metrics, health.series.filter(isOwn));
   const hitches = health.hitches.get(name);
-  if (hitches && ("players" in metrics || total(hitches))) {
-    const ofHitches = open.filter((it) => isOwn(it) && it.rule === HITCH_RULE);
-    tiles.push(hitchTile(hitches, ofHitches.sort((a, b) => Date.parse(b.last_seen) - Date.parse(a.last_seen))[0]));
-  }
+  if (hitches && ("players" in metrics || total(hitches))) tiles.push(h(HitchTile, { key: "hitches", hitches, open: open.filter(isOwn) }));
   const stopped = status.stopped.filter(isOwn).map(({ subject }) => subject);
   const { phase, maintenance } = status.target_states.find(isOwn) ?? {};
-  const links = [
-    maintenance && badge(`maintenance until ${clock(maintenance.until)}`, "warn"),
-    phase && phase.name !== "running" && badge(phase.name, "info"),
-    status.dry_run.includes(name) && badge("dry-run"),
-    el("a", { href: href("live", { target: name }), "aria-label": `Log of ${name}` }, "Log"),
-    el("a", { href: href("incidents", { target: name }), "aria-label": `Incidents of ${name}` }, "Incidents"),
+  const aside = [
+    maintenance && h(Badge, { word: `maintenance until ${clock(maintenance.until)}`, tone: "warn" }),
+    phase && phase.name !== "running" && h(Badge, { word: phase.name, tone: "info" }),
+    status.dry_run.includes(name) && h(Badge, { word: "dry-run" }),
+    h("a", { href: href("live", { target: name }), "aria-label": `Log of ${name}` }, "Log"),
+    h("a", { href: href("incidents", { target: name }), "aria-label": `Incidents of ${name}` }, "Incidents"),
   ];
-  const noTiles = el("p", { class: "muted" }, prose("No health samples yet. They come from `[target.ssh]`, `[target.rcon]` and `[target.mariadb]`."));
-  const card = panel(
-    name,
-    links,
-    el("ul", { key: "parts", class: "chips" }, [...connectors, ...status.sources.filter(isOwn)].map(chip)),
-    tiles.length ? el("ul", { class: "tiles" }, tiles) : noTiles,
-    stopped.length > 0 && el("p", { key: "stopped", class: "small muted" }, `Stopped on purpose, and left alone: ${stopped.join(", ")}`),
+  const noSamples = "No health samples yet. They come from `[target.ssh]`, `[target.rcon]` and `[target.mariadb]`.";
+  return h(
+    Panel,
+    { title: name, aside },
+    h("ul", { class: "chips" }, [...connectors, ...status.sources.filter(isOwn)].map((part) => h(Chip, { key: part.name, part }))),
+    tiles.length ? h("ul", { class: "tiles" }, tiles) : h("p", { class: "muted" }, h(Prose, { text: noSamples })),
+    stopped.length > 0 && h("p", { class: "small muted" }, `Stopped on purpose, and left alone: ${stopped.join(", ")}`),
   );
-  return el("div", { key: `target ${name}` }, card);
 }

@@ -1,4 +1,4 @@
-import { svg } from "../lib/dom.js";
+import { h } from "../lib/preact.js";
 
 const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
 
@@ -20,9 +20,9 @@ const PATHS = {
   play: "M8 5v14l11-7z",
 };
 
-/** @typedef {keyof typeof PATHS} Icon */
+/** @typedef {keyof typeof PATHS} IconName */
 
-/** @param {Icon} name */
-export function icon(name) {
-  return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+/** @param {{ name: IconName }} props */
+export function Icon({ name }) {
+  return h("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: PATHS[name] }));
 }

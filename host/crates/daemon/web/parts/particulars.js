@@ -1,93 +1,111 @@
 // An action as a person must see it to judge it, with nothing hidden.
 
-import { codePoint, el } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
+import { h } from "../lib/preact.js";
+import { Literal, phrasesOf } from "./literal.js";
 import { proposer } from "./rows.js";
-import { facts, prose, when } from "./widgets.js";
+import { Facts, Prose, toneOf, When } from "./text.js";
 
-/** @import { Action, Approval } from "../lib/shapes.js" */
+/** @import { Action, Approval } from "picket-api" */
+/** @typedef {(end: Element | null) => void} EndRef */
 
-/** What takes no room, breaks the line, or passes for a plain space. */
-const UNSEEN = /((?![ \t])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
 const LONG_COMMAND = 200;
 const FEWEST_FOLDED = 3;
 
-/** @param {string} text */
-function mark(text) {
-  return el("mark", { class: "bad" }, text);
-}
+const OUTCOMES = new Map([
+  ["pending", "It is no longer waiting."],
+  ["queued", "It is on its way."],
+  ["running", "It is running."],
+  ["verifying", "It was sent, and its effect is being checked."],
+  ["done", "It ran."],
+  ["verified", "It ran, and its effect was seen."],
+  ["unverified", "It was sent, but its effect could not be seen."],
+  ["failed", "It failed."],
+  ["unknown", "Nobody knows whether it ran. Check before you try again."],
+  ["refused", "It did not run."],
+  ["skipped", "It was not needed."],
+  ["escalated", "Picket has given up, and needs a person."],
+  ["dry-run", "This was a dry run, so nothing was sent."],
+]);
 
 /**
- * One line on which every character shows.
- * @param {string} text
+ * @param {Action | Approval | undefined} action
+ * @returns {Approval | undefined}
  */
-function marked(text) {
-  return text.split(UNSEEN).map((piece, at) => (at % 2 ? mark(codePoint(piece)) : piece));
+export function ifWaiting(action) {
+  return action && "expires" in action ? action : undefined;
 }
 
-/** @param {string} text */
-function literal(text) {
-  return el("span", { class: "literal" }, marked(text));
+/** @param {{ action: Action }} props */
+export function Outcome({ action: { state, note } }) {
+  return h("p", { class: `note stack tight ${toneOf(state)}`, role: "status" }, h("strong", {}, OUTCOMES.get(state) ?? state), note && h(Prose, { text: note }));
 }
 
 /**
  * Blank space could push the end of a command out of sight, or pass for its end.
  * @param {string[]} lines
+ * @param {string[]} phrases
  */
-function folded(lines) {
+function folded(lines, phrases) {
   /** @type {{ isBlank: boolean, lines: string[] }[]} */
   const runs = [];
   for (const line of lines) {
-    const [isBlank, last] = [/^[ \t]*$/.test(line), runs.at(-1)];
+    const isBlank = /^[ \t]*$/.test(line);
+    const last = runs.at(-1);
     if (last?.isBlank === isBlank) last.lines.push(line);
     else runs.push({ isBlank, lines: [line] });
   }
   return runs.map(({ isBlank, lines }, at) => [
     at > 0 && "\n",
     isBlank && lines.length >= FEWEST_FOLDED
-      ? mark(`<${counted(lines.length, "blank line")}>`)
-      : lines.map((line, at) => [at > 0 && "\n", marked(line)]),
+      ? h("mark", { class: "bad" }, `<${counted(lines.length, "blank line")}>`)
+      : lines.map((text, at) => [at > 0 && "\n", h(Literal, { text, phrases })]),
   ]);
 }
 
-/** @param {string} command */
-function exactly(command) {
+/** @param {{ action: Action, endRef?: EndRef }} props */
+function ExactCommand({ action, endRef }) {
+  const command = action.command || action.kind;
   const lines = command.split("\n");
   const size = `It has ${counted(command.length, "character")} on ${counted(lines.length, "line")}. Read to its end.`;
   const isLong = lines.length > 1 || command.length > LONG_COMMAND;
-  const text = el("pre", { key: "command", class: "command" }, folded(lines), el("span", { key: "end", class: "command-end" }));
-  return [isLong && el("p", { key: "size", class: "warn toned" }, size), text];
+  return [isLong && h("p", { class: "warn toned" }, size), h("pre", { class: "command" }, folded(lines, phrasesOf(action)), h("span", { ref: endRef }))];
 }
 
-/** @param {Approval["players"]} players */
-function online(players) {
+/** @param {{ players: Approval["players"] }} props */
+function Online({ players }) {
   if (!players) return "Not known";
-  const names = players.names.map((name) => el("bdi", { class: "badge" }, marked(name)));
-  const count = el("span", {}, el("strong", {}, counted(players.count, "player")), ", ", when(players.as_of));
-  return el("div", { class: "stack tight" }, count, names.length > 0 && el("div", { class: "names" }, names));
+  const names = players.names.map((text) => h("span", { class: "badge" }, h(Literal, { text })));
+  const count = h("span", {}, h("strong", {}, counted(players.count, "player")), ", ", h(When, { time: players.as_of }));
+  return h("div", { class: "stack tight" }, count, names.length > 0 && h("div", { class: "names" }, names));
 }
 
 /**
  * Where it goes and who asks come first, where no long command can push them out of sight.
- * @param {Action | Approval} action
+ * @param {{ action: Action | Approval, endRef?: EndRef }} props `endRef` is given an element at the end of the command.
  */
-export function particulars(action) {
-  const approval = "expires" in action ? action : undefined;
+export function Particulars({ action, endRef }) {
+  const { target, via, created, repeats, player, reason, incident, evidence } = action;
+  const approval = ifWaiting(action);
   return [
-    facts([
-      ["Target", [el("strong", {}, action.target), action.via && [", through ", literal(action.via)]]],
-      ["Asked by", [literal(proposer(action)), ", ", when(action.created), action.repeats > 0 && ` (${counted(action.repeats, "repeat")})`]],
-      ["Player", action.player && literal(action.player)],
-    ]),
-    approval?.dry_run && el("p", { key: "dry", class: "note info" }, el("strong", {}, "This is a dry run. "), "Approving it sends nothing."),
-    approval?.caution && el("p", { key: "caution", class: "note warn" }, approval.caution),
-    exactly(action.command || action.kind),
-    facts([
-      ["Why", action.reason && prose(action.reason)],
-      ["Waits because", approval?.note && prose(approval.note)],
-      ["Incident", action.incident && el("a", { href: `#/incidents/${action.incident}` }, `Incident ${action.incident}`)],
-      ["Online", approval && action.target !== "@local" && online(approval.players)],
-      ["Evidence", action.evidence.length > 0 && el("pre", {}, action.evidence.join("\n"))],
-    ]),
+    h(Facts, {
+      of: [
+        ["Target", [h("strong", {}, target), via && [", through ", h(Literal, { text: via })]]],
+        ["Asked by", [h(Literal, { text: proposer(action) }), ", ", h(When, { time: created }), repeats > 0 && ` (${counted(repeats, "repeat")})`]],
+        ["Player", player && h(Literal, { text: player })],
+      ],
+    }),
+    approval?.dry_run && h("p", { class: "note info" }, h("strong", {}, "This is a dry run. "), "Approving it sends nothing."),
+    approval?.caution && h("p", { class: "note warn" }, approval.caution),
+    h(ExactCommand, { action, endRef }),
+    h(Facts, {
+      of: [
+        ["Why", reason && h(Prose, { text: reason })],
+        ["Waits because", approval?.note && h(Prose, { text: approval.note })],
+        ["Incident", incident && h("a", { href: `#/incidents/${incident}` }, `Incident ${incident}`)],
+        ["Online", approval && target !== "@local" && h(Online, { players: approval.players })],
+        ["Evidence", evidence.length > 0 && h("pre", {}, evidence.join("\n"))],
+      ],
+    }),
   ];
 }

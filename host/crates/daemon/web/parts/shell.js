@@ -1,101 +1,101 @@
 // What surrounds every view.
 
-import { signOut } from "../lib/api.js";
-import { el } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
+import { messageOf } from "../lib/api.js";
+import { BoardContext, loadBoard } from "../lib/board.js";
+import { entrance } from "../lib/entrance.js";
+import { loadsEnded, useLoad } from "../lib/load.js";
+import { h, useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "../lib/preact.js";
 import { hasRole, hasRoleEverywhere } from "../lib/rights.js";
-import { chatButton, chatPane } from "./chat.js";
-import { icon } from "./icons.js";
-import { signInAgain } from "./sign-in.js";
-import { brand } from "./widgets.js";
+import { closeApproval, place } from "../lib/route.js";
+import { useStore } from "../lib/store.js";
+import { viewOf } from "../views/index.js";
+import { ApprovalDialog } from "./approval.js";
+import { Chat, SuggestQuestion } from "./chat.js";
+import { Icon } from "./icons.js";
+import { Failed, Loading, outOfDate } from "./loaded.js";
+import { Sidebar } from "./sidebar.js";
+import { SignInAgain } from "./sign-in.js";
+import { Problem } from "./text.js";
+import { clearToasts } from "./toasts.js";
 
-/** @import { Child } from "../lib/dom.js" */
-/** @import { Board } from "../lib/page.js" */
-/** @import { Icon } from "./icons.js" */
+/** @import { Children } from "../lib/preact.js" */
 
-/** @type {[section: string, name: string, picture: Icon][]} */
-const SECTIONS = [
-  ["", "Overview", "overview"],
-  ["live", "Live log", "live"],
-  ["incidents", "Incidents", "alert"],
-  ["approvals", "Approvals", "shield"],
-  ["unexplained", "Unexplained", "question"],
-  ["processes", "Processes", "terminal"],
-  ["packs", "Packs", "box"],
-  ["audit", "Audit", "list"],
-];
-const OF_NO_TARGET = ["unexplained", "processes", "packs"];
+/** A hidden tab only keeps the count in its title right. */
+const WHILE_HIDDEN_MS = 15_000;
+const LATE = "The daemon has stopped answering.";
 
-function switchTheme() {
-  const { dataset } = document.documentElement;
-  const isLight = dataset.theme ? dataset.theme === "light" : matchMedia("(prefers-color-scheme: light)").matches;
-  dataset.theme = isLight ? "dark" : "light";
-  localStorage.setItem("picket.theme", dataset.theme);
+/**
+ * A view that cannot be drawn says so, and leaves the rest of the page working.
+ * @param {{ children?: Children }} props
+ */
+function ViewFrame({ children }) {
+  const [fault] = useErrorBoundary((error) => reportError(error));
+  return h("div", { class: "view" }, fault ? h(Failed, { why: `This page has a fault: ${messageOf(fault)}` }) : children);
 }
 
 /**
- * @param {Icon} picture
- * @param {string} name
- * @param {() => void} onclick
+ * Starts each view at its top, or where it was left once its data is here. Gives a ref for what takes the focus.
+ * @param {{ scroll: number }} arrival
  */
-function tool(picture, name, onclick) {
-  return el("button", { class: "quiet", title: name, onclick }, icon(picture), el("span", {}, name));
+function useArrival(arrival) {
+  const main = useRef(/** @type {HTMLElement | null} */ (null));
+  const first = useRef(arrival);
+  useLayoutEffect(() => {
+    if (arrival === first.current) return;
+    let isHere = true;
+    scrollTo(0, 0);
+    main.current?.focus({ preventScroll: true });
+    if (arrival.scroll) loadsEnded().then(() => requestAnimationFrame(() => isHere && scrollTo(0, arrival.scroll)));
+    return () => void (isHere = false);
+  }, [arrival]);
+  return main;
 }
 
-/**
- * @param {string} here
- * @param {number} waiting
- * @param {boolean} isLimited
- */
-function navigation(here, waiting, isLimited) {
-  const links = SECTIONS.filter(([section]) => !isLimited || !OF_NO_TARGET.includes(section)).map(([section, name, picture]) => {
-    const isHere = section === (here === "actions" ? "audit" : here);
-    const count = section === "approvals" && waiting > 0 && el("span", { class: "count" }, waiting);
-    return el("a", { href: `#/${section}`, "aria-current": isHere && "page" }, icon(picture), el("span", {}, name), count);
-  });
-  return el("nav", { "aria-label": "Views" }, links);
-}
+export function Shell() {
+  const { view: route, approval, arrival } = useStore(place);
+  const { problem } = useStore(entrance);
+  const { data, error, isLate } = useLoad(loadBoard, [], { whileHiddenMs: WHILE_HIDDEN_MS });
+  const outage = error ?? (isLate ? LATE : "");
+  const board = useMemo(() => data && { ...data, isOffline: Boolean(outage) }, [data, outage]);
+  const [chatOpening, setChatOpening] = useState(/** @type {{ question: string } | undefined} */ (undefined));
+  const askButton = useRef(/** @type {HTMLButtonElement | null} */ (null));
+  const main = useArrival(arrival);
+  const { title, under, Page } = viewOf(route);
+  const waiting = board?.approvals.length ?? 0;
+  const mayAsk = board && hasRoleEverywhere(board.me, "staff");
+  useLayoutEffect(() => void (document.title = `${waiting ? `(${waiting}) ` : ""}${title} · Picket`), [waiting, title]);
+  useLayoutEffect(() => clearToasts, []);
 
-/** @param {Board["status"] | undefined} status */
-function pulse(status) {
-  const unread = status?.sources.filter(({ state }) => state === "waiting" || state === "failing").length;
-  if (unread) return ["warn", `${counted(unread, "log")} not read`];
-  return status?.ready ? ["good", "Watching"] : ["info", "Starting"];
-}
+  const openChat = (question = "") => setChatOpening({ question });
+  function closeChat() {
+    setChatOpening(undefined);
+    askButton.current?.focus();
+  }
 
-/**
- * @param {string} section
- * @param {Board | undefined} board
- * @param {string} problem Why what is shown may be out of date.
- * @param {Child} view
- */
-export function shell(section, board, problem, view) {
-  const [status, waiting] = [board?.status, board?.approvals.length ?? 0];
-  const [tone, state] = problem ? ["bad", "Offline"] : pulse(status);
-  const me = board?.me;
-  const mayAsk = me && hasRoleEverywhere(me, "staff");
-  const side = el(
-    "header",
-    { class: "side" },
-    brand(),
-    navigation(section, waiting, Boolean(me?.targets)),
-    el("div", { class: "tools" }, mayAsk && chatButton(), tool("theme", "Switch theme", switchTheme), tool("leave", "Sign out", signOut)),
-    me && me.name !== "operator" && el("p", { key: "me", class: "me small muted" }, `${me.name}, ${me.role}`),
-    el("p", { class: `pulse ${tone}` }, el("span", { class: "dot" }), state, el("span", { class: "muted" }, status?.version)),
+  const ask = h(
+    "button",
+    { key: "ask", ref: askButton, class: "quiet", title: "Ask", "aria-expanded": Boolean(chatOpening), onClick: () => (chatOpening ? closeChat() : openChat()) },
+    h(Icon, { name: "chat" }),
+    h("span", {}, "Ask"),
   );
-  const main = el(
-    "main",
-    { tabindex: -1, class: problem && "stale" },
-    el(
-      "div",
-      { class: "notices", key: "notices" },
-      status?.banner && el("p", { key: "banner", class: "banner" }, status.banner),
-      me?.read_only && hasRole(me, "staff") && el("p", { key: "read-only", class: "note info row" }, signInAgain()),
-      problem && el("p", { key: "problem", class: "note bad", role: "alert" }, `${problem} What you see may be out of date. Trying again…`),
-    ),
-    view,
+  const notices = h(
+    "div",
+    { class: "notices" },
+    board?.status.banner && h("p", { class: "banner" }, board.status.banner),
+    board?.me.read_only && hasRole(board.me, "staff") && h("p", { class: "note info row" }, h(SignInAgain)),
+    h(Problem, { text: problem }),
+    h(Problem, { text: board && outage && outOfDate(outage) }),
   );
-  const skip = el("button", { class: "skip", onclick: () => document.querySelector("main")?.focus() }, "Skip to the content");
-  const news = el("p", { class: "offscreen", "aria-live": "polite" }, waiting > 0 && `Approvals waiting: ${waiting}`);
-  return el("div", { class: "shell", key: "shell" }, skip, side, main, status && mayAsk && chatPane(status), news);
+  const content = board ? h(Page, { id: Number(route.id) }) : outage ? h(Failed, { why: outage }) : h(Loading);
+  const shell = h(
+    "div",
+    { class: "shell" },
+    h("button", { class: "skip", onClick: () => main.current?.focus() }, "Skip to the content"),
+    h(Sidebar, { here: under, isOffline: Boolean(outage) }, mayAsk && ask),
+    h("main", { ref: main, tabIndex: -1, class: board?.isOffline ? "stale" : "" }, notices, h(ViewFrame, { key: `${route.section}/${route.id}` }, content)),
+    mayAsk && h(Chat, { opening: chatOpening, onClose: closeChat }),
+    h("p", { class: "offscreen", "aria-live": "polite" }, waiting > 0 && `Approvals waiting: ${waiting}`),
+    approval !== undefined && h(ApprovalDialog, { key: approval, id: approval, onClose: closeApproval }),
+  );
+  return h(BoardContext.Provider, { value: board }, h(SuggestQuestion.Provider, { value: openChat }, shell));
 }

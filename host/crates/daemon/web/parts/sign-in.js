@@ -1,108 +1,119 @@
-// The ways in: the operator's link or token, a user's password, and an invitation.
+// The forms by which people come in.
 
-import { signOut } from "../lib/api.js";
-import { el } from "../lib/dom.js";
-import { brand, prose } from "./widgets.js";
+import { acceptInvitation, entrance, signIn, signInAs, signOut } from "../lib/entrance.js";
+import { h, useLayoutEffect, useRef, useState } from "../lib/preact.js";
+import { session } from "../lib/session.js";
+import { useStore } from "../lib/store.js";
+import { ActionForm } from "./actions.js";
+import { ChangeButton } from "./buttons.js";
+import { TextField } from "./fields.js";
+import { Brand } from "./layout.js";
+import { Problem } from "./text.js";
 
-/** @import { Child, Props } from "../lib/dom.js" */
-/** @import { Identity } from "../lib/shapes.js" */
+/** @import { Invitation } from "../lib/entrance.js" */
+/** @import { Children } from "../lib/preact.js" */
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const IS_LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(location.hostname);
 const SHORTEST_PASSWORD = 12;
-const NAME = { name: "name", autocomplete: "username", autocapitalize: "none", spellcheck: "false" };
+const ROLES = { viewer: "a viewer", staff: "staff", admin: "an admin" };
 
-/**
- * @param {string} key
- * @param {(value: (name: string) => string) => unknown} submit
- * @param {Child[]} children
- */
-function form(key, submit, ...children) {
-  /** @param {SubmitEvent & { target: HTMLFormElement }} event */
-  function onsubmit(event) {
-    event.preventDefault();
-    const values = new FormData(event.target);
-    submit((name) => String(values.get(name)));
-  }
-  return el("form", { key, class: "stack", onsubmit }, children);
-}
-
-/**
- * @param {string} label
- * @param {Props} input
- * @param {Child} [hint]
- */
-function field(label, input, hint) {
-  return el("label", { class: "field" }, label, el("input", { required: true, ...input }), hint && el("small", {}, hint));
-}
-
-/**
- * @param {string} title
- * @param {string} problem
- * @param {Child[]} children
- */
-function gate(title, problem, ...children) {
-  const alert = problem && el("p", { key: "problem", class: "note bad", role: "alert" }, problem);
-  return el("main", { class: "gate" }, brand(), el("div", { class: "card stack" }, el("h1", {}, title), alert, children));
+/** @param {{ title: string, children?: Children }} props */
+function Gate({ title, children }) {
+  const { problem } = useStore(entrance);
+  const card = useRef(/** @type {HTMLDivElement | null} */ (null));
+  useLayoutEffect(() => {
+    document.title = `${title} · Picket`;
+    /** @type {HTMLElement | null | undefined} */ (card.current?.querySelector("input:not([readonly])"))?.focus();
+  }, [title]);
+  return h("main", { class: "gate" }, h(Brand), h("div", { ref: card, class: "card stack" }, h("h1", {}, title), h(Problem, { text: problem }), children));
 }
 
 /** The daemon would refuse the password, but by then it would have crossed the network. */
-function notPrivate() {
-  return el("p", { class: "note warn" }, "This address is plain HTTP, where others could read a password. Ask whoever runs Picket for an https address.");
+function NotPrivate() {
+  return h("p", { class: "note warn" }, "This address is plain HTTP, where others could read a password. Ask whoever runs Picket for an https address.");
 }
 
-/**
- * @param {string} problem
- * @param {(secret: string) => unknown} withSecret
- * @param {(name: string, password: string) => unknown} withPassword
- */
-export function signInForm(problem, withSecret, withPassword) {
-  const isLocal = LOOPBACK.test(location.hostname);
-  const secret = { name: "secret", type: "password", autocomplete: "off", pattern: "\\s*[!-~]+\\s*" };
-  const operator = form(
-    "operator",
+function OperatorForm() {
+  const [secret, setSecret] = useState("");
+  function run() {
+    entrance.update({ problem: "" });
     // Through a tunnel the link has the wrong address, but its ticket is good.
-    (value) => withSecret(value("secret").trim().replace(/^.*#ticket=/, "")),
-    el("p", { class: "muted" }, "Run this where the daemon runs, and open the link that it prints."),
-    el("pre", {}, isLocal ? "picket dashboard" : "picket dashboard --public"),
-    field("Or paste the link, or your token", secret, prose("The token is in the file `token`, in Picket's state folder.")),
-    el("button", { class: "primary" }, "Sign in"),
+    return signIn(secret.trim().replace(/^.*#ticket=/, ""));
+  }
+  return h(
+    ActionForm,
+    { change: "session.token", label: "Sign in", run },
+    h("p", { class: "muted" }, "Run this where the daemon runs, and open the link that it prints."),
+    h("pre", {}, IS_LOCAL ? "picket dashboard" : "picket dashboard --public"),
+    h(TextField, {
+      name: "secret",
+      label: "Or paste the link, or your token",
+      hint: "The token is in the file `token`, in Picket's state folder.",
+      value: secret,
+      onChange: setSecret,
+      isSecret: true,
+      input: { required: true, pattern: "\\s*[!-~]+\\s*" },
+    }),
   );
-  const user = form(
-    "user",
-    (value) => withPassword(value("name"), value("password")),
-    field("Name", NAME),
-    field("Password", { name: "password", type: "password", autocomplete: "current-password" }, "Forgotten? Ask an admin for a new invitation."),
-    el("button", { class: "primary" }, "Sign in with password"),
-  );
-  const users = isSecureContext ? user : notPrivate();
-  const other = el("details", {}, el("summary", {}, isLocal ? "I have a name and a password" : "I run this Picket"), isLocal ? users : operator);
-  return gate("Sign in", problem, isLocal ? operator : users, other);
 }
 
-/**
- * @param {Identity} invitee
- * @param {string} problem
- * @param {(password: string, repeated: string) => unknown} accept
- */
-export function invitationForm({ name, role, targets }, problem, accept) {
-  const password = { type: "password", autocomplete: "new-password", minlength: SHORTEST_PASSWORD };
-  const roles = { viewer: "a viewer", staff: "staff", admin: "an admin" };
-  const choice = form(
-    "invitation",
-    (value) => accept(value("password"), value("repeated")),
-    el("p", { class: "muted" }, `You are invited as ${roles[role]} on ${targets?.join(", ") ?? "all targets"}.`),
-    field("Name", { ...NAME, value: name, readonly: true }),
-    field("New password", { ...password, name: "password" }, `${SHORTEST_PASSWORD} characters or more. A few unrelated words will do.`),
-    field("The same again", { ...password, name: "repeated" }),
-    el("button", { class: "primary" }, "Save and sign in"),
+function UserForm() {
+  const [name, setName] = useState("");
+  const [password, setPassword] = useState("");
+  if (!isSecureContext) return h(NotPrivate);
+  return h(
+    ActionForm,
+    { change: "session.password", label: "Sign in with password", run: () => signInAs(name, password) },
+    h(TextField, { name: "name", label: "Name", value: name, onChange: setName, input: { required: true, autocomplete: "username" } }),
+    h(TextField, {
+      name: "password",
+      label: "Password",
+      hint: "Forgotten? Ask an admin for a new invitation.",
+      value: password,
+      onChange: setPassword,
+      isSecret: true,
+      input: { required: true, autocomplete: "current-password" },
+    }),
   );
-  return gate("Choose a password", problem, isSecureContext ? choice : notPrivate());
+}
+
+export function SignIn() {
+  const { ending } = useStore(session);
+  return h(
+    Gate,
+    { title: "Sign in" },
+    ending && h("p", { class: "note info", role: "status" }, ending),
+    h(IS_LOCAL ? OperatorForm : UserForm),
+    h("details", {}, h("summary", {}, IS_LOCAL ? "I have a name and a password" : "I run this Picket"), h(IS_LOCAL ? UserForm : OperatorForm)),
+  );
+}
+
+/** @param {{ invitation: Invitation }} props */
+export function ChoosePassword({ invitation }) {
+  const { name, role, targets } = invitation.who;
+  const [password, setPassword] = useState("");
+  const [repeated, setRepeated] = useState("");
+  async function run() {
+    if (password !== repeated) throw new Error("The two passwords differ.");
+    await acceptInvitation(invitation, password);
+  }
+  const secret = { isSecret: true, input: { required: true, autocomplete: "new-password", minLength: SHORTEST_PASSWORD } };
+  const hint = `${SHORTEST_PASSWORD} characters or more. A few unrelated words will do.`;
+  const form = h(
+    ActionForm,
+    { change: "session.invitation", label: "Save and sign in", run },
+    h("p", { class: "muted" }, `You are invited as ${ROLES[role]} on ${targets?.join(", ") ?? "all targets"}.`),
+    h(TextField, { name: "name", label: "Name", value: name, onChange: () => {}, input: { readOnly: true, autocomplete: "username" } }),
+    h(TextField, { ...secret, name: "password", label: "New password", hint, value: password, onChange: setPassword }),
+    h(TextField, { ...secret, name: "repeated", label: "The same again", value: repeated, onChange: setRepeated }),
+  );
+  return h(Gate, { title: "Choose a password" }, isSecureContext ? form : h(NotPrivate));
 }
 
 /** Signing out keeps the address, so signing in leads back to the same page. */
-export function signInAgain() {
+export function SignInAgain() {
   return [
-    el("span", { class: "grow" }, "After 12 hours, or a restart of Picket, a session can only read."),
-    el("button", { key: "again", class: "primary", onclick: signOut }, "Sign in again"),
+    h("span", { class: "grow" }, "After 12 hours, or a restart of Picket, a session can only read."),
+    h(ChangeButton, { change: "session.renew", style: "primary", onPress: signOut }, "Sign in again"),
   ];
 }

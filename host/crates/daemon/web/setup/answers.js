@@ -1,33 +1,14 @@
-// The questions as the daemon sends them, and what has been typed. It is kept in memory alone.
+// What has been typed, and which questions that leads to. It is kept in memory alone.
 
-/**
- * @typedef {{ question: string, answers: string[] }} Condition
- * @typedef {{
- *   key: string, label: string, help: string, default: string, optional: boolean,
- *   kind: "text" | "lines" | "secret" | "switch" | "choice",
- *   choices: { value: string, label: string }[], when: Condition[],
- * }} Question
- * @typedef {{
- *   id: string, title: string, about: string,
- *   when: Condition[], tested_when: Condition[] | null, questions: Question[],
- * }} Section
- * @typedef {{ question: string | null, message: string, hint: string }} Objection
- * @typedef {{ grade: "ok" | "warning" | "failed", message: string, hint: string | null }} Check
- * @typedef {{
- *   address: string, algorithm: string, fingerprint: string, known_hosts: string, command: string,
- * }} HostKey
- * @typedef {{
- *   checks: Check[], host_key?: HostKey | null, found?: Record<string, string>, objection?: Objection | null,
- * }} Trial
- */
+/** @import { SetupCondition, SetupSection } from "picket-api" */
 
 export class Answers {
   /** @type {Record<string, string>} */
   values = {};
-  /** @type {Map<string, Condition[]>} */
+  /** @type {Map<string, SetupCondition[]>} */
   #conditions = new Map();
 
-  /** @param {Section[]} sections */
+  /** @param {SetupSection[]} sections */
   constructor(sections) {
     for (const section of sections) {
       for (const question of section.questions) {
@@ -38,7 +19,7 @@ export class Answers {
   }
 
   /**
-   * @param {Condition[]} conditions
+   * @param {SetupCondition[]} conditions
    * @returns {boolean}
    */
   meet(conditions) {
@@ -48,5 +29,10 @@ export class Answers {
   /** @param {string} key */
   isAsked(key) {
     return this.meet(this.#conditions.get(key) ?? []);
+  }
+
+  /** @param {SetupSection} section */
+  canTest({ when, tested_when }) {
+    return tested_when !== null && this.meet([...when, ...tested_when]);
   }
 }

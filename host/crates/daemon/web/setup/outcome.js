@@ -1,73 +1,49 @@
 // What a test found.
 
-import { ApiError, messageOf } from "../lib/api.js";
-import { el } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
+import { h } from "../lib/preact.js";
+import { ChangeButton } from "../parts/buttons.js";
+import { Badge, Prose } from "../parts/text.js";
+import { gradeOf, wordsOf } from "./flow.js";
 
-/** @import { Check, HostKey, Objection } from "./answers.js" */
+/** @import { SetupCheck, SetupHostKey, SetupTrial } from "picket-api" */
 
-export const TONES = { ok: "good", warning: "warn", failed: "bad" };
+/** @type {Record<string, string>} */
+const TONES = { ok: "good", warning: "warn", failed: "bad" };
+const VERDICTS = { ok: "Passed", warning: "Has a warning", failed: "Failed" };
 
-/**
- * The daemon puts commands and keys in backticks.
- * @param {string} text
- */
-function withCode(text) {
-  return text.split(/`([^`]+)`/).map((part, place) => (place % 2 ? el("code", {}, part) : part));
+/** @param {{ trial: SetupTrial }} props */
+export function Verdict({ trial }) {
+  const grade = gradeOf(trial);
+  return grade && !trial.host_key && !trial.objection && h(Badge, { word: VERDICTS[grade], tone: TONES[grade] });
 }
 
-/** @param {string} text */
-export function sentence(text) {
-  const capitalised = text.replace(/^[a-z]+(?=[ ,])/, (word) => word[0].toUpperCase() + word.slice(1));
-  return text ? withCode(/[.?]$/.test(text) ? capitalised : `${capitalised}.`) : [];
+/** @param {{ check: SetupCheck }} props */
+function Check({ check: { grade, message, hint } }) {
+  const words = h("div", {}, h("p", {}, h(Prose, { text: message })), hint && h("p", { class: "muted" }, h(Prose, { text: sentence(hint) })));
+  return h("li", {}, h(Badge, { word: grade, tone: TONES[grade] }), words);
 }
 
-/**
- * @param {unknown} error
- * @returns {Objection}
- */
-export function objectionOf(error) {
-  const isOver = error instanceof ApiError && error.status === 404;
-  return isOver
-    ? { question: null, message: "Picket has been given a config meanwhile", hint: "reload this page for the dashboard" }
-    : { question: null, message: messageOf(error), hint: "" };
-}
-
-/** @param {Objection} objection */
-export function words({ message, hint }) {
-  return [sentence(message), " ", sentence(hint)];
-}
-
-/** @param {Objection} objection */
-export function objectionNote(objection) {
-  return el("p", { class: "note bad" }, words(objection));
-}
-
-/** @param {Check[]} checks */
-export function checkList(checks) {
-  const row = (/** @type {Check} */ { grade, message, hint }) =>
-    el(
-      "li",
-      {},
-      el("span", { class: `badge ${TONES[grade]}` }, grade),
-      el("div", {}, el("p", {}, withCode(message)), hint && el("p", { class: "muted" }, sentence(hint))),
-    );
-  return checks.length > 0 && el("ul", { class: "checks" }, checks.map(row));
-}
-
-/**
- * @param {HostKey} key
- * @param {(fingerprint: string) => unknown} trust
- */
-export function hostKeyPrompt({ address, algorithm, fingerprint, known_hosts, command }, trust) {
-  return el(
+/** @param {{ hostKey: SetupHostKey, onTrust: (fingerprint: string) => unknown }} props */
+function HostKey({ hostKey: { address, algorithm, fingerprint, known_hosts, command }, onTrust }) {
+  return h(
     "div",
-    { class: "note ask stack host-key", key: fingerprint },
-    el("h3", {}, "Is this your server?"),
-    el("p", {}, `${address} offers this ${algorithm} key:`),
-    el("pre", { class: "fingerprint" }, fingerprint),
-    el("p", {}, "Compare it with what this prints on the server itself:"),
-    el("pre", {}, command),
-    el("p", { class: "muted small" }, `No login has been sent. Trusting the key adds it to ${known_hosts}.`),
-    el("div", {}, el("button", { type: "button", onclick: () => trust(fingerprint) }, "It matches: trust this key")),
+    { class: "note ask stack host-key" },
+    h("h3", {}, "Is this your server?"),
+    h("p", {}, `${address} offers this ${algorithm} key:`),
+    h("pre", { class: "fingerprint" }, fingerprint),
+    h("p", {}, "Compare it with what this prints on the server itself:"),
+    h("pre", {}, command),
+    h("p", { class: "muted small" }, `No login has been sent. Trusting the key adds it to ${known_hosts}.`),
+    h("div", {}, h(ChangeButton, { change: "setup.trust", onPress: () => onTrust(fingerprint) }, "It matches: trust this key")),
   );
+}
+
+/** @param {{ trial: SetupTrial, onTrust: (fingerprint: string) => unknown }} props */
+export function Outcome({ trial: { checks, host_key, objection }, onTrust }) {
+  return [
+    objection && !objection.question && h("p", { class: "note bad" }, h(Prose, { text: wordsOf(objection) })),
+    host_key && h(HostKey, { key: host_key.fingerprint, hostKey: host_key, onTrust }),
+    !host_key && checks.length > 0 && h("ul", { class: "checks" }, checks.map((check) => h(Check, { check }))),
+  ];
 }

@@ -1,90 +1,84 @@
 // Approvals, the audit, and one action's story.
 
 import { get } from "../lib/api.js";
-import { el } from "../lib/dom.js";
+import { useBoard } from "../lib/board.js";
 import { clock, moment } from "../lib/format.js";
-import { outcome } from "../parts/approval.js";
-import { particulars } from "../parts/particulars.js";
-import { actionItem, approvalItem, commandOf, proposer } from "../parts/rows.js";
-import * as ui from "../parts/widgets.js";
+import { useLoad } from "../lib/load.js";
+import { h } from "../lib/preact.js";
+import { useBefore, useQuery } from "../lib/route.js";
+import { Filter, PAGE_SIZE, Pager, targetOptions } from "../parts/filters.js";
+import { BackLink, Empty, Heading, Item, List, Panel } from "../parts/layout.js";
+import { whenLoaded } from "../parts/loaded.js";
+import { Outcome, Particulars } from "../parts/particulars.js";
+import { actionRow, approvalRow, CommandOf, proposer } from "../parts/rows.js";
+import { Badge, Meta } from "../parts/text.js";
 
-/** @import { Route, View } from "../lib/page.js" */
-/** @import { Action, AuditEntry } from "../lib/shapes.js" */
+/** @import { Action, AuditEntry } from "picket-api" */
 
-/** @returns {View<{ actions: Action[] }>} */
-export function approvalsView() {
-  return {
-    title: "Approvals",
-    load: () => get("actions", { limit: 15 }),
-    render({ actions }, { approvals }) {
-      const none = ui.empty("shield", "Nothing is waiting", "A risky action stops here until you approve it. With no answer, it is refused.");
-      const settled = actions.filter(({ state }) => state !== "pending");
-      return [
-        ui.heading("Approvals", "Actions that do not run until a person says so."),
-        el("div", { class: approvals.length > 0 && "urgent" }, el("div", { class: "card flush" }, ui.list(approvals.map(approvalItem), none))),
-        settled.length > 0 && ui.panel("Latest actions", el("a", { href: "#/audit" }, "Audit"), ui.list(settled.map(actionItem))),
-      ];
-    },
-  };
+const ACTIONS_SHOWN = 15;
+
+export function Approvals() {
+  const { approvals } = useBoard();
+  const latest = useLoad(() => get("actions", { query: { limit: ACTIONS_SHOWN } }), []);
+  const empty = h(Empty, { icon: "shield", title: "Nothing is waiting", text: "A risky action stops here until you approve it. With no answer, it is refused." });
+  return [
+    h(Heading, { title: "Approvals", about: "Actions that do not run until a person says so." }),
+    h("div", { class: approvals.length ? "urgent" : "" }, h("div", { class: "card flush" }, h(List, { items: approvals.map(approvalRow), empty }))),
+    whenLoaded(latest, ({ actions }) => {
+      const items = actions.filter(({ state }) => state !== "pending").map(actionRow);
+      return items.length > 0 && h(Panel, { title: "Latest actions", aside: h("a", { href: "#/audit" }, "Audit") }, h(List, { items }));
+    }),
+  ];
 }
 
 /** @param {AuditEntry} entry */
-function entryItem(entry) {
-  return ui.item({
+function entryRow(entry) {
+  return h(Item, {
     key: entry.id,
     to: `#/actions/${entry.action}`,
-    lead: ui.badge(entry.event),
-    title: commandOf(entry),
-    detail: ui.meta(`action ${entry.action}`, entry.target, proposer(entry), entry.note),
-    end: el("time", { class: "small muted", datetime: entry.time }, moment(entry.time)),
+    lead: h(Badge, { word: entry.event }),
+    title: h(CommandOf, { request: entry }),
+    detail: h(Meta, { of: [`action ${entry.action}`, entry.target, proposer(entry), entry.note] }),
+    end: h("time", { class: "small muted", dateTime: entry.time }, moment(entry.time)),
   });
 }
 
-/**
- * @param {Route} route
- * @returns {View<{ entries: AuditEntry[] }>}
- */
-export function auditView(route) {
-  return {
-    title: "Audit",
-    load: () => get("audit", { target: route.query.get("target"), before: route.query.get("before"), limit: ui.PAGE_SIZE }),
-    render({ entries }, { status }) {
-      const none = ui.empty("list", "Nothing is recorded", "Every action is written here before it runs, and again when it ends.");
-      const targets = ui.filter(route, "target", ui.targetOptions([...status.targets, "@local"]));
-      return [
-        ui.heading("Audit", "What was asked, decided and done, newest first.", targets),
-        el("div", { class: "card flush" }, ui.list(entries.map(entryItem), none)),
-        ui.pager(route, entries),
-      ];
-    },
-  };
+export function Audit() {
+  const { status } = useBoard();
+  const [target] = useQuery("target");
+  const before = useBefore();
+  const page = useLoad(() => get("audit", { query: { target, before, limit: PAGE_SIZE } }), [target, before]);
+  const empty = h(Empty, { icon: "list", title: "Nothing is recorded", text: "Every action is written here before it runs, and again when it ends." });
+  return [
+    h(Heading, { title: "Audit", about: "What was asked, decided and done, newest first." }, h(Filter, { name: "target", options: targetOptions([...status.targets, "@local"]) })),
+    whenLoaded(page, ({ entries }) => [h("div", { class: "card flush" }, h(List, { items: entries.map(entryRow), empty })), h(Pager, { shown: entries })]),
+  ];
 }
 
-/**
- * @param {Route} route
- * @returns {View<[Action, { entries: AuditEntry[] }]>}
- */
-export function actionView({ id }) {
-  /** @param {AuditEntry} entry */
-  const step = ({ id, event, time, note, actor, actor_via }) =>
-    ui.item({ key: id, lead: ui.badge(event), title: el("time", { title: moment(time) }, clock(time)), detail: ui.meta(note, ["token", "dashboard", "discord"].includes(actor_via) && `${actor}, by ${actor_via}`) });
-  return {
-    title: `Action ${id}`,
-    load: () => Promise.all([get(`actions/${id}`), get("audit", { action: id })]),
-    render([action, { entries }]) {
-      const isWaiting = action.state === "pending";
-      const about = el("span", { class: "row" }, ui.badge(action.state), action.class && ui.badge(action.class), action.kind);
-      const request = ui.panel("Request", null, !isWaiting && outcome(action), particulars(action));
-      return [
-        ui.backLink("audit", "Audit"),
-        ui.heading(`Action ${id}`, about, isWaiting && el("a", { class: "button review", href: `#/approvals/${id}` }, "Review")),
-        el(
-          "div",
-          { class: "columns" },
-          el("div", { class: "stack" }, request, action.output && ui.panel("Output", null, el("pre", {}, action.output))),
-          ui.panel("Steps", null, ui.list(entries.toReversed().map(step))),
-        ),
-      ];
-    },
-  };
+/** @param {AuditEntry} entry */
+function stepRow({ id, event, time, note, actor, actor_via }) {
+  const by = ["token", "dashboard", "discord"].includes(actor_via) && `${actor}, by ${actor_via}`;
+  return h(Item, { key: id, lead: h(Badge, { word: event }), title: h("time", { title: moment(time) }, clock(time)), detail: h(Meta, { of: [note, by] }) });
+}
+
+/** @param {{ action: Action, entries: AuditEntry[] }} props */
+function ActionStory({ action, entries }) {
+  const isWaiting = action.state === "pending";
+  const about = h("span", { class: "row" }, h(Badge, { word: action.state }), action.class && h(Badge, { word: action.class }), action.kind);
+  const request = h(Panel, { title: "Request" }, !isWaiting && h(Outcome, { action }), h(Particulars, { action }));
+  return [
+    h(Heading, { title: `Action ${action.id}`, about }, isWaiting && h("a", { class: "button review", href: `#/approvals/${action.id}` }, "Review")),
+    h(
+      "div",
+      { class: "columns" },
+      h("div", { class: "stack" }, request, action.output && h(Panel, { title: "Output" }, h("pre", {}, action.output))),
+      h(Panel, { title: "Steps" }, h(List, { items: entries.toReversed().map(stepRow) })),
+    ),
+  ];
+}
+
+/** @param {{ id: number }} props */
+export function ActionPage({ id }) {
+  const story = useLoad(() => Promise.all([get("actions/{id}", { path: { id } }), get("audit", { query: { action: id } })]), [id]);
+  return [h(BackLink, { section: "audit", name: "Audit" }), whenLoaded(story, ([action, { entries }]) => h(ActionStory, { action, entries }))];
 }

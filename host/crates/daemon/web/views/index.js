@@ -1,38 +1,47 @@
-import { el } from "../lib/dom.js";
-import { empty } from "../parts/widgets.js";
-import { actionView, approvalsView, auditView } from "./actions.js";
-import { incidentsView, incidentView } from "./incidents.js";
-import { liveView } from "./live.js";
-import { overview } from "./overview.js";
-import { packsView } from "./packs.js";
-import { processesView } from "./processes.js";
-import { clustersView, clusterView } from "./unexplained.js";
+import { h } from "../lib/preact.js";
+import { Empty } from "../parts/layout.js";
+import { ActionPage, Approvals, Audit } from "./actions.js";
+import { IncidentPage } from "./incident.js";
+import { Incidents } from "./incidents.js";
+import { LiveLog } from "./live.js";
+import { Overview } from "./overview.js";
+import { Packs } from "./packs.js";
+import { Processes } from "./processes.js";
+import { ClusterPage, Clusters } from "./unexplained.js";
 
-/** @import { Route, View } from "../lib/page.js" */
+/**
+ * A view with an `icon` is in the sidebar, and any other is `under` one that is. The sidebar leaves out a view
+ * that `isOfAllTargets` for a user who is limited to some.
+ * @typedef {{
+ *   path: string, title: string, Page: (props: { id: number }) => import("../lib/preact.js").Children,
+ *   icon?: import("../parts/icons.js").IconName, under?: string, isOfAllTargets?: boolean,
+ * }} View
+ */
 
-/** @type {Record<string, (route: Route) => View<any>>} */
-const VIEWS = {
-  "/": overview,
-  "/live": liveView,
-  "/incidents": incidentsView,
-  "/incidents/ID": incidentView,
-  "/approvals": approvalsView,
-  "/unexplained": clustersView,
-  "/unexplained/ID": clusterView,
-  "/processes": processesView,
-  "/packs": packsView,
-  "/audit": auditView,
-  "/actions/ID": actionView,
-};
+/** @type {View[]} */
+export const VIEWS = [
+  { path: "", title: "Overview", Page: Overview, icon: "overview" },
+  { path: "live", title: "Live log", Page: LiveLog, icon: "live" },
+  { path: "incidents", title: "Incidents", Page: Incidents, icon: "alert" },
+  { path: "incidents/ID", title: "Incident", Page: IncidentPage, under: "incidents" },
+  { path: "approvals", title: "Approvals", Page: Approvals, icon: "shield" },
+  { path: "unexplained", title: "Unexplained", Page: Clusters, icon: "question", isOfAllTargets: true },
+  { path: "unexplained/ID", title: "Cluster", Page: ClusterPage, under: "unexplained" },
+  { path: "processes", title: "Processes", Page: Processes, icon: "terminal", isOfAllTargets: true },
+  { path: "packs", title: "Packs", Page: Packs, icon: "box", isOfAllTargets: true },
+  { path: "audit", title: "Audit", Page: Audit, icon: "list" },
+  { path: "actions/ID", title: "Action", Page: ActionPage, under: "audit" },
+];
 
-/** @returns {View<void>} */
-function notFound() {
-  const back = () => el("a", { class: "button", href: "#/" }, "Go to the overview");
-  return { title: "Not found", load: async () => {}, render: () => empty("question", "There is no such page", "Check the address.", back()) };
+function NotFound() {
+  return h(Empty, { icon: "question", title: "There is no such page", text: "Check the address." }, h("a", { class: "button", href: "#/" }, "Go to the overview"));
 }
 
-/** @param {Route} route */
-export function viewOf(route) {
-  if (route.id && !/^\d+$/.test(route.id)) return notFound();
-  return (VIEWS[`/${route.section}${route.id ? "/ID" : ""}`] ?? notFound)(route);
+/**
+ * @param {import("../lib/route.js").Route} route
+ * @returns {Omit<View, "path">}
+ */
+export function viewOf({ section, id }) {
+  const view = /^\d*$/.test(id ?? "") && VIEWS.find(({ path }) => path === (id ? `${section}/ID` : section));
+  return view ? { under: view.path, ...view, title: id ? `${view.title} ${id}` : view.title } : { title: "Not found", Page: NotFound };
 }

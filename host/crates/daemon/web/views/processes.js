@@ -1,107 +1,119 @@
 // Watched processes, and tasks with their attempts.
 
 import { get, post, remove } from "../lib/api.js";
-import { el } from "../lib/dom.js";
+import { useBoard } from "../lib/board.js";
 import { counted, duration, number } from "../lib/format.js";
-import { href } from "../lib/page.js";
+import { useLoad } from "../lib/load.js";
+import { h } from "../lib/preact.js";
 import { hasRole } from "../lib/rights.js";
-import { commandButton } from "../parts/commands.js";
-import * as ui from "../parts/widgets.js";
+import { href, useBefore } from "../lib/route.js";
+import { actionButton } from "../parts/actions.js";
+import { PAGE_SIZE, Pager } from "../parts/filters.js";
+import { Empty, Heading, Item, List, Panel } from "../parts/layout.js";
+import { Command } from "../parts/literal.js";
+import { whenLoaded } from "../parts/loaded.js";
+import { Badge, Meta, Prose, When } from "../parts/text.js";
 
-/** @import { Board, Route, View } from "../lib/page.js" */
-/** @import { Attempt, Task, Watch } from "../lib/shapes.js" */
+/** @import { Attempt, Task, Watch } from "picket-api" */
+/** @import { Toast } from "../parts/toasts.js" */
 
-/**
- * @param {Watch | Task} job
- * @param {Board} board
- */
-function links({ action, target }, { approvals }) {
+/** @param {{ job: Watch | Task }} props */
+function Links({ job: { action, target } }) {
+  const { approvals } = useBoard();
   return [
-    approvals.some(({ id }) => id === action) && el("a", { key: "review", class: "button review", href: `#/approvals/${action}` }, "Review"),
-    el("a", { class: "button quiet", href: href("live", { target }) }, "Log"),
+    approvals.some(({ id }) => id === action) && h("a", { key: "review", class: "button review", href: `#/approvals/${action}` }, "Review"),
+    h("a", { key: "log", class: "button quiet", href: href("live", { target }) }, "Log"),
   ];
 }
 
-/**
- * @param {Watch} watch
- * @param {Board} board
- */
-function watchItem(watch, board) {
-  const { id, state, command, cwd, pid, started, matches, note, diagnosis, origin, target: subject } = watch;
-  const isStaff = hasRole(board.me, "staff");
-  const path = `watches/${encodeURIComponent(id)}`;
-  return ui.item({
-    key: id,
-    lead: ui.badge(state),
+/** @type {(watch: Watch) => Toast} */
+function reportRestart({ id, state, note }) {
+  return state === "running" ? { text: `${id} has started again.` } : { tone: "warn", text: `${id} is not running: ${note}` };
+}
+
+/** @type {(watch: Watch) => Toast} */
+function reportRemoval({ id, state, note }) {
+  return state === "exited" ? { text: `${id} is no longer watched.` } : { tone: "warn", text: `${id}: ${note}` };
+}
+
+/** @type {(task: Task) => Toast} */
+function reportTask({ id, state, note }) {
+  return { tone: "info", text: `Task ${id} is ${state}${note ? `: ${note}` : "."}` };
+}
+
+/** @param {{ watch: Watch }} props */
+function WatchRow({ watch }) {
+  const { me } = useBoard();
+  const { id, state, command, cwd, pid, started, matches, note, diagnosis, origin } = watch;
+  const isRunning = state === "running";
+  const label = isRunning ? "Stop" : "Remove";
+  const text = `${isRunning ? "This ends the process, and Picket" : "Picket"} forgets its command, so it cannot be restarted from here.`;
+  const restart = actionButton({ change: "watch.restart", label: "Restart", run: () => post("watches/{id}/restart", { path: { id } }), report: reportRestart });
+  const stop = actionButton({
+    change: "watch.remove",
+    label,
+    style: "danger",
+    confirm: { title: `${label} ${id}?`, text },
+    run: () => remove("watches/{id}", { path: { id } }),
+    report: reportRemoval,
+  });
+  return h(Item, {
+    lead: h(Badge, { word: state }),
     title: id,
     detail: [
-      el("span", { class: "mono literal" }, command),
-      ui.meta(cwd, pid && `pid ${pid}`, started && ["started ", ui.when(started)], matches > 0 && counted(matches, "finding"), note),
-      diagnosis && ui.prose(diagnosis),
+      h(Command, { text: command }),
+      h(Meta, { of: [cwd, pid && `pid ${pid}`, started && ["started ", h(When, { time: started })], matches > 0 && counted(matches, "finding"), note] }),
+      diagnosis && h(Prose, { text: diagnosis }),
     ],
-    end: [
-      links(watch, board),
-      hasRole(board.me, "admin") && state !== "pending" && commandButton("Restart", { subject, run: () => post(`${path}/restart`), done: `${id} is restarting.` }),
-      isStaff && origin !== "config" && commandButton(state === "running" ? "Stop" : "Remove", { subject, style: "danger", run: () => remove(path), done: `${id} is gone.` }),
-    ],
+    end: [h(Links, { job: watch }), hasRole(me, "admin") && state !== "pending" && restart, hasRole(me, "staff") && origin !== "config" && stop],
   });
 }
 
-/** @param {Attempt} attempt */
-function attemptItem({ number: at, outcome, started, duration_ms, reason, diagnosis, last_lines }) {
-  return el(
+/** @param {{ attempt: Attempt }} props */
+function AttemptRow({ attempt: { number: at, outcome, started, duration_ms, reason, diagnosis, last_lines } }) {
+  const facts = [h(When, { time: started }), duration_ms !== null && `took ${duration(duration_ms)}`, reason];
+  return h(
     "li",
-    { key: at, class: "stack tight" },
-    el("span", { class: "row" }, el("strong", {}, `Attempt ${at}`), ui.badge(outcome ?? "running"), ui.meta(ui.when(started), duration_ms !== null && `took ${duration(duration_ms)}`, reason)),
-    diagnosis && ui.prose(diagnosis),
-    last_lines.length > 0 && el("pre", {}, last_lines.join("\n")),
+    { class: "stack tight" },
+    h("span", { class: "row" }, h("strong", {}, `Attempt ${at}`), h(Badge, { word: outcome ?? "running" }), h(Meta, { of: facts })),
+    diagnosis && h(Prose, { text: diagnosis }),
+    last_lines.length > 0 && h("pre", {}, last_lines.join("\n")),
   );
 }
 
-/**
- * @param {Task} task
- * @param {Board} board
- */
-function taskItem(task, board) {
-  const { id, state, open, label, command, attempts, retries, next_attempt, updated, note, history, target: subject } = task;
-  const isStaff = hasRole(board.me, "staff");
-  const canRetry = hasRole(board.me, "admin") && command && (state === "scheduled" || !open);
-  const row = ui.item({
-    key: id,
-    lead: ui.badge(state),
-    title: label || command,
-    detail: [
-      label && label !== command && el("span", { class: "mono literal" }, command),
-      ui.meta(`task ${id}`, next_attempt ? ["next attempt ", ui.when(next_attempt)] : ui.when(updated), note),
-    ],
-    end: [
-      links(task, board),
-      canRetry && commandButton(open ? "Retry now" : "Run again", { subject, run: () => post(`tasks/${id}/retry`), done: `Task ${id} will run.` }),
-      isStaff && open && commandButton("Cancel", { subject, style: "danger", run: () => post(`tasks/${id}/cancel`), done: `Task ${id} is cancelled.` }),
-    ],
-  });
-  const summary = el("summary", {}, `${counted(attempts, "attempt")}${open ? ` of ${number(retries + 1)}` : ""}`);
-  if (history.length) row.append(el("details", { class: "attempts" }, summary, el("ol", { class: "stack" }, history.map(attemptItem))));
-  return row;
+/** @param {{ task: Task }} props */
+function TaskRow({ task }) {
+  const { me } = useBoard();
+  const { id, state, open, label, command, attempts, retries, next_attempt, updated, note, history } = task;
+  const retry = actionButton({ change: "task.retry", label: open ? "Retry now" : "Run again", run: () => post("tasks/{id}/retry", { path: { id } }), report: reportTask });
+  const cancel = actionButton({ change: "task.cancel", label: "Cancel", style: "danger", run: () => post("tasks/{id}/cancel", { path: { id } }), report: reportTask });
+  const summary = h("summary", {}, `${counted(attempts, "attempt")}${open ? ` of ${number(retries + 1)}` : ""}`);
+  return h(
+    Item,
+    {
+      lead: h(Badge, { word: state }),
+      title: label || command,
+      detail: [
+        label && label !== command && h(Command, { text: command }),
+        h(Meta, { of: [`task ${id}`, [next_attempt && "next attempt ", h(When, { time: next_attempt ?? updated })], note] }),
+      ],
+      end: [h(Links, { job: task }), hasRole(me, "admin") && command && (state === "scheduled" || !open) && retry, hasRole(me, "staff") && open && cancel],
+    },
+    history.length > 0 && h("details", { class: "attempts" }, summary, h("ol", { class: "stack" }, history.map((attempt) => h(AttemptRow, { key: attempt.number, attempt })))),
+  );
 }
 
-/**
- * @param {Route} route
- * @returns {View<[{ watches: Watch[] }, { tasks: Task[] }]>}
- */
-export function processesView(route) {
-  return {
-    title: "Processes",
-    load: () => Promise.all([get("watches"), get("tasks", { before: route.query.get("before"), limit: ui.PAGE_SIZE })]),
-    render([{ watches }, { tasks }], board) {
-      const noWatch = ui.empty("terminal", "No process is being watched", "Add a `[[watch]]` to the config, or let an agent start one.");
-      const noTask = ui.empty("list", "No tasks", "`picket task run -- COMMAND` runs a command until it works.");
-      return [
-        ui.heading("Processes and tasks", "What the daemon runs on this machine."),
-        ui.panel("Processes", null, ui.list(watches.map((watch) => watchItem(watch, board)), noWatch)),
-        ui.panel("Tasks", null, ui.list(tasks.map((task) => taskItem(task, board)), noTask)),
-        ui.pager(route, tasks),
-      ];
-    },
-  };
+export function Processes() {
+  const before = useBefore();
+  const jobs = useLoad(() => Promise.all([get("watches"), get("tasks", { query: { before, limit: PAGE_SIZE } })]), [before]);
+  const noWatch = h(Empty, { icon: "terminal", title: "No process is being watched", text: "Add a `[[watch]]` to the config, or let an agent start one." });
+  const noTask = h(Empty, { icon: "list", title: "No tasks", text: "`picket task run -- COMMAND` runs a command until it works." });
+  return [
+    h(Heading, { title: "Processes and tasks", about: "What the daemon runs on this machine." }),
+    whenLoaded(jobs, ([{ watches }, { tasks }]) => [
+      h(Panel, { title: "Processes" }, h(List, { items: watches.map((watch) => h(WatchRow, { key: watch.id, watch })), empty: noWatch })),
+      h(Panel, { title: "Tasks" }, h(List, { items: tasks.map((task) => h(TaskRow, { key: task.id, task })), empty: noTask })),
+      h(Pager, { shown: tasks }),
+    ]),
+  ];
 }

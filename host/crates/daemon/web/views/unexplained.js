@@ -1,133 +1,139 @@
 // Lines that no rule explains, and the way from there to a rule.
 
 import { get, post } from "../lib/api.js";
-import { el } from "../lib/dom.js";
-import { counted, number } from "../lib/format.js";
+import { useBoard } from "../lib/board.js";
+import { counted, fileName, number } from "../lib/format.js";
+import { useLoad } from "../lib/load.js";
+import { h } from "../lib/preact.js";
 import { hasRole } from "../lib/rights.js";
-import { commandButton } from "../parts/commands.js";
-import * as ui from "../parts/widgets.js";
+import { useBefore } from "../lib/route.js";
+import { actionButton } from "../parts/actions.js";
+import { PAGE_SIZE, Pager } from "../parts/filters.js";
+import { BackLink, Empty, Heading, Item, List, Panel } from "../parts/layout.js";
+import { whenLoaded } from "../parts/loaded.js";
+import { Badge, Facts, Meta, Problem, Prose, When } from "../parts/text.js";
 
-/** @import { Route, View } from "../lib/page.js" */
-/** @import { Cluster, Identity } from "../lib/shapes.js" */
+/** @import { Cluster } from "picket-api" */
+/** @import { Toast } from "../parts/toasts.js" */
 
-/** @param {string} text */
-function template(text) {
-  const pieces = text.split(/(<\*>)/).map((piece, at) => (at % 2 ? el("span", { class: "accent toned" }, piece) : piece));
-  return el("span", { class: "mono" }, pieces);
+const LEARNED_FILE = "learned.toml";
+
+/** @param {{ text: string }} props */
+function Template({ text }) {
+  return h("span", { class: "mono" }, text.split(/(<\*>)/).map((piece, at) => (at % 2 ? h("span", { class: "accent toned" }, piece) : piece)));
 }
 
 /** @param {Cluster} cluster */
-function clusterItem({ id, severity, state, count, targets, last_seen, answer, template: text }) {
-  return ui.item({
+function clusterRow({ id, severity, state, count, targets, last_seen, answer, template }) {
+  return h(Item, {
     key: id,
     to: `#/unexplained/${id}`,
-    lead: ui.badge(state === "open" ? severity : state),
-    title: template(text),
-    detail: ui.meta(targets.join(", "), ui.when(last_seen), answer && `the model's guess: ${answer.title}`),
-    end: el("span", { class: "tally" }, `×${number(count)}`),
+    lead: h(Badge, { word: state === "open" ? severity : state }),
+    title: h(Template, { text: template }),
+    detail: h(Meta, { of: [targets.join(", "), h(When, { time: last_seen }), answer && `the model's guess: ${answer.title}`] }),
+    end: h("span", { class: "tally" }, `×${number(count)}`),
   });
 }
 
-/**
- * @param {Route} route
- * @returns {View<{ clusters: Cluster[] }>}
- */
-export function clustersView(route) {
-  const none = () => ui.empty("check", "Nothing is unexplained", "Lines that look bad, and that no rule knows, are grouped here. Each group can become a rule.");
-  return {
-    title: "Unexplained",
-    load: () => get("clusters", { before: route.query.get("before"), limit: ui.PAGE_SIZE }),
-    render: ({ clusters }) => [
-      ui.heading("Unexplained", "Failures that no rule knows yet, grouped by their shape."),
-      el("div", { class: "card flush" }, ui.list(clusters.map(clusterItem), none())),
-      ui.pager(route, clusters),
+export function Clusters() {
+  const before = useBefore();
+  const page = useLoad(() => get("clusters", { query: { before, limit: PAGE_SIZE } }), [before]);
+  const empty = h(Empty, { icon: "check", title: "Nothing is unexplained", text: "Lines that look bad, and that no rule knows, are grouped here. Each group can become a rule." });
+  return [
+    h(Heading, { title: "Unexplained", about: "Failures that no rule knows yet, grouped by their shape." }),
+    whenLoaded(page, ({ clusters }) => [h("div", { class: "card flush" }, h(List, { items: clusters.map(clusterRow), empty })), h(Pager, { shown: clusters })]),
+  ];
+}
+
+/** @param {{ cluster: Cluster }} props */
+function Guess({ cluster: { id, answer, inquiry, note } }) {
+  const { status, me } = useBoard();
+  const isAsking = inquiry === "asking";
+  const ask = actionButton({ change: "cluster.explain", label: answer ? "Ask again" : "Ask the model", run: () => post("clusters/{id}/explain", { path: { id } }) });
+  const idle = status.model ? "It has not been asked." : "No model is set up. A rule can be drafted without one.";
+  const proposals = answer?.actions.map((action) => h("a", { href: `#/actions/${action}` }, `Action ${action}`)) ?? [];
+  return h(
+    Panel,
+    { title: "The model's guess", aside: hasRole(me, "staff") && status.model && !isAsking && ask },
+    isAsking ? h("p", { class: "muted", role: "status" }, "It is being asked…") : note && h(Problem, { text: `${answer ? "Asking again" : "Asking"} failed: ${note}` }),
+    !answer && !isAsking && !note && h("p", { class: "muted" }, idle),
+    answer && [
+      h("h3", {}, answer.title),
+      h(Facts, {
+        of: [
+          ["Cause", h(Prose, { text: answer.cause })],
+          ["Advice", h(Prose, { text: answer.advice })],
+          ["Evidence", answer.evidence.length > 0 && h("pre", {}, answer.evidence.join("\n"))],
+          ["Proposed", proposals.length > 0 && h("span", { class: "row" }, proposals)],
+        ],
+      }),
+      h("p", { class: "small muted" }, `Written by ${answer.model}. It may be wrong.`),
     ],
-  };
-}
-
-/**
- * @param {Cluster} cluster
- * @param {string} label
- * @param {string} verb
- * @param {{ done?: string, style?: string }} [more]
- */
-function button({ id }, label, verb, more) {
-  return commandButton(label, { subject: `cluster ${id}`, run: () => post(`clusters/${id}/${verb}`), ...more });
-}
-
-/**
- * @param {Cluster} cluster
- * @param {boolean} hasModel
- * @param {Identity} me
- */
-function guess(cluster, hasModel, me) {
-  const { answer, inquiry, note } = cluster;
-  const ask = hasRole(me, "staff") && hasModel && inquiry !== "asking" && button(cluster, answer ? "Ask again" : "Ask the model", "explain");
-  if (!answer) {
-    const idle = hasModel ? "It has not been asked." : "No model is set up. A rule can be drafted without one.";
-    return ui.panel("The model's guess", ask, el("p", { class: "muted" }, inquiry === "asking" ? "It is being asked…" : (note ?? idle)));
-  }
-  const proposals = answer.actions.map((id) => el("a", { href: `#/actions/${id}` }, `Action ${id}`));
-  return ui.panel(
-    "The model's guess",
-    ask,
-    el("h3", {}, answer.title),
-    ui.facts([
-      ["Cause", ui.prose(answer.cause)],
-      ["Advice", ui.prose(answer.advice)],
-      ["Evidence", answer.evidence.length > 0 && el("pre", {}, answer.evidence.join("\n"))],
-      ["Proposed", proposals.length > 0 && el("span", { class: "row" }, proposals)],
-    ]),
-    el("p", { class: "small muted" }, `Written by ${answer.model}. It may be wrong.`),
   );
 }
 
-/**
- * @param {Cluster} cluster
- * @param {Identity} me
- */
-function rule(cluster, me) {
-  const isStaff = hasRole(me, "staff");
-  const { draft, state } = cluster;
-  const source = draft && el("pre", {}, draft.toml.trim());
-  if (state === "learned") {
-    return ui.panel("Rule", null, el("p", { class: "note good" }, ui.prose("This rule is live. Edit or remove it in `learned.toml`, in the packs folder.")), source);
-  }
+/** An accepted rule runs only while its file loads. */
+function RuleState() {
+  const { packs, errors } = useBoard().status;
+  const isLearned = (/** @type {{ file: string | null }} */ { file }) => fileName(file ?? "") === LEARNED_FILE;
+  const mistake = errors.find(isLearned);
+  if (mistake) return h(Problem, { text: `This rule was accepted, but \`${LEARNED_FILE}\` does not load: ${mistake.message}` });
+  if (packs.find(isLearned)?.state !== "running") return h("p", { class: "note warn" }, "This rule was accepted, but its pack is not running.");
+  return h("p", { class: "note good" }, h(Prose, { text: `This rule is live. Edit or remove it in \`${LEARNED_FILE}\`, in the packs folder.` }));
+}
+
+/** @param {{ cluster: Cluster }} props */
+function Rule({ cluster: { id, draft, state } }) {
+  const { me } = useBoard();
+  const source = draft && h("pre", {}, draft.toml.trim());
+  if (state === "learned") return h(Panel, { title: "Rule" }, h(RuleState), source);
+
+  const look = draft ? { label: "Draft again" } : { label: "Draft a rule", style: "primary" };
+  const write = hasRole(me, "staff") && actionButton({ change: "cluster.draft", ...look, run: () => post("clusters/{id}/draft", { path: { id } }) });
   if (!draft) {
-    const words = el("p", { class: "muted" }, "Picket writes a pattern from these lines, and tries it on the lines that it has kept. Nothing changes until you accept it.");
-    return ui.panel("Rule", null, words, el("div", { class: "row" }, isStaff && button(cluster, "Draft a rule", "draft", { style: "primary" })));
+    const words = "Picket writes a pattern from these lines, and tries it on the lines that it has kept. Nothing changes until you accept it.";
+    return h(Panel, { title: "Rule" }, h("p", { class: "muted" }, words), h("div", { class: "row" }, write));
   }
-  const verdict = el("strong", {}, draft.objection ? `The backtest rejects it: ${draft.objection}` : "It passes the backtest.");
-  const backtest = `It matches ${number(draft.matched)} of ${counted(draft.lines, "retained line")}.`;
-  const accept = hasRole(me, "admin") && !draft.objection && button(cluster, "Accept the rule", "accept", { style: "primary", done: `The rule ${draft.rule} is live.` });
-  return ui.panel(
-    "Rule",
-    ui.badge("draft"),
-    el("p", { class: `note stack tight ${draft.objection ? "bad" : "good"}` }, verdict, backtest),
+  const verdict = h("strong", {}, draft.objection ? `The backtest rejects it: ${draft.objection}` : "It passes the backtest.");
+  const accept = actionButton({
+    change: "cluster.accept",
+    label: "Accept the rule",
+    style: "primary",
+    run: () => post("clusters/{id}/accept", { path: { id } }),
+    report: (answer) => ({ text: `The rule ${answer.draft?.rule} is accepted.` }),
+  });
+  return h(
+    Panel,
+    { title: "Rule", aside: h(Badge, { word: "draft" }) },
+    h("p", { class: `note stack tight ${draft.objection ? "bad" : "good"}` }, verdict, `It matches ${number(draft.matched)} of ${counted(draft.lines, "retained line")}.`),
     source,
-    el("div", { class: "row" }, accept, isStaff && button(cluster, "Draft again", "draft")),
+    h("div", { class: "row" }, hasRole(me, "admin") && !draft.objection && accept, write),
   );
 }
 
-/**
- * @param {Route} route
- * @returns {View<Cluster>}
- */
-export function clusterView({ id }) {
-  return {
-    title: `Cluster ${id}`,
-    load: () => get(`clusters/${id}`),
-    render(cluster, { status, me }) {
-      const { severity, state, targets, count, last_seen, examples } = cluster;
-      const about = [ui.badge(severity), ui.badge(state), ui.meta(targets.join(", "), counted(count, "line"), ["last ", ui.when(last_seen)])];
-      const noise = hasRole(me, "admin") && state === "open" && button(cluster, "Mark as noise", "noise", { done: "Marked as noise." });
-      const lines = el("ol", { class: "evidence mono" }, examples.map((text) => el("li", {}, el("span", { class: "prose" }, text))));
-      return [
-        ui.backLink("unexplained", "Unexplained"),
-        ui.heading(template(cluster.template), el("span", { class: "row" }, about), noise),
-        ui.panel("Examples", null, lines),
-        el("div", { class: "columns" }, rule(cluster, me), guess(cluster, Boolean(status.model), me)),
-      ];
-    },
-  };
+/** @type {(cluster: Cluster) => Toast} */
+function reportNoise({ draft }) {
+  return draft
+    ? { text: `Marked as noise. The rule ${draft.rule} ignores such lines.` }
+    : { tone: "warn", text: "No safe rule could be made for these lines, so they still count as failures." };
+}
+
+/** @param {{ cluster: Cluster }} props */
+function ClusterStory({ cluster }) {
+  const { me } = useBoard();
+  const { id, template, severity, state, targets, count, last_seen, examples } = cluster;
+  const facts = [targets.join(", "), counted(count, "line"), ["last ", h(When, { time: last_seen })]];
+  const about = h("span", { class: "row" }, h(Badge, { word: severity }), h(Badge, { word: state }), h(Meta, { of: facts }));
+  const noise = actionButton({ change: "cluster.noise", label: "Mark as noise", run: () => post("clusters/{id}/noise", { path: { id } }), report: reportNoise });
+  return [
+    h(Heading, { title: h(Template, { text: template }), about }, hasRole(me, "admin") && state === "open" && noise),
+    h(Panel, { title: "Examples" }, h("ol", { class: "evidence mono" }, examples.map((text) => h("li", {}, h("span", { class: "prose" }, text))))),
+    h("div", { class: "columns" }, h(Rule, { cluster }), h(Guess, { cluster })),
+  ];
+}
+
+/** @param {{ id: number }} props */
+export function ClusterPage({ id }) {
+  const story = useLoad(() => get("clusters/{id}", { path: { id } }), [id]);
+  return [h(BackLink, { section: "unexplained", name: "Unexplained" }), whenLoaded(story, (cluster) => h(ClusterStory, { cluster }))];
 }
