@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::support::{CONFIG, Daemon, Scratch, assert_has};
 
 /// All that the agent's token may do besides reading. None of it approves, grants or configures.
-const AGENTS_MAY: [&str; 8] = [
+const AGENTS_MAY: [&str; 9] = [
     "POST /api/v1/actions",
     "POST /api/v1/task-reports",
     "POST /api/v1/tasks",
@@ -19,6 +19,7 @@ const AGENTS_MAY: [&str; 8] = [
     "POST /api/v1/watches",
     "DELETE /api/v1/watches/1",
     "POST /api/v1/watches/1/restart",
+    "POST /api/v1/watches/1/stop",
 ];
 
 /// A browser's session may not use these routes. With them it could run a command, or outlive its

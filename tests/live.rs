@@ -137,3 +137,21 @@ fn a_secret_is_masked_in_an_agents_labels_and_spoils_no_name() {
     assert_has(&metrics, "[secret].log\"} 0");
     assert!(!metrics.contains("picket.log"), "{metrics}");
 }
+
+#[test]
+fn after_a_restart_the_stream_starts_with_the_retained_lines_under_their_numbers() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(scratch.write("app.log", ""));
+    for (count, lines) in [(2, "one\ntwo\n"), (3, "three\n")] {
+        scratch.append("app.log", lines);
+        daemon.await_lines(count);
+    }
+    drop(daemon);
+    scratch.append("app.log", "four\n");
+    let daemon = Daemon::start(&scratch);
+    let mut events = follow(&daemon);
+    let runs = [(); 3]
+        .map(|()| next(&mut events, "lines"))
+        .map(|run| json!([run["first_line"], run["lines"]]));
+    assert_eq!(json!(runs), json!([[1, ["one", "two"]], [3, ["three"]], [4, ["four"]]]));
+}

@@ -193,3 +193,32 @@ fn a_flood_can_be_unwatched() {
     eventually("it has gone", || watches(&daemon).is_empty().then_some(()));
     assert_eq!(alive(&await_ids(&scratch, 1)), [false]);
 }
+
+#[test]
+fn a_stopped_watch_is_kept_and_stays_stopped_until_it_is_restarted() {
+    let scratch = Scratch::new();
+    let web =
+        "[[watch]]\nid = 'web'\ncwd = '.'\nargv = ['sh', '-c', 'echo $$ >> ids; exec sleep 300']";
+    let daemon = Daemon::start(scratch.write("picket.toml", [HEAD, web].concat()).write("ids", ""));
+    let ids = await_ids(&scratch, 1);
+    let state = |watch: &Value| json!([watch["state"], watch["stopped"]]);
+    for _ in 0..2 {
+        let stopped = daemon.ask(&["process", "stop", "web", "--json"]).findings();
+        assert_eq!((state(&stopped[0]), alive(&ids)), (json!(["exited", true]), vec![false]));
+    }
+    assert_eq!(daemon.post_as_agent("watches/web/stop", &json!({})).0, 403);
+
+    daemon.stop(Signal::KILL);
+    let daemon = Daemon::start(&scratch);
+    watch(&scratch, "bad", &[], "exit 3");
+    let needs = || column(daemon.described("status")["needs"].as_array().unwrap(), "key");
+    eventually("only the failure needs a person", || (needs() == ["watch bad"]).then_some(()));
+    daemon.ask(&["process", "stop", "bad"]);
+    assert!(needs().is_empty());
+    assert_eq!(state(&daemon.described("watches")["watches"][1]), json!(["exited", true]));
+    let started = daemon.ask(&["process", "restart", "web", "--json"]).findings();
+    assert_eq!(state(&started[0]), json!(["running", false]));
+    assert_eq!(alive(&await_ids(&scratch, 2)), [false, true]);
+    daemon.ask(&["process", "unwatch", "web"]);
+    assert_eq!(column(&watches(&daemon), "id"), ["bad"]);
+}

@@ -368,3 +368,14 @@ fn a_task_that_has_exited_with_0_is_not_run_again_for_a_stop_that_comes_later() 
     let polite = run(&scratch, "--timeout 1s --retries 0", "trap 'exit 0' TERM; sleep 300 & wait");
     assert_eq!(outcomes(&await_task(&daemon, &polite, "abandoned", 1)), ["timeout"]);
 }
+
+#[test]
+fn a_persons_retry_raises_the_most_attempts_that_a_task_can_have() {
+    let scratch = scratch("");
+    let daemon = Daemon::start(&scratch);
+    let id = run(&scratch, "--retries 1 --delay 1ms", "exit 1");
+    assert_eq!(await_task(&daemon, &id, "abandoned", 2)["max_attempts"], 2);
+    daemon.ask(&["task", "retry", &id]);
+    await_task(&daemon, &id, "abandoned", 4);
+    assert_eq!(daemon.described(&format!("tasks/{id}"))["max_attempts"], 4);
+}

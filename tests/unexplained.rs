@@ -1,12 +1,12 @@
 //! From an unexplained line to a rule, against the model stand-in.
 
 use picket_test_servers::fxserver::PASSWORD;
-use picket_test_servers::model::{Api, Model};
+use picket_test_servers::model::{Api, Fault, Model};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::support::targets::{START_FAILED, game};
-use crate::support::{CONFIG, Daemon, Scratch, assert_has, column, eventually};
+use crate::support::{CONFIG, Daemon, Scratch, assert_has, column, eventually, pack};
 
 fn answer(proposals: Value) -> String {
     let evidence = ["a line that it was never shown"];
@@ -223,8 +223,12 @@ fn noise_hides_no_other_code_and_gives_way_to_a_rule_for_every_variant() {
     scratch.append("app.log", &[line("12345678", 404), line("0.5", 404), line("-4", 404)].concat());
     eventually("they are clustered", || (clusters(&daemon).pop()?["count"] == 3).then_some(()));
     let noise = daemon.ask(&["unexplained", "noise", "1", "--json"]).findings().remove(0);
-    assert_eq!(noise["draft"]["matched"], 3);
-    assert_has(noise["draft"]["pattern"].as_str().unwrap(), "status 404$");
+    let rule = &noise["rule"];
+    assert_eq!(
+        json!([noise["draft"], rule["matched"], rule["noise"], rule["running"]]),
+        json!([null, 3, true, true])
+    );
+    assert_has(rule["pattern"].as_str().unwrap(), "status 404$");
 
     eventually("another status opens it again", || {
         scratch.append("app.log", &line("7", 500));
@@ -242,4 +246,48 @@ fn names_of_several_words_share_a_cluster() {
     let scratch = Scratch::new();
     let placed = scratch.write("a.log", log).run(&["templates", "a.log", "--json"]).json();
     assert_eq!(column(&placed, "cluster"), ["1"; 5]);
+}
+
+#[test]
+fn a_cluster_says_if_it_got_no_rule_or_its_rule_is_not_running() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(scratch.write("app.log", ""));
+    scratch.append("app.log", "ERROR 7\ncache warmup failed on node 1\n");
+    eventually("they are clustered", || (clusters(&daemon).len() == 2).then_some(()));
+    assert_has(
+        &daemon.ask(&["unexplained", "noise", "1"]).stdout,
+        "No rule was made, as its lines",
+    );
+    let marked = daemon.described("clusters/1");
+    assert!(marked["rule"].is_null() && marked["why_no_rule"].is_string());
+
+    // The pack's name is taken, so learned.toml cannot load.
+    scratch.write(
+        "packs/a.toml",
+        pack("learned", "[[rule]]\nid = 'a'\ntext = 'never'\nsummary = 's'"),
+    );
+    daemon.await_pack("learned", "state", "running");
+    daemon.ask(&["unexplained", "draft", "2"]);
+    let refused = daemon.ask(&["unexplained", "accept", "2"]).stderr;
+    assert_has(&refused, "is not running, as its pack did not load");
+    let rule = || daemon.described("clusters/2")["rule"].clone();
+    assert_eq!(rule()["running"], false);
+    std::fs::remove_file(scratch.path("packs/a.toml")).unwrap();
+    eventually("it runs", || (rule()["running"] == true).then_some(()));
+    scratch.append("picket.toml", &format!("[packs.learned]\ndisabled_rules = [{}]", rule()["id"]));
+    eventually("it is off", || (rule()["problem"] == "the config turns it off").then_some(()));
+}
+
+#[test]
+fn asking_again_in_vain_keeps_the_answer_and_says_why() {
+    let (model, scratch) = with_model(Api::OpenAi);
+    let daemon = Daemon::start(&scratch);
+    scratch.append("app.log", "cache warmup failed on node 1\n");
+    await_clustered(&daemon, 1);
+    model.fail_next(Fault::Status(401));
+    assert_eq!(daemon.ask(&["unexplained", "explain", "1"]).code, Some(1));
+    let cluster = daemon.described("clusters/1");
+    assert!(cluster["inquiry"] == "unanswered" && cluster["answer"].is_object());
+    assert_has(cluster["note"].as_str().unwrap(), "401");
+    assert_eq!(daemon.described("model-calls")["calls"][0]["outcome"], "failed");
 }

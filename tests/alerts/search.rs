@@ -84,3 +84,47 @@ fn since_takes_what_was_seen_or_still_open_then() {
     let request = daemon.request("GET", "/api/v1/incidents?since=soon");
     assert_eq!(request.bearer_auth(daemon.token("token")).send().unwrap().status(), 400);
 }
+
+#[test]
+fn pages_by_latest_occurrence_repeat_nothing_and_have_a_total() {
+    let scratch = house("");
+    let daemon = Daemon::start(&scratch);
+    for line in ["drip a", "drip b", "fire c", "drip d", "drip e", "drip a"] {
+        log(&scratch, &daemon, &[line]);
+    }
+    let page = |query: &str| daemon.described(&format!("incidents?{query}"));
+    let ids = |page: &Value| column(page["incidents"].as_array().unwrap(), "id").join(" ");
+    let after =
+        |query: &str, page: &Value| format!("{query}&cursor={}", page["next"].as_str().unwrap());
+    assert_eq!((ids(&page("")), page("")["total"].clone()), ("5 4 3 2 1".into(), Value::Null));
+    assert_eq!(ids(&page(&after("limit=2", &page("limit=2")))), "3 2");
+
+    let query = "order=last-seen&total=true&limit=2&q=DRIP";
+    let first = page(query);
+    assert_eq!((ids(&first), &first["total"]), ("1 5".into(), &json!(4)));
+    log(&scratch, &daemon, &["drip e", "drip f"]);
+    let second = page(&after(query, &first));
+    assert_eq!(
+        (ids(&second), &second["total"], &second["next"]),
+        ("4 2".into(), &json!(5), &Value::Null)
+    );
+
+    daemon.ask(&["ack", "2"]);
+    for (filter, wanted) in [
+        ("rule=fire", "3"),
+        ("rule=house/fire&min_severity=critical", "3"),
+        ("rule=other/fire", ""),
+        ("rule=drip&state=acknowledged", "2"),
+    ] {
+        let found = page(&format!("{filter}&total=true"));
+        assert_eq!(
+            (ids(&found), &found["total"]),
+            (wanted.into(), &json!(wanted.len())),
+            "{filter}"
+        );
+    }
+    for unfit in [after("order=first-seen", &first), "cursor=x".into(), "order=oldest".into()] {
+        let route = format!("incidents?{unfit}");
+        assert_eq!(daemon.send_as(&daemon.token("token"), "GET", &route, &Value::Null).0, 400);
+    }
+}

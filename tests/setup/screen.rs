@@ -3,6 +3,7 @@ use std::process::Child;
 
 use picket_test_servers::fxserver::{self, FxServer};
 use picket_test_servers::mariadb::{self, MariaDb};
+use picket_test_servers::model::{Api, Model};
 use picket_test_servers::sshd::Sshd;
 use picket_test_servers::txadmin::{self, TxAdmin, Version};
 use picket_test_servers::webhook::{Service, Webhook};
@@ -278,4 +279,20 @@ fn a_browser_is_given_a_private_page_and_never_the_ticket() {
     assert_eq!(given.trim(), format!("file://{}", scratch.path(page).display()));
     assert_has(&scratch.read(page), &format!("url={link}\""));
     assert_eq!(mode(&scratch, page), 0o600);
+}
+
+#[test]
+fn a_models_address_passes_only_while_something_listens_there() {
+    let run = FirstRun::start();
+    let mut model = Model::start(Api::OpenAi);
+    let config: toml::Table = model.config().parse().unwrap();
+    let address = &config["llm"]["base_url"];
+    let answers = json!({ "model.provider": "openai-compatible", "model.base_url": address });
+    let test =
+        || run.post("test", json!({ "answers": answers, "section": "model" }))["checks"][0].clone();
+    assert_eq!(test()["grade"], "ok");
+    model.go_down();
+    assert_eq!(test()["grade"], "failed");
+    assert_has(test()["message"].as_str().unwrap(), "nothing answers at");
+    assert!(model.requests().is_empty());
 }

@@ -1,5 +1,6 @@
 mod clock;
 mod daemon;
+mod described;
 mod node;
 pub mod targets;
 

@@ -14,15 +14,20 @@ use crate::support::{Daemon, Scratch, assert_has, column, eventually, pack};
 const ROLES: [&str; 3] = ["viewer", "staff", "admin"];
 
 /// Any other GET is for viewers, and any other change for admins.
-const FOR_STAFF: [&str; 15] = [
+const FOR_STAFF: [&str; 21] = [
     "POST actions",
+    "POST actions/{id}/dismiss",
+    "POST actions/{id}/undo",
     "POST approvals/{id}/approve",
     "POST approvals/{id}/deny",
     "POST ask",
     "POST clusters/{id}/draft",
     "POST clusters/{id}/explain",
     "POST explain",
+    "POST folder-check",
     "POST incidents/{id}/ack",
+    "DELETE incidents/{id}/ack",
+    "POST incidents/{id}/fix",
     "POST incidents/{id}/resolve",
     "POST incidents/{id}/silence",
     "POST maintenance",
@@ -30,6 +35,7 @@ const FOR_STAFF: [&str; 15] = [
     "DELETE mutes/{id}",
     "POST tasks/{id}/cancel",
     "DELETE watches/{id}",
+    "POST watches/{id}/stop",
 ];
 const READ_BY_ADMINS: [&str; 3] = ["GET model-calls", "GET model-calls/{id}", "GET users"];
 const FOR_NO_USER: [&str; 4] =
@@ -39,11 +45,12 @@ const FOR_NO_BROWSER: [&str; 4] =
     ["POST actions", "POST task-reports", "POST tasks", "POST watches"];
 
 /// A user who is limited to targets may use only the routes that start with these.
-const BY_TARGET: [&str; 15] = [
+const BY_TARGET: [&str; 17] = [
     "actions",
     "activity",
     "approvals",
     "audit",
+    "folder-check",
     "history",
     "incidents",
     "kinds",
@@ -55,6 +62,7 @@ const BY_TARGET: [&str; 15] = [
     "sessions",
     "shadow",
     "status",
+    "timeline",
 ];
 
 /// Nothing that holds either word may reach a user of `rp`.
@@ -116,6 +124,8 @@ impl Route {
             "POST maintenance" => request.json(&json!({ "target": target, "duration": "1m" })),
             "POST mutes" => request.json(&json!({ "target": target, "rule": "jam" })),
             "POST incidents/{id}/silence" => request.json(&json!({ "duration": "1m" })),
+            "POST incidents/{id}/fix" => request.json(&json!({ "digest": "of no fix" })),
+            "POST folder-check" => request.json(&json!({ "target": target })),
             _ if self.takes("target").is_some() => request.query(&[("target", target)]),
             _ => request,
         }
@@ -125,7 +135,7 @@ impl Route {
 fn two_targets() -> Scratch {
     let target = |name: &str| {
         format!(
-            "[[target]]\nname = '{name}'\nhealth = {{ every = '1s', machine = true }}\n\
+            "[[target]]\nname = '{name}'\nroot = 'data'\nhealth = {{ every = '1s', machine = true }}\n\
              log = [{{ path = '{name}.log' }}]\n\
              action = [{{ name = 'sweep', argv = ['echo', 'swept {name}'] }}]\n"
         )
@@ -137,6 +147,7 @@ fn two_targets() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("picket.toml", [head, &target(OTHER), &target("rp")].concat());
     scratch.write("watch.toml", watch).write("vault.log", "").write("rp.log", "");
+    scratch.write("data/readme.txt", "");
     scratch.write("packs/shop.toml", pack("shop", JAM)).write("packs/next.toml", pack("next", JAM));
     scratch
 }
@@ -158,7 +169,14 @@ fn fill(scratch: &Scratch, daemon: &Daemon) {
     daemon.ask(&["resolve", "3", "--json"]).findings();
     scratch.append("picket.toml", &scratch.read("watch.toml"));
     scratch.write("packs/zebra.toml", "not a pack");
+    scratch.write(
+        "packs/other.toml",
+        pack(OTHERS_TEXT, "[[rule]]\nid = 'a'\ntext = 'never'\nsummary = 's'"),
+    );
     daemon.await_count("jam", 4);
+    eventually("that pack is on the timeline", || {
+        daemon.json("timeline?target=rp").to_string().contains(OTHERS_TEXT).then_some(())
+    });
     daemon.await_status("zebra.toml");
     eventually("both are sampled", || {
         let targets = column(daemon.json("history")["series"].as_array()?, "target");
@@ -233,7 +251,8 @@ fn no_route_shows_or_changes_another_target() {
             assert!(!is_leak(&shown), "{name} as {role}: {shown}");
 
             let names_target = route.takes("target").is_some()
-                || ["POST actions", "POST maintenance", "POST mutes"].contains(&name);
+                || ["POST actions", "POST folder-check", "POST maintenance", "POST mutes"]
+                    .contains(&name);
             let refusal = |target, id| answer(route.about(&daemon, &token, target, id));
             if names_target || name.contains("{id}") {
                 // It cannot even be told from one that does not exist.
@@ -244,8 +263,14 @@ fn no_route_shows_or_changes_another_target() {
                 assert_eq!((status, real.to_string()), (same, unreal), "{name} as {role}");
             }
             // The checks above mean something only if there was something to leak.
-            let holds_no_name =
-                ["GET activity", "GET audit/probes", "GET kinds", "GET lines", "GET me"];
+            let holds_no_name = [
+                "GET activity",
+                "GET audit/probes",
+                "GET folder-check",
+                "GET kinds",
+                "GET lines",
+                "GET me",
+            ];
             let is_read =
                 name.starts_with("GET") && (route.is_by_target() || name == "GET /metrics");
             if role == "viewer" && is_read && !holds_no_name.contains(&name) {
@@ -258,12 +283,22 @@ fn no_route_shows_or_changes_another_target() {
         }
 
         let read = |route: &str| answer(daemon.with(&token, &format!("GET {route}"))).1;
-        for route in
-            ["incidents?q=zebra", "incidents?q=vault", "actions?incident=1", "audit?action=1"]
-        {
+        for route in [
+            "incidents?q=zebra",
+            "incidents?q=vault",
+            "incidents/2/story",
+            "history?within=1h",
+            "actions?incident=1",
+            "audit?action=1",
+        ] {
             assert!(!is_leak(&read(route).to_string()), "{route}");
         }
         assert_eq!(read("incidents?q=jam&limit=1")["incidents"][0]["id"], 2);
+        assert_eq!(
+            ["jam", "zebra"]
+                .map(|word| read(&format!("incidents?q={word}&total=true"))["total"].clone()),
+            [1, 0]
+        );
         let total = |route| {
             read(route)["counts"].as_array().unwrap().iter().filter_map(Value::as_u64).sum::<u64>()
         };
@@ -281,17 +316,33 @@ fn no_route_shows_or_changes_another_target() {
     let token = daemon.token_of_new("ana", "staff --target rp");
     for route in routes.iter().filter(|route| route.is_by_target() && route.name != "POST sessions")
     {
-        let expected = if route.name.ends_with("/deny") || route.name.ends_with("/silence") {
-            409
-        } else {
-            200
-        };
+        let has_nothing_to_do = ["/deny", "/silence", "/fix", "/undo", "/dismiss"];
+        let is_in_vain = has_nothing_to_do.iter().any(|verb| route.name.ends_with(verb));
+        let expected = if is_in_vain { 409 } else { 200 };
         assert_eq!(
             route.about(&daemon, &token, "rp", 2).send().unwrap().status(),
             expected,
             "{}",
             route.name
         );
+    }
+}
+
+#[test]
+fn every_answer_is_as_its_route_describes_it() {
+    let scratch = two_targets();
+    let daemon = Daemon::start(&scratch);
+    fill(&scratch, &daemon);
+    for route in routes(&daemon).iter().filter(|route| route.name != "GET live") {
+        let Some(path) = route.name.strip_prefix("GET ").filter(|path| *path != "/metrics") else {
+            continue;
+        };
+        let id = if path.starts_with("watches") { OTHERS_TEXT } else { "1" };
+        let query = if route.takes("target").is_some() { "?target=vault" } else { "" };
+        let path = path.replace("{id}", id) + query;
+        let (status, _) = daemon.send_as(&daemon.token("token"), "GET", &path, &Value::Null);
+        let has_none = ["clusters/1", "invitation", "model-calls/1", "tasks/1"].contains(&&*path);
+        assert_eq!(status == 200, !has_none, "{path}");
     }
 }
 

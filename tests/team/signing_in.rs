@@ -173,3 +173,28 @@ fn a_damaged_file_of_users_admits_nobody_is_kept_and_stops_nothing_else() {
     assert_has(&daemon.ask(&["user", "add", "bo", "--role", "staff"]).stderr, "restore the file");
     assert_eq!(scratch.read("state/users.json"), damaged);
 }
+
+#[test]
+fn a_session_that_has_ended_is_told_why_and_a_stranger_is_not() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(&scratch);
+    let why = |token: &str| {
+        let (status, refusal) = daemon.send_as(token, "GET", "me", &serde_json::Value::Null);
+        assert_eq!(status, 401);
+        refusal["session"].as_str().map(str::to_owned)
+    };
+    daemon.user("add ana --role staff");
+    let reset = daemon.session_of("ana");
+    let signed_out = daemon.session_of("ana");
+    daemon.with(&signed_out, "DELETE sessions").send().unwrap();
+    let sign_in = || text(&answer(daemon.sign_in("ana", PASSWORD)).1["token"]);
+    let [displaced, .., removed] = [(); 9].map(|()| sign_in());
+    daemon.user("remove ana");
+    let operators = daemon.browser();
+    daemon.with(&daemon.token("token"), "DELETE sessions").send().unwrap();
+    assert_eq!(
+        [reset, signed_out, displaced, removed, operators].map(|token| why(&token).unwrap()),
+        ["password-reset", "signed-out", "displaced", "user-removed", "signed-out"]
+    );
+    assert_eq!(why("made-up"), None);
+}

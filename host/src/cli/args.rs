@@ -46,7 +46,7 @@ pub enum Command {
     /// List incidents, open and worst first, or show one in full
     Alerts(Alerts),
     /// Stop the reminders of incidents
-    Ack(super::alerts::handling::Chosen),
+    Ack(super::alerts::handling::Ack),
     /// Send no notice of incidents for a time
     Silence(super::alerts::handling::Silence),
     /// Close incidents, so that their next findings open new ones
@@ -226,6 +226,9 @@ pub struct Audit {
     /// List what packs' probes have asked, in place of actions
     #[arg(long, conflicts_with = "id")]
     pub probes: bool,
+    /// Say that you have looked into this action's unknown outcome, so that it leaves the status
+    #[arg(long, requires = "id")]
+    pub dismiss: bool,
     #[command(flatten)]
     pub query: Query,
 }

@@ -23,7 +23,8 @@ pub fn run(args: &Audit) -> Result<ExitCode> {
         probes::write_uses(&mut anstream::stdout(), &client.probe_uses(&query)?, args.query.json)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let action = args.id.map(|id| client.action(id)).transpose()?;
+    let fetch = |id| if args.dismiss { client.dismiss(id) } else { client.action(id) };
+    let action = args.id.map(fetch).transpose()?;
     let wanted = if args.all || args.query.json { usize::MAX } else { SHOWN };
     let entries = client.audit(args.target.clone(), args.id, wanted)?;
     let out = &mut anstream::stdout().lock();

@@ -76,6 +76,8 @@ pub enum ProcessCommand {
     Watch(Box<AddWatch>),
     /// End a watch and all of its processes
     Unwatch(WatchId),
+    /// End a watch's processes, and keep it for `restart`
+    Stop(WatchId),
     /// Start a watch's command afresh
     Restart(WatchId),
     /// List the watches

@@ -21,6 +21,9 @@ pub fn run(command: &ProcessCommand) -> Result<ExitCode> {
         ProcessCommand::Unwatch(WatchId { id, query }) => {
             (vec![query.client()?.unwatch(id)?], query)
         }
+        ProcessCommand::Stop(WatchId { id, query }) => {
+            (vec![query.client()?.stop_watch(id)?], query)
+        }
         ProcessCommand::Restart(WatchId { id, query }) => {
             (vec![query.client()?.restart_watch(id)?], query)
         }

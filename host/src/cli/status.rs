@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use indicatif::HumanCount;
 use picket_api::wire::{
-    Connector, IncidentOverview, Maintenance, Pack, Phase, Source, Status, Stopped, TargetState,
-    Watch,
+    Condition, Connector, IncidentOverview, Maintenance, Need, NeedKind, Pack, Phase, Source,
+    Status, Stopped, TargetCondition, TargetState, Watch,
 };
 use picket_core::finding::Severity;
 use picket_core::text::{counted, printable};
@@ -42,13 +42,14 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
     };
     writeln!(out, "{BOLD}Picket {} {doing}.{BOLD:#}", printable(&status.version))?;
 
-    write_open(out, status, watches)?;
+    write_open(out, status)?;
     write_attention(out, status)?;
+    write_needs(out, &status.needs)?;
     if !status.incidents.ended.is_empty() {
         writeln!(out, "\n{BOLD}Ended lately{BOLD:#}")?;
         alerts::list::write(out, &status.incidents.ended)?;
     }
-    write_targets(out, &status.target_states)?;
+    write_targets(out, status)?;
 
     writeln!(out, "\n{BOLD}Logs{BOLD:#}")?;
     if status.sources.is_empty() {
@@ -146,11 +147,7 @@ fn write(out: &mut impl Write, status: &Status, watches: &Result<Vec<Watch>>) ->
     Ok(())
 }
 
-fn write_open(
-    out: &mut impl Write,
-    status: &Status,
-    watches: &Result<Vec<Watch>>,
-) -> io::Result<()> {
+fn write_open(out: &mut impl Write, status: &Status) -> io::Result<()> {
     let IncidentOverview { open, silenced, worst, .. } = &status.incidents;
     if *open > 0 {
         writeln!(out, "\n{BOLD}{}{BOLD:#}", counted(*open, "open incident"))?;
@@ -160,7 +157,7 @@ fn write_open(
         writeln!(out, "{DIM}{more}`picket alerts ID` shows the evidence and the advice.{DIM:#}")?;
     } else if *silenced > 0 {
         writeln!(out, "No incident is open, apart from what is silenced.")?;
-    } else if watches.as_ref().is_ok_and(|watches| is_all_well(status, watches)) {
+    } else if status.all_well {
         writeln!(out, "{GOOD}All is well.{GOOD:#} No incident is open.")?;
     } else {
         writeln!(out, "No incident is open.")?;
@@ -178,38 +175,54 @@ fn write_open(
     Ok(())
 }
 
-/// Having no incident proves little unless something is watched, and every part of Picket works.
-fn is_all_well(status: &Status, watches: &[Watch]) -> bool {
-    let is_in_service = |state: &TargetState| {
-        state.maintenance.is_none()
-            && state.phase.as_ref().is_none_or(|phase| phase.name == "running")
-    };
-    let watched = status.sources.len() + status.connectors.len() + watches.len();
-    watched > 0
-        && status.ready
-        && status.can_act
-        && status.approvals == 0
-        && status.escalations.is_empty()
-        && status.errors.is_empty()
-        && status.heartbeat.as_ref().is_none_or(|heartbeat| heartbeat.error.is_none())
-        && status.target_states.iter().all(is_in_service)
-        && status.sources.iter().all(|source| source.state == "reading")
-        && status.connectors.iter().all(|connector| matches!(&*connector.state, "up" | "absent"))
-        && status
-            .channels
-            .iter()
-            .all(|channel| channel.waiting == 0 || channel.last_error.is_none())
-        && status.packs.iter().all(|pack| pack.quarantined_on.is_empty() && pack.slow_on.is_empty())
-        && watches.iter().all(|watch| watch.state == "running")
+/// Incidents and errors have sections of their own.
+fn write_needs(out: &mut impl Write, needs: &[Need]) -> io::Result<()> {
+    let has_section = |need: &&Need| matches!(need.kind, NeedKind::Incident | NeedKind::Error);
+    for (position, need) in needs.iter().filter(|need| !has_section(need)).enumerate() {
+        if position == 0 {
+            writeln!(out, "\n{BOLD}Needs you{BOLD:#}")?;
+        }
+        let colour = style::of(need.severity);
+        let place = need.target.as_ref().filter(|_| need.kind != NeedKind::Escalation);
+        let place = place.map(|target| format!("{target}: ")).unwrap_or_default();
+        writeln!(out, "  {place}{colour}{}{colour:#}", printable(&need.title))?;
+        let next = need.action.map(|id| match need.kind {
+            NeedKind::Approval => "See `picket approvals`.".to_owned(),
+            NeedKind::UnknownOutcome => {
+                format!("Look at the server, and then run `picket audit {id} --dismiss`.")
+            }
+            _ => format!("See `picket audit {id}`."),
+        });
+        if let Some(detail) = next.as_ref().or(need.detail.as_ref()) {
+            writeln!(out, "    {DIM}{}{DIM:#}", printable(detail))?;
+        }
+    }
+    Ok(())
 }
 
-fn write_targets(out: &mut impl Write, states: &[TargetState]) -> io::Result<()> {
-    let known =
-        || states.iter().filter(|state| state.phase.is_some() || state.maintenance.is_some());
-    let Some(width) = known().map(|state| state.target.len()).max() else { return Ok(()) };
+fn write_targets(out: &mut impl Write, status: &Status) -> io::Result<()> {
+    let Some(width) = status.targets.iter().map(String::len).max() else { return Ok(()) };
     let odd = style::of(Severity::Warning);
     writeln!(out, "\n{BOLD}Targets{BOLD:#}")?;
-    for TargetState { target, phase, maintenance } in known() {
+    for TargetCondition { target, condition, reason, incident, .. } in &status.conditions {
+        let colour = match condition {
+            Condition::Well => GOOD,
+            Condition::Critical => style::of(Severity::Critical),
+            Condition::Failing => style::of(Severity::Error),
+            _ => odd,
+        };
+        let source = incident.as_ref().map(|incident| {
+            format!(" (incident {}, {})", incident.id, alerts::handling::state(&incident.progress))
+        });
+        writeln!(
+            out,
+            "  {target:width$}  {colour}{}{colour:#}: {}{DIM}{}{DIM:#}",
+            condition.name(),
+            printable(reason),
+            source.unwrap_or_default()
+        )?;
+        let state = status.target_states.iter().find(|state| state.target == *target);
+        let Some(TargetState { phase, maintenance, .. }) = state else { continue };
         if let Some(Maintenance { until, by, .. }) = maintenance {
             let until = local(*until);
             let article = if by.actor == "operator" { "the " } else { "" };
@@ -239,22 +252,6 @@ fn write_attention(out: &mut impl Write, status: &Status) -> io::Result<()> {
     if !status.can_act {
         writeln!(out, "{bad}No action can run{bad:#}, as the audit cannot be written.")?;
     }
-    for pack in status.packs.iter().filter(|pack| !pack.quarantined_on.is_empty()) {
-        let targets = pack.quarantined_on.join(", ");
-        writeln!(
-            out,
-            "{bad}Quarantined{bad:#} on {targets}: the pack {}, as it keeps failing.",
-            pack.name
-        )?;
-    }
-    for pack in status.packs.iter().filter(|pack| !pack.slow_on.is_empty()) {
-        let targets = pack.slow_on.join(", ");
-        writeln!(
-            out,
-            "{odd}In the slow lane{odd:#} on {targets}: the pack {}, so its findings come late.",
-            pack.name
-        )?;
-    }
     for Stopped { target, subject } in &status.stopped {
         writeln!(
             out,
@@ -266,19 +263,6 @@ fn write_attention(out: &mut impl Write, status: &Status) -> io::Result<()> {
             out,
             "{odd}Dry run{odd:#} on {}: nothing there is changed.",
             status.dry_run.join(", ")
-        )?;
-    }
-    if status.approvals > 0 {
-        let waiting = counted(status.approvals as u64, "action");
-        writeln!(out, "{odd}{waiting} to approve or deny{odd:#}: see `picket approvals`.")?;
-    }
-    for action in &status.escalations {
-        let target = &action.what.target;
-        let id = action.id;
-        let why = printable(&action.note);
-        writeln!(
-            out,
-            "{bad}Picket has given up{bad:#} on {target}: {why}. See `picket audit {id}`."
         )?;
     }
     if status.unclustered > 0 {

@@ -72,16 +72,7 @@ pub fn run(args: &Unexplained) -> Result<ExitCode> {
     match (verb, &cluster.draft) {
         _ if query.json => write_json(&mut io::stdout(), &cluster)?,
         (Some("draft"), Some(draft)) => write_draft(out, id, draft)?,
-        (Some("accept" | "noise"), Some(draft)) => {
-            writeln!(out, "The rule {} is live, in learned.toml.", draft.rule)?;
-            labelled(out, "Pattern", &draft.pattern)?
-        }
-        (Some("noise"), None) => {
-            writeln!(
-                out,
-                "No model will be asked about it. No safe pattern fits it, so its lines still raise incidents."
-            )?;
-        }
+        (Some("accept" | "noise"), _) => write_rule(out, &cluster)?,
         _ => write_in_full(out, &cluster)?,
     }
     let is_rejected =
@@ -156,7 +147,20 @@ fn write_in_full(out: &mut impl Write, cluster: &Cluster) -> io::Result<()> {
     if let Some(answer) = &cluster.answer {
         write_guess(out, answer)?;
     }
-    Ok(())
+    write_rule(out, cluster)
+}
+
+fn write_rule(out: &mut impl Write, cluster: &Cluster) -> io::Result<()> {
+    if let Some(why) = &cluster.why_no_rule {
+        writeln!(out, "No model will be asked about it, but its lines still raise incidents.")?;
+        return writeln!(out, "No rule was made, as {}", printable(why));
+    }
+    let Some(rule) = &cluster.rule else { return Ok(()) };
+    match &rule.problem {
+        None => writeln!(out, "The rule {} is live, in learned.toml.", rule.id)?,
+        Some(why) => writeln!(out, "The rule {} is not running, as {}", rule.id, printable(why))?,
+    }
+    labelled(out, "Pattern", &rule.pattern)
 }
 
 pub fn write_guess(out: &mut impl Write, answer: &ModelAnswer) -> io::Result<()> {

@@ -75,6 +75,12 @@ pub(crate) trait Connector: Sync {
         Err(unplanned())
     }
 
+    /// The kind that, with the same arguments, puts back what this one changed on a server that
+    /// was seen like this just before.
+    fn inverse(&self, _kind: &str, _before: &Observation) -> Option<&'static str> {
+        None
+    }
+
     /// See [`picket_executor::Catalogue::why_not_ready`].
     fn why_not_ready(&self, _: &Observation) -> Option<&'static str> {
         None

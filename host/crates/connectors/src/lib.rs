@@ -39,7 +39,7 @@ pub use self::jobs::{Ended, Ending, JobProcess, STREAMS, end_leftovers};
 pub use self::rcon::network::is_public;
 pub use self::reading::{Metrics, Reading};
 pub use self::registry::{
-    CONNECTORS, KINDS, Registry, idle_grants, is_safe_read, is_tunnelled, kinds_of,
+    CONNECTORS, KINDS, Registry, idle_grants, inverse_of, is_safe_read, is_tunnelled, kinds_of,
 };
 pub use self::set::Connectors;
 pub use self::ssh::config::{Ssh as SshConfig, SshLogin};

@@ -93,6 +93,11 @@ pub fn kinds_of(target: &Target) -> Vec<Kind> {
     picket_executor::kinds_of(CONNECTORS, target)
 }
 
+/// The kind that takes this one back, on a server that was seen like this just before.
+pub fn inverse_of(kind: &str, before: &Observation) -> Option<&'static str> {
+    owner_of(kind).inverse(kind, before)
+}
+
 pub fn is_safe_read(name: &str) -> bool {
     KINDS.iter().any(|kind| kind.name == name && kind.is_safe_read)
 }

@@ -5,6 +5,7 @@
 //! crate knows nothing of the command line.
 
 pub mod checkup;
+pub mod folder;
 pub mod model;
 pub mod notify;
 pub mod present;

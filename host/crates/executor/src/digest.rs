@@ -30,7 +30,7 @@ impl Plan {
         redactor.redact(self.route.operation.description(), Level::Configured)
     }
 
-    pub(super) fn command_for_audit(&self, redactor: &Redactor) -> String {
+    pub fn command_for_audit(&self, redactor: &Redactor) -> String {
         clipped(redactor.redact(self.route.operation.description(), Level::Command), COMMAND_BYTES)
     }
 

@@ -48,7 +48,7 @@ pub use self::operation::{Operation, OperationBody, Permit, describe_words};
 pub use self::plan::{Intent, LifecycleChange, Plan, Route, ServerPart};
 pub use self::process::{JobStart, LOCAL, start_request};
 use self::step::{Lookup, Step};
-pub use self::stop_markers::stopped_by;
+pub use self::stop_markers::{THE_SERVER, stopped_by};
 
 pub struct Executor<S> {
     /// A simulation has no other connection to it.

@@ -6,7 +6,7 @@ use picket_core::diagnostic::{Diagnostic, suggest};
 use picket_core::text::clipped;
 
 use super::checks::NoChecks;
-use super::{Catalogue, Checks, Operation, OperationBody, kinds_of};
+use super::{Catalogue, Checks, Operation, OperationBody, THE_SERVER, kinds_of};
 
 /// A connector's part of a plan. It has no say in the class.
 pub struct Route {
@@ -100,7 +100,7 @@ impl Plan {
                 part.name.to_lowercase()
             }
             Some(LifecycleChange::StartServer | LifecycleChange::StopServer) => {
-                "the server".to_owned()
+                THE_SERVER.to_owned()
             }
             None if kind.class == Class::Risky => format!("`{name}`"),
             None => arguments

@@ -9,6 +9,9 @@ use picket_core::time::{MINUTE, Millis};
 use super::gate::History;
 use super::plan::LifecycleChange;
 
+/// The subject of an action that starts or stops the whole server.
+pub const THE_SERVER: &str = "the server";
+
 const SERVER_STOPPED: &str = "server-stopped";
 const SERVER_STARTED: &str = "server-started";
 const PART_STOPPED: &str = "stopped:";
@@ -75,7 +78,7 @@ pub fn sending(
 
 /// What a mark says that Picket was told to stop, if anything.
 pub fn stopped_by(mark: &str) -> Option<&str> {
-    mark.strip_prefix(PART_STOPPED).or((mark == SERVER_STOPPED).then_some("the server"))
+    mark.strip_prefix(PART_STOPPED).or((mark == SERVER_STOPPED).then_some(THE_SERVER))
 }
 
 pub fn server_starting(ledger: &dyn Ledger, target: &str, now: Millis) -> Result<()> {

@@ -35,6 +35,7 @@ pub enum EventKind {
     /// Only the latest for each incident is kept.
     IncidentRecurred,
     IncidentAcknowledged,
+    IncidentUnacknowledged,
     IncidentSilenced,
     IncidentResolved,
     /// Only the latest for each action is kept.
@@ -43,10 +44,11 @@ pub enum EventKind {
 }
 
 impl EventKind {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::IncidentOpened,
         Self::IncidentRecurred,
         Self::IncidentAcknowledged,
+        Self::IncidentUnacknowledged,
         Self::IncidentSilenced,
         Self::IncidentResolved,
         Self::ActionSaved,
@@ -58,6 +60,7 @@ impl EventKind {
             Self::IncidentOpened => "incident-opened",
             Self::IncidentRecurred => "incident-recurred",
             Self::IncidentAcknowledged => "incident-acknowledged",
+            Self::IncidentUnacknowledged => "incident-unacknowledged",
             Self::IncidentSilenced => "incident-silenced",
             Self::IncidentResolved => "incident-resolved",
             Self::ActionSaved => "action-saved",

@@ -10,13 +10,14 @@ use picket_core::notice::{Cause, Notice};
 use picket_core::principal::Principal;
 use picket_core::text::printable;
 use picket_core::time::Millis;
+use picket_core::timeline::Change;
 use rusqlite::{Connection, Params, Row, named_params};
 
 use crate::events::{self, EventKind};
 use crate::incidents::read_with;
 use crate::rows::{from_json, to_json};
 use crate::sql::{Sql, only_column, severity, to_sql, unsigned};
-use crate::{Transaction, counts, notices, targets};
+use crate::{Transaction, counts, notices, targets, timeline};
 
 const LAST_DUE: &str = "SELECT due_at AS time FROM incidents INDEXED BY incidents_by_due_at
     WHERE (pack, rule) = (?, ?) AND key IS ? AND (resolution IS NULL) = ? AND due_at IS NOT NULL
@@ -127,6 +128,9 @@ impl IncidentTable for Transaction<'_> {
             Edit::Handled(Handling::SilenceUntil(_), by) => {
                 event(EventKind::IncidentSilenced, Some(by), time)
             }
+            Edit::Handled(Handling::Unacknowledge, by) => {
+                event(EventKind::IncidentUnacknowledged, Some(by), time)
+            }
             Edit::Handled(_, by) => event(EventKind::IncidentAcknowledged, Some(by), time),
             Edit::Ended => match &incident.disposition.resolution {
                 Some(Resolution::Person(by)) => event(EventKind::IncidentResolved, Some(by), time),
@@ -146,6 +150,10 @@ impl IncidentTable for Transaction<'_> {
 
     fn save_target_state(&self, target: &str, state: &TargetState) -> Result<()> {
         targets::save_state(self.0, target, state)
+    }
+
+    fn add_to_timeline(&self, change: &Change) -> Result<()> {
+        timeline::add(self.0, change)
     }
 
     fn unsettled_targets(&self) -> Result<Vec<String>> {

@@ -22,6 +22,8 @@ pub struct IncidentFilter<'a> {
     pub targets: &'a Targets,
     pub state: Option<IncidentState>,
     pub at_least: Severity,
+    /// `RULE` in any pack, or `PACK/RULE`.
+    pub rule: Option<&'a str>,
     /// Only those with lower ids.
     pub before: Option<i64>,
     pub is_resolved: Option<bool>,
@@ -29,6 +31,25 @@ pub struct IncidentFilter<'a> {
     pub since: Option<Millis>,
     pub caused_by: Option<i64>,
     pub with_consequences: bool,
+}
+
+/// Enough of an incident to put it in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IncidentPlace {
+    pub last_seen: Millis,
+    pub id: i64,
+}
+
+/// Enough of one that has not ended to tell how much it matters.
+pub struct OpenIncident {
+    pub place: IncidentPlace,
+    pub target: String,
+    pub severity: Severity,
+    pub is_consequence: bool,
+    /// It is acknowledged, silenced or muted.
+    pub is_handled: bool,
+    /// It is flapping, and is well at the moment.
+    pub is_clear: bool,
 }
 
 /// How many incidents of a target and a severity have not ended. Consequences are not counted.
@@ -45,6 +66,7 @@ impl IncidentFilter<'_> {
         targets: &Targets::All,
         state: None,
         at_least: Severity::Info,
+        rule: None,
         before: None,
         is_resolved: None,
         since: None,
@@ -73,12 +95,40 @@ impl Store {
         limit: u32,
         now: Millis,
     ) -> Result<Vec<Incident>> {
-        let sql = "SELECT * FROM incidents
-                   WHERE (?1 IS NULL OR target IN (SELECT value FROM json_each(?1))) AND id < ?2
-                   AND severity >= ?3 AND (?4 IS NULL OR (resolution IS NOT NULL) = ?4)
-                   AND (?5 IS NULL OR resolution IS NULL OR last_seen >= ?5 OR resolved_at >= ?5)
-                   AND (?6 IS NULL OR caused_by = ?6) AND (?7 OR caused_by IS NULL)
-                   ORDER BY id DESC";
+        self.select_matching("*", filter, limit, now, read)
+    }
+
+    /// Of all that match, newest first.
+    pub fn incident_places(
+        &self,
+        filter: &IncidentFilter,
+        now: Millis,
+    ) -> Result<Vec<IncidentPlace>> {
+        self.select_matching("id, last_seen", filter, u32::MAX, now, place)
+    }
+
+    fn select_matching<T>(
+        &self,
+        columns: &'static str,
+        filter: &IncidentFilter,
+        limit: u32,
+        now: Millis,
+        read: fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let sql = format!(
+            "SELECT {columns} FROM incidents
+             WHERE (?1 IS NULL OR target IN (SELECT value FROM json_each(?1))) AND id < ?2
+             AND severity >= ?3 AND (?4 IS NULL OR (resolution IS NOT NULL) = ?4)
+             AND (?5 IS NULL OR resolution IS NULL OR last_seen >= ?5 OR resolved_at >= ?5)
+             AND (?6 IS NULL OR caused_by = ?6) AND (?7 OR caused_by IS NULL)
+             AND (?8 IS NULL OR ?8 IN (rule, pack || '/' || rule))
+             AND (?9 IS NULL OR ?9 = CASE
+                 WHEN resolution IS NOT NULL THEN 'resolved'
+                 WHEN muted OR silenced_until > ?10 THEN 'silenced'
+                 WHEN acknowledged_by IS NOT NULL THEN 'acknowledged'
+                 ELSE 'open' END)
+             ORDER BY id DESC LIMIT ?11"
+        );
         let values = (
             names_of(filter.targets),
             filter.before.unwrap_or(i64::MAX),
@@ -87,19 +137,41 @@ impl Store {
             filter.since.map(to_sql),
             filter.caused_by,
             filter.with_consequences,
+            filter.rule,
+            filter.state.map(IncidentState::name),
+            to_sql(now),
+            limit,
         );
-        let mut found = Vec::new();
-        self.connection.scan(sql, values, |row| {
-            if found.len() == limit as usize {
-                return Ok(false);
-            }
-            let state = disposition(row)?.state(now);
-            if filter.state.is_none_or(|wanted| wanted == state) {
-                found.push(read(row)?);
-            }
-            Ok(true)
-        })?;
-        Ok(found)
+        self.connection.all(&sql, values, read)
+    }
+
+    /// `may_fit` is given all of its stored text, in which findings are JSON. That spares parsing
+    /// an incident that cannot have what is looked for.
+    pub fn incident_if(&self, id: i64, may_fit: impl Fn(&str) -> bool) -> Result<Option<Incident>> {
+        let sql =
+            "SELECT concat_ws(' ', target, pack || '/' || rule, first, worst, latest, scale, course)
+            FROM incidents WHERE id = ?";
+        let fits =
+            self.connection.first(sql, [id], |row| Ok(may_fit(row.get_ref(0)?.as_str()?)))?;
+        if fits == Some(true) { self.incident(id) } else { Ok(None) }
+    }
+
+    pub fn open_incidents(&self, targets: &Targets, now: Millis) -> Result<Vec<OpenIncident>> {
+        let sql = "SELECT id, last_seen, target, severity, caused_by IS NOT NULL,
+                muted OR silenced_until > ?2 OR acknowledged_by IS NOT NULL,
+                iif(json_valid(course), course ->> '$.flapping.recovered', NULL) IS NOT NULL
+            FROM incidents INDEXED BY incidents_open
+            WHERE resolution IS NULL AND (?1 IS NULL OR target IN (SELECT value FROM json_each(?1)))";
+        self.connection.all(sql, (names_of(targets), to_sql(now)), |row| {
+            Ok(OpenIncident {
+                place: place(row)?,
+                target: row.get(2)?,
+                severity: severity(row)?,
+                is_consequence: row.get(4)?,
+                is_handled: row.get(5)?,
+                is_clear: row.get(6)?,
+            })
+        })
     }
 
     /// For each target and severity that has any.
@@ -149,7 +221,7 @@ impl Store {
     }
 
     /// A damaged row is passed over, so that it cannot take the whole status with it.
-    fn readable(&self, sql: &str, values: impl Params) -> Result<Vec<Incident>> {
+    pub(crate) fn readable(&self, sql: &str, values: impl Params) -> Result<Vec<Incident>> {
         let rows = self.connection.all(sql, values, |row| Ok(read(row).ok()))?;
         Ok(rows.into_iter().flatten().collect())
     }
@@ -217,6 +289,11 @@ pub fn prune(connection: &Connection, seen_before: Millis) -> Result<()> {
             .run("DELETE FROM incidents WHERE id IN (SELECT value FROM json_each(?))", [shed])?;
     }
     Ok(())
+}
+
+/// The row starts with `id` and `last_seen`.
+fn place(row: &Row) -> Result<IncidentPlace> {
+    Ok(IncidentPlace { id: row.get(0)?, last_seen: row.get::<_, i64>(1)? as Millis })
 }
 
 pub fn read(row: &Row) -> Result<Incident> {

@@ -58,6 +58,14 @@ impl Store {
             .select("state = 'escalated' AND deadline > ?", [to_sql(now.saturating_sub(DAY))])
     }
 
+    /// Whether another action has changed its subject since, or may yet.
+    pub fn is_overtaken(&self, action: &Action) -> Result<bool> {
+        let condition = "(target, subject) = (?1, ?2) AND (id > ?3 OR id < ?3 AND updated > ?4)
+            AND state NOT IN ('failed', 'refused', 'skipped', 'escalated', 'dry-run')";
+        let values = (&action.request.target, &action.subject, action.id, to_sql(action.updated));
+        Ok(Transaction(&self.connection).count(condition, values)? > 0)
+    }
+
     /// As target and name.
     pub fn all_marks(&self) -> Result<Vec<(String, String)>> {
         let sql = "SELECT target, name FROM marks";

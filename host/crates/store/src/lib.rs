@@ -15,6 +15,7 @@ mod counts;
 mod damage;
 mod digests;
 mod events;
+mod folder_checks;
 mod incident_table;
 mod incidents;
 mod jobs;
@@ -35,6 +36,7 @@ mod proposals;
 mod recording;
 mod retention_clock;
 mod rows;
+mod samples;
 mod schema;
 mod scratch;
 mod shadow;
@@ -43,7 +45,9 @@ mod targets;
 mod templates;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod transaction;
+mod unknown_outcomes;
 mod writer;
 
 use std::path::Path;
@@ -55,6 +59,7 @@ use picket_core::journal::JournalEvent;
 use picket_core::proposals::Proposals;
 use picket_core::redact::Redactor;
 use picket_core::time::Millis;
+use picket_core::timeline::{Change, Sample};
 use picket_engine::learning::Sightings;
 use picket_engine::sandbox::Entry;
 use picket_engine::templates::UsedTemplates;
@@ -64,7 +69,7 @@ use rusqlite::{Connection, OpenFlags, Params};
 pub use self::checkpointer::Checkpointer;
 pub use self::counts::{COUNTS_KEPT_FOR, Counted};
 pub use self::events::{Event, EventKind};
-pub use self::incidents::IncidentFilter;
+pub use self::incidents::{IncidentFilter, IncidentPlace, OpenIncident};
 use self::lines::NewLines;
 pub use self::model::{CallEnding, Exchange, ModelCall};
 pub use self::notices::Unsorted;
@@ -77,6 +82,7 @@ pub use self::scratch::{Order, Story};
 pub use self::shadow::Shadowed;
 use self::sql::Sql;
 pub use self::targets::{Outage, Outages, Part};
+pub use self::timeline::Span;
 pub use self::transaction::Transaction;
 pub use self::writer::{Durability, Writer};
 
@@ -110,6 +116,8 @@ pub struct Changes {
     pub journal: Vec<(String, Millis, JournalEvent)>,
     /// None unless they have changed.
     pub outages: Option<Outages>,
+    pub timeline: Vec<Change>,
+    pub samples: Vec<Sample>,
 }
 
 #[derive(Default)]
@@ -155,6 +163,11 @@ impl Store {
                 if let Some(outages) = &changes.outages {
                     targets::save_outages(connection, outages)?;
                 }
+                for mut change in changes.timeline.iter().cloned() {
+                    self.redactor.mask_each([&mut change.summary]);
+                    timeline::add(connection, &change)?;
+                }
+                samples::save(connection, &changes.samples)?;
                 templates::save(connection, &changes.templates, &self.redactor, now)?;
                 let found = changes.findings.masked(&self.redactor);
                 let Folded { opened, matches } = Lifecycle::new(transaction, now).apply(&found)?;
@@ -190,6 +203,9 @@ impl Store {
         step(incidents::prune, keep.incidents)?;
         step(templates::prune, keep.incidents)?;
         step(counts::prune, 0)?;
+        step(samples::prune, 0)?;
+        step(timeline::prune, keep.incidents)?;
+        step(folder_checks::prune, keep.incidents)?;
         step(jobs::prune, keep.incidents)?;
         step(lines::prune, keep.lines)?;
         step(journal::prune, keep.lines)?;

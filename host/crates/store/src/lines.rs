@@ -129,6 +129,20 @@ impl Store {
         Ok(lines)
     }
 
+    /// The runs of lines that arrived last, newest first, until they pass `bytes`.
+    pub fn latest_runs(&self, target: &str, mut bytes: usize) -> Result<Vec<RecentLine>> {
+        let sql = "SELECT source, stream, time, text FROM lines WHERE target = ? ORDER BY id DESC";
+        let mut runs = Vec::new();
+        self.connection.scan(sql, [target], |row| {
+            let name = StreamName { source: row.get("source")?, stream: row.get("stream")? };
+            let text: String = row.get("text")?;
+            bytes = bytes.saturating_sub(cost(&text));
+            runs.push(RecentLine { time: unsigned(row, "time")?, name, text });
+            Ok(bytes > 0)
+        })?;
+        Ok(runs)
+    }
+
     /// Up to `count` from just before the latest such line, if that is among the last few thousand.
     pub fn lines_before(
         &self,

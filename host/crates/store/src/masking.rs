@@ -27,14 +27,16 @@ struct Column {
     rewrite: fn(&Column, &Connection, &Row, &Redactor) -> Result<()>,
 }
 
-const COLUMNS: [Column; 7] = [
+const COLUMNS: [Column; 9] = [
     Column { table: "lines", name: "text", rewrite: rewrite_lines },
     Column { table: "sources", name: "stream", rewrite: rewrite_stream },
     Column { table: "incidents", name: "first", rewrite: rewrite_finding },
     Column { table: "incidents", name: "worst", rewrite: rewrite_finding },
     Column { table: "incidents", name: "latest", rewrite: rewrite_finding },
     Column { table: "shadow", name: "latest", rewrite: rewrite_finding },
-    Column { table: "templates", name: "template", rewrite: remove_template },
+    Column { table: "templates", name: "template", rewrite: remove_row },
+    Column { table: "timeline", name: "summary", rewrite: rewrite_text },
+    Column { table: "folder_checks", name: "record", rewrite: remove_row },
 ];
 
 impl Store {
@@ -153,9 +155,21 @@ fn rewrite_finding(
     column.update(connection, row, &to_json(&finding))
 }
 
-/// Its next line is mined again, masked.
-fn remove_template(_: &Column, connection: &Connection, row: &Row, _: &Redactor) -> Result<()> {
-    connection.run("DELETE FROM templates WHERE rowid = ?", [row.get::<_, i64>("place")?]).map(drop)
+fn rewrite_text(
+    column: &Column,
+    connection: &Connection,
+    row: &Row,
+    redactor: &Redactor,
+) -> Result<()> {
+    let mut text: String = row.get(column.name)?;
+    redactor.mask_each([&mut text]);
+    column.update(connection, row, &text)
+}
+
+/// For what can be made again, as a template is from its next line.
+fn remove_row(column: &Column, connection: &Connection, row: &Row, _: &Redactor) -> Result<()> {
+    let sql = format!("DELETE FROM {} WHERE rowid = ?", column.table);
+    connection.run(&sql, [row.get::<_, i64>("place")?]).map(drop)
 }
 
 #[cfg(test)]

@@ -24,6 +24,15 @@ pub struct Chosen {
 }
 
 #[derive(clap::Args)]
+pub struct Ack {
+    #[command(flatten)]
+    chosen: Chosen,
+    /// Take an acknowledgement back, so that the reminders go on
+    #[arg(long)]
+    undo: bool,
+}
+
+#[derive(clap::Args)]
 #[command(
     override_usage = "picket silence [OPTIONS] <ID>... <TIME>\n       picket silence [OPTIONS] --all <TIME>"
 )]
@@ -46,7 +55,10 @@ struct Selection {
     query: Query,
 }
 
-pub fn acknowledge(Chosen { ids, selection }: &Chosen) -> Result<ExitCode> {
+pub fn acknowledge(Ack { chosen: Chosen { ids, selection }, undo }: &Ack) -> Result<ExitCode> {
+    if *undo {
+        return selection.handle(ids, Some("acknowledged"), Client::unacknowledge);
+    }
     // There are no reminders to stop for one that is silenced, or acknowledged already.
     selection.handle(ids, Some("open"), Client::acknowledge)
 }
@@ -130,7 +142,7 @@ impl Selection {
     }
 }
 
-pub(super) fn state(progress: &Progress) -> String {
+pub fn state(progress: &Progress) -> String {
     match progress.silenced_until {
         _ if progress.muted => "muted".to_owned(),
         Some(time) => format!("{} until {}", progress.state, local(time)),

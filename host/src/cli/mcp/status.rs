@@ -2,7 +2,7 @@
 
 use picket_api::wire::{
     Channel, Connector, Heartbeat, IncidentOverview, Maintenance, Phase, Source, Status,
-    TargetState,
+    TargetCondition, TargetState,
 };
 use picket_core::text::counted;
 use rmcp::model::CallToolResult;
@@ -44,6 +44,9 @@ fn describe(status: &Status) -> Reply {
             detail += &format!(", {} where lines may be lost", counted(*gaps, "gap"));
         }
         reply.line(format!("Target {target}, log {name}: {state} ({detail})"));
+    }
+    for TargetCondition { target, condition, .. } in &status.conditions {
+        reply.line(format!("Target {target}: its condition is {}", condition.name()));
     }
     for TargetState { target, phase, maintenance } in &status.target_states {
         if let Some(Phase { name, since, .. }) = phase {

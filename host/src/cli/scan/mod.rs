@@ -1,7 +1,6 @@
 //! `picket scan`: checks folders, and diagnoses logs that are already written. It never acts.
 
 mod amendments;
-mod folder;
 mod folder_report;
 mod input;
 mod json_lines;
@@ -20,9 +19,9 @@ use picket_config as config;
 use picket_config::{Config, Connections, Health, Root};
 use picket_connectors::{CONNECTORS, Connectors};
 use picket_core::records::Format;
+use picket_daemon::folder::{Access, Folder, Host};
 use tokio::runtime::Runtime;
 
-use self::folder::{Access, Folder};
 pub(super) use self::input::{EncodingChoice, Input};
 use self::scanner::Scanner;
 use super::args::Scan;
@@ -59,7 +58,7 @@ pub fn run(args: &Scan) -> Result<ExitCode> {
     let mut scanner = Scanner::new(args, &packs, None, progress);
     scanner.has_several_folders = folders.len() > 1;
     if let Some(Local { runtime, connectors, private }) = &local {
-        let access = Access { runtime, connectors, redactor: &redactor };
+        let access = Access { host: Host::Scan(runtime), connectors, redactor: &redactor };
         for folder in folders {
             scanner.check(Folder::new(Root::local(folder, private.clone()), access))?;
             // There is no telling which of several folders a log belongs to.

@@ -12,13 +12,13 @@ use picket_core::lines::{Arrival, Block, StreamName};
 use picket_core::probe::{CHECK_FOLDER, ROOT_SOURCE, quoted_path};
 use picket_core::records::{self, Format};
 use picket_core::text::counted;
+use picket_daemon::folder::Folder;
 use picket_engine::diagnosis::{Diagnoser, Outcome, SiftedBlock, Stream};
 use picket_engine::helpers::{Helpers, Started};
 use picket_engine::packs::PackSet;
 use picket_platform::clock;
 
 use super::amendments::Origin;
-use super::folder::Folder;
 use super::input::Input;
 use super::output::Output;
 use crate::cli::args::Scan;

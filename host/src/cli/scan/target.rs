@@ -8,13 +8,13 @@ use anyhow::{Result, ensure};
 use picket_config::{Config, Feed, Log, Target};
 use picket_connectors::{Connectors, TXADMIN_LOGS, for_target};
 use picket_core::diagnostic::Diagnostic;
+use picket_daemon::folder::{Access, Folder, Host};
 use picket_sources as sources;
 use picket_sources::docker::Containers;
 use picket_sources::wildcard::{self, Pattern};
 use picket_sources::{Files, OpenFile, journal};
 use tokio::runtime::{Handle, Runtime};
 
-use super::folder::{Access, Folder};
 use super::input::Input;
 use super::scanner::Scanner;
 use crate::cli::args::Scan;
@@ -52,8 +52,11 @@ pub fn scan(target: &Target, config: &Config, args: &Scan) -> Result<ExitCode> {
     let mut scanner =
         Scanner::new(args, &packs, Some(target), super::progress_bar(None, args.json));
     if let Some(root) = &target.root {
-        let access =
-            Access { runtime: &runtime, connectors: &connectors, redactor: &config.redactor };
+        let access = Access {
+            host: Host::Scan(&runtime),
+            connectors: &connectors,
+            redactor: &config.redactor,
+        };
         scanner.check(Folder::new(root.clone(), access))?;
     }
     let reader = Logs { target, config, args, runtime: &runtime, connectors: &connectors };

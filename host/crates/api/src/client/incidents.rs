@@ -26,7 +26,7 @@ impl Client {
         query.limit = Some(MAX_PAGE);
         let mut all = Vec::new();
         loop {
-            let Incidents { incidents } = self.get(INCIDENTS, &query)?;
+            let Incidents { incidents, .. } = self.get(INCIDENTS, &query)?;
             let is_last = incidents.len() < MAX_PAGE as usize;
             query.before = incidents.last().map(|incident| incident.id);
             all.extend(incidents);
@@ -45,6 +45,10 @@ impl Client {
 
     pub fn acknowledge(&self, id: i64) -> Result<Incident> {
         self.send(self.request(Method::POST, &format!("{INCIDENTS}/{id}/ack")))
+    }
+
+    pub fn unacknowledge(&self, id: i64) -> Result<Incident> {
+        self.send(self.request(Method::DELETE, &format!("{INCIDENTS}/{id}/ack")))
     }
 
     pub fn silence(&self, id: i64, length: Millis) -> Result<Incident> {

@@ -22,6 +22,11 @@ impl Client {
         self.send(self.request(Method::DELETE, &watch_route(id)?))
     }
 
+    /// Returns once its processes have gone.
+    pub fn stop_watch(&self, id: &str) -> Result<Watch> {
+        self.send(self.request(Method::POST, &format!("{}/stop", watch_route(id)?)))
+    }
+
     pub fn restart_watch(&self, id: &str) -> Result<Watch> {
         self.send(self.request(Method::POST, &format!("{}/restart", watch_route(id)?)))
     }

@@ -67,6 +67,10 @@ impl Client {
         self.get(&format!("{ACTIONS}/{id}"), &())
     }
 
+    pub fn dismiss(&self, id: i64) -> Result<Action> {
+        self.send(self.request(Method::POST, &format!("{ACTIONS}/{id}/dismiss")))
+    }
+
     /// Newest first.
     pub fn actions_on(&self, incident: i64, limit: u32) -> Result<Vec<Action>> {
         let query = ActionsQuery {

@@ -37,6 +37,8 @@ pub struct What {
     pub repeats: u64,
     /// The name of the player that it kicks or bans.
     pub player: Option<String>,
+    /// The action that it takes back.
+    pub undoes: Option<i64>,
 }
 
 impl What {
@@ -49,6 +51,7 @@ impl What {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Action {
     pub id: i64,
+    #[schemars(with = "super::choices::ActionState")]
     pub state: String,
     pub open: bool,
     pub note: String,
@@ -61,6 +64,18 @@ pub struct Action {
     pub created: Timestamp,
     #[schemars(with = "Time")]
     pub updated: Timestamp,
+    /// What would take it back, for as long as that is on offer.
+    pub undo: Option<Offer>,
+}
+
+/// An action that a person can ask for without naming it. It meets the gate like any other.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Offer {
+    pub kind: String,
+    pub args: BTreeMap<String, String>,
+    pub class: Class,
+    pub command: String,
+    pub caution: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -120,11 +135,13 @@ pub struct AuditEntry {
     #[schemars(with = "Time")]
     pub time: Timestamp,
     pub action: i64,
+    #[schemars(with = "super::choices::AuditEvent")]
     pub event: String,
     pub note: String,
     /// Who or what took this step: a user's name, `operator`, `picket`, or another origin.
     pub actor: String,
     /// How that reached Picket, such as `token` or `dashboard`.
+    #[schemars(with = "super::choices::Via")]
     pub actor_via: String,
     #[serde(flatten)]
     pub what: What,
@@ -188,6 +205,7 @@ impl From<&action::Action> for What {
             via: action.via.clone(),
             repeats: action.repeats,
             player: action.seen.player_name.clone(),
+            undoes: request.undoes,
         }
     }
 }
@@ -205,6 +223,7 @@ impl From<action::Action> for Action {
             output: action.output,
             created: timestamp(action.request.time),
             updated: timestamp(action.updated),
+            undo: None,
         }
     }
 }

@@ -10,6 +10,7 @@ use super::Time;
 pub struct Channel {
     pub name: String,
     pub kind: String,
+    #[schemars(with = "super::choices::ChannelState")]
     pub state: String,
     pub waiting: u32,
     pub rejected: u32,
@@ -22,6 +23,7 @@ pub struct Channel {
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Heartbeat {
     /// `starting`, `ok`, `failing`, or `withheld` while Picket is not doing its job.
+    #[schemars(with = "super::choices::HeartbeatState")]
     pub state: String,
     /// Why it is failing or withheld.
     pub error: Option<String>,

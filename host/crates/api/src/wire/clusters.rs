@@ -10,7 +10,7 @@ use super::Time;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Cluster {
     pub id: u64,
-    /// `open`, `noise` or `learned`.
+    #[schemars(with = "super::choices::ClusterState")]
     pub state: String,
     pub template: String,
     pub count: u64,
@@ -21,12 +21,31 @@ pub struct Cluster {
     pub last_seen: Timestamp,
     pub targets: Vec<String>,
     pub examples: Vec<String>,
-    /// `unasked`, `asking`, `answered` or `unanswered`.
+    #[schemars(with = "super::choices::Inquiry")]
     pub inquiry: String,
-    /// Why the last call gave no answer.
+    /// Why the last call gave no answer. An earlier `answer` stays.
     pub note: Option<String>,
     pub answer: Option<ModelAnswer>,
+    /// The rule that was last drafted for a person to accept. A rule for noise is never one.
     pub draft: Option<Draft>,
+    /// The rule that accepting the draft, or marking it as noise, put in the packs folder.
+    pub rule: Option<ClusterRule>,
+    /// Why marking it as noise made no rule, so that its lines still raise incidents.
+    pub why_no_rule: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ClusterRule {
+    pub id: String,
+    pub pattern: String,
+    /// How many retained lines it matched when it was made.
+    pub matched: u64,
+    /// It only keeps the lines from counting as failures.
+    pub noise: bool,
+    /// It is at work now, on each target that has had these lines.
+    pub running: bool,
+    /// Why it is not.
+    pub problem: Option<String>,
 }
 
 /// A model wrote all of its text.

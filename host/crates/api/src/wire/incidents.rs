@@ -44,7 +44,7 @@ pub struct Incident {
 /// What has become of an incident.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Progress {
-    /// `open`, `acknowledged`, `silenced` or `resolved`.
+    #[schemars(with = "super::choices::IncidentState")]
     pub state: String,
     #[schemars(with = "Option<Time>")]
     pub silenced_until: Option<Timestamp>,
@@ -53,6 +53,7 @@ pub struct Progress {
     /// It keeps recovering and coming back, or did so until it ended.
     pub flapping: bool,
     /// What ended it: `recovery`, `action`, `quiet` or `person`.
+    #[schemars(with = "Option<super::choices::Resolution>")]
     pub resolved_by: Option<String>,
     #[schemars(with = "Option<Time>")]
     pub resolved_at: Option<Timestamp>,
@@ -113,17 +114,31 @@ pub struct IncidentOverview {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Incidents {
     pub incidents: Vec<Incident>,
+    /// The `cursor` of the next page, if there is one.
+    pub next: Option<String>,
+    /// How many fit, on all pages together. Null unless it was asked for.
+    pub total: Option<usize>,
+}
+
+/// The latest come first in both.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum IncidentOrder {
+    FirstSeen,
+    LastSeen,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct IncidentsQuery {
     pub target: Option<String>,
-    /// `open`, `acknowledged`, `silenced` or `resolved`.
+    #[schemars(with = "Option<super::choices::IncidentState>")]
     pub state: Option<String>,
     /// With false, those in any state but `resolved`.
     pub resolved: Option<bool>,
     pub min_severity: Option<Severity>,
+    /// `RULE` in any pack, or `PACK/RULE`.
+    pub rule: Option<String>,
     /// Words that must all be in its text, in any letter case.
     pub q: Option<String>,
     /// Those that were seen, or still open, at or after this time: RFC 3339, or a length such as "2h".
@@ -132,6 +147,13 @@ pub struct IncidentsQuery {
     pub caused_by: Option<i64>,
     /// With false, those that have a `caused_by` are left out.
     pub consequences: Option<bool>,
+    /// `first-seen` unless given.
+    pub order: Option<IncidentOrder>,
+    /// With true, the answer has a `total`.
+    pub total: Option<bool>,
+    /// The `next` of the page before, in the same order.
+    pub cursor: Option<String>,
+    /// Only those with lower ids.
     pub before: Option<i64>,
     pub limit: Option<u32>,
 }

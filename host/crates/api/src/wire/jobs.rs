@@ -42,8 +42,11 @@ pub struct WatchPattern {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Watch {
     pub id: String,
-    /// `pending`, `running` or `exited`.
+    #[schemars(with = "super::choices::WatchState")]
     pub state: String,
+    /// It was told to stop, and is kept until it is restarted or unwatched.
+    #[serde(default)]
+    pub stopped: bool,
     /// Why it waits, or how it ended.
     pub note: String,
     /// Why it failed, if a rule could tell.
@@ -139,6 +142,7 @@ pub struct TaskReport {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Task {
     pub id: i64,
+    #[schemars(with = "super::choices::TaskState")]
     pub state: String,
     pub open: bool,
     pub note: String,
@@ -150,6 +154,9 @@ pub struct Task {
     /// An outside task's own id.
     pub run: Option<String>,
     pub attempts: usize,
+    /// What `attempts` can come to. It grows when a person retries a task that has ended.
+    #[serde(default)]
+    pub max_attempts: usize,
     pub retries: u32,
     #[schemars(with = "Option<Time>")]
     pub next_attempt: Option<Timestamp>,
@@ -171,6 +178,7 @@ pub struct Attempt {
     pub started: Timestamp,
     pub duration_ms: Option<u64>,
     /// `ok`, `error`, `timeout`, `stalled`, `interrupted` or `killed`. None while it runs.
+    #[schemars(with = "Option<super::choices::AttemptOutcome>")]
     pub outcome: Option<String>,
     pub reason: String,
     /// What the packs made of its output.
@@ -224,6 +232,7 @@ impl Watch {
             target: JobId::Watch(watch.id.clone()).to_string(),
             id: watch.id,
             state: name_of(watch.state),
+            stopped: watch.is_stopped,
             note: watch.note,
             diagnosis: watch.diagnosis,
             command: redactor.redact(&watch.launch.line(), Level::Secrets),
@@ -253,6 +262,7 @@ impl Task {
             id: task.id,
             state: name_of(task.state),
             open: task.is_open(),
+            max_attempts: task.max_attempts(),
             note: task.note,
             label: task.label,
             command: task

@@ -53,8 +53,20 @@ pub enum LiveEvent {
     Waiting,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct HistoryQuery {
+    pub target: Option<String>,
+    /// Up to "7d". With it, the answer has the stored peaks of `players` and `tick_ms`. Without it,
+    /// the latest samples of every metric.
+    pub within: Option<String>,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct History {
+    /// With `within`, each point is the highest reading in a step of this length. A step with no
+    /// reading has no point.
+    pub step_ms: Option<u64>,
     pub series: Vec<Series>,
 }
 

@@ -3,6 +3,7 @@
 
 mod actions;
 mod channels;
+mod choices;
 mod clusters;
 mod diagnoses;
 mod explain;
@@ -10,12 +11,15 @@ mod incidents;
 mod jobs;
 mod live;
 mod model;
+mod overview;
 mod probes;
 mod quiet;
 mod replay;
 mod sessions;
 mod setup;
 mod status;
+mod story;
+mod timeline;
 mod users;
 
 use jiff::Timestamp;
@@ -32,17 +36,23 @@ pub use self::incidents::*;
 pub use self::jobs::*;
 pub use self::live::*;
 pub use self::model::*;
+pub use self::overview::*;
 pub use self::probes::*;
 pub use self::quiet::*;
 pub use self::replay::*;
 pub use self::sessions::*;
 pub use self::setup::*;
 pub use self::status::*;
+pub use self::story::*;
+pub use self::timeline::*;
 pub use self::users::*;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Refusal {
     pub error: String,
+    /// With a 401, why the session that was shown has ended, if Picket still knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<SessionEnd>,
 }
 
 /// How a `Timestamp` is described.

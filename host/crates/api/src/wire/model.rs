@@ -69,6 +69,7 @@ pub struct ModelCall {
     pub time: Timestamp,
     pub purpose: String,
     pub model: String,
+    #[schemars(with = "super::choices::CallOutcome")]
     pub outcome: String,
     pub tokens: u64,
     pub input_tokens: Option<u32>,

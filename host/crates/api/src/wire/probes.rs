@@ -11,7 +11,7 @@ pub struct Probe {
     pub name: String,
     /// The pack's own reason for it.
     pub description: String,
-    /// `files`, `http`, `tcp`, `certificate`, `query` or `command`.
+    #[schemars(with = "super::choices::ProbeKind")]
     pub kind: String,
     /// What it does, in full.
     pub does: String,
@@ -30,7 +30,7 @@ pub struct ProbeUse {
     pub probe: String,
     /// What was done, such as `read server.cfg`.
     pub subject: String,
-    /// `answered`, `missing`, `failed` or `unavailable`.
+    #[schemars(with = "super::choices::ProbeOutcome")]
     pub outcome: String,
     /// The latest reason, if it was not answered.
     pub why: String,

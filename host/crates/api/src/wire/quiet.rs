@@ -18,7 +18,7 @@ pub struct TargetState {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Phase {
-    /// `starting`, `running` or `stopping`.
+    #[schemars(with = "super::choices::PhaseName")]
     pub name: String,
     /// Such as "stopped by Ana". It may be empty.
     pub note: String,
@@ -49,6 +49,7 @@ pub struct Decider {
     /// A user's name, or such as `operator`.
     pub actor: String,
     /// Such as `token` or `dashboard`.
+    #[schemars(with = "super::choices::Via")]
     pub via: String,
 }
 

@@ -28,6 +28,16 @@ pub struct SignedOut {
     pub all: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SessionEnd {
+    Expired,
+    SignedOut,
+    Displaced,
+    PasswordReset,
+    UserRemoved,
+}
+
 impl Ticket {
     pub fn new(ticket: String, expires: Millis) -> Self {
         Self { ticket, expires: timestamp(expires) }
@@ -42,5 +52,17 @@ impl Ticket {
 impl Session {
     pub fn new(token: String, expires: Millis) -> Self {
         Self { token, expires: timestamp(expires) }
+    }
+}
+
+impl SessionEnd {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Expired => "this session has expired; sign in again",
+            Self::SignedOut => "this session was signed out; sign in again",
+            Self::Displaced => "this session made way for newer ones; sign in again",
+            Self::PasswordReset => "your password was reset; open your new invitation",
+            Self::UserRemoved => "your user was removed; ask an admin to add you again",
+        }
     }
 }

@@ -29,6 +29,7 @@ pub struct SetupQuestion {
     pub label: &'static str,
     pub help: &'static str,
     /// `text`, `lines`, `secret`, `choice`, or `switch`, which takes `yes` or `no`.
+    #[schemars(with = "super::choices::QuestionKind")]
     pub kind: &'static str,
     pub choices: Vec<SetupChoice>,
     pub default: &'static str,
@@ -83,7 +84,7 @@ pub struct SetupTrial {
 
 #[derive(Serialize, JsonSchema)]
 pub struct SetupCheck {
-    /// `ok`, `warning` or `failed`.
+    #[schemars(with = "super::choices::Grade")]
     pub grade: &'static str,
     pub message: String,
     pub hint: Option<String>,

@@ -6,7 +6,9 @@ use picket_core::diagnostic::Diagnostic;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Channel, Heartbeat, IncidentOverview, ModelStatus, TargetState};
+use super::{
+    Action, Channel, Heartbeat, IncidentOverview, ModelStatus, Need, TargetCondition, TargetState,
+};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Status {
@@ -15,6 +17,14 @@ pub struct Status {
     pub banner: Option<String>,
     pub public_url: Option<String>,
     pub targets: Vec<String>,
+    /// Something is watched, all of it is known to be well, and nothing needs a person.
+    pub all_well: bool,
+    /// One for each target, the worst first.
+    pub conditions: Vec<TargetCondition>,
+    /// What needs a person now, the most pressing first.
+    pub needs: Vec<Need>,
+    /// How many more incidents and unknown outcomes do.
+    pub needs_left_out: usize,
     pub incidents: IncidentOverview,
     /// One for each target.
     pub target_states: Vec<TargetState>,
@@ -39,8 +49,16 @@ pub struct Status {
     #[serde(default)]
     pub refused_records: u64,
     pub packs: Vec<Pack>,
+    /// Null for a user who is limited to targets.
+    pub packs_folder: Option<PacksFolder>,
     pub loading: Vec<String>,
     pub errors: Vec<Diagnostic>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PacksFolder {
+    pub path: String,
+    pub exists: bool,
 }
 
 /// What Picket was told to stop, and so leaves alone.
@@ -54,6 +72,7 @@ pub struct Stopped {
 pub struct Source {
     pub target: String,
     pub name: String,
+    #[schemars(with = "super::choices::SourceState")]
     pub state: String,
     pub error: Option<String>,
     pub lines: u64,
@@ -73,6 +92,7 @@ pub struct Source {
 pub struct Connector {
     pub target: String,
     pub name: String,
+    #[schemars(with = "super::choices::ConnectorState")]
     pub state: String,
     pub error: Option<String>,
     pub metrics: BTreeMap<String, f64>,
@@ -94,6 +114,7 @@ pub struct Pack {
     pub probes: Vec<super::Probe>,
     /// What to do, if any of its probes is not granted.
     pub how_to_grant: Option<String>,
+    #[schemars(with = "super::choices::PackState")]
     pub state: String,
     /// The targets on which it is in quarantine.
     pub quarantined_on: Vec<String>,

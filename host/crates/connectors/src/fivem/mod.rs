@@ -123,6 +123,17 @@ impl Connector for FiveMConnector {
         })
     }
 
+    /// Restarting a resource that was running cannot be taken back, and nor can a kick.
+    fn inverse(&self, kind: &str, before: &Observation) -> Option<&'static str> {
+        match (kind, before.resource_running) {
+            ("resource.stop", Some(true)) => Some("resource.restart"),
+            ("resource.restart", Some(false)) => Some("resource.stop"),
+            ("server.stop", _) => Some("server.start"),
+            ("server.start", _) => Some("server.stop"),
+            _ => None,
+        }
+    }
+
     fn look<'a>(&self, set: &'a Connectors, subject: &'a Subject) -> BoxFuture<'a, Observation> {
         match subject {
             Subject::State(resource) => resources::look(set, &resource.name).boxed(),

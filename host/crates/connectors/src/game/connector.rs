@@ -107,10 +107,11 @@ impl Connector for GameConnector {
         async move {
             let game = set.game()?;
             let resources = game.resources().await?;
-            let players = game.players().await?;
+            let (players, tick_ms) = tokio::join!(game.players(), game.tick_ms());
+            let players = players?;
             let counts = [("resources", resources.len() as f64), ("players", players.len() as f64)];
             Ok(Reading {
-                metrics: counts.into(),
+                metrics: counts.into_iter().chain(tick_ms.map(|mean| ("tick_ms", mean))).collect(),
                 players: Some(players),
                 resources: Some(resources),
             })

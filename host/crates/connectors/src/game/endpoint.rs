@@ -1,4 +1,4 @@
-//! One JSON endpoint, asked no faster than FXServer allows.
+//! One endpoint, asked no faster than FXServer allows.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! The JSON endpoints on the game's port: which resources run, and who is online.
+//! The endpoints on the game's port: which resources run, who is online, and how long a tick takes.
 
 pub(crate) mod config;
 pub(crate) mod connector;
@@ -6,6 +6,7 @@ mod documents;
 mod endpoint;
 #[cfg(test)]
 mod tests;
+mod tick_time;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,6 +17,7 @@ use reqwest::header::HeaderMap;
 
 pub(crate) use self::connector::GameConnector;
 use self::endpoint::Endpoint;
+use self::tick_time::TickTime;
 use super::http::{Http, Limits, secret_header};
 use super::{Check, Failure, Grade, Reach};
 
@@ -31,6 +33,7 @@ pub struct Game {
     deadline: Duration,
     resources: Endpoint<Vec<String>>,
     players: Endpoint<Vec<Player>>,
+    tick_time: TickTime,
     has_token: bool,
     has_answered: AtomicBool,
 }
@@ -87,6 +90,7 @@ impl Game {
             deadline: DEADLINE,
             resources: Endpoint::new("info.json", HeaderMap::new(), documents::resources_in),
             players: Endpoint::new("players.json", with_token, documents::players_in),
+            tick_time: TickTime::new(),
         })
     }
 
@@ -130,6 +134,11 @@ impl Game {
     /// The server renews its list once a second.
     pub async fn players(&self) -> Result<Vec<Player>, Failure> {
         self.players.get(&self.http, self.deadline).await
+    }
+
+    /// The main thread's mean since the last call, if the server says.
+    pub async fn tick_ms(&self) -> Option<f64> {
+        self.tick_time.mean(&self.http).await
     }
 
     pub async fn checkup(&self) -> Vec<Check> {

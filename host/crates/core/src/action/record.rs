@@ -134,7 +134,7 @@ pub enum Outcome {
 pub struct AuditEntry {
     pub id: i64,
     pub time: Millis,
-    /// `approved`, `intent`, or the state that the action entered.
+    /// `approved`, `intent`, `dismissed`, or the state that the action entered.
     pub event: String,
     pub note: String,
     /// Who or what brought it about.
@@ -152,6 +152,12 @@ impl Action {
 impl State {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::Queued | Self::Running | Self::Verifying)
+    }
+
+    /// Whether it was handed to a connector, whatever came of that.
+    pub fn was_tried(self) -> bool {
+        use State::{Done, Failed, Running, Unknown, Unverified, Verified, Verifying};
+        matches!(self, Running | Verifying | Done | Verified | Unverified | Failed | Unknown)
     }
 
     pub fn name(self) -> &'static str {

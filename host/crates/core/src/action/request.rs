@@ -34,6 +34,8 @@ pub struct Request {
     pub approved_in: Option<i64>,
     /// In a copy with its secrets masked, the fingerprint of the original.
     pub masked_from: Option<String>,
+    /// The action that this one takes back.
+    pub undoes: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,6 +88,7 @@ impl Request {
             proof: None,
             approved_in: None,
             masked_from: None,
+            undoes: None,
         }
     }
 
@@ -127,6 +130,11 @@ impl Request {
             }
         };
         Principal { actor, via: self.via }
+    }
+
+    /// False for a recorded copy in which the kind or an argument was masked or cut.
+    pub fn is_verbatim(&self) -> bool {
+        Self { masked_from: None, ..self.clone() }.fingerprint() == self.fingerprint()
     }
 
     /// Equal for requests in which the same proposer asks for the same thing, with the same need

@@ -42,6 +42,7 @@ pub enum Resolution {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Handling {
     Acknowledge,
+    Unacknowledge,
     SilenceUntil(Millis),
     Resolve,
 }

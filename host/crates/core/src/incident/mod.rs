@@ -101,6 +101,12 @@ impl Incident {
         self.hints().until_recovered || self.findings.latest.hints.until_recovered
     }
 
+    /// Whether a pack raised it on hearing how this action had ended.
+    pub fn tells_of_action(&self, action: i64) -> bool {
+        let latest = &self.findings.latest;
+        latest.line == 0 && latest.fields.get("action") == Some(&action.to_string())
+    }
+
     /// Tells of it as it is now, to people who have had no notice of it by itself.
     pub fn first_notice(&self, consequences: &[Incident], now: Millis) -> (Cause, Notice) {
         wording::alarm(self, attention::News::Opened, consequences, now)

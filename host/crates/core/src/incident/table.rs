@@ -6,6 +6,7 @@ use super::{Due, Handling, Incident, IncidentKey, Mute, TargetState};
 use crate::notice::{Cause, Notice};
 use crate::principal::Principal;
 use crate::time::Millis;
+use crate::timeline::Change;
 
 /// All the calls of one [`Lifecycle`](super::Lifecycle) belong in one transaction. A stored value
 /// that cannot be read is replaced, so that damage to one incident blocks no other.
@@ -39,6 +40,8 @@ pub trait IncidentTable {
     fn target_state(&self, target: &str) -> Result<TargetState>;
 
     fn save_target_state(&self, target: &str, state: &TargetState) -> Result<()>;
+
+    fn add_to_timeline(&self, change: &Change) -> Result<()>;
 
     /// The targets whose states have a `review_at`.
     fn unsettled_targets(&self) -> Result<Vec<String>>;

@@ -40,6 +40,10 @@ pub struct Watch {
     pub updated: Millis,
     /// It was unwatched, and is removed once its processes have gone.
     pub leaving: bool,
+    /// It was told to stop, and is kept until it is restarted or unwatched.
+    pub is_stopped: bool,
+    /// It has exited with an error of its own accord, or could not be started.
+    pub has_failed: bool,
     pub matches: u64,
     /// By label, so that one kind of match never holds back another.
     pub bursts: BTreeMap<String, BurstWindow>,
@@ -98,6 +102,8 @@ impl Watch {
             started: None,
             updated: now,
             leaving: false,
+            is_stopped: false,
+            has_failed: false,
             matches: 0,
             bursts: BTreeMap::new(),
         }
@@ -109,6 +115,7 @@ impl Watch {
         self.state = state;
         self.note = note;
         self.diagnosis = None;
+        self.has_failed = false;
         self.updated = now;
     }
 

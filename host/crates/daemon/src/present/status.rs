@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use picket_api::wire::{
-    Action, Channel, Connector, IncidentOverview, Pack, Source, Status, timestamp,
+    Action, Channel, Connector, IncidentOverview, Pack, PacksFolder, Source, Status, timestamp,
 };
 use picket_config::{Config, SourceId};
 use picket_connectors::kinds_of;
@@ -56,6 +56,10 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
         heartbeat: status.heartbeat,
         approvals,
         escalations,
+        all_well: false,
+        conditions: Vec::new(),
+        needs: Vec::new(),
+        needs_left_out: 0,
         incidents: IncidentOverview::default(),
         target_states: Vec::new(),
         mutes: 0,
@@ -73,6 +77,10 @@ pub fn status(shared: &Shared, approvals: usize, escalations: Vec<Action>) -> St
         public_url: config.public_url.as_ref().map(ToString::to_string),
         targets: config.targets.iter().map(|target| target.name.clone()).collect(),
         packs: in_force.map(|active| pack(active, config)).collect(),
+        packs_folder: Some(PacksFolder {
+            path: config.packs_dir.to_string_lossy().into_owned(),
+            exists: config.packs_dir.is_dir(),
+        }),
         loading: status.loading.iter().map(|path| path.to_string_lossy().into_owned()).collect(),
         errors: [unwritable, paused, halted, unsent]
             .into_iter()

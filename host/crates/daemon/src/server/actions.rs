@@ -9,15 +9,17 @@ use picket_api::wire::{
     Action, ActionRequest, Actions, ActionsQuery, AnswerRequest, Approval, Approvals, Audit,
     AuditQuery, Kind, Kinds, KindsQuery,
 };
+use picket_config::Config;
 use picket_connectors::kinds_of;
 use picket_core::action;
 use picket_core::action::{ApprovalAnswer, Origin, Request};
 use picket_executor::{LOCAL, NotTaken};
 use picket_platform::clock;
+use picket_store::Store;
 
 use super::caller::Caller;
 use super::optional_json::OptionalJson;
-use super::{Api, Failure, Reply};
+use super::{Api, Failure, Reply, undo};
 use crate::present;
 
 type Id = Result<Path<i64>, PathRejection>;
@@ -63,10 +65,11 @@ pub async fn list(
     let Query(ActionsQuery { target, incident, before, limit }) = query?;
     let limit = limit.unwrap_or(MAX_PAGE).min(MAX_PAGE);
     let targets = caller.targets(target.as_deref())?;
-    let found = api.read(move |store| store.actions(&targets, incident, before, limit)).await?;
-    Ok(Json(Actions {
-        actions: found.into_iter().map(|action| as_seen_by(&caller, action)).collect(),
-    }))
+    let config = api.config();
+    let read = move |store: &Store| {
+        as_seen_by(&caller, store.actions(&targets, incident, before, limit)?, store, &config)
+    };
+    Ok(Json(Actions { actions: api.read(read).await? }))
 }
 
 pub async fn action(
@@ -75,6 +78,21 @@ pub async fn action(
     id: Id,
 ) -> Reply<Action> {
     shown(&api, &caller, id?.0).await
+}
+
+pub async fn dismiss(
+    State(api): State<Api>,
+    Extension(caller): Extension<Caller>,
+    id: Id,
+) -> Reply<Action> {
+    let Path(id) = id?;
+    let state = find(&api, &caller, id).await?.state.name();
+    let by = caller.principal.clone();
+    if !api.write(move |writer| writer.dismiss_action(id, &by, clock::now())).await? {
+        let why = format!("action {id} is {state}, and only an unknown outcome can be dismissed");
+        return Err(Failure::conflict(why));
+    }
+    shown(&api, &caller, id).await
 }
 
 pub async fn approvals(
@@ -152,19 +170,36 @@ async fn decide(
     Err(Failure(status, why.to_string()))
 }
 
-async fn shown(api: &Api, caller: &Caller, id: i64) -> Reply<Action> {
+/// One on another target is answered as one that does not exist.
+pub async fn find(api: &Api, caller: &Caller, id: i64) -> Result<action::Action, Failure> {
     let found = api.read(move |store| store.action(id)).await?;
     let found = found.filter(|action| caller.sees(&action.request.target));
-    let missing = Failure(StatusCode::NOT_FOUND, format!("there is no action {id}"));
-    Ok(Json(as_seen_by(caller, found.ok_or(missing)?)))
+    found.ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no action {id}")))
 }
 
-fn as_seen_by(caller: &Caller, mut action: action::Action) -> Action {
-    if is_hidden_from(caller, &action) {
-        action.output.clear();
-        hide_note(action.state.name(), &mut action.note);
-    }
-    action.into()
+pub async fn shown(api: &Api, caller: &Caller, id: i64) -> Reply<Action> {
+    let found = vec![find(api, caller, id).await?];
+    let caller = caller.clone();
+    let config = api.config();
+    let mut shown = api.read(move |store| as_seen_by(&caller, found, store, &config)).await?;
+    Ok(Json(shown.remove(0)))
+}
+
+pub fn as_seen_by(
+    caller: &Caller,
+    actions: Vec<action::Action>,
+    store: &Store,
+    config: &Config,
+) -> anyhow::Result<Vec<Action>> {
+    let shown = |mut action: action::Action| {
+        let undo = undo::inverse(&action, store, config)?.ok().map(|(_, offer)| offer);
+        if is_hidden_from(caller, &action) {
+            action.output.clear();
+            hide_note(action.state.name(), &mut action.note);
+        }
+        Ok(Action { undo, ..action.into() })
+    };
+    actions.into_iter().map(shown).collect()
 }
 
 /// An agent sees only its own output, and a viewer none. Otherwise they could read whatever a person

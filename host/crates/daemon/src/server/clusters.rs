@@ -1,6 +1,6 @@
 //! Clusters of unexplained lines, and the operator's decisions on them.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::extract::rejection::{PathRejection, QueryRejection};
@@ -26,25 +26,26 @@ pub async fn list(
     let found = api
         .read(move |store| store.clusters(before, limit.unwrap_or(MAX_PAGE).min(MAX_PAGE)))
         .await?;
-    Ok(Json(Clusters { clusters: found.into_iter().map(present::cluster).collect() }))
+    let shown = found.into_iter().map(|cluster| present::cluster(cluster, &api.shared));
+    Ok(Json(Clusters { clusters: shown.collect() }))
 }
 
 pub async fn one(State(api): State<Api>, id: Id) -> Reply<Cluster> {
     let Path(id) = id?;
     let found = api.read(move |store| store.cluster(id)).await?;
     found
-        .map(|cluster| Json(present::cluster(cluster)))
+        .map(|cluster| Json(present::cluster(cluster, &api.shared)))
         .ok_or(Failure(StatusCode::NOT_FOUND, format!("there is no cluster {id}")))
 }
 
 pub async fn explain(State(api): State<Api>, id: Id) -> Reply<Cluster> {
     let Path(id) = id?;
-    Ok(Json(present::cluster(api.learner.review(id, Review::Explain).await?)))
+    Ok(Json(present::cluster(api.learner.review(id, Review::Explain).await?, &api.shared)))
 }
 
 pub async fn draft(State(api): State<Api>, id: Id) -> Reply<Cluster> {
     let Path(id) = id?;
-    Ok(Json(present::cluster(api.learner.review(id, Review::Draft).await?)))
+    Ok(Json(present::cluster(api.learner.review(id, Review::Draft).await?, &api.shared)))
 }
 
 pub async fn accept(State(api): State<Api>, id: Id) -> Reply<Cluster> {
@@ -58,26 +59,17 @@ pub async fn noise(State(api): State<Api>, id: Id) -> Reply<Cluster> {
 }
 
 async fn once_live(api: &Api, cluster: learning::Cluster) -> Reply<Cluster> {
-    if let Some(draft) = &cluster.draft {
-        let is_live = || {
-            api.shared
-                .packs()
-                .iter()
-                .flat_map(|set| &set.active)
-                .any(|active| active.pack.rule(&draft.rule).is_some())
+    let saved = Instant::now();
+    loop {
+        let shown = present::cluster(cluster.clone(), &api.shared);
+        let made = shown.rule.as_ref().filter(|_| shown.why_no_rule.is_none());
+        let Some(problem) = made.and_then(|rule| rule.problem.as_ref()) else {
+            return Ok(Json(shown));
         };
-        let becomes_live = async {
-            while !is_live() {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-            }
-        };
-        let not_live = |_| {
-            Failure(
-                StatusCode::CONFLICT,
-                "the rule is saved, but is not running; see `picket status`".into(),
-            )
-        };
-        tokio::time::timeout(LIVE_WITHIN, becomes_live).await.map_err(not_live)?;
+        if saved.elapsed() >= LIVE_WITHIN {
+            let why = format!("the rule is saved, but is not running, as {problem}");
+            return Err(Failure(StatusCode::CONFLICT, why));
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
     }
-    Ok(Json(present::cluster(cluster)))
 }

@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Context, Result};
 use blake3::Hash;
+use picket_api::wire::SessionEnd;
 use picket_core::principal::{Actor, Principal, Via};
 use picket_core::rights::Rights;
 use picket_core::secret::new_token;
@@ -15,6 +16,7 @@ use picket_platform::private_files;
 
 use super::accounts::{Account, Accounts};
 use super::caller::{Bearer, Caller};
+use super::endings::Endings;
 use super::passes::{Pass, Passes};
 use super::passwords::PasswordHash;
 
@@ -37,6 +39,7 @@ pub struct Credentials {
     sessions: Mutex<Passes>,
     sessions_file: PathBuf,
     accounts: Mutex<Accounts>,
+    pub endings: Endings,
 }
 
 /// A session's token, and when it expires.
@@ -55,6 +58,7 @@ impl Credentials {
             sessions: Mutex::new(saved.into()),
             sessions_file,
             accounts: Mutex::new(accounts),
+            endings: Endings::default(),
         }
     }
 
@@ -79,6 +83,15 @@ impl Credentials {
             let is_valid = |&pass: &Bearer| self.caller(pass, now).is_some();
             passes.into_iter().find(is_valid).filter(|_| self.agent != self.operator)
         }
+    }
+
+    /// None unless the token was a session's, and Picket still knows of it.
+    pub fn why_ended(&self, token: &str, now: Millis) -> Option<SessionEnd> {
+        let digest = self.digest(token);
+        let is_operators = self.sessions.lock().unwrap().has_expired(digest, now);
+        let is_users = |account: &Account| account.sessions.has_expired(digest, now);
+        let has_expired = is_operators || self.accounts().by_name.values().any(is_users);
+        has_expired.then_some(SessionEnd::Expired).or_else(|| self.endings.of(digest))
     }
 
     /// None once the credential has ended.
@@ -124,7 +137,7 @@ impl Credentials {
         let invitation = new_token()?;
         account.invitation = Passes::only(self.digest(&invitation), now + INVITATION_LASTS);
         account.password = None;
-        account.sessions = Passes::default();
+        self.endings.note(account.sessions.take_all(), SessionEnd::PasswordReset);
         Ok(invitation)
     }
 
@@ -139,13 +152,13 @@ impl Credentials {
     pub fn sign_in(&self, bearer: Bearer, now: Millis) -> Result<Option<NewSession>> {
         match bearer {
             Bearer::Operator => {}
-            Bearer::Ticket(digest) if self.tickets.lock().unwrap().remove(digest) => {}
+            Bearer::Ticket(digest) if self.tickets.lock().unwrap().remove(digest).is_some() => {}
             Bearer::Password(_) => return self.sign_user_in(bearer, now, |_| ()),
             _ => return Ok(None),
         }
         let (token, pass) = self.new_session(now)?;
         let mut sessions = self.sessions.lock().unwrap();
-        sessions.add(pass, MAX_SESSIONS);
+        self.endings.note(sessions.add(pass, MAX_SESSIONS), SessionEnd::Displaced);
         // Signing in still works, because a full disk is just when someone needs the dashboard.
         if let Err(error) = self.save(&sessions) {
             tracing::warn!("a session will not outlast a restart, as it cannot be saved: {error}");
@@ -176,12 +189,14 @@ impl Credentials {
                 Bearer::Operator => account.invitation = Passes::default(),
                 Bearer::UserToken(_) if holds(account, bearer, now) => {}
                 Bearer::Session(digest) => {
-                    has_changed |= account.sessions.remove(digest);
+                    let ended = account.sessions.remove(digest);
+                    has_changed |= ended.is_some();
+                    self.endings.note(ended, SessionEnd::SignedOut);
                     continue;
                 }
                 _ => continue,
             }
-            account.sessions = Passes::default();
+            self.endings.note(account.sessions.take_all(), SessionEnd::SignedOut);
             has_changed = true;
         }
         let saved = if has_changed { accounts.save() } else { Ok(()) };
@@ -193,9 +208,13 @@ impl Credentials {
     fn sign_operator_out(&self, bearer: Bearer) -> Result<()> {
         let mut sessions = self.sessions.lock().unwrap();
         if bearer == Bearer::Operator {
-            *sessions = Passes::default();
+            self.endings.note(sessions.take_all(), SessionEnd::SignedOut);
             *self.tickets.lock().unwrap() = Passes::default();
-        } else if !matches!(bearer, Bearer::Session(digest) if sessions.remove(digest)) {
+        } else if let Bearer::Session(digest) = bearer
+            && let Some(ended) = sessions.remove(digest)
+        {
+            self.endings.note([ended], SessionEnd::SignedOut);
+        } else {
             return Ok(());
         }
         // If the save fails, the old file is removed, as it would restore the session at the next
@@ -222,7 +241,7 @@ impl Credentials {
         let holder = accounts.by_name.values_mut().find(|account| holds(account, bearer, now));
         let Some(account) = holder else { return Ok(None) };
         change(account);
-        account.sessions.add(pass, MAX_SESSIONS_PER_USER);
+        self.endings.note(account.sessions.add(pass, MAX_SESSIONS_PER_USER), SessionEnd::Displaced);
         // A failure shows in the status, and the save is tried again.
         let _ = accounts.save();
         Ok(Some((token, pass.expires)))

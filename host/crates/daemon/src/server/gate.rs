@@ -109,7 +109,12 @@ pub async fn identify(
     let (scheme, secret) = given.ok_or_else(unknown)?;
     let is_signing_in = head.method == Method::POST && head.uri.path() == SESSIONS;
     let bearer = if scheme.eq_ignore_ascii_case("bearer") {
-        gate.credentials.bearer(secret.trim(), clock::now()).ok_or_else(unknown)?
+        let Some(bearer) = gate.credentials.bearer(secret.trim(), clock::now()) else {
+            let why =
+                gate.credentials.why_ended(secret.trim(), clock::now()).ok_or_else(unknown)?;
+            return Ok(Failure(StatusCode::UNAUTHORIZED, why.in_words().into()).answer(Some(why)));
+        };
+        bearer
     } else if scheme.eq_ignore_ascii_case("basic") && is_signing_in {
         sign_in::check_password(&gate, transport, &head.headers, secret.trim()).await?
     } else {

@@ -18,7 +18,7 @@ use picket_core::redact::Level;
 use super::caller::Caller;
 use super::job_requests::{new_task, new_watch, report};
 use super::{Api, Failure, Reply};
-use crate::service::JobError;
+use crate::service::{Afterwards, JobError};
 
 /// How long an answer waits for a process to start or to go. It then tells how things stand.
 const SETTLE_WITHIN: Duration = Duration::from_secs(8);
@@ -52,9 +52,21 @@ pub async fn restart(
     id: Id<String>,
 ) -> Reply<Watch> {
     let Path(id) = id?;
-    let watch = api.jobs.restart_watch(id, caller.role()).await?;
+    let watch = api.jobs.end_watch(id, caller.role(), Afterwards::Restart).await?;
     tracing::info!("{} restarted the watch {}", caller.principal, watch.id);
     started(&api, watch).await
+}
+
+pub async fn stop(
+    State(api): State<Api>,
+    Extension(caller): Extension<Caller>,
+    id: Id<String>,
+) -> Reply<Watch> {
+    let before = api.jobs.end_watch(id?.0, caller.role(), Afterwards::Keep).await?;
+    tracing::info!("{} stopped the watch {}", caller.principal, before.id);
+    let is_settled = |watch: &job::Watch| watch.state == WatchState::Exited || !watch.is_stopped;
+    let watch = settled(&api, &before.id, is_settled).await?.unwrap_or(before);
+    Ok(Json(Watch::new(watch, &api.config().redactor)))
 }
 
 pub async fn result(State(api): State<Api>, id: Id<String>) -> Reply<WatchResult> {
@@ -67,8 +79,8 @@ pub async fn unwatch(
     id: Id<String>,
 ) -> Reply<Watch> {
     let Path(id) = id?;
-    let mut watch = api.jobs.unwatch(id, caller.role()).await?;
-    tracing::info!("{} stopped the watch {}", caller.principal, watch.id);
+    let mut watch = api.jobs.end_watch(id, caller.role(), Afterwards::Remove).await?;
+    tracing::info!("{} removed the watch {}", caller.principal, watch.id);
     match settled(&api, &watch.id, |watch| !watch.leaving).await?.filter(|watch| watch.leaving) {
         Some(_) => watch.note = "it is unwatched, but its processes have not gone yet".into(),
         None => {

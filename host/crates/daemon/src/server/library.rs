@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::caller::Caller;
-use super::{Api, Failure, actions, incidents, jobs, reports};
+use super::{Api, Failure, actions, incident_list, incidents, jobs, reports};
 use crate::model::{Library, Tool, ToolCall};
 use crate::present;
 
@@ -87,7 +87,7 @@ async fn records(api: Api, ToolCall { name, input, .. }: &ToolCall) -> Result<Ve
     let agent = Extension(Caller::AGENT);
     Ok(match name.as_str() {
         "incidents" => {
-            let Json(found) = incidents::list(State(api), agent, Ok(query(input)?)).await?;
+            let Json(found) = incident_list::list(State(api), agent, Ok(query(input)?)).await?;
             found.incidents.iter().map(headline).collect()
         }
         "incident" => {

@@ -7,11 +7,16 @@ mod actions;
 mod ask;
 mod attempts;
 mod caller;
+mod claims;
 mod clusters;
 mod credentials;
 mod discord;
+mod endings;
 mod explain;
+mod fixes;
+mod folder_check;
 mod gate;
+mod incident_list;
 mod incidents;
 mod job_requests;
 mod jobs;
@@ -22,8 +27,10 @@ mod maintenance;
 mod metrics;
 mod model;
 mod mutes;
+mod offers;
 mod openapi;
 mod optional_json;
+mod overview;
 mod passes;
 mod passwords;
 mod probes;
@@ -36,11 +43,14 @@ mod setup;
 mod shadow;
 mod sign_in;
 mod site;
+mod story;
 mod streamed;
 mod table;
+mod timeline;
 mod tls;
 mod transport;
 mod trends;
+mod undo;
 mod users;
 
 use std::sync::Arc;
@@ -49,11 +59,12 @@ use axum::Json;
 use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use picket_api::wire::Refusal;
+use picket_api::wire::{Refusal, SessionEnd};
 use picket_config::Config;
 use picket_store::{Store, Writer};
 use tokio::net::TcpListener;
 
+use self::claims::Claims;
 pub use self::gate::Authenticator;
 pub use self::setup::serve_setup;
 pub use self::tls::check_certificate;
@@ -70,6 +81,7 @@ pub struct Api {
     /// Readers take turns in order, and one whose client has gone leaves the queue.
     store: Arc<tokio::sync::Mutex<Store>>,
     writer: Writer,
+    claims: Claims,
 }
 
 struct Failure(StatusCode, String);
@@ -87,6 +99,7 @@ impl Api {
             learner: daemon.learner.clone(),
             store: Arc::new(tokio::sync::Mutex::new(reader)),
             writer: daemon.writer.clone(),
+            claims: Claims::default(),
         })
     }
 
@@ -137,16 +150,24 @@ impl Failure {
     fn invalid(why: impl Into<String>) -> Self {
         Self(StatusCode::BAD_REQUEST, why.into())
     }
-}
 
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let mut response = (self.0, Json(Refusal { error: self.1 })).into_response();
+    fn conflict(why: impl Into<String>) -> Self {
+        Self(StatusCode::CONFLICT, why.into())
+    }
+
+    fn answer(self, session: Option<SessionEnd>) -> Response {
+        let mut response = (self.0, Json(Refusal { error: self.1, session })).into_response();
         if self.0 == StatusCode::UNAUTHORIZED {
             let scheme = HeaderValue::from_static("Bearer");
             response.headers_mut().insert(header::WWW_AUTHENTICATE, scheme);
         }
         response
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        self.answer(None)
     }
 }
 

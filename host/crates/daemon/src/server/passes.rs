@@ -24,10 +24,18 @@ impl Passes {
         Self([Pass { digest, expires, decides_until: 0 }].into())
     }
 
-    /// The oldest make room, past `most`.
-    pub fn add(&mut self, pass: Pass, most: usize) {
+    /// The oldest make room, past `most`, and are given back.
+    pub fn add(&mut self, pass: Pass, most: usize) -> Vec<Pass> {
         self.0.push_front(pass);
-        self.0.truncate(most);
+        self.0.split_off(most.min(self.0.len())).into()
+    }
+
+    pub fn take_all(&mut self) -> Vec<Pass> {
+        self.0.drain(..).collect()
+    }
+
+    pub fn has_expired(&self, digest: Hash, now: Millis) -> bool {
+        self.0.iter().any(|pass| pass.digest == digest && pass.expires <= now)
     }
 
     pub fn valid(&self, now: Millis) -> impl Iterator<Item = Pass> {
@@ -38,10 +46,9 @@ impl Passes {
         self.valid(now).find(|pass| pass.digest == digest)
     }
 
-    /// True if it was there.
-    pub fn remove(&mut self, digest: Hash) -> bool {
-        let position = self.0.iter().position(|pass| pass.digest == digest);
-        position.and_then(|index| self.0.remove(index)).is_some()
+    pub fn remove(&mut self, digest: Hash) -> Option<Pass> {
+        let position = self.0.iter().position(|pass| pass.digest == digest)?;
+        self.0.remove(position)
     }
 }
 

@@ -14,7 +14,7 @@ use picket_platform::clock;
 use picket_store::Store;
 
 use super::caller::Caller;
-use super::{Api, Reply};
+use super::{Api, Failure, Reply, overview};
 use crate::present;
 
 const WORST_SHOWN: u32 = 10;
@@ -22,6 +22,11 @@ const ENDED_SHOWN: u32 = 3;
 const CONSEQUENCES_SHOWN: u32 = 3;
 
 pub async fn status(State(api): State<Api>) -> Reply<Status> {
+    status_of(api, Targets::All).await
+}
+
+/// For all targets, with nothing judged yet.
+async fn gather(api: &Api) -> Result<Status, Failure> {
     let read = |store: &Store| {
         Ok((store.pending()?.len(), store.escalations(clock::now())?, store.all_marks()?))
     };
@@ -36,12 +41,11 @@ pub async fn status(State(api): State<Api>) -> Reply<Status> {
         let id = SourceId { target: source.target.clone(), name: source.name.clone() };
         source.gaps = gaps.get(&id).copied().unwrap_or(0);
     }
-    let model = super::model::status(&api).await?;
+    let model = super::model::status(api).await?;
     let stopped = marks.into_iter().filter_map(stopped).collect();
     let config = api.config();
     let complete = move |store: &Store| {
         Ok(Status {
-            incidents: overview(store, &Targets::All, &config.redactor)?,
             target_states: target_states(store, &config)?,
             mutes: store.mutes(None)?.len(),
             stopped,
@@ -49,7 +53,7 @@ pub async fn status(State(api): State<Api>) -> Reply<Status> {
             ..status
         })
     };
-    api.read(complete).await.map(Json)
+    api.read(complete).await
 }
 
 pub async fn callers_status(
@@ -60,25 +64,29 @@ pub async fn callers_status(
 }
 
 pub async fn status_of(api: Api, targets: Targets) -> Reply<Status> {
-    let Json(whole) = status(State(api.clone())).await?;
-    if targets == Targets::All {
-        return Ok(Json(whole));
-    }
-    // Another target's log must not make theirs seem unread.
+    let whole = gather(&api).await?;
     let is_working = {
         let status = api.shared.status();
         status.sources.is_some() && status.write_error().is_none()
     };
-    let mut own = whole.sources.iter().filter(|source| targets.include(&source.target));
-    let is_read = own.all(|source| matches!(source.state.as_str(), "reading" | "waiting"));
-    let whole = Status { ready: is_working && is_read, ..whole };
     let config = api.config();
-    api.read(move |store| limited(whole, &targets, store, &config.redactor)).await.map(Json)
+    let judge = move |store: &Store| {
+        let mut status = overview::judge(whole, is_working, &targets, store, &config)?;
+        status.incidents = incidents(store, &targets, &config.redactor)?;
+        if targets == Targets::All {
+            return Ok(status);
+        }
+        // Another target's log must not make theirs seem unread.
+        let mut own = status.sources.iter().filter(|source| targets.include(&source.target));
+        let is_read = own.all(|source| matches!(source.state.as_str(), "reading" | "waiting"));
+        limited(Status { ready: is_working && is_read, ..status }, &targets, store)
+    };
+    api.read(judge).await.map(Json)
 }
 
 /// Every key is named, so that a new one cannot leak by being forgotten. What belongs to no target
 /// is left out, as an error or a pack's fault can quote any of them.
-fn limited(whole: Status, targets: &Targets, store: &Store, redactor: &Redactor) -> Result<Status> {
+fn limited(whole: Status, targets: &Targets, store: &Store) -> Result<Status> {
     fn own<T>(mut items: Vec<T>, targets: &Targets, target: fn(&T) -> &String) -> Vec<T> {
         items.retain(|item| targets.include(target(item)));
         items
@@ -90,7 +98,12 @@ fn limited(whole: Status, targets: &Targets, store: &Store, redactor: &Redactor)
         public_url: whole.public_url,
         can_act: whole.can_act,
         targets: own(whole.targets, targets, |name| name),
-        incidents: overview(store, targets, redactor)?,
+        // These were worked out for the caller's targets alone.
+        all_well: whole.all_well,
+        conditions: whole.conditions,
+        needs: whole.needs,
+        needs_left_out: whole.needs_left_out,
+        incidents: whole.incidents,
         target_states: own(whole.target_states, targets, |state| &state.target),
         mutes: own(store.mutes(None)?, targets, |mute| &mute.target).len(),
         sources: own(whole.sources, targets, |source| &source.target),
@@ -106,12 +119,13 @@ fn limited(whole: Status, targets: &Targets, store: &Store, redactor: &Redactor)
         unclustered: 0,
         refused_records: 0,
         packs: Vec::new(),
+        packs_folder: None,
         loading: Vec::new(),
         errors: Vec::new(),
     })
 }
 
-fn overview(store: &Store, targets: &Targets, redactor: &Redactor) -> Result<IncidentOverview> {
+fn incidents(store: &Store, targets: &Targets, redactor: &Redactor) -> Result<IncidentOverview> {
     let now = clock::now();
     let headline = |incident| Headline::from(&present::incident(incident, redactor));
     let trouble = |incident: Incident| {

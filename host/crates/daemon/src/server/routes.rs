@@ -117,6 +117,9 @@ impl<T: JsonSchema> RoutePart for Result<Query<T>, QueryRejection> {
             if let Some(types) = schema.get_mut("type").and_then(Value::as_array_mut) {
                 types.retain(|kind| kind != "null");
             }
+            if let Some(forms) = schema.get_mut("anyOf").and_then(Value::as_array_mut) {
+                forms.retain(|form| form["type"] != "null");
+            }
             operation.add_parameter(
                 json!({ "name": name, "in": "query", "required": required, "schema": schema }),
             );

@@ -2,16 +2,18 @@
 
 use axum::http::Method;
 use picket_api::{
-    ACTIONS, APPROVALS, ASK, AUDIT, CLUSTERS, EXPLAIN, INCIDENTS, KINDS, LINES, MAINTENANCE,
-    MODEL_CALLS, MUTES, PROBE_AUDIT, SHADOW, STATUS, TASK_REPORTS, TASKS, USERS, WATCHES,
+    ACTIONS, APPROVALS, ASK, AUDIT, CLUSTERS, EXPLAIN, FOLDER_CHECK, INCIDENTS, KINDS, LINES,
+    MAINTENANCE, MODEL_CALLS, MUTES, PROBE_AUDIT, SHADOW, STATUS, TASK_REPORTS, TASKS, TIMELINE,
+    USERS, WATCHES,
 };
 
 use super::access::Access::{Agents, People, PeoplesTokens, Tokens};
 use super::access::{ADMIN_OF_ALL, STAFF, STAFF_OF_ALL, VIEWER, VIEWER_OF_ALL};
 use super::routes::Route;
 use super::{
-    Api, actions, ask, clusters, explain, incidents, jobs, live, maintenance, metrics, model,
-    mutes, probes, reports, shadow, trends, users,
+    Api, actions, ask, clusters, explain, fixes, folder_check, incident_list, incidents, jobs,
+    live, maintenance, metrics, model, mutes, probes, reports, shadow, story, timeline, trends,
+    undo, users,
 };
 
 const GET: Method = Method::GET;
@@ -23,17 +25,23 @@ pub fn routes() -> Vec<Route<Api>> {
     let one = |all: &str| format!("{all}/{{id}}");
     let on = |all: &str, verb: &str| format!("{all}/{{id}}/{verb}");
     vec![
-        Agents.route(VIEWER, GET, STATUS, "Open incidents, sources, connectors and packs", reports::callers_status),
+        Agents.route(VIEWER, GET, STATUS, "How each target is doing, and what needs a person", reports::callers_status),
         Agents.route(VIEWER_OF_ALL, GET, "/metrics", "The status, for Prometheus", metrics::scrape),
-        Agents.route(VIEWER, GET, "/api/v1/history", "Recent health samples", trends::history),
+        Agents.route(VIEWER, GET, "/api/v1/history", "Health samples over time", trends::history),
+        Agents.route(VIEWER, GET, TIMELINE, "Boots, outages and changes, newest first", timeline::list),
+        People.route(VIEWER, GET, FOLDER_CHECK, "The latest full check of a target's folder", folder_check::latest),
+        People.route(STAFF, POST, FOLDER_CHECK, "Check a target's folder again", folder_check::begin),
         Agents.route(VIEWER, GET, "/api/v1/activity", "Findings over time", trends::activity),
         Agents.route(VIEWER, GET, LINES, "The latest retained lines, oldest first", jobs::lines),
         People.route(VIEWER, GET, "/api/v1/live", "Lines and matches, as they come", live::follow),
         People.route(STAFF_OF_ALL, POST, EXPLAIN, "What the rules make of a line; it changes nothing", explain::explain),
 
-        Agents.route(VIEWER, GET, INCIDENTS, "Incidents, newest first", incidents::list),
+        Agents.route(VIEWER, GET, INCIDENTS, "Incidents, newest first", incident_list::list),
         Agents.route(VIEWER, GET, one(INCIDENTS), "An incident", incidents::one),
+        Agents.route(VIEWER, GET, on(INCIDENTS, "story"), "What led to it, and what was done", story::tell),
+        People.route(STAFF, POST, on(INCIDENTS, "fix"), "Ask for one of its story's fixes; a refusal is a 200", fixes::ask),
         People.route(STAFF, POST, on(INCIDENTS, "ack"), "Stop its reminders", incidents::acknowledge),
+        People.route(STAFF, DELETE, on(INCIDENTS, "ack"), "Take that back", incidents::unacknowledge),
         People.route(STAFF, POST, on(INCIDENTS, "silence"), "Send no notice for a time", incidents::silence),
         People.route(STAFF, POST, on(INCIDENTS, "resolve"), "Close it", incidents::resolve),
         Agents.route(VIEWER, GET, MUTES, "Mutes, oldest first", mutes::list),
@@ -46,6 +54,8 @@ pub fn routes() -> Vec<Route<Api>> {
         Agents.route(VIEWER, GET, ACTIONS, "Actions, newest first", actions::list),
         Tokens.route(STAFF, POST, ACTIONS, "Ask for an action; a refusal is a 200", actions::act),
         Agents.route(VIEWER, GET, one(ACTIONS), "An action", actions::action),
+        People.route(STAFF, POST, on(ACTIONS, "undo"), "Ask for its inverse, once; a refusal is a 200", undo::undo),
+        People.route(STAFF, POST, on(ACTIONS, "dismiss"), "Say that its unknown outcome has been looked into", actions::dismiss),
         Agents.route(VIEWER, GET, AUDIT, "The audit, newest first", actions::audit),
         People.route(VIEWER, GET, PROBE_AUDIT, "What packs' probes have asked, newest first", probes::uses),
         People.route(VIEWER, GET, APPROVALS, "Actions that wait for a person", actions::approvals),
@@ -54,7 +64,8 @@ pub fn routes() -> Vec<Route<Api>> {
 
         Agents.route(VIEWER_OF_ALL, GET, WATCHES, "Watched processes", jobs::watches),
         Tokens.route(ADMIN_OF_ALL, POST, WATCHES, "Run and watch a process", jobs::watch),
-        Agents.route(STAFF_OF_ALL, DELETE, one(WATCHES), "End its process group", jobs::unwatch),
+        Agents.route(STAFF_OF_ALL, DELETE, one(WATCHES), "End its process group, and forget it", jobs::unwatch),
+        Agents.route(STAFF_OF_ALL, POST, on(WATCHES, "stop"), "End its process group, and keep it", jobs::stop),
         Agents.route(ADMIN_OF_ALL, POST, on(WATCHES, "restart"), "Start it again", jobs::restart),
         Agents.route(VIEWER_OF_ALL, GET, on(WATCHES, "result"), "Its current errors", jobs::result),
         Agents.route(VIEWER_OF_ALL, GET, TASKS, "Tasks, newest first", jobs::tasks),

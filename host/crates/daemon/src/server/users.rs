@@ -7,7 +7,9 @@ use axum::extract::rejection::{JsonRejection, PathRejection};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::{Extension, Json};
-use picket_api::wire::{Invitation, RightsRequest, User, UserRequest, UserToken, Users, timestamp};
+use picket_api::wire::{
+    Invitation, RightsRequest, SessionEnd, User, UserRequest, UserToken, Users, timestamp,
+};
 use picket_core::diagnostic::{Diagnostic, suggest};
 use picket_core::principal::user_name;
 use picket_platform::clock;
@@ -111,7 +113,9 @@ pub async fn remove(
     name: Name,
 ) -> Reply<User> {
     change(&gate, name, |name, accounts| {
-        let user = shown(name, account_of(name, accounts)?);
+        let account = account_of(name, accounts)?;
+        let user = shown(name, account);
+        gate.credentials.endings.note(account.sessions.take_all(), SessionEnd::UserRemoved);
         accounts.by_name.remove(name);
         tracing::info!("{} removed the user {name}", caller.principal);
         Ok(user)

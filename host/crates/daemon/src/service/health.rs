@@ -1,6 +1,6 @@
 //! Probes one target's connectors, and reports how they are doing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +8,8 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use picket_connectors::{ConnectorKind, Connectors, Failure, Reach, Reading, for_target};
 use picket_core::redact::{Level, Redactor};
 use picket_core::text::printable;
+use picket_core::time::Millis;
+use picket_core::timeline::{Change, Sample};
 use picket_executor::Event;
 use picket_platform::clock;
 use picket_store::{Outage, Part};
@@ -31,6 +33,8 @@ const LEAST_PAUSE: Duration = Duration::from_secs(1);
 const OTHERS_WAIT: Duration = Duration::from_secs(10);
 /// Of each metric, for the dashboard to draw.
 const SAMPLES_KEPT: usize = 120;
+/// These are also stored, to be drawn under the timeline.
+const STORED_METRICS: [&str; 2] = ["players", "tick_ms"];
 
 pub struct Monitor {
     pub target: String,
@@ -50,6 +54,12 @@ pub struct Probe {
     was_answered: bool,
     /// A guessed connector that has never answered says nothing by its silence.
     is_expected: bool,
+}
+
+/// The resources that were running at a probe.
+struct Running {
+    names: BTreeSet<String>,
+    at: Millis,
 }
 
 impl Monitor {
@@ -92,6 +102,7 @@ impl Monitor {
         let mut is_expected = !self.connectors.is_guessed(part);
         let mut has_answered = false;
         let mut failures = 0;
+        let mut running = None;
         let mut failing_since = Instant::now();
         let mut asked = self.look_now.subscribe();
         let retries = ExponentialBuilder::new()
@@ -123,10 +134,13 @@ impl Monitor {
                     failures = 0;
                     has_answered = true;
                     waits = retries.build();
+                    self.record(&reading, &mut running).await;
                     self.report(part, reading).await;
                 }
                 Err(failure) => {
                     failures += 1;
+                    // The server may be restarting, which is no change to its resources.
+                    running = None;
                     let message = self.redactor().redact(&failure.message, Level::ConfiguredOrCut);
                     let hint = failure.hint.map(|hint| for_target(&hint, &self.target));
                     let failure = Failure { message, hint, ..failure };
@@ -149,6 +163,24 @@ impl Monitor {
             } else {
                 pause(wait, &mut asked).await;
             }
+        }
+    }
+
+    async fn record(&self, reading: &Reading, running: &mut Option<Running>) {
+        let now = clock::now();
+        let sample = |metric| {
+            let value = *reading.metrics.get(metric)?;
+            Some(Sample { target: self.target.clone(), metric, time: now, value })
+        };
+        let samples: Vec<Sample> = STORED_METRICS.into_iter().filter_map(sample).collect();
+        let names = reading.resources.as_ref().map(|names| names.iter().cloned().collect());
+        let before = std::mem::replace(running, names.map(|names| Running { names, at: now }));
+        // It gets the earlier probe's time, so that it never seems to follow what it led to.
+        let change = before.zip(running.as_ref()).and_then(|(before, after)| {
+            Change::of_resources(&self.target, before.at, &before.names, &after.names)
+        });
+        if !samples.is_empty() || change.is_some() {
+            self.send(Message::Observed { samples, change }).await;
         }
     }
 

@@ -12,7 +12,7 @@ use picket_core::lines::StreamName;
 use picket_core::rights::Targets;
 use picket_core::time::Millis;
 
-const TARGET_BYTES: usize = 256 << 10;
+pub(super) const TARGET_BYTES: usize = 256 << 10;
 /// Each task is a target too. The one that has been quiet for longest makes room.
 const MAX_TARGETS: usize = 512;
 /// What a viewer is given at one look, over all targets.
@@ -79,6 +79,10 @@ impl Live {
             let news = News::Lines { target: target.into(), name, time, first, text: text.into() };
             self.0.lock().unwrap().add(target, news, text.len(), dropped, kept);
         }
+    }
+
+    pub fn has_lines_of(&self, target: &str) -> bool {
+        self.0.lock().unwrap().targets.contains_key(target)
     }
 
     pub fn add_matches(&self, matches: Vec<Match>) {

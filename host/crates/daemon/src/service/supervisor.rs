@@ -14,7 +14,7 @@ use picket_engine::loading::Loader;
 use picket_engine::packs::{Pack, PackSet};
 use picket_platform::clock;
 use picket_sources::{FsWatcher, Subscription};
-use picket_store::Store;
+use picket_store::{Changes, Store};
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, watch};
 
@@ -23,7 +23,7 @@ use super::followers::{Followers, too_many_logs};
 use super::pack_folder::{PackFolder, REMOVAL_GRACE};
 use super::pipeline::Pipelines;
 use super::shared::{InForce, Links};
-use super::{ExecutorHandle, Scope, Shared, StateDir, untrusted_grants};
+use super::{ExecutorHandle, Scope, Shared, StateDir, reloads, untrusted_grants};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// A look at a config of hundreds of targets is costly, so the timer then waits this many times as long
@@ -225,12 +225,20 @@ impl Supervisor {
         let links = self.connections.configure(&self.config, &mut self.pipelines);
         let Assembled { policy, set, .. } =
             self.assembled.as_ref().expect("they were just assembled");
-        self.in_force.send_replace(InForce {
+        let before = self.in_force.send_replace(InForce {
             config: Arc::new(Config { policy: policy.clone(), ..(*self.config).clone() }),
             packs: Some(set.clone()),
             links: links.clone(),
         });
+        let timeline = reloads::changes_between(&before, &self.in_force.borrow(), clock::now());
         let followed = if config_changed { self.follow_config(&links) } else { Ok(()) };
+        if !timeline.is_empty()
+            && let Err(error) =
+                self.store.commit(&Changes { timeline, ..Changes::default() }, clock::now())
+        {
+            // The committer tells of a database that cannot be written.
+            tracing::debug!("cannot add a reload to the timeline: {error:#}");
+        }
         // A stop ends a pipeline that has a backlog, before that has taken up the config.
         if self.shared.stop.is_cancelled() { Ok(()) } else { followed }
     }

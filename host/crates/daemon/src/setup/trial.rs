@@ -78,7 +78,7 @@ impl Setup {
                 let checks = join_all(config.channels.iter().map(notify::check)).await;
                 Vec::from_iter(checks.into_iter().flatten().map(|check| ("notify", check))).into()
             }
-            // It may look up a name, which blocks.
+            // It looks up a name and connects, which blocks.
             ("model", _) => tokio::task::block_in_place(|| checkup::model::check(&config)).into(),
             (_, None) => Trial::default(),
             ("ssh", Some(target)) => self.test_ssh(target, &config.state_dir).await,

@@ -47,6 +47,8 @@ pub struct Cluster {
     pub explanation: Option<Explanation>,
     pub state: ClusterState,
     pub installed: Option<InstalledRule>,
+    /// Why marking it as noise made no rule.
+    pub why_no_rule: Option<String>,
     /// The draft as the operator last saw it.
     pub draft: Option<Draft>,
 }
@@ -126,6 +128,7 @@ impl Cluster {
             draft: None,
             explanation: None,
             installed: None,
+            why_no_rule: None,
         }
     }
 

@@ -12,6 +12,7 @@ pub const LEARNED_HEADER: &str = "# Picket adds the rules that you accept to the
 
 /// A pattern with fewer letters is too broad, whatever the retained lines happen to hold.
 const MIN_LETTERS: usize = 8;
+const NOISE: &str = "noise";
 
 #[derive(Clone, PartialEq)]
 pub struct Draft {
@@ -23,6 +24,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn is_for_noise(&self) -> bool {
+        self.rule.rsplit_once('-').is_some_and(|(name, _)| name == NOISE)
+    }
+
     /// With `as_noise` the rule only keeps the lines from counting as failures.
     pub fn new(cluster: &Cluster, as_noise: bool) -> Result<Self, &'static str> {
         let latest = std::slice::from_ref(&cluster.latest.text);
@@ -48,7 +53,7 @@ impl Draft {
         let title = explanation
             .map(|answer| answer.title.as_str())
             .filter(|title| !title.is_empty() && !title.ends_with(CUT_MARK));
-        let rule = if as_noise { "noise".into() } else { slug(title.unwrap_or(&template)) };
+        let rule = if as_noise { NOISE.into() } else { slug(title.unwrap_or(&template)) };
         // The id is not made from the cluster's, because a wider draft or a new database would
         // reuse that.
         let rule = format!("{rule}-{}", &blake3::hash(pattern.as_bytes()).to_string()[..4]);

@@ -62,6 +62,8 @@ row_struct! {
         "proof" => proof: Option<ProofRow>,
         "approved_in" => approved_in: Option<i64>,
         "masked_from" => masked_from: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        "undoes" => undoes: Option<i64>,
     }
 }
 

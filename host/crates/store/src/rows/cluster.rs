@@ -37,6 +37,7 @@ row_struct! {
         "explanation" => explanation: Option<ExplanationRow>,
         "standing" => state: ClusterStateRow,
         "installed" => installed: Option<(DraftRow, u64)>,
+        "why_no_rule" => why_no_rule: Option<String>,
         "draft" => draft: Option<DraftRow>,
     }
 }

@@ -52,6 +52,10 @@ row_struct! {
         "started" => started: Option<u64>,
         "updated" => updated: u64,
         "leaving" => leaving: bool,
+        #[serde(default)]
+        "stopped" => is_stopped: bool,
+        #[serde(default)]
+        "failed" => has_failed: bool,
         "matches" => matches: u64,
         "bursts" => bursts: BTreeMap<String, BurstWindowRow>,
     }

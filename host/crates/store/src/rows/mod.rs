@@ -17,6 +17,7 @@ mod probe;
 mod progress;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
 use anyhow::{Context, Result};
 use picket_core::text::printable;

@@ -271,3 +271,34 @@ CREATE TABLE probe_uses (
     last    INTEGER NOT NULL,
     PRIMARY KEY (target, pack, probe, subject, outcome)
 ) STRICT, WITHOUT ROWID;
+
+CREATE INDEX actions_unknown ON actions (updated) WHERE state = 'unknown';
+
+-- What has happened to each target besides its incidents and actions.
+CREATE TABLE timeline (
+    id      INTEGER PRIMARY KEY,
+    target  TEXT NOT NULL,
+    time    INTEGER NOT NULL,
+    kind    TEXT NOT NULL, -- JSON
+    summary TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX timeline_by_target ON timeline (target);
+
+-- The highest reading of each minute, for the metrics that are drawn under the timeline.
+CREATE TABLE samples (
+    target TEXT NOT NULL,
+    metric TEXT NOT NULL,
+    minute INTEGER NOT NULL, -- its start
+    value  REAL NOT NULL,
+    PRIMARY KEY (target, metric, minute)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX samples_by_minute ON samples (minute);
+
+-- The latest full check of each target's folder.
+CREATE TABLE folder_checks (
+    target TEXT PRIMARY KEY,
+    began  INTEGER NOT NULL,
+    record TEXT NOT NULL -- JSON
+) STRICT;

@@ -127,6 +127,7 @@ impl<'a, T: IncidentTable> Lifecycle<'a, T> {
         }
         match handling {
             Handling::Acknowledge => incident.disposition.acknowledged_by = Some(by.clone()),
+            Handling::Unacknowledge => incident.disposition.acknowledged_by = None,
             Handling::SilenceUntil(until) => {
                 incident.disposition.silence = Some(Silence { until, by: by.clone() });
                 // An incident that outlasts its silence must be heard of again.

@@ -10,7 +10,9 @@ use crate::incident::{
 };
 use crate::principal::Principal;
 use crate::report::{Mended, Phase};
+use crate::text::length_in_words;
 use crate::time::{MINUTE, Millis};
+use crate::timeline::{Change, ChangeKind};
 
 /// A stop or a start has overrun if the target is not running after this long.
 const OVERRUNS_AFTER: Millis = 5 * MINUTE;
@@ -36,6 +38,11 @@ pub struct Overrun {
 impl<T: IncidentTable> Lifecycle<'_, T> {
     /// A time that is not in the future ends any maintenance.
     pub fn set_maintenance(&mut self, target: &str, until: Millis, by: Principal) -> Result<()> {
+        if until > self.now {
+            let length = length_in_words(until - self.now);
+            let who = by.actor.in_words();
+            self.note_maintenance(target, format!("Maintenance was set for {length}, by {who}"))?;
+        }
         let maintenance = Maintenance { since: self.now, until, by };
         let has_begun = self.change_state(target, |state| {
             let has_begun = until > maintenance.since;
@@ -45,6 +52,10 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
             has_begun
         })?;
         if has_begun { self.excuse_untold(target) } else { self.review_target(target).map(drop) }
+    }
+
+    fn note_maintenance(&self, target: &str, summary: String) -> Result<()> {
+        self.table.add_to_timeline(&Change::new(target, self.now, ChangeKind::Maintenance, summary))
     }
 
     pub(super) fn enter_phase(
@@ -58,8 +69,13 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
         let now = self.now;
         let state = self.state(target)?;
         let was_settling = state.restart.as_ref().is_some_and(|restart| restart.ends.is_some());
+        let is_new = state.phase.as_ref().is_none_or(|reported| reported.phase != phase);
         if phase != Phase::Running && was_settling && state.maintenance.is_none() {
             self.summarise(target)?;
+        }
+        // In a loop of crashes, one start follows another.
+        if is_new || phase == Phase::Starting {
+            self.table.add_to_timeline(&Change::of_phase(target, began, phase, note))?;
         }
         self.change_state(target, |state| {
             let before = state.phase.as_ref().map(|reported| reported.phase);
@@ -126,6 +142,9 @@ impl<T: IncidentTable> Lifecycle<'_, T> {
             state.follow_clock_back(now + Self::CLOCK_SLACK, OVERRUNS_AFTER);
             state.maintenance.take_if(|maintenance| maintenance.until <= now).is_some()
         })?;
+        if maintenance_has_ended {
+            self.note_maintenance(target, "Maintenance ended".to_owned())?;
+        }
         let state = self.state(target)?;
         match &state.restart {
             _ if state.maintenance.is_some() => return Ok(None),

@@ -163,6 +163,11 @@ impl Task {
             || !matches!(self.state, Completed | Killed | Abandoned)
     }
 
+    /// How many attempts it will have had if all that are allowed fail.
+    pub fn max_attempts(&self) -> usize {
+        self.forgiven + self.retrying.retries as usize + 1
+    }
+
     pub fn runs_elsewhere(&self) -> bool {
         self.state == TaskState::Running && self.ownership.process_identity.is_none()
     }

@@ -37,6 +37,8 @@ fn a_session_outlasts_a_restart_but_not_its_time_or_a_new_token() {
     let bearer = restarted.bearer(&token, 7 * DAY - 1).unwrap();
     assert!(matches!(bearer, Bearer::Session(_)));
     assert_eq!(restarted.bearer(&token, 7 * DAY), None);
+    assert_eq!(restarted.why_ended(&token, 7 * DAY), Some(SessionEnd::Expired));
+    assert_eq!(restarted.why_ended(&format!("{token}0"), 7 * DAY), None);
     assert_eq!(restarted.bearer(&format!("{token}0"), 0), None);
     assert_eq!(restarted.sign_in(bearer, 0).unwrap(), None);
     assert_eq!(with_tokens("replaced", "agent", file.clone()).bearer(&token, 0), None);

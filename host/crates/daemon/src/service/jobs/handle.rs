@@ -9,6 +9,7 @@ use picket_core::job::{Task, Watch};
 use tokio::sync::{mpsc, oneshot};
 
 use super::requests::JobResult;
+use super::watches::Afterwards;
 use super::{Jobs, Message, Report};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(12);
@@ -17,8 +18,7 @@ type Reply<T> = oneshot::Sender<JobResult<T>>;
 
 pub enum Request {
     AddWatch { watch: Box<Watch>, role: Role, reply: Reply<()> },
-    RestartWatch { id: String, role: Role, reply: Reply<Watch> },
-    Unwatch { id: String, role: Role, reply: Reply<Watch> },
+    EndWatch { id: String, role: Role, afterwards: Afterwards, reply: Reply<Watch> },
     WatchResult { id: String, reply: Reply<WatchResult> },
     AddTask { task: Box<Task>, reply: Reply<i64> },
     ReportTask { report: Box<Report>, role: Role, reply: Reply<i64> },
@@ -35,12 +35,14 @@ impl JobHandle {
         self.ask(|reply| Request::AddWatch { watch: watch.into(), role, reply }).await
     }
 
-    pub async fn restart_watch(&self, id: String, role: Role) -> JobResult<Watch> {
-        self.ask(|reply| Request::RestartWatch { id, role, reply }).await
-    }
-
-    pub async fn unwatch(&self, id: String, role: Role) -> JobResult<Watch> {
-        self.ask(|reply| Request::Unwatch { id, role, reply }).await
+    /// Gives the watch as it was before.
+    pub async fn end_watch(
+        &self,
+        id: String,
+        role: Role,
+        afterwards: Afterwards,
+    ) -> JobResult<Watch> {
+        self.ask(|reply| Request::EndWatch { id, role, afterwards, reply }).await
     }
 
     pub async fn watch_result(&self, id: String) -> JobResult<WatchResult> {
@@ -78,11 +80,8 @@ impl Jobs {
             Request::AddWatch { watch, role, reply } => {
                 self.answer(reply, |jobs| jobs.add_watch(*watch, role));
             }
-            Request::RestartWatch { id, role, reply } => {
-                self.answer(reply, |jobs| jobs.end_watch(&id, role, false));
-            }
-            Request::Unwatch { id, role, reply } => {
-                self.answer(reply, |jobs| jobs.end_watch(&id, role, true));
+            Request::EndWatch { id, role, afterwards, reply } => {
+                self.answer(reply, |jobs| jobs.end_watch(&id, role, afterwards));
             }
             Request::WatchResult { id, reply } => self.answer(reply, |jobs| jobs.watch_result(&id)),
             Request::AddTask { task, reply } => self.answer(reply, |jobs| jobs.add_task(*task)),

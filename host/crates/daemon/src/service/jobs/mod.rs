@@ -40,6 +40,7 @@ use self::handle::Request;
 use self::output::Output;
 pub use self::requests::{JobError, Report};
 use self::results::Results;
+pub use self::watches::Afterwards;
 use super::{ExecutorHandle, Scope, Shared};
 
 pub const QUEUE_LENGTH: usize = 64;

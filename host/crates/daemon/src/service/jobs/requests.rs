@@ -15,6 +15,7 @@ use picket_platform::clock;
 use super::Jobs;
 use super::output::Output;
 use super::results::{Results, Snapshot};
+use super::watches::Afterwards;
 
 /// For the operator and for agents, each, so that neither can crowd out the other.
 const MAX_WATCHES: usize = 64;
@@ -62,7 +63,7 @@ impl Jobs {
             other.ownership.owner.agent == watch.ownership.owner.agent && other.id != id
         });
         let (ended, live): (Vec<&Watch>, Vec<&Watch>) =
-            others.partition(|other| other.state == WatchState::Exited);
+            others.partition(|other| other.state == WatchState::Exited && !other.is_stopped);
         if live.len() >= MAX_WATCHES {
             return Err(JobError::Conflict(format!(
                 "there are {MAX_WATCHES} watches already; unwatch one"
@@ -75,7 +76,7 @@ impl Jobs {
             error.downcast().map_or_else(JobError::Unavailable, JobError::Invalid)
         })?;
         if let Some(oldest) = oldest {
-            self.stop_watch(&oldest, true);
+            self.stop_watch(&oldest, Afterwards::Remove);
         }
         self.watches.insert(id.clone(), watch);
         self.changed(JobId::Watch(id));
@@ -84,13 +85,13 @@ impl Jobs {
     }
 
     /// Stops the watch, and returns it as it was before.
-    pub fn end_watch(&mut self, id: &str, role: Role, for_good: bool) -> JobResult<Watch> {
+    pub fn end_watch(&mut self, id: &str, role: Role, afterwards: Afterwards) -> JobResult<Watch> {
         let watch = self.watch(id)?;
         may_change(&watch.ownership, role)?;
-        if watch.leaving && !for_good {
+        if watch.leaving && afterwards != Afterwards::Remove {
             return Err(JobError::Conflict(format!("`{id}` has been unwatched")));
         }
-        self.stop_watch(id, for_good);
+        self.stop_watch(id, afterwards);
         self.tick_watches();
         Ok(watch)
     }

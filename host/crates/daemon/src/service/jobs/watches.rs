@@ -30,6 +30,14 @@ use crate::service::Scope;
 /// As many as one rule can have.
 const MAX_INHERITED_INCIDENTS: u32 = 1000;
 
+/// What becomes of a watch once its processes have gone.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Afterwards {
+    Restart,
+    Keep,
+    Remove,
+}
+
 impl Jobs {
     pub(super) fn restore_watches(&mut self) -> Result<()> {
         if self.scope == Scope::Tasks {
@@ -39,10 +47,10 @@ impl Jobs {
             let job = JobId::Watch(watch.id.clone());
             let process_identity = watch.ownership.process_identity.clone();
             let action = watch.ownership.action;
-            let was_pending = watch.state == WatchState::Pending;
-            if watch.state == WatchState::Running
-                || watch.ownership.origin == Origin::Config && !was_pending
-            {
+            let was_pending = watch.state == WatchState::Pending && !watch.is_stopped;
+            let starts_again = watch.state == WatchState::Running
+                || watch.ownership.origin == Origin::Config && !was_pending;
+            if starts_again && !watch.is_stopped {
                 watch.enter(WatchState::Pending, String::new(), clock::now());
             }
             self.watches.insert(watch.id.clone(), watch);
@@ -68,7 +76,7 @@ impl Jobs {
         let dropped: Vec<String> =
             self.watches.values().filter(is_dropped).map(|watch| watch.id.clone()).collect();
         for id in &dropped {
-            self.stop_watch(id, true);
+            self.stop_watch(id, Afterwards::Remove);
         }
         for ConfiguredWatch { id, launch, patterns, notify } in
             wanted.iter().filter(|watch| !before.contains(watch)).cloned()
@@ -83,20 +91,20 @@ impl Jobs {
                 let process_identity = watch.ownership.process_identity.take();
                 *watch = new;
                 watch.ownership.process_identity = process_identity;
-                self.stop_watch(&id, false);
+                self.stop_watch(&id, Afterwards::Restart);
             }
             self.changed(JobId::Watch(id));
         }
     }
 
-    /// The watch is then removed if `for_good` is set, and otherwise starts again.
-    pub(super) fn stop_watch(&mut self, id: &str, for_good: bool) {
+    pub(super) fn stop_watch(&mut self, id: &str, afterwards: Afterwards) {
         let job = JobId::Watch(id.to_owned());
         self.withdraw_start(&job);
         self.runs.entry(job.clone()).and_modify(|run| run.lifeline = None);
         let Some(watch) = self.watches.get_mut(id) else { return };
-        watch.leaving = for_good;
-        if !for_good {
+        watch.leaving = afterwards == Afterwards::Remove;
+        watch.is_stopped = afterwards == Afterwards::Keep;
+        if afterwards == Afterwards::Restart {
             watch.enter(WatchState::Pending, String::new(), clock::now());
         }
         self.changed(job);
@@ -110,13 +118,20 @@ impl Jobs {
             let mended = self.results.get_mut(&id).map(|results| results.settle(now));
             self.recover(&job, mended.unwrap_or_default());
             let watch = &self.watches[&id];
-            let is_stale =
-                watch.state == WatchState::Exited && now.saturating_sub(watch.updated) > DAY;
+            let is_stale = watch.state == WatchState::Exited
+                && !watch.is_stopped
+                && now.saturating_sub(watch.updated) > DAY;
             if self.runs.contains_key(&job) {
                 continue;
             } else if watch.leaving || is_stale && watch.ownership.origin != Origin::Config {
                 self.watches.remove(&id);
                 self.results.remove(&id);
+                self.changed(job);
+            } else if watch.is_stopped && watch.state != WatchState::Exited {
+                let stop = |watch: &mut Watch| {
+                    watch.enter(WatchState::Exited, "was stopped".to_owned(), now);
+                };
+                self.watches.entry(id).and_modify(stop);
                 self.changed(job);
             } else if watch.state == WatchState::Pending
                 && watch.ownership.action.is_none()
@@ -210,10 +225,9 @@ impl Jobs {
             self.take_findings(&job, found);
             // A program that is told to stop may exit with 0 too.
             let was_stopped = self.stopping.is_some()
-                || self
-                    .watches
-                    .get(id)
-                    .is_none_or(|watch| watch.leaving || watch.state == WatchState::Pending);
+                || self.watches.get(id).is_none_or(|watch| {
+                    watch.leaving || watch.is_stopped || watch.state == WatchState::Pending
+                });
             if was_stopped {
                 self.results.remove(id);
             } else if let Some(results) = self.results.get_mut(id) {
@@ -233,16 +247,19 @@ impl Jobs {
         else {
             return;
         };
-        let restarts = watch.state == WatchState::Pending;
-        let has_failed = ending != Ending::Code(0) && !watch.leaving && !restarts;
+        let restarts = watch.state == WatchState::Pending && !watch.is_stopped;
         let asked = if watch.leaving {
             ", as it was unwatched"
+        } else if watch.is_stopped {
+            ", as it was stopped"
         } else if restarts {
             ", to be restarted"
         } else {
             ""
         };
+        let has_failed = ending != Ending::Code(0) && asked.is_empty();
         watch.enter(WatchState::Exited, format!("{ending}{asked}"), now);
+        watch.has_failed = has_failed;
         let finding =
             output.diagnosis.as_ref().filter(|_| has_failed && output.diagnosis_is_recent());
         let diagnosis = finding.map(notices::told);
@@ -269,6 +286,7 @@ impl Jobs {
             format!("was not started: {}", self.config.redactor.redact(why, Level::Secrets)),
             clock::now(),
         );
+        watch.has_failed = true;
         tracing::warn!("watch {id} {}", printable(&watch.note));
         self.unsaved.notices.push(notices::of_exit(watch, Severity::Error, None, Vec::new()));
         self.changed(JobId::Watch(id.to_owned()));

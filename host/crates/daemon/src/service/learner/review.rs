@@ -41,7 +41,8 @@ impl Learner {
                 "look at its rule first, with `picket unexplained draft {id}`"
             ))
         };
-        let draft = self.backtested(cluster.draft.clone().ok_or_else(unseen)?, &cluster)?;
+        let shown = cluster.draft.clone().filter(|draft| !draft.is_for_noise());
+        let draft = self.backtested(shown.ok_or_else(unseen)?, &cluster)?;
         if let Some(why) = &draft.backtest.objection {
             return Err(JobError::Conflict(format!("the draft is rejected, as {why}")));
         }
@@ -56,12 +57,18 @@ impl Learner {
     pub fn mark_as_noise(&mut self, id: u64) -> ClusterResult {
         let mut cluster = self.undecided(id)?;
         let draft = new_draft(&cluster, true).and_then(|draft| self.backtested(draft, &cluster));
-        let draft = draft.ok().filter(|draft| draft.backtest.objection.is_none());
-        if let Some(draft) = &draft {
-            self.install(draft, &mut cluster)?;
-        }
+        cluster.why_no_rule = match draft {
+            Ok(draft) => {
+                if draft.backtest.objection.is_none() {
+                    self.install(&draft, &mut cluster)?;
+                }
+                draft.backtest.objection
+            }
+            Err(JobError::Conflict(why)) => Some(why),
+            Err(error) => return Err(error),
+        };
         cluster.state = ClusterState::Noise;
-        cluster.draft = draft;
+        cluster.draft = None;
         self.save(&cluster)?;
         Ok(cluster)
     }

@@ -25,6 +25,7 @@ use picket_core::incident::Overrun;
 use picket_core::journal::JournalEvent;
 use picket_core::lines::StreamName;
 use picket_core::time::{MINUTE, Millis};
+use picket_core::timeline::{Change, Sample};
 use picket_engine::contract::types::Pairs;
 use picket_engine::diagnosis::{Diagnoser, Stream};
 use picket_engine::packs::PackSet;
@@ -66,6 +67,11 @@ pub enum Message {
     },
     /// A connector has answered for the first time, or for the first time since it went down.
     ConnectorUp(Outage),
+    /// What a connector has seen that belongs on the timeline.
+    Observed {
+        samples: Vec<Sample>,
+        change: Option<Change>,
+    },
 }
 
 /// From the executor, from probes and from the committer.
@@ -216,6 +222,10 @@ impl Pipeline {
             }
             Message::ConnectorDown { outage, fields } => self.begin_outage(outage, fields),
             Message::ConnectorUp(outage) => self.end_outage(outage),
+            Message::Observed { samples, change } => {
+                self.intake.changes.samples.extend(samples);
+                self.intake.changes.timeline.extend(change);
+            }
             Message::Configure(reply) => {
                 self.wind_up_what_has_left(&self.shared.config());
                 self.configuring = Some(reply);

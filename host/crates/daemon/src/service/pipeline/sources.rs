@@ -1,13 +1,13 @@
 //! Adds and removes a pipeline's sources as the config changes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 use picket_config::{Config, Log, SourceId, Target};
 use picket_core::journal::JournalEvent;
-use picket_core::lines::StreamName;
+use picket_core::lines::{self, StreamName};
 use picket_core::records::Format;
 use picket_engine::diagnosis::{Diagnoser, Stream};
 use picket_engine::helpers::Helpers;
@@ -15,6 +15,7 @@ use picket_platform::clock;
 use picket_sources::{Checkpoint, SourceState};
 
 use super::{Checkpoints, Pipeline};
+use crate::service::live::TARGET_BYTES;
 use crate::service::status::SourceReport;
 
 pub struct Source {
@@ -62,6 +63,9 @@ impl Pipeline {
             diagnoser.wanted_packs.clone_from(&target.packs);
             self.intake.targets.insert(target.name.clone(), diagnoser);
             self.restore_sources(target)?;
+            if self.early.is_some() && !self.shared.live.has_lines_of(&self.target) {
+                self.restore_live_lines();
+            }
             self.journal_sources(self.early.is_some());
         }
         for message in self.early.take().unwrap_or_default() {
@@ -97,6 +101,28 @@ impl Pipeline {
             }
         }
         Ok(())
+    }
+
+    /// A log's lines are saved with its stream, so counting back from that gives their numbers.
+    fn restore_live_lines(&self) {
+        let runs = self.context.store.lock().unwrap().latest_runs(&self.target, TARGET_BYTES);
+        let mut lines_before = HashMap::new();
+        let mut numbered = Vec::new();
+        // Lines that cannot be read are no reason not to start.
+        for run in runs.unwrap_or_default() {
+            let Some(stream) = self.stream(&run.name.source) else { continue };
+            let before = lines_before.entry(run.name.source.clone()).or_insert(stream.lines_read());
+            let count = lines::count(&run.text);
+            let fits = count <= *before;
+            *before = before.saturating_sub(count);
+            numbered.extend(fits.then_some((*before, run)));
+        }
+        numbered.reverse();
+        // Sources are saved one after another, so their rows are only nearly in order.
+        numbered.sort_by_key(|(_, run)| run.time);
+        for (before, run) in numbered {
+            self.shared.live.add_lines(&self.target, &run.name, before, &run.text, run.time);
+        }
     }
 
     fn restore_source(&mut self, name: &str, log: &Log, member_of: Option<&str>) -> Result<()> {

@@ -13,16 +13,13 @@ use picket_connectors::{Connectors, for_target};
 use picket_core::journal::JournalEvent;
 use picket_core::probe::{Answer, Ask, CHECK_FOLDER, Probe, Question, Reply, Source};
 use picket_core::redact::{Level, Redactor};
-use picket_core::text::clipped;
 use picket_engine::packs::ActivePack;
 use picket_platform::clock;
-use picket_store::ProbeUse;
 use tokio::sync::mpsc;
 
 use self::lane::{Batch, Lane, Route};
 use super::{Feedback, Pipeline, Signal};
-
-const AUDITED_BYTES: usize = 1000;
+use crate::service::probe_audit::use_of;
 
 pub struct Prober {
     lanes: BTreeMap<LaneId, Lane>,
@@ -152,31 +149,12 @@ impl Pipeline {
     }
 
     fn audit(&mut self, id: &LaneId, answers: &[Answer]) {
-        let now = clock::now();
         let redactor = &self.shared.config().redactor;
-        let masked = |text: &str| clipped(redactor.redact(text, Level::Secrets), AUDITED_BYTES);
         let declared =
             self.declared(id).map(|(active, probe)| active.shown_source(probe).in_words());
-        for Answer { ask, reply } in answers {
-            let subject = match &ask.question {
-                Question::AsDeclared => declared.clone().unwrap_or_default(),
-                Question::List { path, .. } => format!("lists {path:?}"),
-                Question::Stat { path } => format!("looks for {path:?}"),
-                Question::Read { path, .. } => format!("reads {path:?}"),
-            };
-            self.intake.changes.probe_uses.push(ProbeUse {
-                target: id.target.clone(),
-                pack: id.pack.clone(),
-                probe: id.probe.clone(),
-                subject: masked(&subject),
-                outcome: reply.outcome.name().to_owned(),
-                why: masked(&reply.why),
-                count: 1,
-                bytes: reply.data.len() as u64,
-                first: now,
-                last: now,
-            });
-        }
+        let declared = declared.unwrap_or_default();
+        let uses = answers.iter().map(|answer| use_of(&id.target, answer, &declared, redactor));
+        self.intake.changes.probe_uses.extend(uses);
     }
 
     fn declared(&self, id: &LaneId) -> Option<(&ActivePack, &Probe)> {

@@ -1,4 +1,5 @@
-//! Answers the packs' questions about a folder, where the daemon would have its prober do so.
+//! Answers the packs' questions in a full check of a folder, as fast as they come. `picket scan` and
+//! the dashboard ask for such checks. A pipeline has its prober instead, which paces them.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -7,7 +8,7 @@ use picket_connectors::Connectors;
 use picket_core::probe::{self, Answer, Ask, EntryKind, Question, Reply, Source};
 use picket_core::redact::Redactor;
 use picket_engine::packs::{PackSet, probes};
-use tokio::runtime::Runtime;
+use tokio::runtime::{Handle, Runtime};
 
 const MAX_BATCH_QUESTIONS: usize = 4096;
 const MAX_BATCH_BYTES: u32 = 256 << 20;
@@ -21,9 +22,16 @@ const MAX_BYTES: u64 = 4 << 30;
 
 #[derive(Clone, Copy)]
 pub struct Access<'a> {
-    pub runtime: &'a Runtime,
+    pub host: Host<'a>,
     pub connectors: &'a Connectors,
     pub redactor: &'a Redactor,
+}
+
+/// Where the check runs, with the runtime that the connectors belong to.
+#[derive(Clone, Copy)]
+pub enum Host<'a> {
+    Scan(&'a Runtime),
+    Daemon(&'a Handle),
 }
 
 pub struct Folder<'a> {
@@ -119,8 +127,12 @@ impl<'a> Folder<'a> {
     }
 
     fn read(&self, questions: &[Question]) -> Vec<Reply> {
-        let Access { runtime, connectors, redactor } = self.access;
-        runtime.block_on(connectors.read_files(&self.root, questions, redactor))
+        let Access { host, connectors, redactor } = self.access;
+        let replies = connectors.read_files(&self.root, questions, redactor);
+        match host {
+            Host::Scan(runtime) => runtime.block_on(replies),
+            Host::Daemon(runtime) => runtime.block_on(replies),
+        }
     }
 
     fn refusal(&mut self, ask: &Ask, packs: &PackSet) -> Option<Reply> {
@@ -128,15 +140,21 @@ impl<'a> Folder<'a> {
         let declared = active.and_then(|active| Some((active, active.pack.probe(&ask.probe)?)));
         let Some((active, probe)) = declared.filter(|(_, probe)| probe.source == Source::Files)
         else {
-            return Some(Reply::unavailable("`picket scan` answers only questions about files"));
+            return Some(Reply::unavailable(
+                "a check of a folder answers only questions about files",
+            ));
         };
         if active.may_ask(&probe.name) {
             return None;
         }
         if self.ungranted.insert(ask.pack.clone()) {
+            let config = match self.access.host {
+                Host::Scan(_) => "name a config with --config whose",
+                Host::Daemon(_) => "see that the config's",
+            };
             self.warnings.push(format!(
-                "pack `{}` may not read the folder; to let it, name a config with --config whose \
-                 [[grant]] for it has `probes = [\"{}\"]`",
+                "pack `{}` may not read the folder; to let it, {config} [[grant]] for it has \
+                 `probes = [\"{}\"]`",
                 ask.pack,
                 probes::right(probe, &active.pack.manifest)
             ));
