@@ -8,11 +8,12 @@ mod cli;
 mod demo;
 mod distribution;
 
-/// Findings are many small strings, and are often freed by another thread than made them.
+use picket_platform::memory;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 fn main() -> std::process::ExitCode {
-    picket_platform::own_process::allow_huge_pages();
+    memory::allow_huge_pages();
     cli::main()
 }

@@ -6,6 +6,7 @@
 pub mod clock;
 pub mod cores;
 pub mod disk;
+pub mod memory;
 pub mod open_files;
 pub mod own_process;
 pub mod private_files;

@@ -1,4 +1,4 @@
-//! This process's group, session and settings. The first two are 0 if their leader is outside our PID
+//! This process's group and session. They are 0 if their leader is outside our PID
 //! namespace, which rustix's wrappers take to be impossible.
 
 pub fn group() -> u32 {
@@ -9,13 +9,4 @@ pub fn group() -> u32 {
 pub fn session() -> u32 {
     // SAFETY: it takes no pointer, and cannot fail for the caller itself.
     unsafe { libc::getsid(0) as u32 }
-}
-
-/// The allocator forbids them to the whole process, and the programs that it starts would inherit that.
-pub fn allow_huge_pages() {
-    // SAFETY: it takes no pointer. A refusal changes nothing.
-    #[cfg(target_os = "linux")]
-    unsafe {
-        libc::prctl(libc::PR_SET_THP_DISABLE, 0usize, 0usize, 0usize, 0usize);
-    }
 }

@@ -12,7 +12,7 @@ use picket_core::redact::Redactor;
 use picket_engine::loading;
 use picket_engine::loading::Loader;
 use picket_engine::packs::{Pack, PackSet};
-use picket_platform::clock;
+use picket_platform::{clock, memory};
 use picket_sources::{FsWatcher, Subscription};
 use picket_store::{Changes, Store};
 use tokio::runtime::Handle;
@@ -140,6 +140,7 @@ impl Supervisor {
                 pack.drop_spare_instances();
             }
             took = [took[1], clock::thread_time() - before];
+            memory::return_unused();
         }
         Ok(())
     }
