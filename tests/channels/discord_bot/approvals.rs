@@ -25,6 +25,7 @@ fn a_double_click_approves_once_and_an_unlisted_person_can_do_nothing() {
     let question = ask(&daemon, &discord, "say hello");
     assert_eq!(question.labels(), ["Approve", "Deny"]);
     assert_has(&question.text, "Command: say hello\n");
+    assert_has(&question.text, "picket approve 1");
     for label in ["Approve", "Deny"] {
         let refusal = await_reply(&discord, discord.click(PLAYER, &question, label));
         assert_has(&refusal, &format!("add your id, {}, to", PLAYER.id));
@@ -33,6 +34,7 @@ fn a_double_click_approves_once_and_an_unlisted_person_can_do_nothing() {
 
     let clicks = [(); 2].map(|()| discord.click(MODERATOR, &question, "Approve"));
     let answered = await_text(&discord, 0, "It has run.");
+    assert!(!answered.text.contains("Approval needed") && !answered.text.contains("expires"));
     assert_has(&answered.text, &format!("**Approved** by <@{}>", MODERATOR.id));
     assert!(answered.buttons.is_empty());
     let second = eventually("the second click is answered", || {
@@ -115,13 +117,12 @@ fn approve_is_offered_only_for_a_command_that_is_shown_whole() {
     let daemon = connect(&scratch, &discord);
     let secret = format!("say {PASSWORD}");
     let spaced = format!("say hi{};quit", " ".repeat(300));
-    let long = format!("say {}", "word ".repeat(170));
-    for command in [&secret, "kick 203.0.113.9", "say a\u{200b}b", "say ```", &spaced, &long] {
+    let long = format!("say {}end", "word ".repeat(170));
+    let whole = ask(&daemon, &discord, &long);
+    assert_has(&whole.text, &format!("Command: {long}\n"));
+    assert_eq!(whole.labels(), ["Approve", "Deny"]);
+    for command in [&secret, "kick 203.0.113.9", "say a\u{200b}b", "say ```", &spaced] {
         let mut question = ask(&daemon, &discord, command);
-        let is_whole = question.text.contains(&format!("Command: {command}\n"));
-        if command == long && is_whole {
-            continue;
-        }
         assert_eq!(question.labels(), ["Deny"], "{question:?}");
         assert_has(&question.text, "no Approve button");
         assert!(!question.text.contains(PASSWORD));
@@ -174,7 +175,7 @@ fn an_answer_given_elsewhere_takes_the_buttons_away_and_so_does_an_edit_of_the_s
         "picket.toml",
         scratch.read("picket.toml").replace(&with_staff(&discord), &discord.config()),
     );
-    assert!(await_text(&discord, 1, "To allow it: picket approve").buttons.is_empty());
+    assert!(await_text(&discord, 1, "To refuse it: picket deny").buttons.is_empty());
     assert_has(
         &await_reply(&discord, discord.click(MODERATOR, &question, "Approve")),
         "does not list you",

@@ -1,4 +1,4 @@
-use picket_test_servers::discord::{APPLICATION, CHANNEL};
+use picket_test_servers::discord::{APPLICATION, CHANNEL, FORUM};
 
 use super::*;
 
@@ -12,6 +12,9 @@ fn an_ended_session_is_begun_again_but_a_refusal_is_final() {
     await_reply(&discord, discord.command(MODERATOR, "status"));
     discord.close_with(4004);
     daemon.await_status("buttons and /status do not work: Discord refused the bot, with code 4004");
+    // A notice waits for longer than another try would.
+    scratch.append("app.log", "broke it\n");
+    await_text(&discord, 0, "Broken: it");
     assert_eq!(discord.connections(), (2, 0));
 }
 
@@ -35,10 +38,13 @@ fn a_wrong_token_is_not_tried_again_until_it_is_mended() {
     scratch.append("app.log", "down east\nbroke it\n");
     assert_has(&await_error(&daemon, "gone"), "the Bot page");
     daemon.await_status("Discord refused the token");
+    // A notice waits for longer than another try would.
+    scratch.append("app.log", "broke more\n");
+    eventually("it waits", || (daemon.status()["channels"][0]["waiting"] == 3).then_some(()));
     assert_eq!(discord.bad_tokens(), 2);
 
     configure(&scratch, &with_staff(&discord));
-    await_many(2, || discord.messages());
+    await_many(3, || discord.messages());
     eventually("the error goes", || daemon.status()["errors"].as_array()?.is_empty().then_some(()));
     eventually("it connects", || (discord.connections() == (1, 0)).then_some(()));
 }
@@ -53,6 +59,7 @@ fn doctor_names_each_mistake_of_the_setup_and_posts_nothing() {
     assert_has(&doctor(&discord.config().replace(TOKEN, "a.mistyped.token")), "the Bot page");
     let invitation = format!("oauth2/authorize?client_id={APPLICATION}&scope=bot");
     assert_has(&doctor(&discord.config().replace(CHANNEL, "5")), &invitation);
+    assert_has(&doctor(&discord.config().replace(CHANNEL, FORUM)), "a category or a forum");
     discord.set_interactions_endpoint("https://bot.example/interactions");
     assert_has(&doctor(&with_staff(&discord)), "empty the Interactions Endpoint URL");
     assert!(discord.messages().is_empty());

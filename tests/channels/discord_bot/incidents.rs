@@ -25,7 +25,9 @@ fn one_incident_is_one_message_from_its_ping_to_its_end() {
     assert_eq!(daemon.alerts()[0]["state"], "acknowledged");
 
     scratch.append("app.log", "up east\n");
-    assert!(await_text(&discord, 0, "**Over** since").buttons.is_empty());
+    let over = await_text(&discord, 0, "**Over** since");
+    assert_has(&over.text, "ALL CLEAR on app: The link east is up again");
+    assert!(over.buttons.is_empty() && !over.text.contains("CRITICAL"));
     assert_has(
         &await_reply(&discord, discord.click(MODERATOR, &alarm, "Silence 1 day")),
         "out of date",
@@ -57,24 +59,25 @@ fn a_rate_limit_or_a_lost_answer_makes_no_second_message() {
 }
 
 #[test]
-fn an_end_that_cannot_be_edited_in_is_posted_anew() {
+fn the_all_clear_is_posted_when_its_alarm_cannot_be_edited() {
     let discord = Discord::start();
     let scratch = scratch(&with_staff(&discord));
     let daemon = connect(&scratch, &discord);
-    scratch.append("app.log", "down east\n");
-    await_text(&discord, 0, "is down");
-    eventually("it is delivered", || {
-        (daemon.status()["channels"][0]["state"] == "ok").then_some(())
-    });
-    discord.fail_next(Fault::Refused(429, 30_046));
-    scratch.append("app.log", "up east\n");
-    await_text(&discord, 1, "**Over** since");
-
-    scratch.append("app.log", "broke it\n");
-    discord.delete(&await_text(&discord, 2, "Broken: it"));
-    daemon.ask(&["alerts", "resolve", "2"]);
-    scratch.append("app.log", "broke more\n");
-    await_text(&discord, 2, "Broken: more");
+    let anothers_post = Fault::Refused(403, 50_005);
+    let archived_thread = Fault::Refused(400, 50_083);
+    for (link, fault) in [("a", Some(anothers_post)), ("b", Some(archived_thread)), ("c", None)] {
+        let number = discord.messages().len();
+        scratch.append("app.log", &format!("down {link}\n"));
+        let alarm = await_text(&discord, number, &format!("{link} is down"));
+        match fault {
+            Some(fault) => discord.fail_next(fault),
+            None => discord.delete(&alarm),
+        }
+        let number = discord.messages().len();
+        scratch.append("app.log", &format!("up {link}\n"));
+        await_text(&discord, number, &format!("ALL CLEAR on app: The link {link} is up again"));
+    }
+    assert_eq!(daemon.status()["channels"][0]["state"], "ok");
 }
 
 #[test]

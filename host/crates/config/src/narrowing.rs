@@ -12,6 +12,7 @@ use toml::Value;
 
 use super::agent::WrittenAgent;
 use super::document::Document;
+use super::notify::WrittenPeople;
 use super::policy::WrittenGrant;
 use super::safety::WrittenSafety;
 use super::signatures::WrittenSignatures;
@@ -43,6 +44,7 @@ impl Config {
                 config.narrow_grants(&written, &document);
                 config.narrow_packs(&written);
                 config.narrow_beside_secrets(&written, &document);
+                config.narrow_bots(&written, &document);
             }
         }
         config.policy.gather_grants();
@@ -109,6 +111,29 @@ impl Config {
             target.root.take_if(|_| own.is_some_and(|own| own.get("root").is_none()));
         }
     }
+
+    /// A bot that may have lost any of its people or targets takes nobody's clicks. Leaving out only
+    /// those could give more, as someone who is no longer in `users` falls back on their roles.
+    fn narrow_bots(&mut self, written: &toml::Table, document: &Document) {
+        for channel in &mut self.channels {
+            let Some(bot) = &mut channel.bot else { continue };
+            let is_named = |table: &&Value| {
+                table.get("name").or(table.get("kind")) == Some(&channel.name.as_str().into())
+            };
+            let table = repeated(written, "notify").find(is_named).and_then(Value::as_table);
+            let is_kept = table.cloned().is_some_and(|mut table| {
+                table.retain(|key, _| matches!(key, "staff" | "users" | "targets"));
+                let people = document.with_variables(&table.into()).map(Value::try_into);
+                people.is_some_and(|people| {
+                    people.is_ok_and(|people: WrittenPeople| people.keeps(bot, &channel.targets))
+                })
+            });
+            if !is_kept {
+                bot.staff.clear();
+                bot.users.clear();
+            }
+        }
+    }
 }
 
 /// The tables under a `[[key]]`, or the one under a `[key]` that lacks its second brackets.
@@ -161,6 +186,25 @@ mod tests {
         let narrowed = good.narrowed_by(&path);
         assert_eq!(narrowed.narrowed_by(&path), narrowed);
         narrowed
+    }
+
+    #[test]
+    fn a_bot_takes_no_clicks_once_a_config_with_an_error_has_changed_who_may_click() {
+        let bot = "[[notify]]\nkind = 'discord'\ntoken = 'hunter2'\nchannel = 1\n\
+            staff = [7, '8']\nusers = { Ana = 9 }\n";
+        let from = format!("{GENEROUS}{bot}");
+        let people = |to: &str| narrowed(&from, to).channels[0].bot.clone().unwrap();
+        assert_eq!(people(&from.replace("'8'", "'8', 6")).staff, ["7".into(), "8".into()].into());
+        for (old, new) in [
+            ("7, ", ""),
+            ("Ana = 9", ""),
+            ("Ana = 9", "Ana = 9, bo = 7"),
+            ("staff =", "staf ="),
+            ("channel = 1", "channel = 1\ntargets = ['watch/*']"),
+            (bot, ""),
+        ] {
+            assert!(people(&from.replace(old, new)).lists_nobody(), "{old} {new}");
+        }
     }
 
     #[test]

@@ -62,6 +62,10 @@ impl Cause {
         matches!(self, Self::Incident { rule: Some(rule), .. } if rule == Self::SUMMARY)
     }
 
+    pub fn is_repeat(&self) -> bool {
+        matches!(self, Self::Incident { is_repeat: true, .. })
+    }
+
     /// All the incidents that the notice tells of.
     pub fn incidents(&self) -> Vec<i64> {
         match self {
@@ -91,6 +95,8 @@ pub enum Cause {
         others: Vec<i64>,
         /// Equal for the same news on different targets.
         likeness: Option<String>,
+        /// It only says that the trouble has grown, or goes on.
+        is_repeat: bool,
     },
     Action {
         id: i64,

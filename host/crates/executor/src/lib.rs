@@ -43,7 +43,7 @@ pub use self::checks::{
 };
 pub use self::gate::Decision;
 pub use self::journal::{proposal_sync_point, task_sync_point};
-pub use self::notices::{is_for_terminal, notice_of, shows_whole_command};
+pub use self::notices::{notice_of, shorten_for_buttons, shows_whole_command, stop_asking};
 pub use self::operation::{Operation, OperationBody, Permit, describe_words};
 pub use self::plan::{Intent, LifecycleChange, Plan, Route, ServerPart};
 pub use self::process::{JobStart, LOCAL, start_request};

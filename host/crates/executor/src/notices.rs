@@ -16,6 +16,10 @@ const REASON_BYTES: usize = 240;
 const TITLE_COMMAND_BYTES: usize = 60;
 const COMMAND: &str = "Command: ";
 const CAUTION: &str = "Caution: ";
+const APPROVAL_NEEDED: &str = "Approval needed to ";
+const EXPIRES: &str = "It expires at ";
+const ASKS_BECAUSE: &str = "Picket asks you first because ";
+const WOULD_GO: &str = "It would go to ";
 const TO_ALLOW: &str = "To allow it: ";
 const TO_REFUSE: &str = "To refuse it: ";
 const TO_SEE: &str = "To see anything masked or cut here: picket approvals";
@@ -25,7 +29,7 @@ pub fn notice_of(action: &Action, plan: Option<&Plan>) -> Option<Notice> {
     let Action { request, subject, .. } = action;
     let (event, severity, title, details) = match action.state {
         State::Pending => {
-            let title = format!("Approval needed to {}", deed(action, plan));
+            let title = format!("{APPROVAL_NEEDED}{}", deed(action, plan));
             (Topic::Approval, Severity::Error, title, approval(action, plan))
         }
         State::Escalated => {
@@ -55,9 +59,20 @@ pub fn shows_whole_command(action: &Action, paragraphs: &[String]) -> bool {
         && action.caution.as_ref().is_none_or(|caution| has(CAUTION, caution))
 }
 
-/// Whether this paragraph of an approval's notice only says what to type in a terminal.
-pub fn is_for_terminal(paragraph: &str) -> bool {
-    [TO_ALLOW, TO_REFUSE, TO_SEE].iter().any(|lead| paragraph.starts_with(lead))
+/// Beside buttons, one way to answer in a terminal is enough. It stays, since they may not work.
+pub fn shorten_for_buttons(approval: &mut Notice) {
+    drop_paragraphs(approval, &[TO_REFUSE, TO_SEE]);
+}
+
+/// Turns an approval's notice into a record of what was asked.
+pub fn stop_asking(approval: &mut Notice) {
+    approval.severity = Severity::Info;
+    approval.title = approval.title.replacen(APPROVAL_NEEDED, "A request to ", 1);
+    drop_paragraphs(approval, &[TO_ALLOW, TO_REFUSE, TO_SEE, WOULD_GO, EXPIRES, ASKS_BECAUSE]);
+}
+
+fn drop_paragraphs(notice: &mut Notice, leads: &[&str]) {
+    notice.details.retain(|paragraph| !leads.iter().any(|lead| paragraph.starts_with(lead)));
 }
 
 /// Such as "restart the resource shop".
@@ -89,10 +104,10 @@ fn approval(action: &Action, plan: Option<&Plan>) -> Vec<String> {
         Some(format!("{COMMAND}{command}")),
         Some(format!("{TO_ALLOW}picket approve {id}")),
         Some(format!("{TO_REFUSE}picket deny {id}")),
-        Some(format!("It would go to {via}.")),
+        Some(format!("{WOULD_GO}{via}.")),
         action.caution.as_ref().map(|caution| format!("{CAUTION}{caution}")),
         action.deadline.and_then(|deadline| expiry(action.updated, deadline, TimeZone::system())),
-        Some(format!("Picket asks you first because {note}.")),
+        Some(format!("{ASKS_BECAUSE}{note}.")),
         Some(TO_SEE.to_owned()),
     ];
     details.into_iter().flatten().collect()
@@ -121,7 +136,7 @@ fn expiry(asked: Millis, deadline: Millis, zone: TimeZone) -> Option<String> {
         Timestamp::from_millisecond(deadline.try_into().ok()?).ok()?.to_zoned_datetime(zone);
     let format = if length < 12 * HOUR { "%H:%M %Z" } else { "%H:%M %Z on %-d %B" };
     Some(format!(
-        "It expires at {}, {} after it was asked for.",
+        "{EXPIRES}{}, {} after it was asked for.",
         local.strftime(format),
         length_in_words(length)
     ))

@@ -36,6 +36,7 @@ impl Step<'_> {
             action.caution = plan.checks().caution_about(&seen);
         }
         action.approved = false;
+        action.decided_by = None;
         action.seen = seen;
         let lasts = self.safety(&action).approval_expires;
         self.enter(&mut action, State::Pending, &why, Some(lasts))

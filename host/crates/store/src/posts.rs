@@ -68,9 +68,11 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub fn remove_post(&self, room: Room, id: &str) -> Result<()> {
-        let sql = "DELETE FROM posts WHERE (channel, room, id) = (?, ?, ?)";
-        self.0.run(sql, [room.channel, room.id, id]).map(drop)
+    /// Earlier posts on its subject go too, or one of them would pass for the latest.
+    pub fn forget_post(&self, room: Room, post: &Post) -> Result<()> {
+        let sql = "DELETE FROM posts WHERE (channel, room) = (?1, ?2) AND (id = ?3 OR subject = ?4)
+            AND sequence <= (SELECT sequence FROM posts WHERE (channel, room, id) = (?1, ?2, ?3))";
+        self.0.run(sql, (room.channel, room.id, &post.id, &post.subject)).map(drop)
     }
 
     /// An unfinished post is kept for as long as its channel posts in that room.

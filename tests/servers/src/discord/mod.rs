@@ -16,6 +16,7 @@ use crate::port::Port;
 pub const TOKEN: &str = "MTMwMDAwMDAwMDAwMDAwMDAwOQ.stand-in.t0ken-of-the-bot";
 pub const APPLICATION: &str = "1300000000000000009";
 pub const CHANNEL: &str = "1300000000000000002";
+pub const FORUM: &str = "1300000000000000003";
 pub const STAFF_ROLE: &str = "1300000000000000042";
 pub const MODERATOR: Person = Person { id: "1300000000000000007", roles: &[STAFF_ROLE] };
 pub const PLAYER: Person = Person { id: "1300000000000000008", roles: &["1300000000000000043"] };

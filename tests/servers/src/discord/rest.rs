@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::gateway::DAILY_IDENTIFIES;
 use super::{
-    APPLICATION, CHANNEL, Fault, INTERACTION_TOKEN, Interaction, Message, STAFF_ROLE, Shared,
-    TOKEN, World,
+    APPLICATION, CHANNEL, FORUM, Fault, INTERACTION_TOKEN, Interaction, Message, STAFF_ROLE,
+    Shared, TOKEN, World,
 };
 
 const EPHEMERAL: u64 = 1 << 6;
@@ -53,6 +53,7 @@ pub(super) async fn receive(
             ok(body)
         }
         ("GET", ["channels", CHANNEL]) => ok(json!({ "id": CHANNEL, "type": 0 })),
+        ("GET", ["channels", FORUM]) => ok(json!({ "id": FORUM, "type": 15 })),
         ("POST", ["channels", CHANNEL, "messages"]) => write(world, None, &body),
         ("PATCH", ["channels", CHANNEL, "messages", id]) => write(world, Some(id), &body),
         (_, ["channels", ..]) => error(403, 50001, "Missing Access"),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use picket_core::diagnostic::Diagnostic;
 use picket_core::principal::user_name;
+use serde::Deserialize;
 
 use super::Service;
 use super::written::{Id, WrittenChannel};
@@ -22,6 +23,26 @@ pub struct DiscordBot {
 impl DiscordBot {
     pub fn lists_nobody(&self) -> bool {
         self.staff.is_empty() && self.users.is_empty()
+    }
+}
+
+/// The keys that say who may click, and for what. They can be read while the rest has an error.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct WrittenPeople {
+    staff: Vec<Id>,
+    users: BTreeMap<String, Id>,
+    targets: Option<Vec<String>>,
+}
+
+impl WrittenPeople {
+    /// Whether everyone keeps the rights that they have under this bot and these targets.
+    pub(crate) fn keeps(&self, bot: &DiscordBot, targets: &Option<Vec<String>>) -> bool {
+        let staff: BTreeSet<String> = self.staff.iter().map(Id::text).collect();
+        let users = self.users.iter().map(|(name, id)| Some((id.text(), user_name(name).ok()?)));
+        staff.is_superset(&bot.staff)
+            && users.collect::<Option<BTreeMap<_, _>>>().as_ref() == Some(&bot.users)
+            && self.targets == *targets
     }
 }
 

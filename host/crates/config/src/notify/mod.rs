@@ -16,6 +16,7 @@ use serde_json::json;
 use url::Url;
 
 pub use self::discord::DiscordBot;
+pub(crate) use self::discord::WrittenPeople;
 pub use self::email::{Email, MailLogin, MailTls};
 pub use self::template::BodyTemplate;
 pub use self::written::{WrittenChannel, check};

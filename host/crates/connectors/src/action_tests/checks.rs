@@ -83,6 +83,7 @@ fn a_kick_cannot_be_approved_until_its_player_has_been_shown() {
     bench.approve(id);
     bench.assert_is(id, State::Pending, "only now learned");
     let shown = bench.action(id);
+    assert_eq!((shown.approved, &shown.decided_by), (false, &None));
     let target = &bench.executor.config.targets[0];
     let plan = Plan::new(CONNECTORS, target, "player.kick", &shown.request.arguments).unwrap();
     let notice = picket_executor::notice_of(&shown, Some(&plan)).unwrap();

@@ -76,8 +76,8 @@ impl fmt::Display for Objection {
                  approve it"
             }
             Self::MaybeOwnRequest => {
-                "`separate_approver` is on, and Picket cannot tell whether you asked for this; add \
-                 your Discord id to the channel's `users`, or use the dashboard"
+                "`separate_approver` is on, and Picket cannot tell whether you asked for this; use \
+                 the dashboard, or ask the owner to add your Discord id to the channel's `users`"
             }
             Self::NeedsAdmin => {
                 "this could read or change Picket's own files, so an admin of all targets must \

@@ -107,6 +107,15 @@ impl Incident {
         latest.line == 0 && latest.fields.get("action") == Some(&action.to_string())
     }
 
+    /// What a message that is kept up to date says of it now.
+    pub fn current_notice(&self, consequences: &[Incident], now: Millis) -> Notice {
+        match self.disposition.resolution {
+            // One that has only gone quiet may still need its advice.
+            None | Some(Resolution::Quiet) => self.first_notice(consequences, now).1,
+            Some(_) => wording::in_hindsight(self, consequences),
+        }
+    }
+
     /// Tells of it as it is now, to people who have had no notice of it by itself.
     pub fn first_notice(&self, consequences: &[Incident], now: Millis) -> (Cause, Notice) {
         wording::alarm(self, attention::News::Opened, consequences, now)

@@ -84,6 +84,7 @@ impl ChannelHealth {
         let backoff = backoff(self.failures, now);
         let (state, wait) = match outcome {
             DeliveryOutcome::Delivered { pause, .. } => (ChannelState::Ok, *pause),
+            DeliveryOutcome::PutOff(_) => (ChannelState::Ok, 0),
             DeliveryOutcome::Later { after, .. } => (ChannelState::Retrying, backoff.max(*after)),
             DeliveryOutcome::Partial(_)
             | DeliveryOutcome::Busy(_)

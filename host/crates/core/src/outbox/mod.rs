@@ -32,6 +32,8 @@ pub enum DeliveryOutcome {
     Delivered { pause: Millis, id: Option<String> },
     /// Some of its recipients have it, so it is not sent again for the others.
     Partial(String),
+    /// An edit must wait this long, and nothing is wrong.
+    PutOff(Millis),
     /// The channel is out for now, and for at least `after`.
     Later { why: String, after: Millis },
     /// This message's recipient cannot take it yet. Others may.
@@ -49,7 +51,7 @@ impl DeliveryOutcome {
 
     pub fn error(&self) -> Option<&str> {
         match self {
-            Self::Delivered { .. } => None,
+            Self::Delivered { .. } | Self::PutOff(_) => None,
             Self::Later { why, .. } | Self::Busy(why) | Self::Rejected(why) => Some(why),
             Self::Partial(why) | Self::Refused(why) | Self::Gone(why) => Some(why),
         }

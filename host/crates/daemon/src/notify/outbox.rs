@@ -22,6 +22,7 @@ const SORTED_AT_ONCE: u32 = 100;
 const MAX_JOINED: usize = 1000;
 const BUSY_WAIT: Millis = 30_000;
 const BUSY_ATTEMPTS: u32 = 20;
+const EDIT_WAIT: Millis = 2000;
 
 pub struct Outbox {
     pub(super) store: Store,
@@ -156,6 +157,7 @@ impl Outbox {
             health.note(outcome, rate_limit::of(channel.service), now);
             transaction.save_channel_health(&channel.name, &health)?;
             let due = match outcome {
+                DeliveryOutcome::PutOff(wait) => Some(now + wait.min(&LONGEST_WAIT)),
                 DeliveryOutcome::Busy(_) if queued.attempts < BUSY_ATTEMPTS => {
                     Some(now + BUSY_WAIT)
                 }
@@ -258,6 +260,10 @@ impl Outbox {
             match self.store.next_message(&channel.name, now, now + LONGEST_WAIT)? {
                 Some(queued) if self.is_moot(channel, &queued.message, now)? => {
                     self.store.transaction(|transaction| transaction.withdraw_message(queued.id))?
+                }
+                Some(queued) if bot::awaits_edit(&self.store, channel, &queued.message)? => {
+                    let held = Queued { due: Some(now + EDIT_WAIT), ..queued };
+                    self.store.transaction(|transaction| transaction.update_message(&held))?
                 }
                 Some(queued) => return Ok(Some(queued)),
                 None if paging::queue_closing(&mut self.store, channel, now)? => {}

@@ -119,7 +119,8 @@ fn fold_into(
     message: &OutboxMessage,
 ) -> Result<i64> {
     queued.message.folded += 1;
-    if let Cause::Incident { others, .. } = &mut queued.message.cause {
+    if let Cause::Incident { others, is_repeat, .. } = &mut queued.message.cause {
+        *is_repeat &= message.cause.is_repeat();
         others.extend(message.cause.incidents());
         others.truncate(MAX_FOLDED_INCIDENTS);
     }

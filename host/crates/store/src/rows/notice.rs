@@ -52,6 +52,8 @@ row_enum! {
             "others" => others: Vec<i64>,
             #[serde(skip_serializing_if = "Option::is_none")]
             "likeness" => likeness: Option<String>,
+            #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+            "is_repeat" => is_repeat: bool,
         },
         "Action" => Action { "id" => id: i64 },
         "Match" => Match { "label" => label: String },

@@ -60,7 +60,11 @@ pub(super) fn alarm(
     // Two targets' failures are one piece of news only if the same advice fits both.
     let account = [&worst.cause, &worst.advice].map(|text| text.as_deref().unwrap_or_default());
     let account = account.concat().replace(|c: char| c.is_ascii_digit(), "");
-    (cause(incident, consequences, &format!("{news:?} {lead} {account}")), notice)
+    let mut cause = cause(incident, consequences, &format!("{news:?} {lead} {account}"));
+    if let Cause::Incident { is_repeat, .. } = &mut cause {
+        *is_repeat = matches!(news, News::Grown | News::GoesOn);
+    }
+    (cause, notice)
 }
 
 /// For an incident that was over before anyone had been told of it.
@@ -116,6 +120,24 @@ pub(super) fn all_clear(
     (cause(incident, consequences, "over"), notice)
 }
 
+/// It takes the place of the alarm, so it keeps the cause, and asks for nothing.
+pub(super) fn in_hindsight(incident: &Incident, consequences: &[Incident]) -> Notice {
+    let headline = headline(incident);
+    let (title, what) = match &incident.course.all_clear {
+        Some(title) => (title.clone(), Some(format!("The trouble was: {headline}"))),
+        None => (format!("Resolved: {headline}"), None),
+    };
+    let details = [
+        what,
+        scale(incident).map(|scale| format!("{scale}.")),
+        incident.worst().cause.clone(),
+        affected(incident, consequences),
+        mended(incident),
+        Some(pointer(incident)),
+    ];
+    Notice { event: Topic::Recovery, lines: Vec::new(), ..notice(incident, title, details) }
+}
+
 fn notice(
     incident: &Incident,
     title: String,
@@ -142,6 +164,7 @@ fn cause(incident: &Incident, consequences: &[Incident], news: &str) -> Cause {
             incident.fingerprint(),
             short_hash(&format!("{} {news}", incident.severity))
         )),
+        is_repeat: false,
     }
 }
 

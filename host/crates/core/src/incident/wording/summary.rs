@@ -99,6 +99,7 @@ pub fn summary(
         rule: Some(Cause::SUMMARY.to_owned()),
         others: entries[1..].iter().map(|entry| entry.incident.id).collect(),
         likeness: Some(short_hash(&format!("{title} {fingerprints:?}"))),
+        is_repeat: false,
     };
     let notice = Notice {
         event,

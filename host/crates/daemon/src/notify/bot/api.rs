@@ -7,6 +7,7 @@ use picket_connectors::http::{Http, HttpResponse, Limits, Request, secret_header
 use picket_connectors::{Check, Failure};
 use picket_core::outbox::{DeliveryOutcome, OutboxMessage};
 use picket_core::redact::Redactor;
+use picket_core::time::Millis;
 use picket_platform::clock;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, USER_AGENT};
 use reqwest::{Method, StatusCode, Url};
@@ -19,12 +20,14 @@ use crate::notify::{body, layout, outcome};
 const ANSWER_WITHIN: Duration = Duration::from_secs(15);
 const NONCE_LENGTH: usize = 25;
 const EPHEMERAL: u32 = 1 << 6;
-const UNKNOWN_MESSAGE: u32 = 10_008;
 /// Discord allows only so many edits to messages that are over an hour old.
 const TOO_MANY_OLD_EDITS: u32 = 30_046;
-const ARCHIVED_THREAD: u32 = 50_083;
-/// View Channel, Send Messages, and Send Messages in Threads.
-const PERMISSIONS: u64 = 1 << 10 | 1 << 11 | 1 << 38;
+const OLD_EDIT_WAIT: Millis = 20_000;
+/// View Channel, Send Messages, Mention All Roles, and Send Messages in Threads. Without the third,
+/// a role that members cannot mention is not pinged.
+const PERMISSIONS: u64 = 1 << 10 | 1 << 11 | 1 << 17 | 1 << 38;
+/// A category, a directory, a forum and a media channel.
+const CHANNEL_TYPES_WITHOUT_MESSAGES: [u64; 4] = [4, 14, 15, 16];
 pub const CHECK_TOKEN: &str = "set `token` to the one on the Bot page of your Discord application";
 
 pub struct DiscordApi {
@@ -89,8 +92,7 @@ impl DiscordApi {
     ) -> DeliveryOutcome {
         let quote = |text: &str| quote(text, &self.url, redactor);
         let answer = match self.post_or_edit(channel, message, view).await {
-            Ok(Ok(answer)) => answer,
-            Ok(Err(id)) => return DeliveryOutcome::Delivered { pause: 0, id },
+            Ok(answer) => answer,
             Err(failure) => {
                 return DeliveryOutcome::Later { why: quote(&failure.to_string()), after: 0 };
             }
@@ -100,6 +102,7 @@ impl DiscordApi {
             format!("it answered {} {words} (hint: {hint})", answer.status().as_u16())
         };
         let id = answer.json["id"].as_str().filter(|id| id.parse::<u64>().is_ok());
+        let is_old_edit = answer.json["code"] == TOO_MANY_OLD_EDITS;
         match outcome::of(Service::Discord, &answer.response, clock::now(), quote) {
             DeliveryOutcome::Delivered { .. } if id.is_none() => {
                 DeliveryOutcome::Refused(said("that is not Discord's answer; check `url`"))
@@ -111,6 +114,18 @@ impl DiscordApi {
             _ if answer.status() == StatusCode::UNAUTHORIZED => {
                 DeliveryOutcome::Gone(said(CHECK_TOKEN))
             }
+            DeliveryOutcome::Later { after, .. } if is_old_edit => {
+                DeliveryOutcome::PutOff(after.max(OLD_EDIT_WAIT))
+            }
+            _ if is_old_edit => DeliveryOutcome::PutOff(OLD_EDIT_WAIT),
+            // The post may have been deleted, or be another bot's. That says nothing of the channel.
+            DeliveryOutcome::Rejected(_)
+            | DeliveryOutcome::Refused(_)
+            | DeliveryOutcome::Gone(_)
+                if view.is_some_and(|view| view.post.is_some()) =>
+            {
+                DeliveryOutcome::DELIVERED
+            }
             DeliveryOutcome::Refused(_) | DeliveryOutcome::Gone(_) => {
                 DeliveryOutcome::Refused(said(
                     "check `channel`, and that the bot may view it and send messages there; \
@@ -121,29 +136,19 @@ impl DiscordApi {
         }
     }
 
-    /// The inner error is for an edit that is given up. It has the post's id, if that still exists.
     async fn post_or_edit(
         &self,
         channel: &Channel,
         message: &OutboxMessage,
         view: Option<&View>,
-    ) -> Result<Result<ApiAnswer, Option<String>>, Failure> {
+    ) -> Result<ApiAnswer, Failure> {
         let messages = format!("channels/{}/messages", self.bot.channel_id);
         if let Some(view) = view
             && let Some(post) = &view.post
         {
             let edit = with_buttons(body::quiet_discord(&view.text), &view.buttons);
             let route = format!("{messages}/{}", post.id);
-            let answer = self.call(Method::PATCH, &route, Some(&edit)).await?;
-            let code = &answer.json["code"];
-            if *code == UNKNOWN_MESSAGE {
-                return Ok(Err(None));
-            } else if *code != TOO_MANY_OLD_EDITS && *code != ARCHIVED_THREAD {
-                return Ok(Ok(answer));
-            } else if !view.has_news() {
-                return Ok(Err(Some(post.id.clone())));
-            }
-            // News that cannot be edited in is posted anew.
+            return self.call(Method::PATCH, &route, Some(&edit)).await;
         }
         let mut post = match view {
             Some(view) => with_buttons(body::discord(channel, message, &view.text), &view.buttons),
@@ -152,7 +157,7 @@ impl DiscordApi {
         // With these, a repeat after a lost answer makes no second message.
         post["nonce"] = message.key[message.key.len().saturating_sub(NONCE_LENGTH)..].into();
         post["enforce_nonce"] = true.into();
-        self.call(Method::POST, &messages, Some(&post)).await.map(Ok)
+        self.call(Method::POST, &messages, Some(&post)).await
     }
 
     /// For `doctor`. It only reads.
@@ -163,13 +168,22 @@ impl DiscordApi {
             Ok(answer) if answer.status().is_success() => answer.json,
             Ok(answer) => {
                 let status = answer.status().as_u16();
-                return vec![failed(format!("Discord answered {status} to {name}"), CHECK_TOKEN)];
+                let hint = if status == 401 { CHECK_TOKEN } else { "try again in a minute" };
+                return vec![failed(format!("Discord answered {status} to {name}"), hint)];
             }
             Err(failure) => return vec![failure.into()],
         };
         let id: u64 = application["id"].as_str().and_then(|id| id.parse().ok()).unwrap_or_default();
         let route = format!("channels/{}", self.bot.channel_id);
         let mut checks = vec![match self.call(Method::GET, &route, None).await {
+            Ok(answer)
+                if CHANNEL_TYPES_WITHOUT_MESSAGES
+                    .iter()
+                    .any(|kind| answer.json["type"] == *kind) =>
+            {
+                let hint = "set `channel` to the id of a text channel, or of one post in a forum";
+                failed(format!("{name}'s channel is a category or a forum"), hint)
+            }
             Ok(answer) if answer.status().is_success() => {
                 Check::ok(format!("{name}'s bot can see its channel; {next_step}"))
             }

@@ -7,6 +7,7 @@
 use anyhow::Result;
 use picket_config::{Channel, Config};
 use picket_core::finding::Severity;
+use picket_core::incident::Incident;
 use picket_core::notice::{Cause, Topic};
 use picket_core::outbox::{ChannelHealth, OutboxMessage, Post};
 use picket_core::time::{HOUR, MINUTE, Millis};
@@ -23,8 +24,8 @@ const POSTS_AT_ONCE: u32 = 50;
 /// A count is brought up to date after a twentieth of the post's age, within these bounds.
 const LEAST_COUNT_WAIT: Millis = 10_000;
 const LONGEST_COUNT_WAIT: Millis = HOUR;
-/// An edit alerts nobody. So a critical incident's later notice is a new post, unless the last one
-/// is more recent than this.
+/// An edit alerts nobody. So a critical incident's reminder is a new post, unless the last one is
+/// more recent than this.
 const POST_AGAIN_AFTER: Millis = 5 * MINUTE;
 
 /// Goes round one channel's unfinished posts.
@@ -119,7 +120,7 @@ pub fn view_for(
     view.written(store, config, now).map(Some)
 }
 
-/// `id` is that of the message which now shows the view, unless someone has deleted it.
+/// `id` is that of the message which now shows the view. None if its post cannot be edited.
 pub fn note_shown(
     transaction: &Transaction,
     channel: &Channel,
@@ -128,10 +129,9 @@ pub fn note_shown(
     now: Millis,
 ) -> Result<()> {
     let Some(room) = room(channel) else { return Ok(()) };
-    if let Some(old) = view.post.as_ref().filter(|old| Some(old.id.as_str()) != id) {
-        transaction.remove_post(room, &old.id)?;
-    }
-    let Some(id) = id else { return Ok(()) };
+    let Some(id) = id else {
+        return view.post.as_ref().map_or(Ok(()), |post| transaction.forget_post(room, post));
+    };
     let post = Post {
         id: id.to_owned(),
         subject: subject_key(&view.message),
@@ -143,29 +143,58 @@ pub fn note_shown(
     transaction.save_post(room, &post)
 }
 
-/// Whether an edit will say all that this message would, or it is a stub whose post is gone.
+/// Whether an edit says all that this message would, or it is a stub whose post is gone.
 pub fn is_needless(store: &Store, channel: &Channel, message: &OutboxMessage) -> Result<bool> {
     if message.key.starts_with(EDIT_OF) {
         return Ok(edited_post(store, channel, message)?.is_none());
     }
-    let Some(room) = room(channel) else { return Ok(false) };
-    let notice = &message.notice;
-    if !matches!(notice.event, Topic::Incident | Topic::Recovery) || message.cause.is_summary() {
-        return Ok(false);
+    let posts = earlier_posts(store, channel, message)?;
+    Ok(posts.is_some_and(|posts| {
+        posts.iter().all(|(incident, post)| {
+            if incident.is_open() {
+                !must_alert(message, incident, post)
+            } else {
+                post.shown.is_final
+            }
+        })
+    }))
+}
+
+/// News of an end waits for the edit that shows it, so that it is still sent if that fails.
+pub fn awaits_edit(store: &Store, channel: &Channel, message: &OutboxMessage) -> Result<bool> {
+    let posts = earlier_posts(store, channel, message)?;
+    Ok(posts.is_some_and(|posts| posts.iter().all(|(incident, _)| !incident.is_open())))
+}
+
+fn must_alert(message: &OutboxMessage, incident: &Incident, post: &Post) -> bool {
+    let severity = message.notice.severity;
+    let silence = incident.disposition.silence.as_ref();
+    !message.cause.is_repeat()
+        || severity > post.message.notice.severity
+        || silence.is_some_and(|silence| silence.until > post.posted)
+        || (severity == Severity::Critical && message.time >= post.message.time + POST_AGAIN_AFTER)
+}
+
+/// The latest post of each incident that the message tells of. None unless each has its own.
+fn earlier_posts(
+    store: &Store,
+    channel: &Channel,
+    message: &OutboxMessage,
+) -> Result<Option<Vec<(Incident, Post)>>> {
+    let Some(room) = room(channel) else { return Ok(None) };
+    if !matches!(message.notice.event, Topic::Incident | Topic::Recovery)
+        || message.cause.is_summary()
+    {
+        return Ok(None);
     }
-    let incidents = leading_incidents(store, message)?;
-    for incident in &incidents {
+    let mut posts = Vec::new();
+    for incident in leading_incidents(store, message)? {
         let Some(post) = store.latest_post_about(room, &incident_key(incident.id))? else {
-            return Ok(false);
+            return Ok(None);
         };
-        let is_reminder = notice.severity == Severity::Critical
-            && message.time >= post.message.time + POST_AGAIN_AFTER;
-        let must_alert = notice.severity > post.message.notice.severity || is_reminder;
-        if incident.is_open() && (must_alert || post.shown.is_final) {
-            return Ok(false);
-        }
+        posts.push((incident, post));
     }
-    Ok(!incidents.is_empty())
+    Ok(Some(posts).filter(|posts| !posts.is_empty()))
 }
 
 fn edited_post(store: &Store, channel: &Channel, stub: &OutboxMessage) -> Result<Option<Post>> {

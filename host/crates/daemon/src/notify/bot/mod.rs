@@ -13,7 +13,7 @@ use picket_config::Channel;
 use picket_store::Room;
 
 pub use self::api::{CHECK_TOKEN, DiscordApi, private_reply};
-pub use self::edits::{Editor, is_needless, note_shown, view_for};
+pub use self::edits::{Editor, awaits_edit, is_needless, note_shown, view_for};
 pub use self::view::{Button, Subject, View};
 pub use self::wording::fitted_block;
 

@@ -7,7 +7,7 @@ use picket_core::incident::Incident;
 use picket_core::notice::{Cause, Topic};
 use picket_core::outbox::{OutboxMessage, Post, Shown};
 use picket_core::time::Millis;
-use picket_executor::{is_for_terminal, shows_whole_command};
+use picket_executor::{shorten_for_buttons, shows_whole_command, stop_asking};
 use picket_store::Store;
 use serde_json::{Value, json};
 
@@ -177,9 +177,12 @@ impl View {
         match &self.subject {
             Subject::Incidents(incidents) if self.post.is_some() && is_about_one(&message) => {
                 let consequences = store.worst_consequences(incidents[0].id, MAX_CONSEQUENCES)?;
-                let (cause, notice) = incidents[0].first_notice(&consequences, now);
-                let fresh = message::write(&notice, cause, now, &config.redactor)?;
+                let notice = incidents[0].current_notice(&consequences, now);
+                let fresh = message::write(&notice, message.cause, now, &config.redactor)?;
                 message = OutboxMessage { link: message.link, ..fresh };
+            }
+            Subject::Approval(action) if action.state != State::Pending => {
+                stop_asking(&mut message.notice);
             }
             Subject::Replaced => {
                 message.notice.details.clear();
@@ -187,8 +190,7 @@ impl View {
             }
             _ => {}
         }
-        let is_for_terminal = self.buttons.is_empty() && self.heading.is_empty();
-        let shown = if is_for_terminal {
+        let shown = if self.buttons.is_empty() {
             message::masked_again(&message, &config.redactor)
         } else {
             as_shown(&message, config)
@@ -254,11 +256,11 @@ fn subject(store: &Store, message: &OutboxMessage) -> Result<Subject> {
     Ok(if incidents.is_empty() { Subject::Forgotten } else { Subject::Incidents(incidents) })
 }
 
-/// Buttons, or the heading, take the place of the commands that would answer an approval.
+/// As it is shown above buttons.
 fn as_shown(message: &OutboxMessage, config: &Config) -> OutboxMessage {
     let mut shown = message::masked_again(message, &config.redactor);
     if shown.notice.event == Topic::Approval {
-        shown.notice.details.retain(|paragraph| !is_for_terminal(paragraph));
+        shorten_for_buttons(&mut shown.notice);
     }
     shown
 }

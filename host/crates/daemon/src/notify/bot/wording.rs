@@ -47,8 +47,8 @@ pub fn heading(subject: &Subject, now: Millis) -> String {
 
 pub fn not_whole(action: i64) -> String {
     format!(
-        "Approval needed. The command is masked or cut here, so there is no Approve button. Read \
-         it in the dashboard, or run `picket approvals` and `picket approve {action}`."
+        "The command cannot be shown here exactly as it would run, so there is no Approve button. \
+         Read it in the dashboard, or run `picket approvals` and `picket approve {action}`."
     )
 }
 

@@ -1,6 +1,8 @@
 //! How often a bot posts and edits, over hours.
 
 use picket_core::finding::Finding;
+use picket_core::incident::{Handling, Lifecycle};
+use picket_core::principal::Principal;
 use picket_core::time::{HOUR, MINUTE};
 use picket_store::Changes;
 
@@ -24,6 +26,14 @@ impl Bench {
         let finding = Finding::bare("p".into(), rule.into(), severity, format!("{rule} failed"));
         changes.findings.add("rp", finding, self.now);
         self.outbox.store.commit(&changes, self.now).unwrap();
+    }
+
+    fn handle(&mut self, handling: Handling) {
+        let now = self.now;
+        let handled = self.outbox.store.transaction(|transaction| {
+            Lifecycle::new(transaction, now).handle(1, handling, &Principal::PICKET)
+        });
+        handled.unwrap();
     }
 
     /// Lets this time pass in steps of two seconds, with Discord taking everything.
@@ -104,4 +114,53 @@ fn the_counts_of_many_incidents_hold_up_no_new_one() {
         sent.iter().filter(|one| (first.time..first.time + MINUTE).contains(&one.time)).count()
     });
     assert!(most.max() < Some(20));
+}
+
+#[test]
+fn an_error_that_outlasts_its_silence_is_posted_again() {
+    let mut bench = Bench::of_bot();
+    let mut sent = Vec::new();
+    for minute in 0..75 {
+        bench.open_incident("r", Severity::Error);
+        bench.run_bot(MINUTE, &mut sent);
+        if minute == 0 {
+            let silence = Handling::SilenceUntil(bench.now + HOUR);
+            bench.handle(silence);
+        }
+    }
+    let [first, second] = posts(&sent)[..] else { panic!("{:?}", posts(&sent)) };
+    assert!(second.time > first.time + HOUR && second.text.contains("Still going on"));
+}
+
+#[test]
+fn news_that_is_more_than_a_count_is_posted_however_soon_it_comes() {
+    for (is_repeat, expected) in [(true, 1), (false, 2)] {
+        let mut bench = Bench::of_bot();
+        let mut sent = Vec::new();
+        bench.open_incident("r", Severity::Critical);
+        bench.run_bot(MINUTE, &mut sent);
+        let incident = bench.outbox.store.incident(1).unwrap().unwrap();
+        let (_, notice) = incident.first_notice(&[], bench.now);
+        let cause =
+            Cause::Incident { id: 1, rule: None, others: vec![], likeness: None, is_repeat };
+        bench.post(cause, notice);
+        bench.run_bot(MINUTE, &mut sent);
+        assert_eq!(posts(&sent).len(), expected);
+    }
+}
+
+#[test]
+fn an_edit_that_is_put_off_holds_up_nothing_and_is_made_later() {
+    let mut bench = Bench::of_bot();
+    let mut sent = Vec::new();
+    bench.open_incident("old", Severity::Error);
+    bench.run_bot(MINUTE, &mut sent);
+    bench.handle(Handling::Resolve);
+    let edit = bench.round().deliveries.remove(0);
+    bench.answer(&edit, &DeliveryOutcome::PutOff(20_000));
+    bench.open_incident("new", Severity::Warning);
+    bench.run_bot(MINUTE, &mut sent);
+    let [_, new, ended] = &sent[..] else { panic!("{sent:?}") };
+    assert!(new.text.contains("new failed") && ended.is_edit, "{sent:?}");
+    assert!(ended.text.contains("ALL CLEAR on rp: Resolved: old failed"), "{ended:?}");
 }

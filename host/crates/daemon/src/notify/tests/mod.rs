@@ -51,7 +51,7 @@ fn notice(target: &str, title: &str) -> Notice {
 }
 
 fn of_rule(rule: Option<String>) -> Cause {
-    Cause::Incident { id: 0, rule, others: Vec::new(), likeness: None }
+    Cause::Incident { id: 0, rule, others: Vec::new(), likeness: None, is_repeat: false }
 }
 
 fn down() -> DeliveryOutcome {

@@ -78,7 +78,8 @@ fn a_starts_summary_pages_for_each_open_critical_in_it() {
     let mut bench = Bench::paging();
     bench.fail(&[Severity::Critical, Severity::Error, Severity::Critical]);
     let rule = Some(Cause::SUMMARY.to_owned());
-    let cause = Cause::Incident { id: 1, rule, others: vec![2, 3, 99], likeness: None };
+    let cause =
+        Cause::Incident { id: 1, rule, others: vec![2, 3, 99], likeness: None, is_repeat: false };
     let summary = Notice { event: Topic::Boot, severity: Severity::Critical, ..notice("rp", "") };
     bench.post(cause, summary);
     bench.run(5000, &TAKEN);
