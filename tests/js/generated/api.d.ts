@@ -131,6 +131,100 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/actions/{id}/dismiss": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say that its unknown outcome has been looked into */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: number;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Action"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/actions/{id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask for its inverse, once; a refusal is a 200 */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: number;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Action"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/activity": {
         parameters: {
             query?: never;
@@ -807,6 +901,86 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/folder-check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The latest full check of a target's folder */
+        get: {
+            parameters: {
+                query: {
+                    target: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["FolderCheck"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        /** Check a target's folder again */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["FolderCheckRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["FolderCheck"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/history": {
         parameters: {
             query?: never;
@@ -814,11 +988,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Recent health samples */
+        /** Health samples over time */
         get: {
             parameters: {
                 query?: {
                     target?: string;
+                    within?: string;
                 };
                 header?: never;
                 path?: never;
@@ -868,13 +1043,17 @@ export interface paths {
                     before?: number;
                     caused_by?: number;
                     consequences?: boolean;
+                    cursor?: string;
                     limit?: number;
-                    min_severity?: components["schemas"]["Severity"] | null;
+                    min_severity?: components["schemas"]["Severity"];
+                    order?: components["schemas"]["IncidentOrder"];
                     q?: string;
                     resolved?: boolean;
+                    rule?: string;
                     since?: string;
-                    state?: string;
+                    state?: components["schemas"]["IncidentState"];
                     target?: string;
+                    total?: boolean;
                 };
                 header?: never;
                 path?: never;
@@ -998,6 +1177,88 @@ export interface paths {
                 };
             };
         };
+        /** Take that back */
+        delete: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: number;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Incident"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/fix": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask for one of its story's fixes; a refusal is a 200 */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: number;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["FixRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Action"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
         delete?: never;
         options?: never;
         head?: never;
@@ -1096,6 +1357,53 @@ export interface paths {
                 };
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incidents/{id}/story": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What led to it, and what was done */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: number;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Story"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1958,7 +2266,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Open incidents, sources, connectors and packs */
+        /** How each target is doing, and what needs a person */
         get: {
             parameters: {
                 query?: never;
@@ -2306,6 +2614,54 @@ export interface paths {
                 };
             };
         };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Boots, outages and changes, newest first */
+        get: {
+            parameters: {
+                query?: {
+                    target?: string;
+                    within?: string;
+                };
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Timeline"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2670,7 +3026,7 @@ export interface paths {
         get?: never;
         put?: never;
         post?: never;
-        /** End its process group */
+        /** End its process group, and forget it */
         delete: {
             parameters: {
                 query?: never;
@@ -2801,6 +3157,53 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/watches/{id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End its process group, and keep it */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Watch"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/metrics": {
         parameters: {
             query?: never;
@@ -2876,8 +3279,15 @@ export interface components {
             reason: string;
             /** Format: uint64 */
             repeats: number;
-            state: string;
+            state: components["schemas"]["ActionState"];
             target: string;
+            /** @description What would take it back, for as long as that is on offer. */
+            undo: components["schemas"]["Offer"] | null;
+            /**
+             * Format: int64
+             * @description The action that it takes back.
+             */
+            undoes: number | null;
             /** Format: date-time */
             updated: string;
             via: string;
@@ -2895,6 +3305,8 @@ export interface components {
         Actions: {
             actions: components["schemas"]["Action"][];
         };
+        /** @enum {string} */
+        ActionState: "pending" | "queued" | "running" | "verifying" | "done" | "verified" | "unverified" | "failed" | "unknown" | "refused" | "skipped" | "escalated" | "dry-run";
         Activity: {
             /** @description Findings in each step. The last step is still going on. */
             counts: number[];
@@ -2943,8 +3355,15 @@ export interface components {
             reason: string;
             /** Format: uint64 */
             repeats: number;
-            state: string;
+            state: components["schemas"]["ActionState"];
             target: string;
+            /** @description What would take it back, for as long as that is on offer. */
+            undo: components["schemas"]["Offer"] | null;
+            /**
+             * Format: int64
+             * @description The action that it takes back.
+             */
+            undoes: number | null;
             /** Format: date-time */
             updated: string;
             via: string;
@@ -3004,11 +3423,13 @@ export interface components {
              */
             number: number;
             /** @description `ok`, `error`, `timeout`, `stalled`, `interrupted` or `killed`. None while it runs. */
-            outcome: string | null;
+            outcome: components["schemas"]["AttemptOutcome"] | null;
             reason: string;
             /** Format: date-time */
             started: string;
         };
+        /** @enum {string} */
+        AttemptOutcome: "ok" | "error" | "timeout" | "stalled" | "interrupted" | "killed";
         Audit: {
             entries: components["schemas"]["AuditEntry"][];
         };
@@ -3019,13 +3440,13 @@ export interface components {
             /** @description Who or what took this step: a user's name, `operator`, `picket`, or another origin. */
             actor: string;
             /** @description How that reached Picket, such as `token` or `dashboard`. */
-            actor_via: string;
+            actor_via: components["schemas"]["Via"];
             args: {
                 [key: string]: string;
             };
             class: components["schemas"]["Class"] | null;
             command: string;
-            event: string;
+            event: components["schemas"]["AuditEvent"];
             /** Format: int64 */
             id: number;
             /** Format: int64 */
@@ -3042,8 +3463,17 @@ export interface components {
             target: string;
             /** Format: date-time */
             time: string;
+            /**
+             * Format: int64
+             * @description The action that it takes back.
+             */
+            undoes: number | null;
             via: string;
         };
+        /** @enum {string} */
+        AuditEvent: "pending" | "queued" | "running" | "verifying" | "done" | "verified" | "unverified" | "failed" | "unknown" | "refused" | "skipped" | "escalated" | "dry-run" | "approved" | "intent" | "dismissed";
+        /** @enum {string} */
+        CallOutcome: "waiting" | "answered" | "invalid" | "refused" | "cut-off" | "unreachable" | "failed" | "abandoned";
         Channel: {
             kind: string;
             /** Format: date-time */
@@ -3054,52 +3484,81 @@ export interface components {
             rejected: number;
             /** Format: uint64 */
             shed: number;
-            state: string;
+            state: components["schemas"]["ChannelState"];
             /** Format: uint32 */
             waiting: number;
         };
+        /** @enum {string} */
+        ChannelState: "untried" | "ok" | "retrying" | "rejecting" | "refused" | "gone";
         /** @enum {string} */
         Class: "safe" | "risky";
         Cluster: {
             answer: components["schemas"]["ModelAnswer"] | null;
             /** Format: uint64 */
             count: number;
+            /** @description The rule that was last drafted for a person to accept. A rule for noise is never one. */
             draft: components["schemas"]["Draft"] | null;
             examples: string[];
             /** Format: date-time */
             first_seen: string;
             /** Format: uint64 */
             id: number;
-            /** @description `unasked`, `asking`, `answered` or `unanswered`. */
-            inquiry: string;
+            inquiry: components["schemas"]["Inquiry"];
             /** Format: date-time */
             last_seen: string;
-            /** @description Why the last call gave no answer. */
+            /** @description Why the last call gave no answer. An earlier `answer` stays. */
             note: string | null;
+            /** @description The rule that accepting the draft, or marking it as noise, put in the packs folder. */
+            rule: components["schemas"]["ClusterRule"] | null;
             severity: components["schemas"]["Severity"];
-            /** @description `open`, `noise` or `learned`. */
-            state: string;
+            state: components["schemas"]["ClusterState"];
             targets: string[];
             template: string;
+            /** @description Why marking it as noise made no rule, so that its lines still raise incidents. */
+            why_no_rule: string | null;
+        };
+        ClusterRule: {
+            id: string;
+            /**
+             * Format: uint64
+             * @description How many retained lines it matched when it was made.
+             */
+            matched: number;
+            /** @description It only keeps the lines from counting as failures. */
+            noise: boolean;
+            pattern: string;
+            /** @description Why it is not. */
+            problem: string | null;
+            /** @description It is at work now, on each target that has had these lines. */
+            running: boolean;
         };
         Clusters: {
             clusters: components["schemas"]["Cluster"][];
         };
+        /** @enum {string} */
+        ClusterState: "open" | "noise" | "learned";
+        /**
+         * @description The worst come first. Only `well` is good news.
+         * @enum {string}
+         */
+        Condition: "critical" | "failing" | "unknown" | "warning" | "stopped" | "starting" | "maintenance" | "well";
         Connector: {
             error: string | null;
             metrics: {
                 [key: string]: number;
             };
             name: string;
-            state: string;
+            state: components["schemas"]["ConnectorState"];
             target: string;
         };
+        /** @enum {string} */
+        ConnectorState: "connecting" | "up" | "down" | "absent";
         /** @description Who made a decision. */
         Decider: {
             /** @description A user's name, or such as `operator`. */
             actor: string;
             /** @description Such as `token` or `dashboard`. */
-            via: string;
+            via: components["schemas"]["Via"];
         };
         Diagnostic: {
             file: string | null;
@@ -3179,6 +3638,81 @@ export interface components {
          * @enum {string}
          */
         Fate: "hit" | "hidden" | "disabled" | "counted" | "waiting" | "cleared" | "ignored" | "excluded" | "unused" | "fault";
+        /** @description What a finding and an incident both tell. */
+        Finding: {
+            actions: components["schemas"]["Proposal"][];
+            advice: string | null;
+            cause: string | null;
+            evidence: components["schemas"]["Evidence"][];
+            fallback: boolean;
+            fields: {
+                [key: string]: string;
+            };
+            /** Format: uint64 */
+            first_line: number | null;
+            key: string;
+            /** Format: uint64 */
+            last_line: number | null;
+            /** Format: uint64 */
+            line: number | null;
+            pack: string;
+            rule: string;
+            severity: components["schemas"]["Severity"];
+            source: string;
+            stream: string | null;
+            summary: string;
+            title: string;
+            worth_retrying: boolean | null;
+        };
+        /** @description An action that the incident's rule proposed, or that was tried for it. */
+        Fix: {
+            /**
+             * Format: int64
+             * @description The latest action that asked for the same.
+             */
+            action: number | null;
+            args: {
+                [key: string]: string;
+            };
+            caution: string | null;
+            class: components["schemas"]["Class"];
+            command: string;
+            /** @description Send it to ask for this fix. It works once. Null if there is an objection. */
+            digest: string | null;
+            kind: string;
+            /** @description Why the caller cannot ask for it now. */
+            objection: string | null;
+            reason: string;
+        };
+        FixRequest: {
+            /** @description That of one of the story's `fixes`. */
+            digest: string;
+        };
+        FolderCheck: {
+            latest: components["schemas"]["FolderReport"] | null;
+            /** @description Null if the target has no `root`, and so cannot be checked. */
+            root: string | null;
+            /** @description A check is under way, and `latest` is the one before it. */
+            running: boolean;
+            target: string;
+        };
+        FolderCheckRequest: {
+            target: string;
+        };
+        FolderReport: {
+            /** Format: date-time */
+            began: string;
+            /** Format: uint64 */
+            count: number;
+            /** Format: uint64 */
+            duration_ms: number;
+            /** @description The worst 200. */
+            findings: components["schemas"]["Finding"][];
+            /** @description Why the folder, or a part of it, was not checked. With any, a `count` of 0 is no good news. */
+            gaps: string[];
+        };
+        /** @enum {string} */
+        Grade: "ok" | "warning" | "failed";
         /** @description As much of an incident as a line in a list shows. */
         Headline: {
             /**
@@ -3206,13 +3740,12 @@ export interface components {
             /** Format: date-time */
             resolved_at: string | null;
             /** @description What ended it: `recovery`, `action`, `quiet` or `person`. */
-            resolved_by: string | null;
+            resolved_by: components["schemas"]["Resolution"] | null;
             rule: string;
             severity: components["schemas"]["Severity"];
             /** Format: date-time */
             silenced_until: string | null;
-            /** @description `open`, `acknowledged`, `silenced` or `resolved`. */
-            state: string;
+            state: components["schemas"]["IncidentState"];
             summary: string;
             target: string;
         };
@@ -3222,10 +3755,18 @@ export interface components {
             /** Format: date-time */
             last_delivery: string | null;
             /** @description `starting`, `ok`, `failing`, or `withheld` while Picket is not doing its job. */
-            state: string;
+            state: components["schemas"]["HeartbeatState"];
         };
+        /** @enum {string} */
+        HeartbeatState: "starting" | "ok" | "failing" | "withheld";
         History: {
             series: components["schemas"]["Series"][];
+            /**
+             * Format: uint64
+             * @description With `within`, each point is the highest reading in a step of this length. A step with no
+             *     reading has no point.
+             */
+            step_ms: number | null;
         };
         /** @description Who is asking. */
         Identity: {
@@ -3295,7 +3836,7 @@ export interface components {
             /** Format: date-time */
             resolved_at: string | null;
             /** @description What ended it: `recovery`, `action`, `quiet` or `person`. */
-            resolved_by: string | null;
+            resolved_by: components["schemas"]["Resolution"] | null;
             /** @description The resources that its findings named, 200 at most. */
             resources: string[];
             rule: string;
@@ -3303,14 +3844,18 @@ export interface components {
             /** Format: date-time */
             silenced_until: string | null;
             source: string;
-            /** @description `open`, `acknowledged`, `silenced` or `resolved`. */
-            state: string;
+            state: components["schemas"]["IncidentState"];
             stream: string | null;
             summary: string;
             target: string;
             title: string;
             worth_retrying: boolean | null;
         };
+        /**
+         * @description The latest come first in both.
+         * @enum {string}
+         */
+        IncidentOrder: "first-seen" | "last-seen";
         /** @description Consequences are only listed under their causes, and are in neither count. */
         IncidentOverview: {
             /** @description The last 3 that ended within a day. */
@@ -3330,7 +3875,18 @@ export interface components {
         };
         Incidents: {
             incidents: components["schemas"]["Incident"][];
+            /** @description The `cursor` of the next page, if there is one. */
+            next: string | null;
+            /**
+             * Format: uint
+             * @description How many fit, on all pages together. Null unless it was asked for.
+             */
+            total: number | null;
         };
+        /** @enum {string} */
+        IncidentState: "open" | "acknowledged" | "silenced" | "resolved";
+        /** @enum {string} */
+        Inquiry: "unasked" | "asking" | "answered" | "unanswered";
         /** @description It lets one person choose the user's password. */
         Invitation: {
             has_password: boolean;
@@ -3472,7 +4028,7 @@ export interface components {
             /** Format: uint32 */
             input_tokens: number | null;
             model: string;
-            outcome: string;
+            outcome: components["schemas"]["CallOutcome"];
             /** Format: uint32 */
             output_tokens: number | null;
             purpose: string;
@@ -3521,11 +4077,40 @@ export interface components {
         Mutes: {
             mutes: components["schemas"]["Mute"][];
         };
+        Need: {
+            /** Format: int64 */
+            action: number | null;
+            /** @description The cause, or what to do. */
+            detail: string | null;
+            /** Format: int64 */
+            incident: number | null;
+            /** @description It stays the same for as long as this is listed, and no other has it. */
+            key: string;
+            kind: components["schemas"]["NeedKind"];
+            severity: components["schemas"]["Severity"];
+            /** Format: date-time */
+            since: string | null;
+            /** @description A target, or `watch/ID`. Null for what concerns Picket itself. */
+            target: string | null;
+            title: string;
+        };
+        /** @enum {string} */
+        NeedKind: "incident" | "approval" | "escalation" | "unknown-outcome" | "connector" | "log" | "watch" | "pack" | "error" | "channel" | "heartbeat";
         /** @description One of an incident's findings. */
         Occurrence: {
             evidence: components["schemas"]["Evidence"][];
             severity: components["schemas"]["Severity"];
             summary: string;
+        };
+        /** @description An action that a person can ask for without naming it. It meets the gate like any other. */
+        Offer: {
+            args: {
+                [key: string]: string;
+            };
+            caution: string | null;
+            class: components["schemas"]["Class"];
+            command: string;
+            kind: string;
         };
         Pack: {
             /** Format: uint64 */
@@ -3555,10 +4140,16 @@ export interface components {
             shed: number;
             /** @description The targets on which it is in the slow lane, and so runs behind the other packs. */
             slow_on: string[];
-            state: string;
+            state: components["schemas"]["PackState"];
             trusted: boolean;
             version: string;
         };
+        PacksFolder: {
+            exists: boolean;
+            path: string;
+        };
+        /** @enum {string} */
+        PackState: "running" | "quarantined";
         Parameter: {
             default: string | null;
             name: string;
@@ -3568,13 +4159,14 @@ export interface components {
             password: string;
         };
         Phase: {
-            /** @description `starting`, `running` or `stopping`. */
-            name: string;
+            name: components["schemas"]["PhaseName"];
             /** @description Such as "stopped by Ana". It may be empty. */
             note: string;
             /** Format: date-time */
             since: string;
         };
+        /** @enum {string} */
+        PhaseName: "starting" | "running" | "stopping";
         Players: {
             /** Format: date-time */
             as_of: string;
@@ -3599,12 +4191,15 @@ export interface components {
              */
             every_ms: number | null;
             granted: boolean;
-            /** @description `files`, `http`, `tcp`, `certificate`, `query` or `command`. */
-            kind: string;
+            kind: components["schemas"]["ProbeKind"];
             name: string;
             /** @description What a `[[grant]]` lists in `probes` to allow it. */
             right: string;
         };
+        /** @enum {string} */
+        ProbeKind: "files" | "http" | "tcp" | "certificate" | "query" | "command";
+        /** @enum {string} */
+        ProbeOutcome: "answered" | "missing" | "failed" | "unavailable";
         /** @description The questions of one probe about one subject that ended in the same way. */
         ProbeUse: {
             /** Format: uint64 */
@@ -3615,8 +4210,7 @@ export interface components {
             first: string;
             /** Format: date-time */
             last: string;
-            /** @description `answered`, `missing`, `failed` or `unavailable`. */
-            outcome: string;
+            outcome: components["schemas"]["ProbeOutcome"];
             pack: string;
             probe: string;
             /** @description What was done, such as `read server.cfg`. */
@@ -3636,9 +4230,15 @@ export interface components {
             kind: string;
             reason: string;
         };
+        /** @enum {string} */
+        QuestionKind: "text" | "lines" | "secret" | "choice" | "switch";
         Refusal: {
             error: string;
+            /** @description With a 401, why the session that was shown has ended, if Picket still knows. */
+            session?: components["schemas"]["SessionEnd"] | null;
         };
+        /** @enum {string} */
+        Resolution: "recovery" | "action" | "quiet" | "person";
         RightsRequest: {
             role: components["schemas"]["UserRole"];
             /** @description Left out, it means all. */
@@ -3660,9 +4260,10 @@ export interface components {
             expires: string;
             token: string;
         };
+        /** @enum {string} */
+        SessionEnd: "expired" | "signed-out" | "displaced" | "password-reset" | "user-removed";
         SetupCheck: {
-            /** @description `ok`, `warning` or `failed`. */
-            grade: string;
+            grade: components["schemas"]["Grade"];
             hint: string | null;
             message: string;
         };
@@ -3700,7 +4301,7 @@ export interface components {
             help: string;
             key: string;
             /** @description `text`, `lines`, `secret`, `choice`, or `switch`, which takes `yes` or `no`. */
-            kind: string;
+            kind: components["schemas"]["QuestionKind"];
             label: string;
             optional: boolean;
             when: components["schemas"]["SetupCondition"][];
@@ -3791,10 +4392,21 @@ export interface components {
              * @default null
              */
             note: string | null;
-            state: string;
+            state: components["schemas"]["SourceState"];
             target: string;
         };
+        SourceLine: {
+            /** @description From the target's `root`. */
+            file: string;
+            /** Format: uint64 */
+            line: number | null;
+            text: string;
+        };
+        /** @enum {string} */
+        SourceState: "starting" | "reading" | "waiting" | "failing";
         Status: {
+            /** @description Something is watched, all of it is known to be well, and nothing needs a person. */
+            all_well: boolean;
             /**
              * Format: uint
              * @description How many approvals are waiting.
@@ -3804,6 +4416,8 @@ export interface components {
             /** @description False while the audit cannot be written. */
             can_act: boolean;
             channels: components["schemas"]["Channel"][];
+            /** @description One for each target, the worst first. */
+            conditions: components["schemas"]["TargetCondition"][];
             connectors: components["schemas"]["Connector"][];
             dry_run: string[];
             errors: components["schemas"]["Diagnostic"][];
@@ -3818,7 +4432,16 @@ export interface components {
              * @description How many mutes there are.
              */
             mutes: number;
+            /** @description What needs a person now, the most pressing first. */
+            needs: components["schemas"]["Need"][];
+            /**
+             * Format: uint
+             * @description How many more incidents and unknown outcomes do.
+             */
+            needs_left_out: number;
             packs: components["schemas"]["Pack"][];
+            /** @description Null for a user who is limited to targets. */
+            packs_folder: components["schemas"]["PacksFolder"] | null;
             public_url: string | null;
             ready: boolean;
             /**
@@ -3843,6 +4466,42 @@ export interface components {
             subject: string;
             target: string;
         };
+        Story: {
+            acknowledged_by: components["schemas"]["Decider"] | null;
+            /** @description The latest 100 that were asked for on its account, newest first. */
+            actions: components["schemas"]["Action"][];
+            /** @description Its findings over time, for at least the last hour and at most the last 7 days. */
+            activity: components["schemas"]["Activity"];
+            /** @description The last 20 changes to its target in the 30 minutes before it began, newest first. */
+            before: components["schemas"]["TimelineEntry"][];
+            /** @description The incident that explains it. */
+            cause: components["schemas"]["Headline"] | null;
+            /** @description The person who resolved it, if one did. */
+            closed_by: components["schemas"]["Decider"] | null;
+            /** Format: uint */
+            consequence_count: number;
+            /** @description The worst 20 of those that it explains. */
+            consequences: components["schemas"]["Headline"][];
+            /** @description Empty once it has ended. */
+            fixes: components["schemas"]["Fix"][];
+            incident: components["schemas"]["Incident"];
+            silenced_by: components["schemas"]["Decider"] | null;
+            /** @description What its pack quoted from files under the target's `root`. */
+            source_lines: components["schemas"]["SourceLine"][];
+        };
+        TargetCondition: {
+            condition: components["schemas"]["Condition"];
+            /** @description The incident that the reason comes from, which may be acknowledged, silenced or muted. */
+            incident: components["schemas"]["Headline"] | null;
+            /**
+             * Format: uint
+             * @description How many of its warnings, errors and criticals have not ended, without consequences.
+             */
+            open: number;
+            /** @description One line. It may quote a log. */
+            reason: string;
+            target: string;
+        };
         TargetState: {
             maintenance: components["schemas"]["Maintenance"] | null;
             /** @description Null until a pack has reported one. */
@@ -3863,6 +4522,12 @@ export interface components {
             /** Format: int64 */
             id: number;
             label: string;
+            /**
+             * Format: uint
+             * @description What `attempts` can come to. It grows when a person retries a task that has ended.
+             * @default 0
+             */
+            max_attempts: number;
             /** Format: date-time */
             next_attempt: string | null;
             note: string;
@@ -3872,7 +4537,7 @@ export interface components {
             retries: number;
             /** @description An outside task's own id. */
             run: string | null;
-            state: string;
+            state: components["schemas"]["TaskState"];
             /** @description Under which its lines are kept. */
             target: string;
             /** Format: date-time */
@@ -3949,6 +4614,8 @@ export interface components {
         Tasks: {
             tasks: components["schemas"]["Task"][];
         };
+        /** @enum {string} */
+        TaskState: "pending" | "running" | "completed" | "failed" | "timeout" | "scheduled" | "killed" | "abandoned";
         TestRequest: {
             answers: {
                 [key: string]: string;
@@ -3961,6 +4628,40 @@ export interface components {
             expires: string;
             ticket: string;
         };
+        Timeline: {
+            /** @description Older entries were left out. */
+            cut: boolean;
+            /** Format: date-time */
+            end: string;
+            /** @description Newest first, and 500 at most. An outage may have begun before `start`. */
+            entries: components["schemas"]["TimelineEntry"][];
+            /** Format: date-time */
+            start: string;
+        };
+        TimelineEntry: {
+            /** Format: int64 */
+            action: number | null;
+            /**
+             * Format: date-time
+             * @description For an outage that is over.
+             */
+            ended: string | null;
+            /**
+             * Format: int64
+             * @description The outage or the note itself, or the incident that an action was for.
+             */
+            incident: number | null;
+            kind: components["schemas"]["TimelineKind"];
+            /** @description For an outage or a note. */
+            severity: components["schemas"]["Severity"] | null;
+            /** @description One line. It may quote a log. */
+            summary: string;
+            target: string;
+            /** Format: date-time */
+            time: string;
+        };
+        /** @enum {string} */
+        TimelineKind: "starting" | "running" | "stopping" | "outage" | "maintenance" | "action" | "resources" | "note" | "config" | "pack" | "picket";
         Trigger: {
             /** Format: uint64 */
             line: number;
@@ -4001,13 +4702,12 @@ export interface components {
             /** Format: date-time */
             resolved_at: string | null;
             /** @description What ended it: `recovery`, `action`, `quiet` or `person`. */
-            resolved_by: string | null;
+            resolved_by: components["schemas"]["Resolution"] | null;
             rule: string;
             severity: components["schemas"]["Severity"];
             /** Format: date-time */
             silenced_until: string | null;
-            /** @description `open`, `acknowledged`, `silenced` or `resolved`. */
-            state: string;
+            state: components["schemas"]["IncidentState"];
             summary: string;
             target: string;
         };
@@ -4070,6 +4770,8 @@ export interface components {
         };
         /** @enum {string} */
         Verdict: "run" | "dry-run" | "ask" | "escalate" | "refuse" | "skip" | "wait";
+        /** @enum {string} */
+        Via: "token" | "dashboard" | "discord" | "daemon" | "unknown";
         Watch: {
             /**
              * Format: int64
@@ -4092,8 +4794,12 @@ export interface components {
             session_key: string | null;
             /** Format: date-time */
             started: string | null;
-            /** @description `pending`, `running` or `exited`. */
-            state: string;
+            state: components["schemas"]["WatchState"];
+            /**
+             * @description It was told to stop, and is kept until it is restarted or unwatched.
+             * @default false
+             */
+            stopped: boolean;
             /** @description Under which its lines and incidents are kept. */
             target: string;
         };
@@ -4163,6 +4869,8 @@ export interface components {
             watch: components["schemas"]["Watch"];
         };
         /** @enum {string} */
+        WatchState: "pending" | "running" | "exited";
+        /** @enum {string} */
         Whole: "rule" | "resource";
     };
     responses: never;
@@ -4174,6 +4882,7 @@ export interface components {
 export type Action = components['schemas']['Action'];
 export type ActionRequest = components['schemas']['ActionRequest'];
 export type Actions = components['schemas']['Actions'];
+export type ActionState = components['schemas']['ActionState'];
 export type Activity = components['schemas']['Activity'];
 export type AnswerRequest = components['schemas']['AnswerRequest'];
 export type Approval = components['schemas']['Approval'];
@@ -4181,13 +4890,21 @@ export type Approvals = components['schemas']['Approvals'];
 export type AskEvent = components['schemas']['AskEvent'];
 export type AskRequest = components['schemas']['AskRequest'];
 export type Attempt = components['schemas']['Attempt'];
+export type AttemptOutcome = components['schemas']['AttemptOutcome'];
 export type Audit = components['schemas']['Audit'];
 export type AuditEntry = components['schemas']['AuditEntry'];
+export type AuditEvent = components['schemas']['AuditEvent'];
+export type CallOutcome = components['schemas']['CallOutcome'];
 export type Channel = components['schemas']['Channel'];
+export type ChannelState = components['schemas']['ChannelState'];
 export type Class = components['schemas']['Class'];
 export type Cluster = components['schemas']['Cluster'];
+export type ClusterRule = components['schemas']['ClusterRule'];
 export type Clusters = components['schemas']['Clusters'];
+export type ClusterState = components['schemas']['ClusterState'];
+export type Condition = components['schemas']['Condition'];
 export type Connector = components['schemas']['Connector'];
+export type ConnectorState = components['schemas']['ConnectorState'];
 export type Decider = components['schemas']['Decider'];
 export type Diagnostic = components['schemas']['Diagnostic'];
 export type Draft = components['schemas']['Draft'];
@@ -4196,13 +4913,24 @@ export type ExplainedDecision = components['schemas']['ExplainedDecision'];
 export type ExplainedFinding = components['schemas']['ExplainedFinding'];
 export type ExplainRequest = components['schemas']['ExplainRequest'];
 export type Fate = components['schemas']['Fate'];
+export type Finding = components['schemas']['Finding'];
+export type Fix = components['schemas']['Fix'];
+export type FixRequest = components['schemas']['FixRequest'];
+export type FolderCheck = components['schemas']['FolderCheck'];
+export type FolderCheckRequest = components['schemas']['FolderCheckRequest'];
+export type FolderReport = components['schemas']['FolderReport'];
+export type Grade = components['schemas']['Grade'];
 export type Headline = components['schemas']['Headline'];
 export type Heartbeat = components['schemas']['Heartbeat'];
+export type HeartbeatState = components['schemas']['HeartbeatState'];
 export type History = components['schemas']['History'];
 export type Identity = components['schemas']['Identity'];
 export type Incident = components['schemas']['Incident'];
+export type IncidentOrder = components['schemas']['IncidentOrder'];
 export type IncidentOverview = components['schemas']['IncidentOverview'];
 export type Incidents = components['schemas']['Incidents'];
+export type IncidentState = components['schemas']['IncidentState'];
+export type Inquiry = components['schemas']['Inquiry'];
 export type Invitation = components['schemas']['Invitation'];
 export type Kind = components['schemas']['Kind'];
 export type Kinds = components['schemas']['Kinds'];
@@ -4220,22 +4948,33 @@ export type ModelStatus = components['schemas']['ModelStatus'];
 export type Mute = components['schemas']['Mute'];
 export type MuteRequest = components['schemas']['MuteRequest'];
 export type Mutes = components['schemas']['Mutes'];
+export type Need = components['schemas']['Need'];
+export type NeedKind = components['schemas']['NeedKind'];
 export type Occurrence = components['schemas']['Occurrence'];
+export type Offer = components['schemas']['Offer'];
 export type Pack = components['schemas']['Pack'];
+export type PacksFolder = components['schemas']['PacksFolder'];
+export type PackState = components['schemas']['PackState'];
 export type Parameter = components['schemas']['Parameter'];
 export type PasswordRequest = components['schemas']['PasswordRequest'];
 export type Phase = components['schemas']['Phase'];
+export type PhaseName = components['schemas']['PhaseName'];
 export type Players = components['schemas']['Players'];
 export type Point = components['schemas']['Point'];
 export type Probe = components['schemas']['Probe'];
+export type ProbeKind = components['schemas']['ProbeKind'];
+export type ProbeOutcome = components['schemas']['ProbeOutcome'];
 export type ProbeUse = components['schemas']['ProbeUse'];
 export type ProbeUses = components['schemas']['ProbeUses'];
 export type Proposal = components['schemas']['Proposal'];
+export type QuestionKind = components['schemas']['QuestionKind'];
 export type Refusal = components['schemas']['Refusal'];
+export type Resolution = components['schemas']['Resolution'];
 export type RightsRequest = components['schemas']['RightsRequest'];
 export type SaveRequest = components['schemas']['SaveRequest'];
 export type Series = components['schemas']['Series'];
 export type Session = components['schemas']['Session'];
+export type SessionEnd = components['schemas']['SessionEnd'];
 export type SetupCheck = components['schemas']['SetupCheck'];
 export type SetupChoice = components['schemas']['SetupChoice'];
 export type SetupCondition = components['schemas']['SetupCondition'];
@@ -4252,15 +4991,23 @@ export type Shadowed = components['schemas']['Shadowed'];
 export type SignedOut = components['schemas']['SignedOut'];
 export type Silence = components['schemas']['Silence'];
 export type Source = components['schemas']['Source'];
+export type SourceLine = components['schemas']['SourceLine'];
+export type SourceState = components['schemas']['SourceState'];
 export type Status = components['schemas']['Status'];
 export type Stopped = components['schemas']['Stopped'];
+export type Story = components['schemas']['Story'];
+export type TargetCondition = components['schemas']['TargetCondition'];
 export type TargetState = components['schemas']['TargetState'];
 export type Task = components['schemas']['Task'];
 export type TaskReport = components['schemas']['TaskReport'];
 export type TaskRequest = components['schemas']['TaskRequest'];
 export type Tasks = components['schemas']['Tasks'];
+export type TaskState = components['schemas']['TaskState'];
 export type TestRequest = components['schemas']['TestRequest'];
 export type Ticket = components['schemas']['Ticket'];
+export type Timeline = components['schemas']['Timeline'];
+export type TimelineEntry = components['schemas']['TimelineEntry'];
+export type TimelineKind = components['schemas']['TimelineKind'];
 export type Trigger = components['schemas']['Trigger'];
 export type Trouble = components['schemas']['Trouble'];
 export type TrustRequest = components['schemas']['TrustRequest'];
@@ -4271,12 +5018,14 @@ export type UserRole = components['schemas']['UserRole'];
 export type Users = components['schemas']['Users'];
 export type UserToken = components['schemas']['UserToken'];
 export type Verdict = components['schemas']['Verdict'];
+export type Via = components['schemas']['Via'];
 export type Watch = components['schemas']['Watch'];
 export type WatchError = components['schemas']['WatchError'];
 export type Watches = components['schemas']['Watches'];
 export type WatchPattern = components['schemas']['WatchPattern'];
 export type WatchRequest = components['schemas']['WatchRequest'];
 export type WatchResult = components['schemas']['WatchResult'];
+export type WatchState = components['schemas']['WatchState'];
 export type Whole = components['schemas']['Whole'];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;

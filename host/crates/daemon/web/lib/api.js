@@ -2,7 +2,7 @@
 
 import { loseSession, sessionToken } from "./session.js";
 
-/** @import { paths } from "picket-api" */
+/** @import { paths, Refusal } from "picket-api" */
 
 /**
  * @template Method
@@ -81,9 +81,9 @@ async function send(method, route, { path, query = {}, body, signal, scheme = "B
   });
   if (response.ok) return response;
 
-  if (response.status === 401 && token === sessionToken()) loseSession();
-  // A proxy's error page is not JSON.
-  const { error } = await response.json().catch(() => ({}));
+  /** @type {Partial<Refusal>} A proxy's error page is not JSON. */
+  const { error, session } = await response.json().catch(() => ({}));
+  if (response.status === 401 && token === sessionToken()) loseSession(session ? error : undefined);
   throw new ApiError(error ?? `The daemon's address answered with HTTP ${response.status}.`, response.status);
 }
 

@@ -52,6 +52,9 @@ function draw(log, rows, search, toEnd) {
   const drawn = h("div", { class: "drawn", style: { top: `${first * rowHeight}px`, minWidth: `${scrollLeft + clientWidth}px` } }, lines);
   render(h("div", { style: { height: `${rows.length * rowHeight}px` } }, drawn), log);
   if (toEnd) log.scrollTop = log.scrollHeight;
+  // In a narrow window a long line scrolls by itself, which a keyboard can do only if the line takes the focus.
+  const long = [...log.querySelectorAll(".text, .origin")].filter((part) => part.scrollWidth > part.clientWidth);
+  for (const part of long) part.setAttribute("tabindex", "0");
 }
 
 /**

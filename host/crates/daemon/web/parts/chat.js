@@ -69,7 +69,7 @@ export function Chat({ opening, onClose }) {
   const [draft, setDraft] = useState("");
   const pane = useRef(/** @type {HTMLElement | null} */ (null));
   const coming = turns.find((turn) => turn.isComing);
-  const focus = () => (pane.current?.querySelector("textarea") ?? pane.current?.querySelector("button"))?.focus();
+  const focus = () => (pane.current?.querySelector("textarea") ?? pane.current?.querySelector("button"))?.focus({ preventScroll: true });
   useLayoutEffect(() => {
     if (!opening) return;
     setDraft((typed) => typed || opening.question);

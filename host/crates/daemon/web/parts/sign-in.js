@@ -1,6 +1,7 @@
 // The forms by which people come in.
 
 import { acceptInvitation, entrance, signIn, signInAs, signOut } from "../lib/entrance.js";
+import { sentence } from "../lib/format.js";
 import { h, useLayoutEffect, useRef, useState } from "../lib/preact.js";
 import { session } from "../lib/session.js";
 import { useStore } from "../lib/store.js";
@@ -8,7 +9,7 @@ import { ActionForm } from "./actions.js";
 import { ChangeButton } from "./buttons.js";
 import { TextField } from "./fields.js";
 import { Brand } from "./layout.js";
-import { Problem } from "./text.js";
+import { Problem, Prose } from "./text.js";
 
 /** @import { Invitation } from "../lib/entrance.js" */
 /** @import { Children } from "../lib/preact.js" */
@@ -82,7 +83,7 @@ export function SignIn() {
   return h(
     Gate,
     { title: "Sign in" },
-    ending && h("p", { class: "note info", role: "status" }, ending),
+    ending && h("p", { class: "note info", role: "status" }, h(Prose, { text: sentence(ending) })),
     h(IS_LOCAL ? OperatorForm : UserForm),
     h("details", {}, h("summary", {}, IS_LOCAL ? "I have a name and a password" : "I run this Picket"), h(IS_LOCAL ? UserForm : OperatorForm)),
   );

@@ -76,7 +76,7 @@ function Result({ trace: { target, lines, findings, triggers } }) {
   const found = findings.length ? counted(findings.length, "finding") : "No rule finds anything";
   const patterns = h("summary", {}, `${counted(triggers.length, "pattern")} matched`);
   return [
-    h("p", { role: "status" }, h("strong", {}, found), ` in ${counted(lines.length, "line")}, read as ${target}'s.`),
+    h("p", { role: "status" }, h("strong", {}, found), ` in ${counted(lines.length, "line")}, with the rules of ${target}.`),
     findings.map((finding) => h(Finding, { finding })),
     // With no finding, the patterns are the only account of why.
     triggers.length > 0 && h("details", { open: !findings.length }, patterns, h(List, { items: triggers.map(triggerRow) })),

@@ -32,7 +32,7 @@ function Summary({ incident }) {
   const { status, me } = useBoard();
   const suggestQuestion = useContext(SuggestQuestion);
   const { id, summary, severity, target, count, last_seen } = incident;
-  const facts = [target, count === 1 ? "once" : counted(count, "time"), ["last ", h(When, { time: last_seen })]];
+  const facts = [target, count === 1 ? "once" : counted(count, "time"), ["last seen ", h(When, { time: last_seen })]];
   const about = h("span", { class: "row" }, h(Badge, { word: severity }), h(StateBadge, { incident }), h(Meta, { of: facts }));
   const ask = () => suggestQuestion(`What caused incident ${id}, and what should I do?`);
   return h(

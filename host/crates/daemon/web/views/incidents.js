@@ -14,7 +14,8 @@ const STATES = [["", "Any state"], ["open", "Open"], ["acknowledged", "Acknowled
 export function Incidents() {
   const { status } = useBoard();
   const [target] = useQuery("target");
-  const [state] = useQuery("state");
+  // The daemon refuses a state that it does not know, and says so.
+  const state = /** @type {import("picket-api").IncidentState} */ (useQuery("state")[0]);
   const [q] = useQuery("q");
   const before = useBefore();
   const page = useLoad(() => get("incidents", { query: { target, state, q: q.trim(), before, limit: PAGE_SIZE } }), [target, state, q, before]);

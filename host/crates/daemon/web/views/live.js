@@ -47,7 +47,8 @@ function Console({ target, search, onlyFindings, isPaused, onPause }) {
   const rows = narrowed(all, search, onlyFindings);
 
   function state() {
-    if (trouble) return ["bad", trouble];
+    // With no lines, the reason fills the log itself.
+    if (trouble) return ["bad", all.length ? trouble : "Not connected"];
     if (paused) return ["warn", `Paused, with ${counted(buffer.received - paused.received, "new line")}`];
     return trouble === undefined ? ["info", "Connecting…"] : ["good", "Live"];
   }

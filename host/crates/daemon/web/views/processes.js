@@ -84,10 +84,10 @@ function AttemptRow({ attempt: { number: at, outcome, started, duration_ms, reas
 /** @param {{ task: Task }} props */
 function TaskRow({ task }) {
   const { me } = useBoard();
-  const { id, state, open, label, command, attempts, retries, next_attempt, updated, note, history } = task;
+  const { id, state, open, label, command, attempts, max_attempts, next_attempt, updated, note, history } = task;
   const retry = actionButton({ change: "task.retry", label: open ? "Retry now" : "Run again", run: () => post("tasks/{id}/retry", { path: { id } }), report: reportTask });
   const cancel = actionButton({ change: "task.cancel", label: "Cancel", style: "danger", run: () => post("tasks/{id}/cancel", { path: { id } }), report: reportTask });
-  const summary = h("summary", {}, `${counted(attempts, "attempt")}${open ? ` of ${number(retries + 1)}` : ""}`);
+  const summary = h("summary", {}, `${counted(attempts, "attempt")}${open ? ` of ${number(max_attempts)}` : ""}`);
   return h(
     Item,
     {

@@ -2,7 +2,7 @@
 
 import { get, post } from "../lib/api.js";
 import { useBoard } from "../lib/board.js";
-import { counted, fileName, number } from "../lib/format.js";
+import { counted, number } from "../lib/format.js";
 import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
 import { hasRole } from "../lib/rights.js";
@@ -15,8 +15,6 @@ import { Badge, Facts, Meta, Problem, Prose, When } from "../parts/text.js";
 
 /** @import { Cluster } from "picket-api" */
 /** @import { Toast } from "../parts/toasts.js" */
-
-const LEARNED_FILE = "learned.toml";
 
 /** @param {{ text: string }} props */
 function Template({ text }) {
@@ -72,27 +70,36 @@ function Guess({ cluster: { id, answer, inquiry, note } }) {
   );
 }
 
-/** An accepted rule runs only while its file loads. */
-function RuleState() {
-  const { packs, errors } = useBoard().status;
-  const isLearned = (/** @type {{ file: string | null }} */ { file }) => fileName(file ?? "") === LEARNED_FILE;
-  const mistake = errors.find(isLearned);
-  if (mistake) return h(Problem, { text: `This rule was accepted, but \`${LEARNED_FILE}\` does not load: ${mistake.message}` });
-  if (packs.find(isLearned)?.state !== "running") return h("p", { class: "note warn" }, "This rule was accepted, but its pack is not running.");
-  return h("p", { class: "note good" }, h(Prose, { text: `This rule is live. Edit or remove it in \`${LEARNED_FILE}\`, in the packs folder.` }));
+/** @param {string | null} why */
+function noRule(why) {
+  return `No rule was made, so these lines still raise incidents${why ? `: ${why}` : "."}`;
+}
+
+/** @type {(cluster: Cluster) => Toast} */
+function reportRule({ rule, why_no_rule }) {
+  if (!rule) return { tone: "warn", text: noRule(why_no_rule) };
+  return rule.running ? { text: `The rule ${rule.id} is live.` } : { tone: "warn", text: `The rule ${rule.id} is saved, but is not running.` };
+}
+
+/** @param {{ rule: NonNullable<Cluster["rule"]> }} props */
+function RuleState({ rule: { noise, running, problem } }) {
+  if (!running) return h(Problem, { text: `This rule is saved, but is not running${problem ? `: ${problem}` : "."}` });
+  const text = `This rule is live${noise ? ", and ignores such lines" : ""}. Edit or remove it in \`learned.toml\`, in the packs folder.`;
+  return h("p", { class: "note good" }, h(Prose, { text }));
 }
 
 /** @param {{ cluster: Cluster }} props */
-function Rule({ cluster: { id, draft, state } }) {
+function Rule({ cluster: { id, draft, state, rule, why_no_rule } }) {
   const { me } = useBoard();
   const source = draft && h("pre", {}, draft.toml.trim());
-  if (state === "learned") return h(Panel, { title: "Rule" }, h(RuleState), source);
+  const inForce = rule ? h(RuleState, { rule }) : why_no_rule && h("p", { class: "note warn" }, h(Prose, { text: noRule(why_no_rule) }));
+  if (state === "learned") return h(Panel, { title: "Rule" }, inForce, source);
 
   const look = draft ? { label: "Draft again" } : { label: "Draft a rule", style: "primary" };
   const write = hasRole(me, "staff") && actionButton({ change: "cluster.draft", ...look, run: () => post("clusters/{id}/draft", { path: { id } }) });
   if (!draft) {
     const words = "Picket writes a pattern from these lines, and tries it on the lines that it has kept. Nothing changes until you accept it.";
-    return h(Panel, { title: "Rule" }, h("p", { class: "muted" }, words), h("div", { class: "row" }, write));
+    return h(Panel, { title: "Rule" }, inForce, h("p", { class: "muted" }, words), h("div", { class: "row" }, write));
   }
   const verdict = h("strong", {}, draft.objection ? `The backtest rejects it: ${draft.objection}` : "It passes the backtest.");
   const accept = actionButton({
@@ -100,31 +107,25 @@ function Rule({ cluster: { id, draft, state } }) {
     label: "Accept the rule",
     style: "primary",
     run: () => post("clusters/{id}/accept", { path: { id } }),
-    report: (answer) => ({ text: `The rule ${answer.draft?.rule} is accepted.` }),
+    report: reportRule,
   });
   return h(
     Panel,
     { title: "Rule", aside: h(Badge, { word: "draft" }) },
+    inForce,
     h("p", { class: `note stack tight ${draft.objection ? "bad" : "good"}` }, verdict, `It matches ${number(draft.matched)} of ${counted(draft.lines, "retained line")}.`),
     source,
     h("div", { class: "row" }, hasRole(me, "admin") && !draft.objection && accept, write),
   );
 }
 
-/** @type {(cluster: Cluster) => Toast} */
-function reportNoise({ draft }) {
-  return draft
-    ? { text: `Marked as noise. The rule ${draft.rule} ignores such lines.` }
-    : { tone: "warn", text: "No safe rule could be made for these lines, so they still count as failures." };
-}
-
 /** @param {{ cluster: Cluster }} props */
 function ClusterStory({ cluster }) {
   const { me } = useBoard();
   const { id, template, severity, state, targets, count, last_seen, examples } = cluster;
-  const facts = [targets.join(", "), counted(count, "line"), ["last ", h(When, { time: last_seen })]];
+  const facts = [targets.join(", "), counted(count, "line"), ["last seen ", h(When, { time: last_seen })]];
   const about = h("span", { class: "row" }, h(Badge, { word: severity }), h(Badge, { word: state }), h(Meta, { of: facts }));
-  const noise = actionButton({ change: "cluster.noise", label: "Mark as noise", run: () => post("clusters/{id}/noise", { path: { id } }), report: reportNoise });
+  const noise = actionButton({ change: "cluster.noise", label: "Mark as noise", run: () => post("clusters/{id}/noise", { path: { id } }), report: reportRule });
   return [
     h(Heading, { title: h(Template, { text: template }), about }, hasRole(me, "admin") && state === "open" && noise),
     h(Panel, { title: "Examples" }, h("ol", { class: "evidence mono" }, examples.map((text) => h("li", {}, h("span", { class: "prose" }, text))))),
