@@ -68,8 +68,7 @@ fn a_second_person_joins_and_approves_on_a_phone() {
     assert_eq!(server.commands(), ["stop shop"]);
 }
 
-#[test]
-fn the_model_answers_and_a_draft_becomes_a_rule() {
+fn hostile_model() -> Model {
     let model = Model::start(Api::Anthropic);
     model.answer_with(|request| {
         if request["stream"] == true {
@@ -79,5 +78,43 @@ fn the_model_answers_and_a_draft_becomes_a_rule() {
                 .to_string()
         }
     });
+    model
+}
+
+#[test]
+fn the_model_answers_and_a_draft_becomes_a_rule() {
+    let model = hostile_model();
     run_in_browser("model.test.js", &model.config());
+}
+
+#[test]
+fn every_changing_button_takes_a_double_press_once() {
+    let model = hostile_model();
+    run_in_browser("changes.test.js", &model.config());
+}
+
+#[test]
+fn the_guards_drop_only_presses_that_nobody_meant() {
+    run_in_browser("guards.test.js", "");
+}
+
+#[test]
+fn every_screen_is_whole_and_accessible_in_each_state_theme_and_size() {
+    let model = hostile_model();
+    run_in_browser("screens.test.js", &model.config());
+}
+
+#[test]
+fn the_page_claims_only_what_the_daemon_shows() {
+    run_in_browser("truth.test.js", "");
+}
+
+#[test]
+fn it_works_in_firefox() {
+    run_in_browser("firefox.test.js", "");
+}
+
+#[test]
+fn its_preact_and_its_types_are_fresh() {
+    run_in_node(&mut Scratch::new().program("node"), "generated/fresh.test.js");
 }

@@ -106,6 +106,7 @@ test("the page finds its way back after a restart, until the token is replaced",
   fs.rmSync(site.path("state/token"));
   await site.start();
   await heading(page, "Sign in");
+  await page.getByText("Picket no longer knows your session.").waitFor();
   await page.getByLabel("your token").fill(site.link());
   await button(page, "Sign in").click();
   await heading(page, "Live log");

@@ -43,6 +43,7 @@ test("a line can be tried, and a pack's name, file and mistakes are text", async
   await button(page, "Try it").click();
   await page.getByText(`Order ${MARKUP} timed out`).waitFor();
   await assertMarkupIsText(page.getByRole("region", { name: "Try a line" }));
+  assert.match(await page.getByRole("region", { name: "Try a line" }).textContent(), /1 finding in 1 line.*shop\/payment-timeout.*What to doRun retry later/);
   assert.deepEqual((await site.ask("alerts")).filter(({ pack }) => pack === "shop"), []);
 
   fs.writeFileSync(site.path("packs/<b>.toml"), SHOP.replace('"shop"', '"till"'));
@@ -77,10 +78,32 @@ test("no view is wider than a phone, and a wrong address says so", async (t) => 
   for (const view of ["Live log", "Incidents", "Approvals", "Unexplained", "Processes", "Packs", "Audit", "Overview"]) {
     await goTo(page, view);
     await page.getByRole("heading", { name: view, level: 1 }).waitFor();
+    await page.getByText("Loading…").waitFor({ state: "detached" });
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, view);
   }
   await page.goto(`${site.url}#/incidents/999`);
   await page.getByText("This cannot be shown").waitFor();
   await page.goto(`${site.url}#/nowhere`);
   await page.getByText("There is no such page").waitFor();
+});
+
+test("going back keeps a list's filters, page and scroll position", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents");
+  site.log(...Array.from({ length: 95 }, (_, order) => `payment ${order} timed out`));
+  await page.getByLabel("Filter by state").selectOption("Open");
+  await page.getByText("Order 94 timed out").waitFor();
+  await page.getByRole("link", { name: "Older" }).click();
+  const row = page.getByText("Order 20 timed out");
+  await row.waitFor();
+  assert.equal(await page.evaluate(() => scrollY), 0);
+  await row.scrollIntoViewIfNeeded();
+  const address = page.url();
+  for (const goBack of [() => page.goBack(), () => page.getByRole("link", { name: "← Incidents" }).click()]) {
+    await page.evaluate(() => addEventListener("click", () => (window.leftAt = scrollY), { once: true }));
+    await row.click();
+    await page.getByText("The bank is slow.").waitFor();
+    await goBack();
+    await page.waitForFunction(() => window.leftAt > 500 && scrollY === window.leftAt);
+    assert.equal(page.url(), address);
+  }
 });
