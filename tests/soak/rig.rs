@@ -16,13 +16,15 @@ use super::subject::Subject;
 use crate::support::Scratch;
 use crate::support::targets::{database, log, rcon, ssh, target};
 
-/// Every line is retained, to be compared at the end.
+/// Every line is retained, to be compared at the end. With the usual window, the budget would be spent
+/// within minutes, and later faults would meet no automatic action.
 const SETTINGS: &str = "
 [retention]
 lines_kib = 1000000
 [safety]
 approval_expires = '5s'
 target_tries = 100
+window = '1m'
 [[grant]]
 path = 'packs/soak.toml'
 actions = ['resource.restart']";

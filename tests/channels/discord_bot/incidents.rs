@@ -93,7 +93,7 @@ fn status_answers_staff_in_private_and_only_for_the_channels_targets() {
     daemon.await_count("broke", 1);
     let status = await_reply(&discord, discord.command(MODERATOR, "status"));
     assert_has(&status, "1 open incident:\n- ERROR on app: Broken:");
-    assert_has(&status, "app: reading 1 log");
+    assert_has(&status, "app: failing, reading 1 log");
     assert_eq!(status.matches("```").count(), 2, "{status}");
     assert!(
         ["secret", "west", "203.0.113.9"].iter().all(|hidden| !status.contains(hidden)),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use axum::Json;
-use picket_api::wire::{Status, Trouble};
+use picket_api::wire::{Status, TargetCondition, Trouble};
 use picket_config::Config;
 use picket_core::finding::Severity;
 use picket_core::redact::Level;
@@ -85,7 +85,7 @@ fn rows(status: &Status) -> Vec<String> {
         rows.push(format!("{} silenced or muted.", counted(status.incidents.silenced, "incident")));
     }
     rows.push(String::new());
-    rows.extend(status.targets.iter().map(|name| format!("{name}: {}", target(status, name))));
+    rows.extend(status.conditions.iter().map(|condition| target(status, condition)));
     rows
 }
 
@@ -97,12 +97,9 @@ fn incident(Trouble { headline, .. }: &Trouble) -> String {
 }
 
 /// Errors are not quoted, as they name hosts and paths.
-fn target(status: &Status, name: &str) -> String {
-    let mut parts = Vec::new();
-    if let Some(state) = status.target_states.iter().find(|state| state.target == name) {
-        parts.extend(state.maintenance.as_ref().map(|_| "in maintenance".to_owned()));
-        parts.extend(state.phase.as_ref().map(|phase| phase.name.clone()));
-    }
+fn target(status: &Status, condition: &TargetCondition) -> String {
+    let name = condition.target.as_str();
+    let mut parts = vec![condition.condition.name().to_owned()];
     let connectors = || status.connectors.iter().filter(|connector| connector.target == name);
     let players = connectors().find_map(|connector| connector.metrics.get("players"));
     parts.extend(players.map(|&online| format!("{} online", counted(online as u64, "player"))));
@@ -115,5 +112,5 @@ fn target(status: &Status, name: &str) -> String {
         (all, 0) => parts.push(format!("reading {}", counted(all, "log"))),
         (_, unread) => parts.push(format!("{} not being read", counted(unread, "log"))),
     }
-    parts.join(", ")
+    format!("{name}: {}", parts.join(", "))
 }
