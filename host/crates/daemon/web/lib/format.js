@@ -2,6 +2,8 @@
 
 const NUMBER = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const MINUTE = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 /** @param {number} value */
@@ -49,6 +51,24 @@ export function clock(time) {
 /** @param {string | number} time */
 export function moment(time) {
   return MOMENT.format(new Date(time));
+}
+
+/** @param {string | number} time */
+export function minute(time) {
+  return MINUTE.format(new Date(time));
+}
+
+/** @param {string | number} time */
+export function day(time) {
+  return DAY.format(new Date(time));
+}
+
+/**
+ * The time of day, with the date unless that is today's.
+ * @param {string | number} time
+ */
+export function shortMoment(time) {
+  return new Date(time).toDateString() === new Date().toDateString() ? minute(time) : `${day(time)}, ${minute(time)}`;
 }
 
 /** @param {number} mib */

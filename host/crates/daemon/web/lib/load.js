@@ -31,7 +31,7 @@ export function reloadAll() {
  * @template Data
  * @param {() => Promise<Data>} load
  * @param {unknown[]} inputs Every value that `load` reads from its component.
- * @param {{ everyMs?: number, whileHiddenMs?: number }} [pace] By default, a hidden tab loads nothing again.
+ * @param {{ everyMs?: number, whileHiddenMs?: number }} [pace] With 0, it is not repeated, which is a hidden tab's default.
  * @returns {Load<Data>}
  */
 export function useLoad(load, inputs, { everyMs = EVERY_MS, whileHiddenMs } = {}) {

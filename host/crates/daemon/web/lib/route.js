@@ -60,6 +60,11 @@ function replace(hash) {
   }
 }
 
+/** @param {number} id */
+export function openApproval(id) {
+  location.hash = `#/approvals/${id}`;
+}
+
 export function closeApproval() {
   replace(place.state.view.hash);
 }
@@ -89,12 +94,17 @@ export function hrefWith(changes) {
  */
 export function useQuery(name) {
   const { query } = useStore(place).view;
-  return [query.get(name) ?? "", (value) => replace(hrefWith({ before: null, [name]: value }))];
+  return [query.get(name) ?? "", (value) => replace(hrefWith({ before: null, after: null, [name]: value }))];
 }
 
 /** The id below which a list's page starts. */
 export function useBefore() {
   return Number(useQuery("before")[0]) || undefined;
+}
+
+/** The cursors that led to a list's page, for a list that is not in the order of its ids. The last is this page's. */
+export function useCursors() {
+  return useQuery("after")[0].split(" ").filter(Boolean);
 }
 
 /**

@@ -86,7 +86,7 @@ export function ApprovalDialog({ id, onClose }) {
 
   const problem = data && !action ? CHANGED : error || (loadError && sentence(loadError)) || (isLate ? "The daemon is slow to answer." : "");
   const ending = [
-    h("span", { class: "grow" }, action && h("a", { href: `#/actions/${id}` }, "See it in the audit")),
+    h("span", { class: "grow" }, action && h("a", { href: `#/actions/${id}` }, action.undo ? "See it in the audit, or undo it" : "See it in the audit")),
     h("button", { class: "default", onClick: onClose }, "Close"),
   ];
   return h(

@@ -6,10 +6,10 @@ import { h } from "../lib/preact.js";
 /** @import { Activity, Point } from "picket-api" */
 /** @import { Children } from "../lib/preact.js" */
 
-const SIZE = 100;
+export const SIZE = 100;
 
 /** @param {{ label: string, children?: Children }} props */
-function Chart({ label, children }) {
+export function Chart({ label, children }) {
   return h("svg", { class: "chart", role: "img", "aria-label": label, viewBox: `0 0 ${SIZE} ${SIZE}`, preserveAspectRatio: "none" }, children);
 }
 
@@ -50,9 +50,9 @@ export function Bars({ activity }) {
  * Bars, with their scales.
  * @param {{ activity: Activity, tone: string }} props
  */
-export function Timeline({ activity, tone }) {
+export function Histogram({ activity, tone }) {
   const most = Math.max(...activity.counts, 0);
   const scale = most ? `at most ${number(most)} in ${duration(activity.step_ms)}` : "none";
   const labels = [relative(activity.start), scale, "now"].map((text) => h("span", {}, text));
-  return h("figure", { class: `timeline ${tone}` }, h(Bars, { activity }), h("figcaption", {}, labels));
+  return h("figure", { class: `histogram ${tone}` }, h(Bars, { activity }), h("figcaption", {}, labels));
 }

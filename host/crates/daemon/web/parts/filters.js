@@ -48,6 +48,19 @@ export function SearchBox({ label, isInstant }) {
   });
 }
 
+/** @param {{ cursors: string[], next: string | null }} props `cursors` led to the page that is shown. */
+export function CursorPager({ cursors, next }) {
+  if (!cursors.length && !next) return null;
+  const link = (/** @type {string} */ name, /** @type {string[]} */ to) => h("a", { key: name, class: "button", href: hrefWith({ after: to.join(" ") }) }, name);
+  return h(
+    "nav",
+    { class: "row", "aria-label": "Pages" },
+    cursors.length > 1 && link("Newest", []),
+    cursors.length > 0 && link("Newer", cursors.slice(0, -1)),
+    next && link("Older", [...cursors, next]),
+  );
+}
+
 /** @param {{ shown: { id: number }[] }} props */
 export function Pager({ shown }) {
   const isFirst = !useBefore();

@@ -1,6 +1,6 @@
 // The buttons by which a person handles an incident.
 
-import { post } from "../lib/api.js";
+import { post, remove } from "../lib/api.js";
 import { moment } from "../lib/format.js";
 import { h, useState } from "../lib/preact.js";
 import { actionButton } from "./actions.js";
@@ -28,6 +28,7 @@ export function Handling({ incident: { id, state, muted } }) {
   const [length, setLength] = useState(SPANS[0][0]);
   if (state === "resolved") return null;
   const acknowledge = () => post("incidents/{id}/ack", { path: { id } });
+  const reopen = () => remove("incidents/{id}/ack", { path: { id } }).then(report);
   const silence = (/** @type {string} */ duration) => post("incidents/{id}/silence", { path: { id }, body: { duration } });
 
   /** A silence takes an acknowledgement away, so undoing it gives that back. */
@@ -43,7 +44,7 @@ export function Handling({ incident: { id, state, muted } }) {
     h(Select, { label: "Length of the silence", options: SPANS, value: length, onChange: setLength }),
   );
   return [
-    state === "open" && actionButton({ change: "incident.acknowledge", label: "Acknowledge", run: acknowledge, report }),
+    state === "open" && actionButton({ change: "incident.acknowledge", label: "Acknowledge", run: acknowledge, report: (answer) => ({ ...report(answer), undo: reopen }) }),
     !muted && (state === "silenced" ? actionButton({ change: "incident.unsilence", label: "End the silence", run: () => silence("0s"), report }) : start),
     actionButton({ change: "incident.resolve", label: "Resolve", run: () => post("incidents/{id}/resolve", { path: { id } }), report }),
   ];

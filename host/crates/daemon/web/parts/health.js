@@ -1,17 +1,14 @@
-// A target's card: its connectors, its logs, and a tile for each measure that it has.
+// A tile for each measure that a target has.
 
 import { get } from "../lib/api.js";
-import { useBoard } from "../lib/board.js";
-import { clock, counted, fileName, mebibytes, number } from "../lib/format.js";
+import { counted, mebibytes, number } from "../lib/format.js";
 import { h } from "../lib/preact.js";
-import { href } from "../lib/route.js";
 import { Bars, Sparkline, total } from "./charts.js";
-import { Panel } from "./layout.js";
-import { Badge, Prose, toneOf } from "./text.js";
 
-/** @import { Activity, Connector, Incident, Series, Source } from "picket-api" */
+/** @import { Activity, Series, Status } from "picket-api" */
 /** @import { Children } from "../lib/preact.js" */
-/** @typedef {{ series: Series[], hitches: Map<string, Activity> }} Health */
+/** @typedef {{ activity: Activity, latestMs: string | undefined }} Hitches */
+/** @typedef {{ series: Series[], hitches: Map<string, Hitches> }} Health */
 /** @typedef {Record<string, number>} Metrics */
 
 const HITCH_RULE = "thread-hitch";
@@ -31,12 +28,23 @@ function databaseNote(connections, { db_slow_queries: slow = 0, db_blocked_queri
 }
 
 /**
+ * @param {string} target
+ * @returns {Promise<Hitches>}
+ */
+async function loadHitches(target) {
+  const query = { target, rule: HITCH_RULE };
+  const activity = await get("activity", { query });
+  const latest = total(activity) ? await get("incidents", { query: { ...query, order: "last-seen", limit: 1 } }) : undefined;
+  return { activity, latestMs: latest?.incidents.at(0)?.fields.ms };
+}
+
+/**
  * @param {string[]} targets
  * @returns {Promise<Health>}
  */
 export async function loadHealth(targets) {
   const { series } = await get("history");
-  const hitches = await Promise.all(targets.map((target) => get("activity", { query: { target, rule: HITCH_RULE } })));
+  const hitches = await Promise.all(targets.map(loadHitches));
   return { series, hitches: new Map(targets.map((target, at) => [target, hitches[at]])) };
 }
 
@@ -65,44 +73,24 @@ function measureTiles(metrics, history) {
   });
 }
 
-/** @param {{ hitches: Activity, open: Incident[] }} props */
-function HitchTile({ hitches, open }) {
-  const count = total(hitches);
-  const latest = open.filter(({ rule }) => rule === HITCH_RULE).sort((a, b) => Date.parse(b.last_seen) - Date.parse(a.last_seen)).at(0);
-  const note = count && latest?.fields.ms ? `latest ${latest.fields.ms} ms` : "in the last hour";
-  return h(Tile, { name: "Hitches", tone: count ? "warn" : "accent", value: number(count), unit: "/h", note }, h(Bars, { activity: hitches }));
+/** @param {Hitches} props */
+function HitchTile({ activity, latestMs }) {
+  const count = total(activity);
+  const note = latestMs ? `latest ${latestMs} ms` : "in the last hour";
+  return h(Tile, { name: "Hitches", tone: count ? "warn" : "accent", value: number(count), unit: "/h", note }, h(Bars, { activity }));
 }
 
-/** @param {{ part: Connector | Source }} props */
-function Chip({ part: { name, state, error } }) {
-  return h("li", { class: `chip ${toneOf(state)}`, title: error ?? name }, h("span", { class: "dot" }), fileName(name), h("span", { class: "muted" }, state));
-}
-
-/** @param {{ name: string, health: Health, open: Incident[] }} props */
-export function TargetCard({ name, health, open }) {
-  const { status } = useBoard();
+/**
+ * @param {string} name
+ * @param {Status} status
+ * @param {Health} health
+ */
+export function tilesOf(name, status, health) {
   const isOwn = (/** @type {{ target: string }} */ { target }) => target === name;
-  const connectors = status.connectors.filter(isOwn);
   /** @type {Metrics} */
-  const metrics = Object.assign({}, ...connectors.map((connector) => connector.metrics));
+  const metrics = Object.assign({}, ...status.connectors.filter(isOwn).map((connector) => connector.metrics));
   const tiles = measureTiles(metrics, health.series.filter(isOwn));
   const hitches = health.hitches.get(name);
-  if (hitches && ("players" in metrics || total(hitches))) tiles.push(h(HitchTile, { key: "hitches", hitches, open: open.filter(isOwn) }));
-  const stopped = status.stopped.filter(isOwn).map(({ subject }) => subject);
-  const { phase, maintenance } = status.target_states.find(isOwn) ?? {};
-  const aside = [
-    maintenance && h(Badge, { word: `maintenance until ${clock(maintenance.until)}`, tone: "warn" }),
-    phase && phase.name !== "running" && h(Badge, { word: phase.name, tone: "info" }),
-    status.dry_run.includes(name) && h(Badge, { word: "dry-run" }),
-    h("a", { href: href("live", { target: name }), "aria-label": `Log of ${name}` }, "Log"),
-    h("a", { href: href("incidents", { target: name }), "aria-label": `Incidents of ${name}` }, "Incidents"),
-  ];
-  const noSamples = "No health samples yet. They come from `[target.ssh]`, `[target.rcon]` and `[target.mariadb]`.";
-  return h(
-    Panel,
-    { title: name, aside },
-    h("ul", { class: "chips" }, [...connectors, ...status.sources.filter(isOwn)].map((part) => h(Chip, { key: part.name, part }))),
-    tiles.length ? h("ul", { class: "tiles" }, tiles) : h("p", { class: "muted" }, h(Prose, { text: noSamples })),
-    stopped.length > 0 && h("p", { class: "small muted" }, `Stopped on purpose, and left alone: ${stopped.join(", ")}`),
-  );
+  if (hitches && ("players" in metrics || total(hitches.activity))) tiles.push(h(HitchTile, { key: "hitches", ...hitches }));
+  return tiles;
 }

@@ -1,6 +1,7 @@
 // Headings, panels and lists.
 
-import { h } from "../lib/preact.js";
+import { number } from "../lib/format.js";
+import { h, useState } from "../lib/preact.js";
 import { wayBack } from "../lib/route.js";
 import { Icon } from "./icons.js";
 import { Prose } from "./text.js";
@@ -50,4 +51,18 @@ export function Item({ to, lead, title, detail, end, children }) {
 /** @param {{ items: Children[], empty?: Children }} props Each item needs a key. */
 export function List({ items, empty }) {
   return items.length ? h("ul", { class: "list" }, items) : empty;
+}
+
+/**
+ * A list that shows only its `first` items until it is asked for the rest.
+ * @param {{ items: Children[], first: number, empty?: Children }} props
+ */
+export function FoldedList({ items, first, empty }) {
+  const [isOpen, setOpen] = useState(false);
+  // The button would take the room of one more item.
+  const folds = items.length > first + 1;
+  return [
+    h(List, { items: folds && !isOpen ? items.slice(0, first) : items, empty }),
+    folds && h("button", { class: "quiet unfold", "aria-expanded": isOpen, onClick: () => setOpen(!isOpen) }, isOpen ? "Show fewer" : `Show all ${number(items.length)}`),
+  ];
 }

@@ -13,7 +13,7 @@ const RIGHT_TO_LEFT = new RegExp(`((?:${LETTER})+(?: (?:${LETTER})+)*)`, "u");
 
 /**
  * What people wrote for people within a command. Its other words may be arguments, which must keep their order.
- * @param {Pick<Action, "args" | "player">} request
+ * @param {{ args: Action["args"], player?: string | null }} request
  */
 export function phrasesOf({ args, player }) {
   return [args.message, args.reason, player].flatMap((phrase) => phrase || []);

@@ -6,7 +6,7 @@ import { Literal, phrasesOf } from "./literal.js";
 import { proposer } from "./rows.js";
 import { Facts, Prose, toneOf, When } from "./text.js";
 
-/** @import { Action, Approval } from "picket-api" */
+/** @import { Action, Approval, Offer } from "picket-api" */
 /** @typedef {(end: Element | null) => void} EndRef */
 
 const LONG_COMMAND = 200;
@@ -36,9 +36,14 @@ export function ifWaiting(action) {
   return action && "expires" in action ? action : undefined;
 }
 
+/** @param {Action["state"]} state */
+export function outcomeOf(state) {
+  return OUTCOMES.get(state) ?? state;
+}
+
 /** @param {{ action: Action }} props */
 export function Outcome({ action: { state, note } }) {
-  return h("p", { class: `note stack tight ${toneOf(state)}`, role: "status" }, h("strong", {}, OUTCOMES.get(state) ?? state), note && h(Prose, { text: note }));
+  return h("p", { class: `note stack tight ${toneOf(state)}`, role: "status" }, h("strong", {}, outcomeOf(state)), note && h(Prose, { text: note }));
 }
 
 /**
@@ -63,8 +68,8 @@ function folded(lines, phrases) {
   ]);
 }
 
-/** @param {{ action: Action, endRef?: EndRef }} props */
-function ExactCommand({ action, endRef }) {
+/** @param {{ action: Action | Offer, endRef?: EndRef }} props */
+export function ExactCommand({ action, endRef }) {
   const command = action.command || action.kind;
   const lines = command.split("\n");
   const size = `It has ${counted(command.length, "character")} on ${counted(lines.length, "line")}. Read to its end.`;

@@ -6,7 +6,7 @@ import { Item } from "./layout.js";
 import { Command, phrasesOf } from "./literal.js";
 import { Badge, Meta, Prose, When } from "./text.js";
 
-/** @import { Action, Approval, AuditEntry, Diagnostic, Incident } from "picket-api" */
+/** @import { Action, Approval, AuditEntry, Diagnostic, Headline } from "picket-api" */
 
 const PROPOSERS = new Map([
   ["operator", "the operator"],
@@ -33,7 +33,7 @@ export function CommandOf({ request }) {
 
 /**
  * Its state, or a word that says more.
- * @param {{ incident: Incident }} props
+ * @param {{ incident: Headline }} props
  */
 export function StateBadge({ incident: { state, resolved_by, muted, flapping } }) {
   if (resolved_by) return h(Badge, ENDINGS.get(resolved_by) ?? { word: "resolved" });
@@ -41,7 +41,7 @@ export function StateBadge({ incident: { state, resolved_by, muted, flapping } }
   return h(Badge, state === "open" && flapping ? { word: "flapping", tone: "warn" } : { word: state });
 }
 
-/** @param {Incident} incident */
+/** @param {Headline} incident */
 export function incidentRow(incident) {
   const { id, severity, summary, target, pack, rule, fallback, count, last_seen, state, flapping, duration_ms, caused_by } = incident;
   const facts = [
@@ -68,7 +68,7 @@ export function actionRow(action) {
     to: `#/${action.state === "pending" ? "approvals" : "actions"}/${action.id}`,
     lead: h(Badge, { word: action.state }),
     title: h(CommandOf, { request: action }),
-    detail: h(Meta, { of: [action.target, action.kind, proposer(action), h(When, { time: action.updated }), action.note] }),
+    detail: h(Meta, { of: [action.target, action.kind, proposer(action), h(When, { time: action.updated }), action.undo && "can be undone", action.note] }),
   });
 }
 

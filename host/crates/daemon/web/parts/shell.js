@@ -86,7 +86,7 @@ export function Shell() {
     h(Problem, { text: problem }),
     h(Problem, { text: board && outage && outOfDate(outage) }),
   );
-  const content = board ? h(Page, { id: Number(route.id) }) : outage ? h(Failed, { why: outage }) : h(Loading);
+  const content = board ? h(Page, { id: Number(route.id), name: route.id ?? "" }) : outage ? h(Failed, { why: outage }) : h(Loading);
   const shell = h(
     "div",
     { class: "shell" },

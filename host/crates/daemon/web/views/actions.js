@@ -9,6 +9,7 @@ import { useBefore, useQuery } from "../lib/route.js";
 import { Filter, PAGE_SIZE, Pager, targetOptions } from "../parts/filters.js";
 import { BackLink, Empty, Heading, Item, List, Panel } from "../parts/layout.js";
 import { whenLoaded } from "../parts/loaded.js";
+import { UndoOffer } from "../parts/offers.js";
 import { Outcome, Particulars } from "../parts/particulars.js";
 import { actionRow, approvalRow, CommandOf, proposer } from "../parts/rows.js";
 import { Badge, Meta } from "../parts/text.js";
@@ -64,8 +65,9 @@ function stepRow({ id, event, time, note, actor, actor_via }) {
 /** @param {{ action: Action, entries: AuditEntry[] }} props */
 function ActionStory({ action, entries }) {
   const isWaiting = action.state === "pending";
-  const about = h("span", { class: "row" }, h(Badge, { word: action.state }), action.class && h(Badge, { word: action.class }), action.kind);
-  const request = h(Panel, { title: "Request" }, !isWaiting && h(Outcome, { action }), h(Particulars, { action }));
+  const undone = action.undoes !== null && h("a", { href: `#/actions/${action.undoes}` }, `to undo action ${action.undoes}`);
+  const about = h("span", { class: "row" }, h(Badge, { word: action.state }), action.class && h(Badge, { word: action.class }), action.kind, undone);
+  const request = h(Panel, { title: "Request" }, !isWaiting && h(Outcome, { action }), h(Particulars, { action }), h(UndoOffer, { action }));
   return [
     h(Heading, { title: `Action ${action.id}`, about }, isWaiting && h("a", { class: "button review", href: `#/approvals/${action.id}` }, "Review")),
     h(

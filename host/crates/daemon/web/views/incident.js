@@ -1,25 +1,27 @@
-// One incident: its diagnosis, its evidence, and what was tried.
+// One incident's story: what happened, why, what to do, and what was done.
 
 import { get } from "../lib/api.js";
 import { useBoard } from "../lib/board.js";
-import { counted, duration, moment } from "../lib/format.js";
+import { counted, duration, moment, number, shortMoment } from "../lib/format.js";
 import { useLoad } from "../lib/load.js";
 import { h, useContext } from "../lib/preact.js";
 import { hasRole, hasRoleEverywhere } from "../lib/rights.js";
 import { href, useQuery } from "../lib/route.js";
-import { Timeline } from "../parts/charts.js";
+import { Histogram } from "../parts/charts.js";
 import { SuggestQuestion } from "../parts/chat.js";
+import { eventRow } from "../parts/events.js";
+import { fileOf, Quoted, SourceLines } from "../parts/evidence.js";
 import { Select } from "../parts/fields.js";
-import { PAGE_SIZE } from "../parts/filters.js";
 import { Handling, SPANS } from "../parts/handling.js";
-import { BackLink, Heading, List, Panel } from "../parts/layout.js";
+import { BackLink, FoldedList, Heading, List, Panel } from "../parts/layout.js";
 import { whenLoaded } from "../parts/loaded.js";
+import { FixOffer, UndoOffer } from "../parts/offers.js";
 import { actionRow, incidentRow, StateBadge } from "../parts/rows.js";
 import { Badge, Facts, Meta, Prose, toneOf, When } from "../parts/text.js";
 
-/** @import { Incident } from "picket-api" */
+/** @import { Incident, Story } from "picket-api" */
 
-const HOUR_MS = 3_600_000;
+const ROWS_SHOWN = 4;
 const ENDINGS = new Map([
   ["recovery", "It recovered."],
   ["action", "Picket mended it."],
@@ -32,7 +34,8 @@ function Summary({ incident }) {
   const { status, me } = useBoard();
   const suggestQuestion = useContext(SuggestQuestion);
   const { id, summary, severity, target, count, last_seen } = incident;
-  const facts = [target, count === 1 ? "once" : counted(count, "time"), ["last seen ", h(When, { time: last_seen })]];
+  const place = status.targets.includes(target) ? h("a", { href: `#/targets/${target}` }, target) : target;
+  const facts = [place, count === 1 ? "once" : counted(count, "time"), ["last seen ", h(When, { time: last_seen })]];
   const about = h("span", { class: "row" }, h(Badge, { word: severity }), h(StateBadge, { incident }), h(Meta, { of: facts }));
   const ask = () => suggestQuestion(`What caused incident ${id}, and what should I do?`);
   return h(
@@ -43,23 +46,40 @@ function Summary({ incident }) {
   );
 }
 
-/**
- * How it ended, or why no notice is sent of it.
- * @param {{ incident: Incident }} props
- */
-function Outcome({ incident: { resolved_by, resolved_at, duration_ms, all_clear, muted, flapping } }) {
-  const sentences = resolved_by
-    ? [ENDINGS.get(resolved_by) ?? "It ended.", duration_ms && `It lasted ${duration(duration_ms)}.`, all_clear]
-    : [muted && "A mute covers it, so no notice is sent. `picket mute` lists and undoes mutes.", flapping && "It keeps coming back, so it stays open until it has stayed well."];
-  const text = sentences.filter(Boolean).join(" ");
-  if (!text) return null;
-  return h(Panel, { title: resolved_by ? "How it ended" : "Notices", aside: resolved_at && h(When, { time: resolved_at }) }, h("p", {}, h(Prose, { text })));
+/** @param {{ story: Story }} props */
+function Ending({ story: { incident, closed_by } }) {
+  const { resolved_by, resolved_at, duration_ms, all_clear } = incident;
+  if (!resolved_by) return null;
+  const how = closed_by ? `It was resolved by ${closed_by.actor}.` : (ENDINGS.get(resolved_by) ?? "It ended.");
+  const text = [how, duration_ms && `It lasted ${duration(duration_ms)}.`, all_clear].filter(Boolean).join(" ");
+  return h(Panel, { title: "How it ended", aside: resolved_at && h(When, { time: resolved_at }) }, h("p", {}, h(Prose, { text })));
 }
 
-/** @param {{ title: string, incidents: Incident[] }} props */
-function Related({ title, incidents }) {
-  const aside = incidents.length === PAGE_SIZE && h("span", { class: "muted" }, `The latest ${PAGE_SIZE}`);
-  return incidents.length > 0 && h(Panel, { title, aside }, h(List, { items: incidents.map(incidentRow) }));
+/**
+ * How much of it there was, and why no notice is sent of it.
+ * @param {{ story: Story }} props
+ */
+function Extent({ story: { incident, consequence_count, acknowledged_by, silenced_by } }) {
+  const { state, count, first_seen, last_seen, players, resources, muted, flapping, silenced_until } = incident;
+  const length = Date.parse(last_seen) - Date.parse(first_seen);
+  const began = shortMoment(first_seen);
+  const sentences = [
+    count === 1 ? `It happened once, at ${began}.` : `It began at ${began}, and has happened ${number(count)} times${length >= 1000 ? ` in ${duration(length)}` : ""}.`,
+    players > 0 && `It named ${counted(players, "player")}.`,
+    resources.length > 1 && `It named ${counted(resources.length, "resource")}.`,
+    consequence_count > 0 && `It led to ${counted(consequence_count, "other incident")}.`,
+    state !== "resolved" && flapping && "It keeps coming back, so it stays open until it has stayed well.",
+    state === "acknowledged" && acknowledged_by && `It was acknowledged by ${acknowledged_by.actor}.`,
+    state === "silenced" && silenced_by && silenced_until && `It was silenced by ${silenced_by.actor}, until ${shortMoment(silenced_until)}.`,
+    state !== "resolved" && muted && "A mute covers it, so no notice is sent. `picket mute` lists and undoes mutes.",
+  ];
+  return h(Panel, { title: "What happened" }, h("p", {}, h(Prose, { text: sentences.filter(Boolean).join(" ") })));
+}
+
+/** @param {{ story: Story }} props */
+function Consequences({ story: { consequences, consequence_count } }) {
+  const aside = consequence_count > consequences.length && h("span", { class: "muted" }, `The worst ${consequences.length} of ${number(consequence_count)}`);
+  return consequences.length > 0 && h(Panel, { title: "What it led to", aside }, h(FoldedList, { items: consequences.map(incidentRow), first: ROWS_SHOWN }));
 }
 
 /** @param {{ incident: Incident }} props */
@@ -75,34 +95,52 @@ function Diagnosis({ incident: { cause, advice, fallback, cluster, title } }) {
   );
 }
 
+/** @param {{ story: Story }} props */
+function Fixes({ story: { incident, fixes, actions } }) {
+  const offers = fixes.map((fix) => h(FixOffer, { key: `${fix.kind} ${fix.command}`, fix, incident, latest: actions.find(({ id }) => id === fix.action) }));
+  return offers.length > 0 && h(Panel, { title: offers.length === 1 ? "The fix" : "Fixes" }, offers);
+}
+
+/** @param {{ story: Story }} props */
+function Before({ story: { incident, before } }) {
+  const { targets } = useBoard().status;
+  if (!targets.includes(incident.target) && !before.length) return null;
+  const empty = h("p", { class: "muted" }, "Picket saw no change in the 30 minutes before it began.");
+  const items = before.map((entry) => eventRow(entry, incident.first_seen));
+  const aside = targets.includes(incident.target) && h("a", { href: `#/targets/${incident.target}` }, "Timeline");
+  return h(Panel, { title: "What changed before it", aside }, h(FoldedList, { items, first: ROWS_SHOWN, empty }));
+}
+
+/** @param {{ story: Story }} props */
+function Deeds({ story: { actions } }) {
+  const empty = h("p", { class: "muted" }, "Nothing has been run for this incident.");
+  const undos = actions.map((action) => h(UndoOffer, { key: action.id, action }));
+  return h(Panel, { title: "What Picket did" }, h(FoldedList, { items: actions.map(actionRow), first: ROWS_SHOWN, empty }), undos);
+}
+
 /** @param {{ incident: Incident }} props */
 function Evidence({ incident: { evidence, target } }) {
-  const lines = evidence.map(({ source, line, text }) => {
-    // A line of a file under the target's root needs that file's name, since it is not the log's.
-    const place = [source.match(/^root:(.*)/)?.[1], line].filter(Boolean).join(":");
-    return h("li", {}, h("span", { class: "muted", title: source }, place), h("span", { class: "prose" }, text));
-  });
+  const lines = evidence.filter((quote) => fileOf(quote) === undefined);
   const aside = h("a", { href: href("live", { target }) }, "Live log");
-  return lines.length > 0 && h(Panel, { title: "Evidence", aside }, h("ol", { class: "evidence mono" }, lines));
+  return lines.length > 0 && h(Panel, { title: "Evidence", aside }, h(Quoted, { lines }));
 }
 
 /** @param {{ incident: Incident }} props */
 function Details({ incident }) {
+  const rule = `${incident.pack}/${incident.rule}`;
   const fields = Object.entries(incident.fields).map(([name, value]) => [h("dt", { class: "mono" }, name), h("dd", { class: "mono" }, value)]);
   return h(
     Panel,
     { title: "Details" },
     h(Facts, {
       of: [
-        ["Rule", `${incident.pack}/${incident.rule}`],
+        ["Rule", h("a", { href: href("incidents", { rule }) }, rule)],
         ["Source", incident.source],
         ["First seen", moment(incident.first_seen)],
         ["Last seen", moment(incident.last_seen)],
         ["Resources", incident.resources.length > 1 && incident.resources.join(", ")],
-        ["Players", incident.players],
         ["First finding", incident.first?.summary],
         ["Latest finding", incident.latest?.summary],
-        ["Silenced until", incident.state === "silenced" && incident.silenced_until && moment(incident.silenced_until)],
       ],
     }),
     fields.length > 0 && h("dl", { class: "facts fields" }, fields),
@@ -111,54 +149,47 @@ function Details({ incident }) {
 
 /**
  * @param {number} id
- * @param {string} chosenSpan If it is empty, the chart covers the incident's whole life.
+ * @param {string} within If it is empty, the chart covers the incident's whole life.
  */
-async function loadIncident(id, chosenSpan) {
-  const incident = await get("incidents/{id}", { path: { id } });
-  const age = (Date.now() - Date.parse(incident.first_seen)) / HOUR_MS;
-  const span = chosenSpan || (SPANS.find(([hours]) => age < Number.parseInt(hours)) ?? SPANS[SPANS.length - 1])[0];
-  const [{ actions }, activity, causes, { incidents: consequences }] = await Promise.all([
-    get("actions", { query: { incident: id, limit: 20 } }),
-    get("activity", { query: { incident: id, within: span } }),
-    incident.caused_by === null ? [] : get("incidents/{id}", { path: { id: incident.caused_by } }).then((cause) => [cause]),
-    get("incidents", { query: { caused_by: id, limit: PAGE_SIZE } }),
-  ]);
-  return { incident, span, actions, activity, causes, consequences };
+async function loadStory(id, within) {
+  const story = await get("incidents/{id}/story", { path: { id } });
+  return within ? { ...story, activity: await get("activity", { query: { incident: id, within } }) } : story;
+}
+
+/** @param {{ story: Story }} props */
+function Chapters({ story }) {
+  const { incident, cause, source_lines, activity } = story;
+  const [span, chooseSpan] = useQuery("span");
+  const spans = h(Select, { label: "Time span", options: [["", "Since it began"], ...SPANS], value: span, onChange: chooseSpan });
+  return h(
+    "div",
+    { class: "columns" },
+    h(
+      "div",
+      { class: "stack" },
+      h(Ending, { story }),
+      h(Extent, { story }),
+      cause && h(Panel, { title: "Caused by" }, h(List, { items: [incidentRow(cause)] })),
+      h(Diagnosis, { incident }),
+      h(Fixes, { story }),
+      source_lines.length > 0 && h(Panel, { title: "In the source" }, h(SourceLines, { lines: source_lines })),
+      h(Evidence, { incident }),
+      h(Consequences, { story }),
+    ),
+    h(
+      "div",
+      { class: "stack" },
+      h(Before, { story }),
+      h(Deeds, { story }),
+      h(Panel, { title: "Over time", aside: spans }, h(Histogram, { activity, tone: toneOf(incident.severity) })),
+      h(Details, { incident }),
+    ),
+  );
 }
 
 /** @param {{ id: number }} props */
 export function IncidentPage({ id }) {
-  const [chosenSpan, chooseSpan] = useQuery("span");
-  const story = useLoad(() => loadIncident(id, chosenSpan), [id, chosenSpan]);
-  const untried = h("p", { class: "muted" }, "No action was proposed for this incident.");
-  return [
-    h(BackLink, { section: "incidents", name: "Incidents" }),
-    whenLoaded(story, ({ incident, span, actions, activity, causes, consequences }) => [
-      h(Summary, { incident }),
-      h(
-        "div",
-        { class: "columns" },
-        h(
-          "div",
-          { class: "stack" },
-          h(Outcome, { incident }),
-          h(Related, { title: "Caused by", incidents: causes }),
-          h(Diagnosis, { incident }),
-          h(Related, { title: "What it led to", incidents: consequences }),
-          h(Evidence, { incident }),
-          h(Panel, { title: "What was tried" }, h(List, { items: actions.map(actionRow), empty: untried })),
-        ),
-        h(
-          "div",
-          { class: "stack" },
-          h(
-            Panel,
-            { title: "Over time", aside: h(Select, { label: "Time span", options: SPANS, value: chosenSpan || span, onChange: chooseSpan }) },
-            h(Timeline, { activity, tone: toneOf(incident.severity) }),
-          ),
-          h(Details, { incident }),
-        ),
-      ),
-    ]),
-  ];
+  const [span] = useQuery("span");
+  const load = useLoad(() => loadStory(id, span), [id, span]);
+  return [h(BackLink, { section: "incidents", name: "Incidents" }), whenLoaded(load, (story) => [h(Summary, { incident: story.incident }), h(Chapters, { story })])];
 }

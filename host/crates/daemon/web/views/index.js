@@ -7,20 +7,22 @@ import { LiveLog } from "./live.js";
 import { Overview } from "./overview.js";
 import { Packs } from "./packs.js";
 import { Processes } from "./processes.js";
+import { TargetPage } from "./target.js";
 import { ClusterPage, Clusters } from "./unexplained.js";
 
 /**
  * A view with an `icon` is in the sidebar, and any other is `under` one that is. The sidebar leaves out a view
- * that `isOfAllTargets` for a user who is limited to some.
+ * that `isOfAllTargets` for a user who is limited to some. `ID` is a number, unless the view `isNamed`.
  * @typedef {{
- *   path: string, title: string, Page: (props: { id: number }) => import("../lib/preact.js").Children,
- *   icon?: import("../parts/icons.js").IconName, under?: string, isOfAllTargets?: boolean,
+ *   path: string, title: string, Page: (props: { id: number, name: string }) => import("../lib/preact.js").Children,
+ *   icon?: import("../parts/icons.js").IconName, under?: string, isOfAllTargets?: boolean, isNamed?: boolean,
  * }} View
  */
 
 /** @type {View[]} */
 export const VIEWS = [
   { path: "", title: "Overview", Page: Overview, icon: "overview" },
+  { path: "targets/ID", title: "Target", Page: TargetPage, under: "", isNamed: true },
   { path: "live", title: "Live log", Page: LiveLog, icon: "live" },
   { path: "incidents", title: "Incidents", Page: Incidents, icon: "alert" },
   { path: "incidents/ID", title: "Incident", Page: IncidentPage, under: "incidents" },
@@ -42,6 +44,6 @@ function NotFound() {
  * @returns {Omit<View, "path">}
  */
 export function viewOf({ section, id }) {
-  const view = /^\d*$/.test(id ?? "") && VIEWS.find(({ path }) => path === (id ? `${section}/ID` : section));
+  const view = VIEWS.find(({ path, isNamed }) => (id ? path === `${section}/ID` && (isNamed || /^\d+$/.test(id)) : path === section));
   return view ? { under: view.path, ...view, title: id ? `${view.title} ${id}` : view.title } : { title: "Not found", Page: NotFound };
 }

@@ -32,6 +32,11 @@ function reportRestart({ id, state, note }) {
 }
 
 /** @type {(watch: Watch) => Toast} */
+function reportStop({ id, state, note }) {
+  return state === "exited" ? { text: `${id} has stopped.` } : { tone: "warn", text: `${id} has not stopped: ${note}` };
+}
+
+/** @type {(watch: Watch) => Toast} */
 function reportRemoval({ id, state, note }) {
   return state === "exited" ? { text: `${id} is no longer watched.` } : { tone: "warn", text: `${id}: ${note}` };
 }
@@ -42,30 +47,44 @@ function reportTask({ id, state, note }) {
 }
 
 /** @param {{ watch: Watch }} props */
-function WatchRow({ watch }) {
+function WatchButtons({ watch: { id, state, stopped, origin } }) {
   const { me } = useBoard();
-  const { id, state, command, cwd, pid, started, matches, note, diagnosis, origin } = watch;
   const isRunning = state === "running";
-  const label = isRunning ? "Stop" : "Remove";
-  const text = `${isRunning ? "This ends the process, and Picket" : "Picket"} forgets its command, so it cannot be restarted from here.`;
-  const restart = actionButton({ change: "watch.restart", label: "Restart", run: () => post("watches/{id}/restart", { path: { id } }), report: reportRestart });
+  const request = { path: { id } };
+  const start = actionButton({ change: "watch.restart", label: stopped ? "Start" : "Restart", run: () => post("watches/{id}/restart", request), report: reportRestart });
   const stop = actionButton({
+    change: "watch.stop",
+    label: isRunning ? "Stop" : "Leave it stopped",
+    style: isRunning ? "danger" : undefined,
+    confirm: isRunning ? { title: `Stop ${id}?`, text: "This ends the process. Picket keeps its command, so an admin can start it again." } : undefined,
+    run: () => post("watches/{id}/stop", request),
+    report: reportStop,
+  });
+  const forget = actionButton({
     change: "watch.remove",
-    label,
+    label: "Remove",
     style: "danger",
-    confirm: { title: `${label} ${id}?`, text },
-    run: () => remove("watches/{id}", { path: { id } }),
+    confirm: { title: `Remove ${id}?`, text: "Picket forgets its command, so it cannot be started from here again." },
+    run: () => remove("watches/{id}", request),
     report: reportRemoval,
   });
+  // One from the config cannot be removed, so stopping is the only way to accept that it has ended.
+  const ending = isRunning ? stop : origin !== "config" ? forget : state === "exited" && !stopped && stop;
+  return [hasRole(me, "admin") && state !== "pending" && start, hasRole(me, "staff") && ending];
+}
+
+/** @param {{ watch: Watch }} props */
+function WatchRow({ watch }) {
+  const { id, state, stopped, command, cwd, pid, started, matches, note, diagnosis } = watch;
   return h(Item, {
-    lead: h(Badge, { word: state }),
+    lead: h(Badge, { word: stopped && state === "exited" ? "stopped" : state }),
     title: id,
     detail: [
       h(Command, { text: command }),
       h(Meta, { of: [cwd, pid && `pid ${pid}`, started && ["started ", h(When, { time: started })], matches > 0 && counted(matches, "finding"), note] }),
       diagnosis && h(Prose, { text: diagnosis }),
     ],
-    end: [h(Links, { job: watch }), hasRole(me, "admin") && state !== "pending" && restart, hasRole(me, "staff") && origin !== "config" && stop],
+    end: [h(Links, { job: watch }), h(WatchButtons, { watch })],
   });
 }
 
