@@ -24,17 +24,13 @@ const AGENTS_MAY: [&str; 9] = [
 
 /// A browser's session may not use these routes. With them it could run a command, or outlive its
 /// time limit.
-const SESSIONS_MAY_NOT: [&str; 11] = [
+const SESSIONS_MAY_NOT: [&str; 7] = [
     "POST /api/v1/actions",
     "POST /api/v1/task-reports",
     "POST /api/v1/tasks",
     "POST /api/v1/watches",
     "POST /api/v1/sessions",
     "POST /api/v1/tickets",
-    "POST /api/v1/users",
-    "DELETE /api/v1/users/1",
-    "POST /api/v1/users/1/invitation",
-    "POST /api/v1/users/1/rights",
     "POST /api/v1/users/1/token",
 ];
 

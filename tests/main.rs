@@ -55,6 +55,7 @@ mod scan;
 mod schemas;
 mod secrets;
 mod server_packs;
+mod settings;
 mod setup;
 mod shadow;
 mod signals;

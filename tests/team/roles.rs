@@ -37,15 +37,24 @@ const FOR_STAFF: [&str; 21] = [
     "DELETE watches/{id}",
     "POST watches/{id}/stop",
 ];
-const READ_BY_ADMINS: [&str; 3] = ["GET model-calls", "GET model-calls/{id}", "GET users"];
+const READ_BY_ADMINS: [&str; 7] = [
+    "GET model-calls",
+    "GET model-calls/{id}",
+    "GET packs",
+    "GET packs/{id}",
+    "GET settings",
+    "GET settings/{id}",
+    "GET users",
+];
 const FOR_NO_USER: [&str; 4] =
     ["POST sessions", "POST tickets", "GET invitation", "POST invitation"];
 const SIGN_OUT: &str = "DELETE sessions";
-const FOR_NO_BROWSER: [&str; 4] =
-    ["POST actions", "POST task-reports", "POST tasks", "POST watches"];
+const OWN_PASSWORD: &str = "POST password";
+const FOR_NO_BROWSER: [&str; 5] =
+    ["POST actions", "POST task-reports", "POST tasks", "POST users/{id}/token", "POST watches"];
 
 /// A user who is limited to targets may use only the routes that start with these.
-const BY_TARGET: [&str; 17] = [
+const BY_TARGET: [&str; 18] = [
     "actions",
     "activity",
     "approvals",
@@ -59,6 +68,7 @@ const BY_TARGET: [&str; 17] = [
     "maintenance",
     "me",
     "mutes",
+    "password",
     "sessions",
     "shadow",
     "status",
@@ -98,7 +108,7 @@ impl Route {
         match self.name.as_str() {
             name if FOR_STAFF.contains(&name) => 1,
             name if READ_BY_ADMINS.contains(&name) => 2,
-            name if name.starts_with("GET") || name == SIGN_OUT => 0,
+            name if name.starts_with("GET") || [SIGN_OUT, OWN_PASSWORD].contains(&name) => 0,
             _ => 2,
         }
     }
@@ -108,8 +118,7 @@ impl Route {
     }
 
     fn is_for_browsers(&self) -> bool {
-        let changes_users = self.name.contains(" users") && !self.name.starts_with("GET");
-        !changes_users && !FOR_NO_BROWSER.contains(&self.name.as_str())
+        !FOR_NO_BROWSER.contains(&self.name.as_str())
     }
 
     fn takes(&self, parameter: &str) -> Option<&Value> {
@@ -318,7 +327,8 @@ fn no_route_shows_or_changes_another_target() {
     {
         let has_nothing_to_do = ["/deny", "/silence", "/fix", "/undo", "/dismiss"];
         let is_in_vain = has_nothing_to_do.iter().any(|verb| route.name.ends_with(verb));
-        let expected = if is_in_vain { 409 } else { 200 };
+        let otherwise = if route.name == OWN_PASSWORD { 415 } else { 200 };
+        let expected = if is_in_vain { 409 } else { otherwise };
         assert_eq!(
             route.about(&daemon, &token, "rp", 2).send().unwrap().status(),
             expected,
@@ -337,7 +347,12 @@ fn every_answer_is_as_its_route_describes_it() {
         let Some(path) = route.name.strip_prefix("GET ").filter(|path| *path != "/metrics") else {
             continue;
         };
-        let id = if path.starts_with("watches") { OTHERS_TEXT } else { "1" };
+        let id = match path.split('/').next().unwrap() {
+            "watches" => OTHERS_TEXT,
+            "settings" => "target:vault",
+            "packs" => "shop.toml",
+            _ => "1",
+        };
         let query = if route.takes("target").is_some() { "?target=vault" } else { "" };
         let path = path.replace("{id}", id) + query;
         let (status, _) = daemon.send_as(&daemon.token("token"), "GET", &path, &Value::Null);

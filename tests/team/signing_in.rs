@@ -198,3 +198,60 @@ fn a_session_that_has_ended_is_told_why_and_a_stranger_is_not() {
     );
     assert_eq!(why("made-up"), None);
 }
+
+#[test]
+fn a_session_changes_who_has_access_only_while_it_is_fresh_and_never_makes_a_token() {
+    let scratch = Scratch::new();
+    let daemon = Daemon::start_with(scratch.set_clock(0), &scratch.clock_variables());
+    daemon.user("add ana --role admin");
+    let session = daemon.session_of("ana");
+    let send = |route: &str, body| answer(daemon.with(&session, route).json(&body));
+    assert_eq!(send("POST users", json!({ "name": "bo", "role": "staff" })).0, 200);
+    assert_eq!(send("POST users/bo/token", json!({})).0, 403);
+
+    scratch.set_clock(601);
+    assert_eq!(send("GET users", json!({})).1["needs_sign_in"], true);
+    let bot = json!({
+        "revision": daemon.json("settings/channel")["revision"],
+        "answers": { "notify.kind": "discord-bot", "notify.discord_token": "t", "notify.channel": "7" },
+    });
+    for (route, body) in [
+        ("POST users", json!({ "name": "cy", "role": "admin" })),
+        ("POST users/bo/rights", json!({ "role": "admin" })),
+        ("POST users/bo/invitation", json!({})),
+        ("DELETE users/bo", json!({})),
+        // With no fingerprint, this step never gets as far as connecting.
+        ("POST settings/channel/trust", bot),
+    ] {
+        let (status, refusal) = send(route, body);
+        assert_eq!(status, 403, "{route}");
+        assert_has(&text(&refusal["error"]), "sign in again");
+    }
+    let fresh = text(&answer(daemon.sign_in("ana", PASSWORD)).1["token"]);
+    assert_eq!(answer(daemon.with(&fresh, "DELETE users/bo")).0, 200);
+    let edits = &daemon.described("settings")["edits"];
+    assert_eq!([&edits[0]["actor"], &edits[0]["via"]], ["ana", "dashboard"]);
+    assert_eq!(edits[0]["summary"], "removed the user bo");
+}
+
+#[test]
+fn a_password_is_changed_only_with_the_old_one_and_that_ends_the_other_sessions() {
+    const NEW: &str = "coffee at nine, please";
+    let scratch = Scratch::new();
+    let daemon = Daemon::start(&scratch);
+    daemon.user("add ana --role viewer --target app");
+    let other = daemon.session_of("ana");
+    let own = text(&answer(daemon.sign_in("ana", PASSWORD)).1["token"]);
+    let change = |token: &str, old: &str, new: &str| {
+        daemon.send_as(token, "POST", "password", &json!({ "old": old, "new": new }))
+    };
+    assert_eq!(change(&own, "not the old one", NEW).0, 403);
+    assert_has(&text(&change(&own, PASSWORD, "short").1["error"]), "12 characters");
+    assert_eq!(change(&daemon.browser(), PASSWORD, NEW).0, 409);
+
+    assert_eq!(change(&own, PASSWORD, NEW), (200, json!({ "sessions_ended": 1 })));
+    assert_eq!(answer(daemon.with(&other, "GET me")).1["session"], "password-changed");
+    assert_eq!([PASSWORD, NEW].map(|tried| answer(daemon.sign_in("ana", tried)).0), [401, 200]);
+    let guesses = [(); 6].map(|()| change(&own, "another guess", PASSWORD).0);
+    assert_eq!(guesses, [403, 403, 403, 403, 403, 429]);
+}

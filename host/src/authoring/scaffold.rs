@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use picket_core::diagnostic::Diagnostic;
 use picket_core::text::is_name;
+use picket_daemon::pack_editor;
 use picket_platform::whole_file::Hidden;
 
 use super::sdk;
 
-const PATTERN_PACK: &str = include_str!("../../templates/pack.toml");
 const CRATE_MANIFEST: &str = include_str!("../../templates/rust/manifest.toml");
 const CRATE_LIBRARY: &str = include_str!("../../templates/rust/lib.rs");
 
@@ -27,7 +27,7 @@ impl Scaffold {
             path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let name = name_of(&if has_extension { path.with_extension("") } else { path.into() })?;
         let new = Self { path: path.with_file_name(format!("{name}.toml")), name };
-        let written = create_file(&new.path, new.fill(PATTERN_PACK).as_bytes());
+        let written = create_file(&new.path, pack_editor::template(&new.name).as_bytes());
         new.outcome(written)
     }
 

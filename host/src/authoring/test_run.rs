@@ -48,18 +48,12 @@ pub struct Fired {
 impl TestRun {
     pub fn of(subject: &PackSource) -> Self {
         let manifest = &subject.pack.manifest;
-        let mut bench = Bench::new(&subject.pack);
         let mut passed = 0;
         let mut failures = Vec::new();
-        for test in &manifest.tests {
-            let failed = bench.run(test);
-            let has_failed = !failed.is_empty();
-            passed += usize::from(!has_failed);
+        for (test, failed) in Bench::run_all(&subject.pack) {
+            passed += usize::from(failed.is_empty());
             failures
                 .extend(failed.into_iter().map(|failure| FailedTest::new(subject, test, failure)));
-            if has_failed && bench.is_out_of_time() {
-                break;
-            }
         }
         let expectations = manifest.tests.iter().flat_map(|test| &test.must_fire);
         let tested: HashSet<&String> = expectations.map(|expectation| &expectation.rule).collect();

@@ -69,7 +69,7 @@ pub use self::notify::{
 use self::places::state_dir_or_default;
 pub use self::places::{host_of, locate, state_dir};
 use self::policy::WrittenGrant;
-pub use self::policy::{Grant, PackChoices, Policy, RunningPack};
+pub use self::policy::{Grant, PackChoices, Policy, RunningPack, TargetChoices};
 pub use self::retention::Retention;
 use self::retention::WrittenRetention;
 pub use self::root::Root;
@@ -265,6 +265,9 @@ impl Config {
         let of_packs = written.packs.values().flat_map(|pack| pack.secrets.values().cloned());
         let secrets = secrets.chain(keys.into_iter().flatten()).chain(of_packs.collect::<Vec<_>>());
         let state_dir = state_dir_or_default(written.state_dir, document)?;
+        let on_targets = (written.target.iter().filter(|target| !target.pack.is_empty()))
+            .map(|target| (target.name.get_ref().clone(), target.pack.clone()))
+            .collect();
         let private = [document.path().to_owned(), state_dir.clone()];
         let targets =
             written.target.into_iter().zip(unread).map(|(target, unread)| {
@@ -282,7 +285,7 @@ impl Config {
             public_url,
             banner: written.banner,
             retention: written.retention.check(document)?,
-            policy: Policy { packs: written.packs, ..policy },
+            policy: Policy { packs: written.packs, on_targets, ..policy },
             agent: written.agent.check(document)?,
             watches: written.watches.check(written.watch, document)?,
             tasks: written.tasks.check(document)?,

@@ -85,7 +85,11 @@ pub struct WrittenLlm {
 impl Llm {
     /// A server of one's own may need none.
     pub fn lacks_key(&self) -> bool {
-        self.api_key.is_none() && self.endpoint.origin().ascii_serialization() == ANTHROPIC_URL
+        self.api_key.is_none() && self.is_at_anthropic()
+    }
+
+    pub fn is_at_anthropic(&self) -> bool {
+        self.endpoint.origin().ascii_serialization() == ANTHROPIC_URL
     }
 }
 

@@ -16,7 +16,7 @@ use super::notify::WrittenPeople;
 use super::policy::WrittenGrant;
 use super::safety::WrittenSafety;
 use super::signatures::WrittenSignatures;
-use super::{Config, Lock, PackChoices, Safety};
+use super::{Config, Lock, PackChoices, Safety, TargetChoices};
 
 /// The top-level tables that hold rights and no secret. Each is parsed without the others.
 #[derive(Default, Deserialize)]
@@ -43,6 +43,7 @@ impl Config {
             if let Ok(written) = document.parse_without_variables() {
                 config.narrow_grants(&written, &document);
                 config.narrow_packs(&written);
+                config.narrow_packs_on_targets(&written);
                 config.narrow_beside_secrets(&written, &document);
                 config.narrow_bots(&written, &document);
             }
@@ -86,6 +87,22 @@ impl Config {
             held.shadow |= written.shadow;
             held.disabled_rules.retain(|rule| !written.disabled_rules.contains(rule));
             held.disabled_rules.extend(written.disabled_rules);
+        }
+    }
+
+    fn narrow_packs_on_targets(&mut self, written: &toml::Table) {
+        for target in repeated(written, "target") {
+            let name = target.get("name").and_then(Value::as_str);
+            let packs = target.get("pack").and_then(Value::as_table);
+            let Some((name, packs)) = name.zip(packs) else { continue };
+            for (pack, table) in packs {
+                let written: TargetChoices = readable_keys(Some(table), Some).unwrap_or_default();
+                let of_target = self.policy.on_targets.entry(name.to_owned()).or_default();
+                let held = of_target.entry(pack.clone()).or_default();
+                held.enabled &= written.enabled;
+                held.disabled_rules.retain(|rule| !written.disabled_rules.contains(rule));
+                held.disabled_rules.extend(written.disabled_rules);
+            }
         }
     }
 
@@ -253,6 +270,15 @@ mod tests {
         assert!(kept.policy.grants[0].probes == ["a@1"] && kept.targets[0].root.is_some());
         let config = narrowed(&with_both, GENEROUS);
         assert!(config.policy.grants[0].probes.is_empty() && config.targets[0].root.is_none());
+    }
+
+    #[test]
+    fn a_pack_that_one_target_turns_off_is_off_in_spite_of_an_error() {
+        let off = format!("{GENEROUS}[target.pack.shop]\nenabled = false\ndisabled_rules = ['a']");
+        for config in [narrowed(GENEROUS, &off), narrowed(&off, GENEROUS)] {
+            let choices = &config.policy.on_targets["rp"]["shop"];
+            assert!(!choices.enabled && choices.disabled_rules == ["a"]);
+        }
     }
 
     #[test]

@@ -17,6 +17,8 @@ use super::{Lock, Pin, Signatures};
 pub struct Policy {
     /// By the pack's name, which is fine for choices that give it nothing.
     pub packs: BTreeMap<String, PackChoices>,
+    /// By target, and then by pack.
+    pub on_targets: BTreeMap<String, BTreeMap<String, TargetChoices>>,
     /// The config's and the lock's together.
     pub grants: Vec<Grant>,
     /// The config's own, in its order.
@@ -36,6 +38,8 @@ pub struct RunningPack {
     pub digest: Option<String>,
     pub targets: Vec<String>,
     pub disabled_rules: HashSet<String>,
+    /// The further rules that single targets have turned off.
+    pub disabled_on: BTreeMap<String, HashSet<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -51,6 +55,17 @@ pub struct PackChoices {
     pub settings: BTreeMap<String, SettingValue>,
     /// Passwords for its granted probes. The pack never sees them.
     pub secrets: BTreeMap<String, Secret>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct TargetChoices {
+    /// With `false`, the pack is not used on this target.
+    pub enabled: bool,
+    /// Ids of rules to turn off on this target, besides those that are off for all.
+    pub disabled_rules: Vec<String>,
+    /// Values for the pack's settings on this target.
+    pub settings: BTreeMap<String, SettingValue>,
 }
 
 /// The rights of one pack. They go by path, since a pack can call itself anything.
@@ -254,6 +269,12 @@ impl Default for PackChoices {
             settings: BTreeMap::new(),
             secrets: BTreeMap::new(),
         }
+    }
+}
+
+impl Default for TargetChoices {
+    fn default() -> Self {
+        Self { enabled: true, disabled_rules: Vec::new(), settings: BTreeMap::new() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! One server or process that is watched.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use picket_core::diagnostic::Diagnostic;
@@ -15,6 +15,7 @@ use super::defined::{DefinedAction, NamedQuery, WrittenAction, WrittenQuery};
 use super::document::{Document, UnreadTables};
 use super::logs;
 use super::logs::{Log, WrittenLog};
+use super::policy::TargetChoices;
 use super::root::{self, Root};
 use super::safety::{Safety, WrittenSafety};
 use super::spanned::Spanned;
@@ -72,6 +73,9 @@ pub struct WrittenTarget {
     /// A query of your own, which runs on the read account.
     #[serde(default)]
     query: Vec<WrittenQuery>,
+    /// Choices for a pack on this target alone, by the pack's name.
+    #[serde(default)]
+    pub pack: BTreeMap<String, TargetChoices>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -151,7 +151,7 @@ pub(crate) mod tests {
 
     #[test]
     fn errors_in_and_around_a_connectors_table_have_their_lines_and_hints() {
-        let all_keys = "use one of: name, packs, root, log, ssh, rcon, game, txadmin, mariadb, health, check, safety, action, query";
+        let all_keys = "use one of: name, packs, root, log, ssh, rcon, game, txadmin, mariadb, health, check, safety, action, query, pack";
         for (lines, expected) in [
             ("[target.rcno]", ":3: unknown key `rcno` (hint: did you mean `rcon`?)"),
             ("zzz = 1", all_keys),

@@ -184,6 +184,7 @@ impl Case<'_> {
                 && (digest.is_none() || pack.digest == *digest)
                 && pack.targets.contains(&request.target)
                 && !pack.disabled_rules.contains(rule)
+                && pack.disabled_on.get(&request.target).is_none_or(|off| !off.contains(rule))
         })
     }
 

@@ -2,9 +2,10 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{Access, access};
 use tempfile::NamedTempFile;
 
 pub const PRIVATE: u32 = 0o600;
@@ -39,6 +40,22 @@ impl Hidden {
         Self::new(path, SHARED, |file| file.write_all(bytes))
     }
 
+    /// For the file that is at `path`, or that a link there leads to, with its owner and mode.
+    pub fn in_place_of(path: &Path, bytes: &[u8]) -> io::Result<Self> {
+        check_replaceable(path)?;
+        let real = path.canonicalize()?;
+        let old = real.metadata()?;
+        Self::new(&real, PRIVATE, |file| {
+            file.write_all(bytes)?;
+            let new = file.metadata()?;
+            // The unit's sandbox and some file systems refuse even a change to the same owner.
+            if (new.uid(), new.gid()) != (old.uid(), old.gid()) {
+                fchown(&*file, Some(old.uid()), Some(old.gid()))?;
+            }
+            file.set_permissions(old.permissions())
+        })
+    }
+
     pub fn replace(self) -> io::Result<()> {
         self.file.persist(&self.path)?;
         sync_folder_of(&self.path);
@@ -51,6 +68,16 @@ impl Hidden {
         sync_folder_of(&self.path);
         Ok(())
     }
+}
+
+/// A rename would get past a file's own mode, so that is asked about too, even for root.
+pub fn check_replaceable(path: &Path) -> io::Result<()> {
+    let real = path.canonicalize()?;
+    if real.metadata()?.permissions().readonly() {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    access(&real, Access::WRITE_OK)?;
+    Ok(access(folder_of(&real), Access::WRITE_OK)?)
 }
 
 pub fn folder_of(path: &Path) -> &Path {

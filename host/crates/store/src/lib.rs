@@ -14,6 +14,7 @@ mod clusters;
 mod counts;
 mod damage;
 mod digests;
+mod edits;
 mod events;
 mod folder_checks;
 mod incident_table;
@@ -68,6 +69,7 @@ use rusqlite::{Connection, OpenFlags, Params};
 
 pub use self::checkpointer::Checkpointer;
 pub use self::counts::{COUNTS_KEPT_FOR, Counted};
+pub use self::edits::Edit;
 pub use self::events::{Event, EventKind};
 pub use self::incidents::{IncidentFilter, IncidentPlace, OpenIncident};
 use self::lines::NewLines;
@@ -212,6 +214,7 @@ impl Store {
         step(shadow::prune, keep.incidents)?;
         step(model::prune, keep.incidents)?;
         step(ledger::prune, keep.audit)?;
+        step(edits::prune, keep.audit)?;
         step(probe_uses::prune, keep.audit)?;
         step(events::prune, keep.incidents.max(keep.audit))?;
         if let Some(writer) = &self.writer {

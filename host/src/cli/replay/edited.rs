@@ -193,7 +193,7 @@ fn ensure_it_runs(pack: &Pack, packs: &PackSet, config: &Config) -> Result<()> {
     };
     let targets: Vec<&str> = config.targets.iter().map(|target| target.name.as_str()).collect();
     ensure!(
-        config.targets.iter().any(|target| active.serves(target.packs.as_deref())),
+        config.targets.iter().any(|target| active.serves(&target.name, target.packs.as_deref())),
         "`{name}` would not run, so nothing can be compared: add it to the `packs` of {}",
         targets.join(" or ")
     );

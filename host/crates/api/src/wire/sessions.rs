@@ -35,6 +35,7 @@ pub enum SessionEnd {
     SignedOut,
     Displaced,
     PasswordReset,
+    PasswordChanged,
     UserRemoved,
 }
 
@@ -62,6 +63,7 @@ impl SessionEnd {
             Self::SignedOut => "this session was signed out; sign in again",
             Self::Displaced => "this session made way for newer ones; sign in again",
             Self::PasswordReset => "your password was reset; open your new invitation",
+            Self::PasswordChanged => "your password was changed; sign in with the new one",
             Self::UserRemoved => "your user was removed; ask an admin to add you again",
         }
     }

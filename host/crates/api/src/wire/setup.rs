@@ -84,6 +84,8 @@ pub struct SetupTrial {
 
 #[derive(Serialize, JsonSchema)]
 pub struct SetupCheck {
+    /// What was tried, such as `ssh`, `log` or `model`.
+    pub part: &'static str,
     #[schemars(with = "super::choices::Grade")]
     pub grade: &'static str,
     pub message: String,
@@ -100,10 +102,10 @@ pub struct SetupHostKey {
     pub command: &'static str,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct SetupObjection {
     /// The key of the question at fault.
-    pub question: Option<&'static str>,
+    pub question: Option<String>,
     pub message: String,
     pub hint: String,
 }

@@ -28,6 +28,9 @@ pub struct User {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Users {
     pub users: Vec<User>,
+    /// The session that asks is too old to change users, until its holder signs in again.
+    #[serde(default)]
+    pub needs_sign_in: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -66,6 +69,19 @@ pub struct UserToken {
 #[serde(deny_unknown_fields)]
 pub struct PasswordRequest {
     pub password: Secret,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PasswordChange {
+    pub old: Secret,
+    pub new: Secret,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PasswordChanged {
+    /// How many of the user's other sessions it has ended.
+    pub sessions_ended: usize,
 }
 
 /// Who is asking.

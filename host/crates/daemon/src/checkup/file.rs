@@ -9,9 +9,13 @@ use picket_connectors::Check;
 use picket_core::redact::Level;
 
 pub fn exposure(path: &Path, config: &Config) -> Vec<Check> {
+    exposure_with(&fs::read_to_string(path).unwrap_or_default(), path, config)
+}
+
+/// As if the file held this text.
+pub fn exposure_with(text: &str, path: &Path, config: &Config) -> Vec<Check> {
     let mode = fs::metadata(path).map_or(0, |file| file.permissions().mode());
-    let holds_secrets = fs::read_to_string(path)
-        .is_ok_and(|text| config.redactor.redact(&text, Level::Configured) != text);
+    let holds_secrets = config.redactor.redact(text, Level::Configured) != text;
     let chmod = format!("run `chmod 600 {}`", path.display());
     let warnings = [
         (mode & 0o022 != 0).then(|| {

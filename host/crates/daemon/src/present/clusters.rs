@@ -85,7 +85,13 @@ fn why_not_running(rule: &str, targets: &[String], shared: &Shared) -> Option<St
     }
     let config = shared.config();
     targets.iter().find_map(|name| {
-        if config.target(name).is_ok_and(|target| !active.serves(target.packs.as_deref())) {
+        if active.is_disabled(rule, name) || !active.serves(name, None) {
+            return Some(format!("the config turns it off on {name}"));
+        }
+        if config
+            .target(name)
+            .is_ok_and(|target| !active.serves(&target.name, target.packs.as_deref()))
+        {
             return Some(format!("the `packs` of {name} leave out {pack}"));
         }
         active.pack.quarantined_until(name, clock::now())?;

@@ -10,7 +10,7 @@ pub fn probes(active: &ActivePack) -> Vec<Probe> {
         name: probe.name.clone(),
         description: probe.description.clone(),
         kind: probe.source.kind().to_owned(),
-        does: active.shown_source(probe).in_words(),
+        does: active.shown_source(probe, None).in_words(),
         every_ms: probe.every,
         right: right(probe, &active.pack.manifest),
         granted: active.may_ask(&probe.name),

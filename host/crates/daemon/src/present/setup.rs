@@ -24,19 +24,13 @@ impl From<&Setup> for SetupForm {
 
 impl From<&setup::Question> for SetupQuestion {
     fn from(question: &setup::Question) -> Self {
-        let (kind, choices) = match question.kind {
-            Kind::Text => ("text", &[][..]),
-            Kind::Lines => ("lines", &[][..]),
-            Kind::Secret => ("secret", &[][..]),
-            Kind::Switch => ("switch", &[][..]),
-            Kind::Choice(choices) => ("choice", choices),
-        };
+        let (kind, choices) = kind_and_choices(question.kind);
         Self {
             key: question.key,
             label: question.label,
             help: question.help,
             kind,
-            choices: choices.iter().map(|&(value, label)| SetupChoice { value, label }).collect(),
+            choices,
             default: question.default,
             optional: question.is_optional,
             when: conditions(question.when),
@@ -49,7 +43,8 @@ pub fn setup_trial(tried: Result<setup::Trial, setup::Objection>) -> SetupTrial 
         Ok(trial) => (trial, None),
         Err(objection) => (setup::Trial::default(), Some(objection.into())),
     };
-    let checks = trial.checks.into_iter().map(|(_, check)| SetupCheck {
+    let checks = trial.checks.into_iter().map(|(part, check)| SetupCheck {
+        part,
         grade: check.grade.name(),
         message: check.message,
         hint: check.hint,
@@ -66,10 +61,21 @@ pub fn setup_trial(tried: Result<setup::Trial, setup::Objection>) -> SetupTrial 
 
 impl From<setup::Objection> for SetupObjection {
     fn from(setup::Objection { question, message, hint }: setup::Objection) -> Self {
-        Self { question, message, hint }
+        Self { question: question.map(str::to_owned), message, hint }
     }
 }
 
-fn conditions(all: &[setup::Condition]) -> Vec<SetupCondition> {
+pub(super) fn kind_and_choices(kind: Kind) -> (&'static str, Vec<SetupChoice>) {
+    let (name, choices) = match kind {
+        Kind::Text => ("text", &[][..]),
+        Kind::Lines => ("lines", &[][..]),
+        Kind::Secret => ("secret", &[][..]),
+        Kind::Switch => ("switch", &[][..]),
+        Kind::Choice(choices) => ("choice", choices),
+    };
+    (name, choices.iter().map(|&(value, label)| SetupChoice { value, label }).collect())
+}
+
+pub(super) fn conditions(all: &[setup::Condition]) -> Vec<SetupCondition> {
     all.iter().map(|&(question, answers)| SetupCondition { question, answers }).collect()
 }

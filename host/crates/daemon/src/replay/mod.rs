@@ -21,7 +21,7 @@ use picket_core::time::Millis;
 pub use self::difference::{Difference, more_or_fewer};
 pub use self::explain::{Decision, Explained, Explanation, MAX_TEXT_BYTES, Question};
 pub use self::log::play_log;
-pub use self::retained::play_retained;
+pub use self::retained::{play_retained, play_retained_while};
 pub use self::simulation::Simulation;
 pub use self::stage::{format_of, stage, stand_in_config};
 pub use self::triggers::Triggered;

@@ -17,11 +17,23 @@ pub fn play_retained<'a>(
     recording: &'a Recording,
     simulations: &mut [Simulation<'a>],
 ) -> Result<Played> {
+    play_retained_while(recording, simulations, || true)
+}
+
+/// The rest is passed over once `goes_on` says no.
+pub fn play_retained_while<'a>(
+    recording: &'a Recording,
+    simulations: &mut [Simulation<'a>],
+    mut goes_on: impl FnMut() -> bool,
+) -> Result<Played> {
     let mut played = Played::new(Timing::Recorded, 0);
     for simulation in simulations.iter_mut() {
         simulation.cursor.recording = Some(recording);
     }
     recording.for_each(|recorded| {
+        if !goes_on() {
+            return Ok(());
+        }
         if let Input::Lines { block, .. } = &recorded.input {
             played.lines += lines::count(&block.text);
         }

@@ -97,6 +97,16 @@ impl Simulation<'_> {
         self.settle()
     }
 
+    /// Decides the last lines, which would otherwise wait for more to come.
+    pub fn flush(&mut self) -> Result<()> {
+        for target in Vec::from_iter(self.intake.targets.keys().cloned()) {
+            for name in self.intake.targets[&target].stream_names() {
+                self.intake.flush(&target, &name, self.now);
+            }
+        }
+        self.settle()
+    }
+
     /// Lets the actions that are open come to their ends, with no more input.
     pub(super) fn run_out(&mut self) -> Result<()> {
         self.is_reading = false;

@@ -114,7 +114,10 @@ fn stopped(
             _ if pack.quarantined_until(&target.name, now).is_some() => {
                 (Fate::Unused, "its pack is in quarantine".to_owned())
             }
-            _ if !active.serves(target.packs.as_deref()) => {
+            _ if active.on_targets.get(&target.name).is_some_and(|own| !own.enabled) => {
+                (Fate::Unused, "the config turns its pack off on this target".to_owned())
+            }
+            _ if !active.serves(&target.name, target.packs.as_deref()) => {
                 (Fate::Unused, "the target's `packs` leaves its pack out".to_owned())
             }
             _ if let Some(why) = unselected => (Fate::Excluded, why),

@@ -6,8 +6,8 @@ use axum::middleware::Next;
 use axum::response::Response;
 use picket_core::rights::{Targets, UserRole};
 
-use super::Failure;
 use super::caller::{Bearer, Caller};
+use super::{Authenticator, Failure};
 
 /// The credentials that a route takes.
 #[derive(Clone, Copy)]
@@ -18,7 +18,10 @@ pub enum Access {
     Tokens,
     /// People's tokens and sessions.
     People,
-    /// People's tokens. These make credentials, with which a session could outlive itself.
+    /// People's tokens, and sessions that have just begun. These decide who may come in, so a
+    /// session that is found open later must not be able to make itself last.
+    Fresh,
+    /// People's tokens. These make tokens, with which a session could run commands.
     PeoplesTokens,
     /// The operator's token itself.
     Owner,
@@ -47,6 +50,7 @@ impl Access {
             Self::Agents => "agents",
             Self::Tokens => "tokens",
             Self::People => "people",
+            Self::Fresh => "fresh",
             Self::PeoplesTokens => "peoples-tokens",
             Self::Owner => "owner",
             Self::SignIn => "sign-in",
@@ -55,11 +59,14 @@ impl Access {
     }
 
     fn objection_to(self, bearer: Bearer) -> Option<&'static str> {
-        use Access::{Agents, Invitee, Owner, People, PeoplesTokens, SignIn, Tokens};
+        use Access::{Agents, Fresh, Invitee, Owner, People, PeoplesTokens, SignIn, Tokens};
         Some(match (bearer, self) {
-            (Bearer::Operator, Agents | Tokens | People | PeoplesTokens | Owner | SignIn)
-            | (Bearer::UserToken(_), Agents | Tokens | People | PeoplesTokens)
-            | (Bearer::Session(_), Agents | People)
+            (
+                Bearer::Operator,
+                Agents | Tokens | People | Fresh | PeoplesTokens | Owner | SignIn,
+            )
+            | (Bearer::UserToken(_), Agents | Tokens | People | Fresh | PeoplesTokens)
+            | (Bearer::Session(_), Agents | People | Fresh)
             | (Bearer::Agent, Agents | Tokens)
             | (Bearer::Ticket(_) | Bearer::Password(_), SignIn)
             | (Bearer::Invitation(_), Invitee) => return None,
@@ -102,6 +109,7 @@ impl Need {
 
 pub async fn admit(
     State((access, need)): State<(Access, Need)>,
+    Extension(gate): Extension<Authenticator>,
     Extension(caller): Extension<Caller>,
     request: Request,
     next: Next,
@@ -109,6 +117,13 @@ pub async fn admit(
     let objection = access.objection_to(caller.bearer).map(str::to_owned);
     match objection.or_else(|| need.objection_to(&caller, !request.method().is_safe())) {
         Some(why) => Err(Failure::forbidden(why)),
+        None if matches!(access, Access::Fresh) && !gate.is_fresh(&caller) => Err(stale()),
         None => Ok(next.run(request).await),
     }
+}
+
+pub fn stale() -> Failure {
+    Failure::forbidden(
+        "sign in again to do this: a session can change who has access only in its first 10 minutes",
+    )
 }

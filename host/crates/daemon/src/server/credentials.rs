@@ -25,6 +25,7 @@ const MAX_TICKETS: usize = 16;
 const INVITATION_LASTS: Millis = 2 * DAY;
 const SESSION_LASTS: Millis = 7 * DAY;
 const SESSION_DECIDES_FOR: Millis = 12 * HOUR;
+const SESSION_IS_FRESH_FOR: Millis = 10 * MINUTE;
 const MAX_SESSIONS: usize = 64;
 const MAX_SESSIONS_PER_USER: usize = 8;
 
@@ -121,6 +122,40 @@ impl Credentials {
         let read_only = matches!(bearer, Bearer::Session(digest)
             if account.sessions.find(digest, now).is_none_or(|pass| now >= pass.decides_until));
         caller(Actor::User { name: name.clone() }, account.rights(), read_only)
+    }
+
+    /// Whether its holder has only just shown who they are, as a token's does with each request.
+    pub fn is_fresh(&self, bearer: Bearer, now: Millis) -> bool {
+        let Bearer::Session(digest) = bearer else { return true };
+        let of_operator = self.sessions.lock().unwrap().find(digest, now);
+        let of_user =
+            || self.accounts().by_name.values().find_map(|user| user.sessions.find(digest, now));
+        of_operator.or_else(of_user).is_some_and(|pass| {
+            now + SESSION_DECIDES_FOR < pass.decides_until + SESSION_IS_FRESH_FOR
+        })
+    }
+
+    /// Ends the user's other sessions, and gives how many. None if `old` is no longer their password.
+    pub fn change_password(
+        &self,
+        old: Bearer,
+        new: PasswordHash,
+        asker: Bearer,
+        now: Millis,
+    ) -> Result<Option<usize>> {
+        let mut accounts = self.accounts();
+        let holder = accounts.by_name.values_mut().find(|account| holds(account, old, now));
+        let Some(account) = holder else { return Ok(None) };
+        account.password = Some(new);
+        let is_other = |pass: &Pass| asker != Bearer::Session(pass.digest);
+        let ended: Vec<Pass> = account.sessions.valid(now).filter(is_other).collect();
+        for pass in &ended {
+            account.sessions.remove(pass.digest);
+        }
+        let count = ended.len();
+        self.endings.note(ended, SessionEnd::PasswordChanged);
+        accounts.save()?;
+        Ok(Some(count))
     }
 
     /// With when it expires.

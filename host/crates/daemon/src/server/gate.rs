@@ -55,6 +55,10 @@ impl Authenticator {
         })
     }
 
+    pub(super) fn is_fresh(&self, caller: &Caller) -> bool {
+        self.credentials.is_fresh(caller.bearer, clock::now())
+    }
+
     pub(super) fn can_save(&self) -> bool {
         self.shared.as_ref().is_none_or(|shared| shared.status().write_error().is_none())
     }

@@ -133,14 +133,16 @@ impl Metrics<'_> {
         let mut rules = Vec::new();
         for active in packs.iter().flat_map(|set| &set.active).filter(|active| !active.shadow) {
             let ids = active.pack.manifest.rules.iter().map(|rule| &rule.id);
-            let enabled = ids.filter(|id| !active.disabled_rules.contains(*id));
-            rules.extend(enabled.map(|id| (&active.pack.manifest.name, id)));
+            rules.extend(ids.map(|id| (active, id)));
         }
         let idle = config.targets.iter().flat_map(|target| {
-            let runs = |pack: &String| target.packs.as_ref().is_none_or(|all| all.contains(pack));
-            rules.iter().filter(move |(pack, _)| runs(pack)).map(|&(pack, rule)| RuleOnTarget {
+            let runs = rules.iter().filter(move |(active, rule)| {
+                active.serves(&target.name, target.packs.as_deref())
+                    && !active.is_disabled(rule, &target.name)
+            });
+            runs.map(|&(active, rule)| RuleOnTarget {
                 target: target.name.clone(),
-                pack: pack.clone(),
+                pack: active.pack.name().to_owned(),
                 rule: rule.clone(),
             })
         });

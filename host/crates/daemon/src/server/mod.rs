@@ -11,6 +11,7 @@ mod claims;
 mod clusters;
 mod credentials;
 mod discord;
+mod editing;
 mod endings;
 mod explain;
 mod fixes;
@@ -31,14 +32,17 @@ mod offers;
 mod openapi;
 mod optional_json;
 mod overview;
+mod packs;
 mod passes;
 mod passwords;
 mod probes;
 mod redaction;
 mod reports;
 mod routes;
+mod sandboxed;
 mod search;
 mod seats;
+mod settings;
 mod setup;
 mod shadow;
 mod sign_in;
@@ -65,6 +69,7 @@ use picket_store::{Store, Writer};
 use tokio::net::TcpListener;
 
 use self::claims::Claims;
+use self::editing::Editing;
 pub use self::gate::Authenticator;
 pub use self::setup::serve_setup;
 pub use self::tls::check_certificate;
@@ -82,6 +87,7 @@ pub struct Api {
     store: Arc<tokio::sync::Mutex<Store>>,
     writer: Writer,
     claims: Claims,
+    editing: Arc<Editing>,
 }
 
 struct Failure(StatusCode, String);
@@ -100,6 +106,7 @@ impl Api {
             store: Arc::new(tokio::sync::Mutex::new(reader)),
             writer: daemon.writer.clone(),
             claims: Claims::default(),
+            editing: Arc::new(Editing::new(daemon)),
         })
     }
 

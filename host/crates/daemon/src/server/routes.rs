@@ -81,6 +81,7 @@ describe_handlers_of!(A B);
 describe_handlers_of!(A B C);
 describe_handlers_of!(A B C D);
 describe_handlers_of!(A B C D E);
+describe_handlers_of!(A B C D E G);
 
 impl Operation<'_> {
     pub fn reply_with<T: JsonSchema>(&mut self, media_type: &str, description: &str) {

@@ -19,7 +19,7 @@ use super::{Authenticator, Failure, Reply, site};
 use crate::present;
 use crate::setup::{Answers, SECTIONS, Section, Setup};
 
-type Body<T> = Result<Json<T>, JsonRejection>;
+pub(super) type Body<T> = Result<Json<T>, JsonRejection>;
 
 /// Serves until it is dropped.
 pub async fn serve_setup(socket: &mut TcpListener, gate: Authenticator, setup: Setup) {
@@ -70,7 +70,7 @@ fn section(id: &str) -> Result<&'static Section, Failure> {
 }
 
 /// The parser would quote a value of the wrong type, such as a password sent as a number.
-fn unquoted<T>(body: Body<T>) -> Result<T, Failure> {
+pub(super) fn unquoted<T>(body: Body<T>) -> Result<T, Failure> {
     body.map(|Json(request)| request).map_err(|rejection| match rejection {
         JsonRejection::JsonDataError(_) => {
             let how = "send this route's keys alone, with `answers` as an object of strings";

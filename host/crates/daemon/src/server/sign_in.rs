@@ -1,13 +1,18 @@
 //! Signing a browser in and out: by a ticket, a password or an invitation.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
+use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
 use axum::http::{HeaderMap, StatusCode};
 use axum::{Extension, Json};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use picket_api::wire::{Identity, PasswordRequest, Session, SignedOut, Ticket};
+use picket_api::wire::{
+    Identity, PasswordChange, PasswordChanged, PasswordRequest, Session, SignedOut, Ticket,
+};
+use picket_core::principal::Actor;
 use picket_core::text::counted;
 use picket_core::time::MINUTE;
 use picket_platform::clock;
@@ -18,7 +23,7 @@ use super::caller::{Bearer, Caller};
 use super::gate::unknown;
 use super::passwords::{self, PasswordHash};
 use super::transport::Transport;
-use super::{Authenticator, Failure, Reply, blocking};
+use super::{Api, Authenticator, Failure, Reply, blocking};
 
 /// Hashing one password at a time bounds what strangers can spend of the memory and the cores.
 static HASHING: Semaphore = Semaphore::const_new(1);
@@ -81,6 +86,42 @@ pub async fn accept_invitation(
     Ok(Json(Session::new(token, expires)))
 }
 
+pub async fn change_password(
+    State(api): State<Api>,
+    Extension(gate): Extension<Authenticator>,
+    Extension(caller): Extension<Caller>,
+    Extension(transport): Extension<Transport>,
+    headers: HeaderMap,
+    body: Result<Json<PasswordChange>, JsonRejection>,
+) -> Reply<PasswordChanged> {
+    transport.check_private(&headers)?;
+    let Json(PasswordChange { old, new }) = body.map_err(|rejection| {
+        Failure(rejection.status(), "send JSON with only `old` and `new`, as strings".into())
+    })?;
+    let Actor::User { name } = caller.principal.actor.clone() else {
+        return Err(Failure::conflict("the operator has no password; add yourself as a user"));
+    };
+    if let Some(why) = passwords::weakness(new.reveal(), &name) {
+        return Err(Failure::invalid(why));
+    }
+    // A 401 would tell the page that its session has ended.
+    let wrong = || Failure::forbidden("the old password is wrong");
+    let client = transport.client(&headers);
+    let old = verify(&gate, name.clone(), old.reveal(), client).await?.ok_or_else(wrong)?;
+    let turn = turn_to_hash().await?;
+    let change = move || {
+        let _turn = turn;
+        let new = PasswordHash::of(new.reveal())?;
+        let ended = gate.credentials.change_password(old, new, caller.bearer, clock::now())?;
+        if ended.is_some() {
+            api.record(&caller.principal, "changed their own password");
+        }
+        Ok(ended)
+    };
+    let ended = blocking(StatusCode::SERVICE_UNAVAILABLE, change).await?;
+    Ok(Json(PasswordChanged { sessions_ended: ended.ok_or_else(wrong)? }))
+}
+
 /// `encoded` is what follows `Basic` in the header.
 pub async fn check_password(
     gate: &Authenticator,
@@ -92,12 +133,24 @@ pub async fn check_password(
     let wrong = || Failure(StatusCode::UNAUTHORIZED, "the name or the password is wrong".into());
     let pair = STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
     let (name, password) = pair.as_ref().and_then(|pair| pair.split_once(':')).ok_or_else(wrong)?;
-    if password.len() > passwords::MOST_BYTES {
-        return Err(wrong());
-    }
     let name = name.trim().to_ascii_lowercase();
-    let password = password.to_owned();
     let client = transport.client(headers);
+    let bearer = verify(gate, name.clone(), password, client).await?.ok_or_else(wrong)?;
+    tracing::info!("{name} signed in, from {client}");
+    Ok(bearer)
+}
+
+/// None if the password is wrong, which counts as a guess.
+async fn verify(
+    gate: &Authenticator,
+    name: String,
+    password: &str,
+    client: IpAddr,
+) -> Result<Option<Bearer>, Failure> {
+    if password.len() > passwords::MOST_BYTES {
+        return Ok(None);
+    }
+    let password = password.to_owned();
     let guesser = Guesser::new(&name, client);
     check_attempts(gate, guesser)?;
     let turn = turn_to_hash().await?;
@@ -114,14 +167,13 @@ pub async fn check_password(
             stored.and_then(|account| account.password).unwrap_or_else(PasswordHash::of_nobody);
         if hash.matches(&password)? {
             gate.attempts.lock().unwrap().succeed(guesser);
-            tracing::info!("{who} signed in, from {client}");
             return Ok(Some(Bearer::Password(hash.digest())));
         }
         gate.attempts.lock().unwrap().fail(guesser, clock::now());
         tracing::info!("a wrong password was given for {who}, from {client}");
         Ok(None)
     };
-    blocking(StatusCode::INTERNAL_SERVER_ERROR, check).await?.ok_or_else(wrong)
+    blocking(StatusCode::INTERNAL_SERVER_ERROR, check).await
 }
 
 fn check_attempts(gate: &Authenticator, guesser: Guesser) -> Result<(), Failure> {

@@ -3,17 +3,17 @@
 use axum::http::Method;
 use picket_api::{
     ACTIONS, APPROVALS, ASK, AUDIT, CLUSTERS, EXPLAIN, FOLDER_CHECK, INCIDENTS, KINDS, LINES,
-    MAINTENANCE, MODEL_CALLS, MUTES, PROBE_AUDIT, SHADOW, STATUS, TASK_REPORTS, TASKS, TIMELINE,
-    USERS, WATCHES,
+    MAINTENANCE, MODEL_CALLS, MUTES, PACKS, PASSWORD, PROBE_AUDIT, SETTINGS, SHADOW, STATUS,
+    TASK_REPORTS, TASKS, TIMELINE, USERS, WATCHES,
 };
 
-use super::access::Access::{Agents, People, PeoplesTokens, Tokens};
+use super::access::Access::{Agents, Fresh, People, PeoplesTokens, Tokens};
 use super::access::{ADMIN_OF_ALL, STAFF, STAFF_OF_ALL, VIEWER, VIEWER_OF_ALL};
 use super::routes::Route;
 use super::{
     Api, actions, ask, clusters, explain, fixes, folder_check, incident_list, incidents, jobs,
-    live, maintenance, metrics, model, mutes, probes, reports, shadow, story, timeline, trends,
-    undo, users,
+    live, maintenance, metrics, model, mutes, packs, probes, reports, settings, shadow, sign_in,
+    story, timeline, trends, undo, users,
 };
 
 const GET: Method = Method::GET;
@@ -87,10 +87,25 @@ pub fn routes() -> Vec<Route<Api>> {
         People.route(ADMIN_OF_ALL, GET, one(MODEL_CALLS), "A call, with exactly what was sent", model::call),
 
         People.route(ADMIN_OF_ALL, GET, USERS, "Users, by name", users::list),
-        PeoplesTokens.route(ADMIN_OF_ALL, POST, USERS, "Add and invite a user", users::add),
-        PeoplesTokens.route(ADMIN_OF_ALL, POST, on(USERS, "rights"), "Set their role and targets", users::set_rights),
-        PeoplesTokens.route(ADMIN_OF_ALL, POST, on(USERS, "invitation"), "End their password, and invite them again", users::invite),
+        Fresh.route(ADMIN_OF_ALL, POST, USERS, "Add and invite a user", users::add),
+        Fresh.route(ADMIN_OF_ALL, POST, on(USERS, "rights"), "Set their role and targets", users::set_rights),
+        Fresh.route(ADMIN_OF_ALL, POST, on(USERS, "invitation"), "End their password, and invite them again", users::invite),
         PeoplesTokens.route(ADMIN_OF_ALL, POST, on(USERS, "token"), "Replace their token", users::new_token),
-        PeoplesTokens.route(ADMIN_OF_ALL, DELETE, one(USERS), "Remove them", users::remove),
+        Fresh.route(ADMIN_OF_ALL, DELETE, one(USERS), "Remove them", users::remove),
+        People.route(VIEWER, POST, PASSWORD, "Change one's own password", sign_in::change_password),
+
+        People.route(ADMIN_OF_ALL, GET, SETTINGS, "What can be changed, and who has changed what", settings::list),
+        People.route(ADMIN_OF_ALL, GET, one(SETTINGS), "A form, filled in but for its secrets", settings::form),
+        People.route(ADMIN_OF_ALL, POST, on(SETTINGS, "test"), "Test a change, and save nothing", settings::test),
+        People.route(ADMIN_OF_ALL, POST, on(SETTINGS, "trust"), "Trust a host key, and test again", settings::trust),
+        People.route(ADMIN_OF_ALL, POST, on(SETTINGS, "save"), "Test a change, and save it if it passes", settings::save),
+        People.route(ADMIN_OF_ALL, POST, on(SETTINGS, "remove"), "Remove a target, a channel or the model", settings::remove),
+
+        People.route(ADMIN_OF_ALL, GET, PACKS, "The packs folder's files, and each pack's rights", packs::list),
+        People.route(ADMIN_OF_ALL, POST, "/api/v1/packs-folder", "Create the packs folder", packs::create_folder),
+        People.route(ADMIN_OF_ALL, GET, one(PACKS), "The text of a TOML pack, or a template for a new one", packs::text),
+        People.route(ADMIN_OF_ALL, POST, on(PACKS, "try"), "Test a draft, and play the retained log through it", packs::try_draft),
+        People.route(ADMIN_OF_ALL, POST, on(PACKS, "save"), "Save a draft whose tests pass", packs::save),
+        People.route(ADMIN_OF_ALL, POST, on(PACKS, "revoke"), "Take a right out of its grant", packs::revoke),
     ]
 }

@@ -24,10 +24,11 @@ const MAX_USERS: usize = 200;
 type Name = Result<Path<String>, PathRejection>;
 type Gate = Extension<Authenticator>;
 
-pub async fn list(Extension(gate): Gate) -> Reply<Users> {
+pub async fn list(Extension(gate): Gate, Extension(caller): Extension<Caller>) -> Reply<Users> {
+    let needs_sign_in = !gate.is_fresh(&caller);
     let accounts = accounts(&gate)?;
     let users = accounts.by_name.iter().map(|(name, account)| shown(name, account));
-    Ok(Json(Users { users: users.collect() }))
+    Ok(Json(Users { users: users.collect(), needs_sign_in }))
 }
 
 pub async fn add(
@@ -54,8 +55,8 @@ pub async fn add(
     let mut account = Account::new(role, targets);
     let invitation = invitation(&api, &gate, &name, &mut account)?;
     accounts.by_name.insert(name.clone(), account);
-    tracing::info!("{} added the user {name}, as {}", caller.principal, role.name());
-    accounts.save().map_err(unavailable)?;
+    let summary = format!("added the user {name}, as {}", in_words(&invitation.user));
+    save(&api, &caller, accounts, &summary)?;
     Ok(Json(invitation))
 }
 
@@ -68,16 +69,12 @@ pub async fn set_rights(
 ) -> Reply<User> {
     let Json(RightsRequest { role, targets }) = body?;
     check_targets(&api, &caller, targets.as_ref())?;
-    change(&gate, name, |name, accounts| {
+    change(&api, &gate, &caller, name, |name, accounts| {
         let account = account_of(name, accounts)?;
         account.role = role;
         account.targets = targets;
-        tracing::info!(
-            "{} changed the rights of {name}, who is now {}",
-            caller.principal,
-            role.name()
-        );
-        Ok(shown(name, account))
+        let user = shown(name, account);
+        Ok((format!("changed the rights of {name}, who is now {}", in_words(&user)), user))
     })
 }
 
@@ -87,51 +84,71 @@ pub async fn invite(
     Extension(caller): Extension<Caller>,
     name: Name,
 ) -> Reply<Invitation> {
-    change(&gate, name, |name, accounts| {
+    change(&api, &gate, &caller, name, |name, accounts| {
         let invitation = invitation(&api, &gate, name, account_of(name, accounts)?)?;
-        tracing::info!("{} invited {name} again, which ends their password", caller.principal);
-        Ok(invitation)
+        Ok((format!("invited {name} again, which ends their password"), invitation))
     })
 }
 
 pub async fn new_token(
+    State(api): State<Api>,
     Extension(gate): Gate,
     Extension(caller): Extension<Caller>,
     name: Name,
 ) -> Reply<UserToken> {
-    change(&gate, name, |name, accounts| {
+    change(&api, &gate, &caller, name, |name, accounts| {
         let token =
             Credentials::issue_token(account_of(name, accounts)?).map_err(Failure::broken)?;
-        tracing::info!("{} made a token for {name}", caller.principal);
-        Ok(UserToken { token })
+        Ok((format!("made a token for {name}"), UserToken { token }))
     })
 }
 
 pub async fn remove(
+    State(api): State<Api>,
     Extension(gate): Gate,
     Extension(caller): Extension<Caller>,
     name: Name,
 ) -> Reply<User> {
-    change(&gate, name, |name, accounts| {
+    change(&api, &gate, &caller, name, |name, accounts| {
         let account = account_of(name, accounts)?;
         let user = shown(name, account);
         gate.credentials.endings.note(account.sessions.take_all(), SessionEnd::UserRemoved);
         accounts.by_name.remove(name);
-        tracing::info!("{} removed the user {name}", caller.principal);
-        Ok(user)
+        Ok((format!("removed the user {name}"), user))
     })
 }
 
+/// `work` gives what it did, for the record, and the answer.
 fn change<T>(
+    api: &Api,
     gate: &Authenticator,
+    caller: &Caller,
     name: Name,
-    work: impl FnOnce(&str, &mut Accounts) -> Result<T, Failure>,
+    work: impl FnOnce(&str, &mut Accounts) -> Result<(String, T), Failure>,
 ) -> Reply<T> {
     let name = user_name(&name?.0).map_err(Failure::invalid)?;
     let mut accounts = accounts(gate)?;
-    let result = work(&name, &mut accounts)?;
-    accounts.save().map_err(unavailable)?;
+    let (summary, result) = work(&name, &mut accounts)?;
+    save(api, caller, accounts, &summary)?;
     Ok(Json(result))
+}
+
+/// The change holds even if it cannot be saved, so it is recorded either way.
+fn save(
+    api: &Api,
+    caller: &Caller,
+    mut accounts: MutexGuard<Accounts>,
+    summary: &str,
+) -> Result<(), Failure> {
+    let saved = accounts.save();
+    drop(accounts);
+    tokio::task::block_in_place(|| api.record(&caller.principal, summary));
+    saved.map_err(unavailable)
+}
+
+fn in_words(User { role, targets, .. }: &User) -> String {
+    let named = targets.as_ref().map(|names| Vec::from_iter(names.iter().cloned()).join(", "));
+    format!("{} of {}", role.name(), named.as_deref().unwrap_or("all targets"))
 }
 
 fn accounts(gate: &Authenticator) -> Result<MutexGuard<'_, Accounts>, Failure> {

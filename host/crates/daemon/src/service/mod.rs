@@ -85,6 +85,7 @@ impl Scope {
 }
 
 pub struct Daemon {
+    pub config_path: PathBuf,
     pub writer: Writer,
     pub model: Gateway,
     pub jobs: JobHandle,
@@ -150,7 +151,7 @@ impl Daemon {
             shared.clone(),
         )?;
         let supervisor = Supervisor::new(
-            ConfigFile { path: config_path, scope },
+            ConfigFile { path: config_path.clone(), scope },
             state_dir,
             writer.store(Durability::Normal)?.masking(config.redactor.clone()),
             in_force,
@@ -206,6 +207,7 @@ impl Daemon {
             results.into_iter().collect()
         });
         Ok(Self {
+            config_path,
             writer,
             model,
             jobs: to_jobs,

@@ -26,7 +26,9 @@ pub fn changes_between(old: &InForce, new: &InForce, now: Millis) -> Vec<Change>
         if before != target {
             note(ChangeKind::Config, "Its part of Picket's config was changed");
         }
-        for summary in pack_changes(&serving(old_packs, before), &serving(new_packs, target)) {
+        for summary in
+            pack_changes(&target.name, &serving(old_packs, before), &serving(new_packs, target))
+        {
             note(ChangeKind::Pack, &summary);
         }
     }
@@ -34,17 +36,21 @@ pub fn changes_between(old: &InForce, new: &InForce, now: Millis) -> Vec<Change>
 }
 
 fn serving<'a>(packs: &'a PackSet, target: &Target) -> Vec<&'a ActivePack> {
-    packs.active.iter().filter(|active| active.serves(target.packs.as_deref())).collect()
+    packs
+        .active
+        .iter()
+        .filter(|active| active.serves(&target.name, target.packs.as_deref()))
+        .collect()
 }
 
-fn pack_changes(old: &[&ActivePack], new: &[&ActivePack]) -> Vec<String> {
+fn pack_changes(target: &str, old: &[&ActivePack], new: &[&ActivePack]) -> Vec<String> {
     let mut summaries = Vec::new();
     for active in new {
         let name = active.pack.name();
         let what = match old.iter().find(|known| known.pack.name() == name) {
             None => "was added",
             Some(known) if !Arc::ptr_eq(&known.pack, &active.pack) => "was reloaded",
-            Some(known) if !has_same_choices(known, active) => "had its settings changed",
+            Some(known) if !has_same_choices(known, active, target) => "had its settings changed",
             Some(_) => continue,
         };
         summaries.push(format!("The pack {name} {what}"));
@@ -55,7 +61,8 @@ fn pack_changes(old: &[&ActivePack], new: &[&ActivePack]) -> Vec<String> {
     summaries
 }
 
-fn has_same_choices(one: &ActivePack, other: &ActivePack) -> bool {
+fn has_same_choices(one: &ActivePack, other: &ActivePack, target: &str) -> bool {
     (one.shadow, one.trusted, &one.settings, &one.disabled_rules)
         == (other.shadow, other.trusted, &other.settings, &other.disabled_rules)
+        && one.on_targets.get(target) == other.on_targets.get(target)
 }

@@ -1,14 +1,11 @@
 //! What a person has typed so far.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use picket_core::diagnostic::suggest;
 use picket_core::text::clipped;
 
-use super::{Condition, Kind, NO, Objection, Question, SECTIONS, Section, YES};
-
-/// Keeps the config well under the size that the loader reads, however it is escaped.
-const MAX_BYTES: usize = 4 << 10;
+use super::{Condition, Objection, Question, SECTIONS, Section, YES};
 
 /// It has no `Debug`, since it holds secrets.
 #[derive(Clone, Default)]
@@ -24,7 +21,7 @@ fn questions() -> impl Iterator<Item = (&'static Section, &'static Question)> {
         .flat_map(|section| section.questions.iter().map(move |question| (section, question)))
 }
 
-fn find(key: &str) -> Option<(&'static Section, &'static Question)> {
+pub(super) fn find(key: &str) -> Option<(&'static Section, &'static Question)> {
     questions().find(|(_, question)| question.key == key)
 }
 
@@ -42,19 +39,8 @@ impl Answers {
         Ok(answers)
     }
 
-    /// Drops the blanks that come with pasting, except from a secret, which may have its own.
     pub fn set(&mut self, question: &Question, value: &str) {
-        let mut seen = HashSet::new();
-        let value = match question.kind {
-            Kind::Secret => value.to_owned(),
-            Kind::Lines => {
-                let lines = value.lines().map(str::trim);
-                Vec::from_iter(lines.filter(|line| !line.is_empty() && seen.insert(*line)))
-                    .join("\n")
-            }
-            _ => value.trim().to_owned(),
-        };
-        self.given.insert(question.key, value);
+        self.given.insert(question.key, question.kind.tidy(value));
     }
 
     /// Offers what a test has found, unless the person has answered already.
@@ -89,29 +75,14 @@ impl Answers {
         Self { given: self.given.clone(), only: Some(sections) }
     }
 
-    /// Finds what the config's loader could not put in a person's terms.
     pub(super) fn check(&self) -> Result<(), Objection> {
         for (_, question) in
             questions().filter(|(section, question)| self.is_asked(section, question))
         {
-            let answer = self.to(question);
-            let choices = match question.kind {
-                Kind::Switch => vec![YES, NO],
-                Kind::Choice(choices) => choices.iter().map(|(value, _)| *value).collect(),
-                _ => vec![answer],
-            };
-            let (message, hint) = if answer.len() > MAX_BYTES {
-                ("this is over 4 KiB", "check what was pasted".to_owned())
-            } else if !choices.contains(&answer) {
-                ("this is not one of the choices", suggest(answer, choices))
-            } else if answer.is_empty() && !question.is_optional {
-                ("this needs an answer", "fill it in".to_owned())
-            } else if question.key == "ssh.key" && answer.contains("PRIVATE KEY") {
-                ("this is the key itself", "give the path of its file".to_owned())
-            } else {
-                continue;
-            };
-            return Err(Objection { question: Some(question.key), message: message.into(), hint });
+            let Question { key, kind, is_optional, .. } = *question;
+            if let Some((message, hint)) = kind.fault(key, is_optional, self.to(question)) {
+                return Err(Objection { question: Some(key), message: message.into(), hint });
+            }
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use picket_core::lines;
 use toml_edit::Value;
 
 use super::Answers;
+use super::answers::find;
 
 const HEAD: &str = "\
 # Picket's config. It may hold passwords, so keep it private and out of any repository.
@@ -64,8 +65,8 @@ impl Writer<'_> {
         let answers = self.answers;
         let is_remote = answers.get("target.place") == Some("ssh");
         self.table("[[target]]", "A server to watch. Repeat this, and its tables, for another.");
-        self.answer("name", "target.name");
-        self.path("root", "root.path", is_remote);
+        self.answer("target.name");
+        self.path("root.path", is_remote);
         if !is_remote {
             self.table("[target.health]", "Sample this machine's CPU, memory and disk.");
             self.line("machine = true");
@@ -80,34 +81,34 @@ impl Writer<'_> {
                 _ => "`root` and the paths of logs are on this host.",
             };
             self.table("[target.ssh]", comment);
-            self.answer("address", "ssh.address");
-            self.answer("user", "ssh.user");
-            self.path("key", "ssh.key", false);
-            self.answer("passphrase", "ssh.passphrase");
-            self.answer("password", "ssh.password");
+            self.answer("ssh.address");
+            self.answer("ssh.user");
+            self.path("ssh.key", false);
+            self.answer("ssh.passphrase");
+            self.answer("ssh.password");
         }
         for path in answers.get("logs.paths").unwrap_or_default().lines() {
             self.table("[[target.log]]", "The live log. Its rotated files are found from it.");
-            self.value("path", "logs.paths", &anchored(path, is_remote));
+            self.value("logs.paths", &anchored(path, is_remote));
         }
         if answers.is_on("txadmin.use") {
             self.table("[target.txadmin]", "For starts, stops, announcements, kicks and bans.");
-            self.answer("url", "txadmin.url");
+            self.answer("txadmin.url");
             self.tunnel("txadmin.tunnel");
-            self.answer("user", "txadmin.user");
-            self.answer("password", "txadmin.password");
-            self.path("logs_dir", "logs.txadmin", is_remote);
+            self.answer("txadmin.user");
+            self.answer("txadmin.password");
+            self.path("logs.txadmin", is_remote);
         }
         if answers.is_on("rcon.use") {
             self.table("[target.rcon]", "RCON is clear text: keep it on a private network.");
-            self.answer("address", "rcon.address");
-            self.answer("password", "rcon.password");
+            self.answer("rcon.address");
+            self.answer("rcon.password");
         }
         if answers.is_on("game.use") {
             self.table("[target.game]", "For who is online, and whether a restart worked.");
-            self.answer("address", "game.address");
+            self.answer("game.address");
             self.tunnel("game.tunnel");
-            self.answer("players_token", "game.players_token");
+            self.answer("game.players_token");
         }
         if answers.is_on("mariadb.use") {
             self.database();
@@ -116,45 +117,45 @@ impl Writer<'_> {
 
     fn database(&mut self) {
         self.table("[target.mariadb]", "Without a `write` account, every write is refused.");
-        self.answer("address", "mariadb.address");
+        self.answer("mariadb.address");
         self.tunnel("mariadb.tunnel");
         if self.answers.is_on("mariadb.tls") {
             self.line("tls = true");
         }
-        self.answer("database", "mariadb.database");
-        self.answer("read.user", "mariadb.user");
-        self.answer("read.password", "mariadb.password");
-        self.answer("write.user", "mariadb.write_user");
-        self.answer("write.password", "mariadb.write_password");
+        self.answer("mariadb.database");
+        self.answer("mariadb.user");
+        self.answer("mariadb.password");
+        self.answer("mariadb.write_user");
+        self.answer("mariadb.write_password");
     }
 
     fn channel(&mut self) {
         if self.answers.get("notify.kind").is_some_and(|kind| kind != "none") {
             self.table("[[notify]]", "`picket notify test` sends it a message.");
-            self.answer("kind", "notify.kind");
-            self.answer("url", "notify.url");
-            self.answer("url", "notify.gateway");
-            self.answer("url", "notify.topic");
-            self.answer("token", "notify.token");
-            self.answer("token", "notify.hooks_token");
-            self.answer("token", "notify.bot_token");
-            self.answer("token", "notify.integration_key");
-            self.answer("address", "notify.mail_server");
-            self.answer("user", "notify.user");
-            self.answer("password", "notify.password");
-            self.answer("from", "notify.from");
-            self.answer("to", "notify.chat");
-            self.answer("to", "notify.to");
+            self.answer("notify.kind");
+            self.answer("notify.url");
+            self.answer("notify.gateway");
+            self.answer("notify.topic");
+            self.answer("notify.token");
+            self.answer("notify.hooks_token");
+            self.answer("notify.bot_token");
+            self.answer("notify.integration_key");
+            self.answer("notify.mail_server");
+            self.answer("notify.user");
+            self.answer("notify.password");
+            self.answer("notify.from");
+            self.answer("notify.chat");
+            self.answer("notify.to");
         }
     }
 
     fn model(&mut self) {
         if self.answers.get("model.provider").is_some_and(|provider| provider != "none") {
             self.table("[llm]", "docs/model.md has its budgets, and what it is sent.");
-            self.answer("provider", "model.provider");
-            self.answer("base_url", "model.base_url");
-            self.answer("model", "model.name");
-            self.answer("api_key", "model.api_key");
+            self.answer("model.provider");
+            self.answer("model.base_url");
+            self.answer("model.name");
+            self.answer("model.api_key");
         }
     }
 
@@ -168,19 +169,21 @@ impl Writer<'_> {
         }
     }
 
-    fn answer(&mut self, key: &str, question: &'static str) {
+    fn answer(&mut self, question: &'static str) {
         if let Some(answer) = self.answers.get(question) {
-            self.value(key, question, answer);
+            self.value(question, answer);
         }
     }
 
-    fn path(&mut self, key: &str, question: &'static str, is_remote: bool) {
+    fn path(&mut self, question: &'static str, is_remote: bool) {
         if let Some(path) = self.answers.get(question) {
-            self.value(key, question, &anchored(path, is_remote));
+            self.value(question, &anchored(path, is_remote));
         }
     }
 
-    fn value(&mut self, key: &str, question: &'static str, value: &str) {
+    fn value(&mut self, question: &'static str, value: &str) {
+        let place = find(question).expect("the key of a question").1.place;
+        let (_, key) = place.split_once('.').expect("it is written under a key");
         self.draft
             .places
             .push(AnswerPlace { first_line: lines::count(&self.draft.text) as u32 + 1, question });

@@ -1,7 +1,8 @@
 //! From a person's answers to a first config. `picket init` and the setup screen are its fronts.
 //!
 //! Both put the same `questions`. The `draft` is the config's text, which the daemon's own loader
-//! judges, and a `trial` runs the checks of `doctor` on one section of it.
+//! judges, and a `trial` runs the checks of `doctor` on one section of it. `settings` puts the same
+//! questions and runs the same trials for a config that exists.
 
 mod answers;
 mod draft;
@@ -15,23 +16,21 @@ use std::io::{self, ErrorKind, Write};
 use std::net::SocketAddr;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use picket_config::Config;
-use picket_connectors::{CONNECTORS, SshConfig};
+use picket_connectors::CONNECTORS;
 use picket_platform::whole_file::{Hidden, PRIVATE, folder_of};
 
 pub use self::answers::Answers;
 use self::draft::Draft;
-pub use self::form::{Condition, Kind, NO, Question, Section, YES};
+pub use self::form::{Condition, Kind, NO, Question, Section, YES, ask};
 pub use self::questions::SECTIONS;
-pub use self::trial::{LIST_HOST_KEYS, NewHostKey, Trial, is_same_fingerprint};
+pub use self::trial::{LIST_HOST_KEYS, NewHostKey, Tester, Trial, is_same_fingerprint, trust};
 
 pub struct Setup {
     pub path: PathBuf,
     listen: Option<SocketAddr>,
-    /// The last that logged in. Trying a bad login for each section would get this machine banned.
-    working_ssh: Mutex<Option<SshConfig>>,
+    tester: Tester,
 }
 
 /// Why the answers cannot be used. It never quotes one, since that may be a secret.
@@ -46,7 +45,7 @@ pub struct Objection {
 
 impl Setup {
     pub fn new(path: &Path, listen: Option<SocketAddr>) -> Self {
-        Self { path: path.to_owned(), listen, working_ssh: Mutex::default() }
+        Self { path: path.to_owned(), listen, tester: Tester::default() }
     }
 
     /// Writes the config, whether or not its connections work, but only if it loads.

@@ -49,11 +49,11 @@ pub static SECTIONS: &[Section] = &[
     Section {
         id: "target",
         title: "Target",
-        about: "You can add more targets to the config later.",
+        about: "You can add more targets later.",
         when: &[],
         tested_when: None,
         questions: &[
-            ask("target.place", Choice(PLACES), "What should Picket watch?"),
+            ask("target.place", Choice(PLACES), "What should Picket watch?").at(""),
             ask("target.name", Text, "Name")
                 .help("Commands and notices call it this.")
                 .default("server")
@@ -69,7 +69,7 @@ pub static SECTIONS: &[Section] = &[
         questions: &[
             ask("ssh.address", Text, "Host").help("Add :PORT if it is not 22."),
             ask("ssh.user", Text, "User"),
-            ask("ssh.login", Choice(LOGINS), "Log in with"),
+            ask("ssh.login", Choice(LOGINS), "Log in with").at(""),
             ask("ssh.key", Text, "Private key")
                 .help("A file on the machine that runs Picket.")
                 .default("~/.ssh/id_ed25519")
@@ -85,7 +85,7 @@ pub static SECTIONS: &[Section] = &[
         when: &[TARGET],
         tested_when: Some(&[TXADMIN]),
         questions: &[
-            ask("txadmin.use", Switch, "Use txAdmin"),
+            ask("txadmin.use", Switch, "Use txAdmin").at(""),
             ask("txadmin.tunnel", Switch, TUNNEL)
                 .help(TUNNEL_HELP)
                 .default(YES)
@@ -102,11 +102,11 @@ pub static SECTIONS: &[Section] = &[
         when: &[TARGET],
         tested_when: Some(&[]),
         questions: &[
-            ask("logs.txadmin", Text, "txAdmin's logs folder")
+            ask("logs.txadmin", Text, "txAdmin's logs folder").at("txadmin.logs_dir")
                 .help("Such as /home/fivem/txData/default/logs, for fxserver.log and server.log.")
                 .optional()
                 .when(&[TXADMIN]),
-            ask("logs.paths", Lines, "Log files").help("One path a line. For dated names, write one like logs/app-*.log.").optional(),
+            ask("logs.paths", Lines, "Log files").at("log.path").help("One path a line. For dated names, write one like logs/app-*.log.").optional(),
         ],
     },
     Section {
@@ -116,7 +116,7 @@ pub static SECTIONS: &[Section] = &[
                 read, and secrets are masked first.",
         when: &[TARGET],
         tested_when: Some(&[]),
-        questions: &[ask("root.path", Text, "Folder")
+        questions: &[ask("root.path", Text, "Folder").at("target.root")
             .help("For FiveM, the one with server.cfg and resources in it. Picket looks near the logs.")
             .optional()],
     },
@@ -128,7 +128,7 @@ pub static SECTIONS: &[Section] = &[
         when: &[TARGET],
         tested_when: Some(&[RCON]),
         questions: &[
-            ask("rcon.use", Switch, "Use RCON"),
+            ask("rcon.use", Switch, "Use RCON").at(""),
             ask("rcon.address", Text, "Address").default("127.0.0.1:30120").when(&[RCON]),
             ask("rcon.password", Secret, "Password")
                 .help("The rcon_password in server.cfg.")
@@ -143,7 +143,7 @@ pub static SECTIONS: &[Section] = &[
         when: &[TARGET],
         tested_when: Some(&[GAME]),
         questions: &[
-            ask("game.use", Switch, "Use the game port"),
+            ask("game.use", Switch, "Use the game port").at(""),
             ask("game.tunnel", Switch, TUNNEL).help(TUNNEL_HELP).default(YES).when(&[GAME, SSH]),
             ask("game.address", Text, "Address").default("127.0.0.1:30120").when(&[GAME]),
             ask("game.players_token", Secret, "Players token")
@@ -161,21 +161,21 @@ pub static SECTIONS: &[Section] = &[
         when: &[TARGET],
         tested_when: Some(&[MARIADB]),
         questions: &[
-            ask("mariadb.use", Switch, "Use MariaDB"),
+            ask("mariadb.use", Switch, "Use MariaDB").at(""),
             ask("mariadb.tunnel", Switch, TUNNEL)
                 .help(TUNNEL_HELP)
                 .default(YES)
                 .when(&[MARIADB, SSH]),
             ask("mariadb.address", Text, "Address").default("127.0.0.1:3306").when(&[MARIADB]),
             ask("mariadb.database", Text, "Database").optional().when(&[MARIADB]),
-            ask("mariadb.user", Text, "Read account")
+            ask("mariadb.user", Text, "Read account").at("mariadb.read.user")
                 .help("Grant it only SELECT and PROCESS.")
                 .when(&[MARIADB]),
-            ask("mariadb.password", Secret, "Password").when(&[MARIADB]),
+            ask("mariadb.password", Secret, "Password").at("mariadb.read.password").when(&[MARIADB]),
             ask("mariadb.tls", Switch, "Require TLS").when(&[MARIADB]),
-            ask("mariadb.writes", Switch, "Allow writes that you approve").when(&[MARIADB]),
-            ask("mariadb.write_user", Text, "Write account").when(&[WRITES]),
-            ask("mariadb.write_password", Secret, "Write account's password").when(&[WRITES]),
+            ask("mariadb.writes", Switch, "Allow writes that you approve").at("").when(&[MARIADB]),
+            ask("mariadb.write_user", Text, "Write account").at("mariadb.write.user").when(&[WRITES]),
+            ask("mariadb.write_password", Secret, "Write account's password").at("mariadb.write.password").when(&[WRITES]),
         ],
     },
     Section {
@@ -190,25 +190,25 @@ pub static SECTIONS: &[Section] = &[
             ask("notify.url", Secret, "Webhook address")
                 .help("It holds the webhook's key, so it is hidden.")
                 .when(&[("notify.kind", &["discord", "slack", "wecom", "webhook"])]),
-            ask("notify.topic", Secret, "Topic's address")
+            ask("notify.topic", Secret, "Topic's address").at("notify.url")
                 .help("As in https://ntfy.sh/TOPIC. Whoever guesses the topic can read it, so make it long.")
                 .when(&[("notify.kind", &["ntfy"])]),
             ask("notify.token", Secret, "Bearer token")
                 .optional()
                 .when(&[("notify.kind", &["webhook", "ntfy"])]),
-            ask("notify.gateway", Text, "Gateway address")
+            ask("notify.gateway", Text, "Gateway address").at("notify.url")
                 .default("http://127.0.0.1:18789")
                 .when(&[("notify.kind", &["openclaw"])]),
-            ask("notify.hooks_token", Secret, "Token")
+            ask("notify.hooks_token", Secret, "Token").at("notify.token")
                 .help("The gateway's hooks.token.")
                 .when(&[("notify.kind", &["openclaw"])]),
-            ask("notify.bot_token", Secret, "Bot's token")
+            ask("notify.bot_token", Secret, "Bot's token").at("notify.token")
                 .help("@BotFather gives it when you make the bot.")
                 .when(&[TELEGRAM]),
-            ask("notify.chat", Text, "Chat's id")
+            ask("notify.chat", Text, "Chat's id").at("notify.to")
                 .help("A number, which for a group starts with a minus, or a public channel's @name.")
                 .when(&[TELEGRAM]),
-            ask("notify.mail_server", Text, "Mail server")
+            ask("notify.mail_server", Text, "Mail server").at("notify.address")
                 .help("As in smtp.example.com. Add :PORT unless the port is 587.")
                 .when(&[EMAIL]),
             ask("notify.user", Text, "User").optional().when(&[EMAIL]),
@@ -221,7 +221,7 @@ pub static SECTIONS: &[Section] = &[
                 .optional()
                 .when(&[EMAIL]),
             ask("notify.to", Text, "To address").when(&[EMAIL]),
-            ask("notify.integration_key", Secret, "Integration key")
+            ask("notify.integration_key", Secret, "Integration key").at("notify.token")
                 .help("Of an Events API v2 integration. Only critical incidents are sent.")
                 .when(&[("notify.kind", &["pagerduty"])]),
         ],
@@ -238,7 +238,7 @@ pub static SECTIONS: &[Section] = &[
             ask("model.base_url", Text, "Address")
                 .default("http://127.0.0.1:8080/v1")
                 .when(&[OWN_MODEL]),
-            ask("model.name", Text, "Model name").default("local").when(&[OWN_MODEL]),
+            ask("model.name", Text, "Model name").at("model.model").default("local").when(&[OWN_MODEL]),
             ask("model.api_key", Secret, "API key")
                 .help("If it is empty, Anthropic gets the variable ANTHROPIC_API_KEY.")
                 .optional()

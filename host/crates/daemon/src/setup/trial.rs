@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use futures_util::future::join_all;
 use picket_config::{Config, Target};
@@ -38,6 +39,12 @@ pub struct Trial {
     pub found: BTreeMap<&'static str, String>,
 }
 
+#[derive(Default)]
+pub struct Tester {
+    /// The last that logged in. Trying a bad login for each section would get this machine banned.
+    working_ssh: Mutex<Option<SshConfig>>,
+}
+
 /// The key of a server that known_hosts does not list.
 pub struct NewHostKey {
     pub address: String,
@@ -69,17 +76,56 @@ impl From<Checks> for Trial {
 }
 
 impl Setup {
-    /// Connects only to what this section names, since txAdmin and sshd both count logins.
     pub async fn test(&self, answers: &Answers, section: &Section) -> Result<Trial, Objection> {
         let config = self.config_for(answers, section.id)?;
-        let mut trial = match (section.id, config.targets.first()) {
-            _ if !section.tested_when.is_some_and(|when| answers.meet(when)) => Trial::default(),
+        if !section.tested_when.is_some_and(|when| answers.meet(when)) {
+            return Ok(Trial::default());
+        }
+        Ok(self.tester.test(&config, section.id).await)
+    }
+
+    pub async fn trust(&self, answers: &Answers, fingerprint: &str) -> Result<(), Objection> {
+        trust(&self.config_for(answers, "ssh")?, fingerprint).await
+    }
+
+    fn config_for(&self, answers: &Answers, section: &'static str) -> Result<Config, Objection> {
+        let needed: &[&str] = match section {
+            "notify" | "model" => &[],
+            "logs" => &["target", "ssh", "txadmin"],
+            "target" | "safety" => &["target"],
+            _ => &["target", "ssh"],
+        };
+        Ok(self.load(&answers.within([needed, &[section]].concat()))?.1)
+    }
+}
+
+/// Records the server's key, but only if it still has the fingerprint that was confirmed.
+pub async fn trust(config: &Config, fingerprint: &str) -> Result<(), Objection> {
+    let ssh = config.targets.first().and_then(|target| target.connections.get::<SshConfig>());
+    let ssh = ssh.ok_or_else(|| Objection::new("there is no SSH host", "choose SSH first"))?;
+    let objection =
+        |failure: Failure| Objection::new(failure.message, failure.hint.unwrap_or_default());
+    let key = offered_key(ssh).await.map_err(objection)?;
+    if !is_same_fingerprint(fingerprint, &key.fingerprint) {
+        return Err(Objection::new(
+            format!("{} offers another key than the one confirmed", ssh.address),
+            "nothing was trusted; test SSH again, and compare the fingerprint anew",
+        ));
+    }
+    key.trust(ssh).map_err(objection)
+}
+
+impl Tester {
+    /// Connects only to what this section names, since txAdmin and sshd both count logins. Of the
+    /// config's targets, it takes the first.
+    pub async fn test(&self, config: &Config, section: &'static str) -> Trial {
+        let mut trial = match (section, config.targets.first()) {
             ("notify", _) => {
                 let checks = join_all(config.channels.iter().map(notify::check)).await;
                 Vec::from_iter(checks.into_iter().flatten().map(|check| ("notify", check))).into()
             }
             // It looks up a name and connects, which blocks.
-            ("model", _) => tokio::task::block_in_place(|| checkup::model::check(&config)).into(),
+            ("model", _) => tokio::task::block_in_place(|| checkup::model::check(config)).into(),
             (_, None) => Trial::default(),
             ("ssh", Some(target)) => self.test_ssh(target, &config.state_dir).await,
             ("logs", Some(target)) => self.test_logs(target, &config.state_dir).await,
@@ -93,34 +139,7 @@ impl Setup {
                     .fold(config.redactor.redact(text, Level::ConfiguredOrCut), reword);
             }
         }
-        Ok(trial)
-    }
-
-    /// Records the server's key, but only if it still has the fingerprint that was confirmed.
-    pub async fn trust(&self, answers: &Answers, fingerprint: &str) -> Result<(), Objection> {
-        let config = self.config_for(answers, "ssh")?;
-        let ssh = config.targets.first().and_then(|target| target.connections.get::<SshConfig>());
-        let ssh = ssh.ok_or_else(|| Objection::new("there is no SSH host", "choose SSH first"))?;
-        let objection =
-            |failure: Failure| Objection::new(failure.message, failure.hint.unwrap_or_default());
-        let key = offered_key(ssh).await.map_err(objection)?;
-        if !is_same_fingerprint(fingerprint, &key.fingerprint) {
-            return Err(Objection::new(
-                format!("{} offers another key than the one confirmed", ssh.address),
-                "nothing was trusted; test SSH again, and compare the fingerprint anew",
-            ));
-        }
-        key.trust(ssh).map_err(objection)
-    }
-
-    fn config_for(&self, answers: &Answers, section: &'static str) -> Result<Config, Objection> {
-        let needed: &[&str] = match section {
-            "notify" | "model" => &[],
-            "logs" => &["target", "ssh", "txadmin"],
-            "target" | "safety" => &["target"],
-            _ => &["target", "ssh"],
-        };
-        Ok(self.load(&answers.within([needed, &[section]].concat()))?.1)
+        trial
     }
 
     async fn test_ssh(&self, target: &Target, state_dir: &Path) -> Trial {

@@ -75,6 +75,10 @@ impl Diagnoser {
         self
     }
 
+    pub fn is_served_by(&self, active: &ActivePack) -> bool {
+        active.serves(self.dispatcher.target(), self.wanted_packs.as_deref())
+    }
+
     pub fn has_slow_work(&self) -> bool {
         self.dispatcher.has_slow_work()
     }
@@ -347,7 +351,7 @@ impl Diagnoser {
     }
 
     fn serving<'a>(&self, packs: &'a PackSet) -> impl Iterator<Item = &'a ActivePack> {
-        packs.active.iter().filter(|active| active.serves(self.wanted_packs.as_deref()))
+        packs.active.iter().filter(|active| self.is_served_by(active))
     }
 
     fn wake_ups(

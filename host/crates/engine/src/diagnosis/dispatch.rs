@@ -51,9 +51,9 @@ impl Outcome {
     }
 
     /// For findings that no line led to, which are not merged.
-    fn report_enabled(&mut self, findings: Vec<Finding>, active: &ActivePack) {
+    fn report_enabled(&mut self, findings: Vec<Finding>, active: &ActivePack, target: &str) {
         for finding in findings {
-            if !active.disabled_rules.contains(&finding.rule) {
+            if !active.is_disabled(&finding.rule, target) {
                 self.report(finding, active.shadow);
             }
         }
@@ -117,6 +117,10 @@ impl Dispatcher {
             states: saved.unwrap_or_default(),
             accounts: None,
         }
+    }
+
+    pub fn target(&self) -> &str {
+        &self.target
     }
 
     /// The findings are not merged yet, and go to `out` only if no hit led to them.
@@ -305,7 +309,7 @@ impl Dispatcher {
         out: &mut Outcome,
     ) {
         let findings = self.send(active, call, now, out);
-        out.report_enabled(findings, active);
+        out.report_enabled(findings, active, &self.target);
     }
 
     fn send(
@@ -336,7 +340,7 @@ impl Dispatcher {
             target: self.target.clone(),
             source: stream.source,
             stream: stream.stream,
-            settings: active.settings.clone(),
+            settings: active.settings_on(&self.target).clone(),
             events,
         };
         let state = self.state(active);

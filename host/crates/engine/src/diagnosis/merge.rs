@@ -87,7 +87,7 @@ impl Merger {
     }
 
     /// Findings must come in the order of their lines.
-    pub fn hold(&mut self, finding: Finding, active: &ActivePack, now: Millis) {
+    pub fn hold(&mut self, finding: Finding, active: &ActivePack, target: &str, now: Millis) {
         let claim = Claim {
             pack: finding.pack.clone(),
             rule: finding.rule.clone(),
@@ -101,7 +101,7 @@ impl Merger {
             learned: active.is_learned,
             shadow: active.shadow,
             fallback: finding.fallback,
-            hidden: active.disabled_rules.contains(&finding.rule),
+            hidden: active.is_disabled(&finding.rule, target),
         };
         let yields_to = active.pack.rule(&finding.rule).map(|rule| rule.yields_to.clone());
         let queue = if claim.fallback { &mut self.fallbacks } else { &mut self.specific };

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use picket_config::{Config, Grant, PackChoices, Pin, Policy, RunningPack};
+use picket_config::{Config, Grant, PackChoices, Pin, Policy, RunningPack, TargetChoices};
 use picket_core::diagnostic::{Diagnostic, suggest};
 
 use super::trial;
 use crate::learning::LEARNED_FILE;
 use crate::packs::probes::Placeholder;
-use crate::packs::{ActivePack, Origin, Pack, PackSet};
+use crate::packs::{ActivePack, OnTarget, Origin, Pack, PackSet};
 
 /// Why this pack cannot run under its name beside the built-ins and the `others`.
 pub fn clash<'a>(
@@ -69,6 +69,7 @@ pub fn assemble(
             diagnostics.extend(admit(&mut active, entry, policy.grant(path)).err());
         }
     }
+    let mut switched_off = Vec::new();
     for (name, choices) in &policy.packs {
         let by_file =
             || active.iter().position(|entry| trial::is_about(name, choices, &entry.pack));
@@ -76,26 +77,42 @@ pub fn assemble(
             Some(position) if choices.enabled => {
                 diagnostics.extend(apply(choices, &mut active[position]))
             }
-            Some(position) => drop(active.remove(position)),
+            Some(position) => switched_off.push(active.remove(position)),
             None => diagnostics.push(Diagnostic::new(
                 format!("the config has [packs.{name}], but no such pack is loaded"),
                 suggest(name, active.iter().map(|entry| entry.pack.name())),
             )),
         }
     }
-    (PackSet::new(active), diagnostics)
+    for (target, packs) in &policy.on_targets {
+        for (name, choices) in packs {
+            let mut loaded = active.iter_mut().chain(&mut switched_off);
+            if let Some(entry) = loaded.find(|entry| entry.answers_to(name)) {
+                diagnostics.extend(apply_on(target, choices, entry));
+            }
+        }
+    }
+    let mut set = PackSet::new(active);
+    set.switched_off = switched_off;
+    (set, diagnostics)
 }
 
 /// The packs whose proposals may run, which are those not in shadow.
 pub fn running(config: &Config, set: &PackSet) -> Vec<RunningPack> {
     let describe = |active: &ActivePack| {
-        let served = config.targets.iter().filter(|target| active.serves(target.packs.as_deref()));
+        let served = config
+            .targets
+            .iter()
+            .filter(|target| active.serves(&target.name, target.packs.as_deref()));
         RunningPack {
             name: active.pack.name().to_owned(),
             file: active.pack.origin.file(),
             digest: active.pack.digest.clone(),
             targets: served.map(|target| target.name.clone()).collect(),
             disabled_rules: active.disabled_rules.clone(),
+            disabled_on: (active.on_targets.iter())
+                .map(|(target, own)| (target.clone(), own.disabled_rules.clone()))
+                .collect(),
         }
     };
     set.active.iter().filter(|active| !active.shadow).map(describe).collect()
@@ -122,6 +139,14 @@ pub fn unknown_packs(config: &Config, set: &PackSet) -> Vec<Diagnostic> {
         }
     }
     let policy = &config.policy;
+    for (target, packs) in &policy.on_targets {
+        for name in packs.keys().filter(|name| !set.loaded().any(|entry| entry.answers_to(name))) {
+            diagnostics.push(Diagnostic::new(
+                format!("target `{target}` has [target.pack.{name}], but no such pack is loaded"),
+                suggest(name, set.loaded().map(|entry| entry.pack.name())),
+            ));
+        }
+    }
     let missing = policy.lock.pins.iter().filter(|pin| !policy.folder.join(&pin.file).is_file());
     diagnostics.extend(missing.map(|pin| pin.missing().in_file(&policy.folder.join(&pin.file))));
     for grant in policy.written_grants.iter().filter(|grant| !grant.path.exists()) {
@@ -196,5 +221,24 @@ fn apply(choices: &PackChoices, active: &mut ActivePack) -> Vec<Diagnostic> {
         unknown("secret", name, secrets.clone());
     }
     active.secrets.clone_from(&choices.secrets);
+    diagnostics
+}
+
+/// Call this after [`apply`], as a target's settings start from those for all.
+fn apply_on(target: &str, choices: &TargetChoices, active: &mut ActivePack) -> Vec<Diagnostic> {
+    let TargetChoices { enabled, disabled_rules, settings } = choices.clone();
+    let mut own = active.clone();
+    own.settings.clone_from(active.settings_on(target));
+    let diagnostics =
+        apply(&PackChoices { disabled_rules, settings, ..PackChoices::default() }, &mut own);
+    // A pack that replaces a built-in answers to two names, and so can have two tables.
+    let known = active.on_targets.entry(target.to_owned()).or_insert_with(|| OnTarget {
+        enabled,
+        disabled_rules: Default::default(),
+        settings: Vec::new(),
+    });
+    known.enabled &= enabled;
+    known.disabled_rules.extend(choices.disabled_rules.iter().cloned());
+    known.settings = own.settings;
     diagnostics
 }

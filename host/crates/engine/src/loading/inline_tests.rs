@@ -67,6 +67,21 @@ impl Bench {
         clock::thread_time() >= self.give_up
     }
 
+    /// Each test with its failures. It stops early only if the time runs out.
+    pub fn run_all(pack: &Arc<Pack>) -> Vec<(&Test, Vec<Failure>)> {
+        let mut bench = Self::new(pack);
+        let mut results = Vec::new();
+        for test in &pack.manifest.tests {
+            let failures = bench.run(test);
+            let is_over = !failures.is_empty() && bench.is_out_of_time();
+            results.push((test, failures));
+            if is_over {
+                break;
+            }
+        }
+        results
+    }
+
     pub fn run(&mut self, test: &Test) -> Vec<Failure> {
         let played = self.play(test);
         let findings = played.as_ref().map_or(&[][..], |playback| &playback.findings);

@@ -8,4 +8,4 @@ mod set;
 mod slow_targets;
 
 pub use self::pack::{Origin, Pack};
-pub use self::set::{ActivePack, Candidate, PackSet};
+pub use self::set::{ActivePack, Candidate, OnTarget, PackSet};

@@ -24,12 +24,23 @@ pub struct ActivePack {
     pub shadow: bool,
     pub disabled_rules: HashSet<String>,
     pub settings: Pairs,
+    /// For the targets that have choices of their own about it.
+    pub on_targets: BTreeMap<String, OnTarget>,
     /// Only the host reads these, to fill in its probes.
     pub secrets: BTreeMap<String, Secret>,
     /// The names of the probes that it may ask.
     granted_probes: HashSet<String>,
     /// A built-in of fallback rules, which no target can leave out.
     universal: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct OnTarget {
+    pub enabled: bool,
+    /// Besides those that are off everywhere.
+    pub disabled_rules: HashSet<String>,
+    /// All of them, as they are on this target.
+    pub settings: Pairs,
 }
 
 impl ActivePack {
@@ -46,6 +57,7 @@ impl ActivePack {
             settings: defaults
                 .map(|setting| (setting.name.clone(), setting.default.clone()))
                 .collect(),
+            on_targets: BTreeMap::new(),
             secrets: BTreeMap::new(),
             granted_probes: (pack.probes.iter().filter(|_| builtin))
                 .map(|probe| probe.name.clone())
@@ -79,24 +91,30 @@ impl ActivePack {
         self.granted_probes.contains(probe)
     }
 
-    /// What the probe reaches with the settings in force. Secrets keep their placeholders.
-    pub fn shown_source(&self, probe: &Probe) -> Source {
-        probes::fill(&probe.source, |placeholder| self.setting_for(placeholder))
+    pub fn is_disabled(&self, rule: &str, target: &str) -> bool {
+        self.disabled_rules.contains(rule)
+            || self.on_targets.get(target).is_some_and(|own| own.disabled_rules.contains(rule))
+    }
+
+    pub fn settings_on(&self, target: &str) -> &Pairs {
+        self.on_targets.get(target).map_or(&self.settings, |own| &own.settings)
+    }
+
+    /// What the probe reaches with the settings in force, on one target or by default. Secrets keep
+    /// their placeholders.
+    pub fn shown_source(&self, probe: &Probe, target: Option<&str>) -> Source {
+        let settings = target.map_or(&self.settings, |target| self.settings_on(target));
+        probes::fill(&probe.source, |placeholder| setting_for(settings, placeholder))
     }
 
     /// The same with its secrets, so it must not be shown. One that is not given is empty.
-    pub fn source_to_ask(&self, probe: &Probe) -> Source {
+    pub fn source_to_ask(&self, probe: &Probe, target: &str) -> Source {
         probes::fill(&probe.source, |placeholder| match placeholder {
             Placeholder::Secret(name) => {
                 Some(self.secrets.get(name).map_or("", Secret::reveal).to_owned())
             }
-            other => self.setting_for(other),
+            other => setting_for(self.settings_on(target), other),
         })
-    }
-
-    fn setting_for(&self, placeholder: Placeholder) -> Option<String> {
-        let mut settings = self.settings.iter();
-        Some(settings.find(|(name, _)| Placeholder::Setting(name) == placeholder)?.1.clone())
     }
 
     pub fn answers_to(&self, name: &str) -> bool {
@@ -104,10 +122,18 @@ impl ActivePack {
     }
 
     /// Whether it runs for a target that asked for these packs, or for all.
-    pub fn serves(&self, wanted: Option<&[String]>) -> bool {
-        let asked_for = wanted.is_none_or(|names| names.iter().any(|name| self.answers_to(name)));
-        self.universal || asked_for
+    pub fn serves(&self, target: &str, wanted: Option<&[String]>) -> bool {
+        self.is_among(wanted) && self.on_targets.get(target).is_none_or(|own| own.enabled)
     }
+
+    /// The same, leaving aside whether the target turns it off by name.
+    pub fn is_among(&self, wanted: Option<&[String]>) -> bool {
+        self.universal || wanted.is_none_or(|names| names.iter().any(|name| self.answers_to(name)))
+    }
+}
+
+fn setting_for(settings: &Pairs, placeholder: Placeholder) -> Option<String> {
+    Some(settings.iter().find(|(name, _)| Placeholder::Setting(name) == placeholder)?.1.clone())
 }
 
 /// One of a trigger's patterns. They sort in the order in which they are tried.
@@ -124,6 +150,8 @@ pub struct Candidate {
 pub struct PackSet {
     /// Where two packs tie for a line, the earlier wins.
     pub active: Vec<ActivePack>,
+    /// Those that have loaded, but that the config turns off.
+    pub switched_off: Vec<ActivePack>,
     pub matcher: Arc<Matcher<Candidate>>,
     /// It knows the exclusions, each by [its position](Self::position_of).
     pub screen: Arc<Screen>,
@@ -171,7 +199,20 @@ impl PackSet {
         }
         let matcher = Arc::new(Matcher::new(patterns));
         let screen = Arc::new(Screen::new(exclusions.into_iter()));
-        Self { matcher, screen, patterns_before, active, for_each_record, wants_every_record }
+        Self {
+            matcher,
+            screen,
+            patterns_before,
+            active,
+            switched_off: Vec::new(),
+            for_each_record,
+            wants_every_record,
+        }
+    }
+
+    /// With those that are switched off.
+    pub fn loaded(&self) -> impl Iterator<Item = &ActivePack> + Clone {
+        self.active.iter().chain(&self.switched_off)
     }
 
     /// A pattern's position among those of all the packs.

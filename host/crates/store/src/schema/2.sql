@@ -302,3 +302,12 @@ CREATE TABLE folder_checks (
     began  INTEGER NOT NULL,
     record TEXT NOT NULL -- JSON
 ) STRICT;
+
+-- Who changed the settings, the packs or the users through the API. No typed value is kept.
+CREATE TABLE edits (
+    id      INTEGER PRIMARY KEY,
+    time    INTEGER NOT NULL,
+    actor   TEXT NOT NULL,
+    via     TEXT NOT NULL,
+    summary TEXT NOT NULL
+) STRICT;

@@ -145,3 +145,13 @@ fn a_change_that_cannot_be_saved_holds_and_is_saved_later() {
     assert!(restarted.accounts().by_name.contains_key("ana"));
     assert_eq!(restarted.bearer(&session, 0), None);
 }
+
+#[test]
+fn a_session_is_fresh_for_ten_minutes_and_never_after_a_restart() {
+    let folder = tempdir().unwrap();
+    let credentials = start(&folder);
+    let bearer = credentials.bearer(&session(&credentials), 0).unwrap();
+    assert!(credentials.is_fresh(bearer, 10 * MINUTE - 1));
+    assert!(!credentials.is_fresh(bearer, 10 * MINUTE));
+    assert!(!start(&folder).is_fresh(bearer, 0));
+}

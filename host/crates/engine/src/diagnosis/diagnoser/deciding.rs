@@ -55,7 +55,7 @@ impl Diagnoser {
         let first_number = window.decided_lines + 1 - first as u64;
         let numbers = first_number + first as u64..first_number + records.count() as u64;
         let serves = |active: &ActivePack| {
-            let is_served = active.serves(self.wanted_packs.as_deref())
+            let is_served = self.is_served_by(active)
                 && !self.dispatcher.is_quarantined(active, now)
                 && self.dispatcher.admit_lines(active, numbers.clone(), now);
             is_served.then(Spent::default)
@@ -163,7 +163,7 @@ impl Diagnoser {
         // A finding is large, and this sort moves each only once.
         findings.sort_by_cached_key(|(_, finding)| finding.line);
         for (active, finding) in findings {
-            merger.hold(finding, active, now);
+            merger.hold(finding, active, self.dispatcher.target(), now);
         }
     }
 }

@@ -119,13 +119,14 @@ impl Dispatcher {
         let stream = call.first_line().map(|_| call.stream.clone());
         self.drop_expired(active, call.context.time.min(now));
         let findings = self.send_now(active, call, now, out);
+        let target = self.target.clone();
         let Some((stream, lane)) = stream.zip(self.lane(active)) else {
-            return out.report_enabled(findings, active);
+            return out.report_enabled(findings, active, &target);
         };
         let decided = lane.first_line_of(&stream).map_or(lines_read(&stream), |line| line - 1);
         let merger = lane.mergers.entry(stream).or_default();
         for finding in findings {
-            merger.hold(finding, active, now);
+            merger.hold(finding, active, &target, now);
         }
         merger.release(decided, |_| true, out);
     }

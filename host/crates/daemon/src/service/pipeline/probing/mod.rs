@@ -67,7 +67,7 @@ impl Pipeline {
         let mut schedules = BTreeMap::new();
         for (target, diagnoser) in &self.intake.targets {
             let packs = self.intake.packs.active.iter();
-            for active in packs.filter(|active| active.serves(diagnoser.wanted_packs.as_deref())) {
+            for active in packs.filter(|active| diagnoser.is_served_by(active)) {
                 for Probe { name, every, .. } in &active.pack.probes {
                     let id = LaneId {
                         target: target.clone(),
@@ -150,17 +150,19 @@ impl Pipeline {
 
     fn audit(&mut self, id: &LaneId, answers: &[Answer]) {
         let redactor = &self.shared.config().redactor;
-        let declared =
-            self.declared(id).map(|(active, probe)| active.shown_source(probe).in_words());
+        let declared = self
+            .declared(id)
+            .map(|(active, probe)| active.shown_source(probe, Some(&id.target)).in_words());
         let declared = declared.unwrap_or_default();
         let uses = answers.iter().map(|answer| use_of(&id.target, answer, &declared, redactor));
         self.intake.changes.probe_uses.extend(uses);
     }
 
     fn declared(&self, id: &LaneId) -> Option<(&ActivePack, &Probe)> {
-        let wanted = self.intake.targets.get(&id.target)?.wanted_packs.as_deref();
+        let diagnoser = self.intake.targets.get(&id.target)?;
         let mut packs = self.intake.packs.active.iter();
-        let active = packs.find(|active| active.pack.name() == id.pack && active.serves(wanted))?;
+        let active =
+            packs.find(|active| active.pack.name() == id.pack && diagnoser.is_served_by(active))?;
         Some((active, active.pack.probe(&id.probe)?))
     }
 
@@ -169,7 +171,7 @@ impl Pipeline {
         if !active.may_ask(&probe.name) {
             return Err("it is not granted; `picket doctor` says how to grant it".to_owned());
         }
-        match active.source_to_ask(probe) {
+        match active.source_to_ask(probe, &id.target) {
             Source::Files => {
                 let root = self.prober.root.as_ref().ok_or("the target has no `root`")?;
                 Ok(Route::Files(root.clone()))
