@@ -47,6 +47,24 @@ fn the_overview_lists_all_that_needs_a_person_once() {
 }
 
 #[test]
+fn ten_thousand_incidents_can_be_searched_filtered_and_paged() {
+    run_in_browser("incidents.test.js", "");
+}
+
+#[test]
+fn an_incident_tells_its_story_and_its_fix_can_be_run_and_undone() {
+    let server = FxServer::start();
+    server.set_resource("bank", Resource::Stopped);
+    run_in_browser("story.test.js", &rcon(&server));
+}
+
+#[test]
+fn a_targets_page_draws_its_timeline_and_checks_its_folder() {
+    let server = FxServer::start();
+    run_in_browser("target.test.js", &rcon(&server));
+}
+
+#[test]
 fn approve_works_only_on_what_has_been_seen() {
     run_in_browser("arming.test.js", "");
 }

@@ -77,6 +77,20 @@ test("a hidden tab lets go of the stream, and catches up without repeats", async
   assert.deepEqual(await shown(page), ["seen", "while away"]);
 });
 
+test("the lines from before a restart are there after it", async (t) => {
+  const { site, page } = await openDashboard(t, "Live log", { expected: /net::ERR_|status of 503/ });
+  site.log("before the restart");
+  await page.getByText("before the restart").waitFor();
+  site.keepPort();
+  await site.stop();
+  await site.start();
+  await page.reload();
+  await page.getByText("before the restart").waitFor();
+  site.log("after it");
+  await page.getByText("after it").waitFor();
+  assert.deepEqual(await shown(page), ["before the restart", "after it"]);
+});
+
 test("targets are told apart, filters are kept, and all of a highlight leads to its incident", async (t) => {
   const names = ["roleplay-europe-1", "roleplay-europe-2"];
   const top = names.map((name) => `[[target]]\nname = "${name}"\n[[target.log]]\npath = "${name}.log"`).join("\n");

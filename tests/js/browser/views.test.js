@@ -14,7 +14,7 @@ test("an incident is explained, acknowledged, silenced and resolved", async (t) 
 
   await page.getByText("The bank is slow.").selectText();
   site.log("payment 12 timed out");
-  await page.getByText("3 times").waitFor();
+  await page.locator(".heading").getByText("3 times").waitFor();
   assert.equal(await page.evaluate(() => String(getSelection())), "The bank is slow.");
 
   const press = async (name, state) => {
@@ -69,12 +69,30 @@ test("a process that has failed says why", async (t) => {
   await page.getByRole("listitem").filter({ hasText: "exited with code 3" }).getByText("cart42 is not a function").waitFor();
 });
 
+test("Stop keeps a watch, Start runs it again, and only Remove forgets it", async (t) => {
+  const { site, page } = await openDashboard(t, "Processes");
+  site.run("process", "watch", "dev", "--", "sleep", "600");
+  async function confirm(name) {
+    await button(page, name).click();
+    await button(page.getByRole("dialog"), name).click();
+  }
+  const badge = (word) => page.locator(".item-lead").getByText(word).waitFor();
+  await confirm("Stop");
+  await badge("stopped");
+  await button(page, "Start").click();
+  await badge("running");
+  assert.equal(await button(page, "Remove").count(), 0);
+  await confirm("Stop");
+  await confirm("Remove");
+  await page.getByText("No process is being watched").waitFor();
+});
+
 test("no view is wider than a phone, and a wrong address says so", async (t) => {
   const options = { viewport: { width: 360, height: 740 }, expected: /404.*\/incidents\/999$/ };
   const { site, page } = await openDashboard(t, "Overview", options);
   site.log(`payment ${"9".repeat(300)} timed out`, `error: ${"w".repeat(300)}`);
   await site.ask("act", "rp", "file.delete", `path=${site.path("x".repeat(200))}`);
-  await page.getByText("Order 999").waitFor();
+  await page.getByText("Order 999").first().waitFor();
   for (const view of ["Live log", "Incidents", "Approvals", "Unexplained", "Processes", "Packs", "Audit", "Overview"]) {
     await goTo(page, view);
     await page.getByRole("heading", { name: view, level: 1 }).waitFor();

@@ -2,6 +2,9 @@
 // one changing request that a press must send, if any. A row with no `change` is a harmless button that once
 // uncovered a harmful one.
 
+import { eventually } from "../../support/eventually.js";
+import { rule } from "../support/dashboard.js";
+
 const PASSWORD = "café at five ☕";
 const HOST_KEY = { address: "far:22", algorithm: "ssh-ed25519", fingerprint: "SHA256:abc", known_hosts: "known_hosts", command: "ssh-keygen -l" };
 const trial = (more) => ({ checks: [], found: {}, host_key: null, objection: null, ...more });
@@ -11,6 +14,18 @@ async function onIncident(scene, name, { isSilenced } = {}) {
   const { id } = await scene.incident();
   if (isSilenced) await scene.api(`incidents/${id}/silence`, { duration: "1h" });
   await scene.open(`/incidents/${id}`);
+  return scene.button(name);
+}
+
+/** Its pack may not run the fix unasked, so it is denied first. */
+async function onFix(scene, name) {
+  const id = scene.unique("full");
+  const action = `[[rule.action]]\nkind = "file.delete"\nargs = { path = "${scene.site.path(id)}" }\nreason = "It is large."`;
+  await scene.site.addPack(id, rule(id, "error") + action);
+  scene.site.log(`${id} 1`);
+  const waiting = await eventually("its fix waits", async () => (await scene.api("approvals")).approvals.find(({ origin }) => origin.includes(id)));
+  await scene.api(`approvals/${waiting.id}/deny`, {});
+  await scene.open(`/incidents/${waiting.incident}`);
   return scene.button(name);
 }
 
@@ -25,10 +40,16 @@ async function onJob(scene, text, name) {
 }
 
 /** Another watch follows it, to slide into its place. */
-async function onWatch(scene, name) {
+async function onWatch(scene, name, { isStopped } = {}) {
   const { id } = await scene.watch();
+  if (isStopped) await scene.api(`watches/${id}/stop`, {});
   await scene.watch();
   return onJob(scene, id, name);
+}
+
+async function confirming(scene, name, asking) {
+  await (await asking).click();
+  return scene.page.getByRole("dialog").getByRole("button", { name });
 }
 
 async function onTask(scene, state, argv, name) {
@@ -78,6 +99,51 @@ export const CHANGES = [
       return scene.button("Undo");
     },
   },
+  {
+    change: "undo",
+    name: "undo of an acknowledgement",
+    request: "DELETE incidents/{id}/ack",
+    async show(scene) {
+      await (await onIncident(scene, "Acknowledge")).click();
+      return scene.button("Undo");
+    },
+  },
+  { change: "incident.fix", request: "POST incidents/{id}/fix", show: (scene) => onFix(scene, "Ask to run it") },
+  // These two need a game server, or a wait, so their answers are given here. Other tests have the daemon's own.
+  {
+    change: "action.undo",
+    request: "POST actions/{id}/undo",
+    async show(scene) {
+      const { id } = await scene.approval();
+      const action = await scene.api(`approvals/${id}/deny`, {});
+      const undo = { kind: "resource.restart", args: {}, class: "safe", command: "ensure shop", caution: null };
+      await scene.answer(`actions/${id}`, { ...action, state: "verified", undo });
+      await scene.answer(`actions/${id}/undo`, { ...action, state: "queued", open: true });
+      await scene.open(`/actions/${id}`);
+      return scene.button(`Undo action ${id}`);
+    },
+  },
+  {
+    change: "action.dismiss",
+    request: "POST actions/{id}/dismiss",
+    async show(scene) {
+      const status = await scene.api("status");
+      const needs = [1, 2].map((action) => ({ key: `action ${action}`, kind: "unknown-outcome", severity: "warning", title: "It may have happened", action }));
+      await scene.page.route("**/api/v1/status", (route) => route.fulfill({ json: { ...status, needs } }));
+      await scene.page.route("**/dismiss", (route) => route.fulfill({ json: needs.shift() }));
+      await scene.open("/");
+      return scene.button("Dismiss").first();
+    },
+  },
+  {
+    change: "folder.check",
+    request: "POST folder-check",
+    async show(scene) {
+      scene.site.setRoot("data");
+      await scene.open("/targets/rp");
+      return scene.button("Check now");
+    },
+  },
 
   { change: "approval.approve", request: "POST approvals/{id}/approve", show: (scene) => onApproval(scene, "Approve and run") },
   { change: "approval.deny", request: "POST approvals/{id}/deny", show: (scene) => onApproval(scene, "Deny") },
@@ -86,22 +152,18 @@ export const CHANGES = [
     async show(scene) {
       await scene.approval();
       await scene.open("/approvals");
-      return scene.page.getByRole("link", { name: "Review" });
+      return scene.page.getByRole("link", { name: "Review" }).last();
     },
   },
 
   { change: "task.cancel", request: "POST tasks/{id}/cancel", show: (scene) => onTask(scene, "running", ["sleep", "600"], "Cancel") },
   { change: "task.retry", request: "POST tasks/{id}/retry", show: (scene) => onTask(scene, "scheduled", ["false"], "Retry now") },
   { change: "watch.restart", request: "POST watches/{id}/restart", show: (scene) => onWatch(scene, "Restart") },
-  { change: "watch.remove", name: "Stop, which asks first", show: (scene) => onWatch(scene, "Stop") },
-  {
-    change: "watch.remove",
-    request: "DELETE watches/{id}",
-    async show(scene) {
-      await (await onWatch(scene, "Stop")).click();
-      return scene.page.getByRole("dialog").getByRole("button", { name: "Stop" });
-    },
-  },
+  { change: "watch.restart", name: "Start", request: "POST watches/{id}/restart", show: (scene) => onWatch(scene, "Start", { isStopped: true }) },
+  { change: "watch.stop", name: "Stop, which asks first", show: (scene) => onWatch(scene, "Stop") },
+  { change: "watch.stop", request: "POST watches/{id}/stop", show: (scene) => confirming(scene, "Stop", onWatch(scene, "Stop")) },
+  { change: "watch.remove", name: "Remove, which asks first", show: (scene) => onWatch(scene, "Remove", { isStopped: true }) },
+  { change: "watch.remove", request: "DELETE watches/{id}", show: (scene) => confirming(scene, "Remove", onWatch(scene, "Remove", { isStopped: true })) },
 
   { change: "cluster.explain", request: "POST clusters/{id}/explain", show: (scene) => onCluster(scene, "ledger is out of balance", "Ask again") },
   { change: "cluster.draft", request: "POST clusters/{id}/draft", show: (scene) => onCluster(scene, "gate will not close for the night", "Draft a rule") },

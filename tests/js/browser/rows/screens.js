@@ -21,7 +21,7 @@ export async function fillWithHostileText(scene) {
   await scene.watch("sh", "-c", "sleep 600", HOSTILE);
   await scene.task("scheduled", { label: MARKUP, argv: ["sh", "-c", 'echo "$0"; false', HOSTILE], retries: 1, delay: "1h" });
   await eventually("the pack's mistake is known", async () => (await scene.api("status")).errors.length);
-  return { incident, cluster, action, approval };
+  return { incident, cluster, action, approval, target: "rp" };
 }
 
 /**
@@ -29,7 +29,8 @@ export async function fillWithHostileText(scene) {
  * daemon. `id` names what `fillWithHostileText` made for its `ID`. `use` brings more hostile text into view.
  */
 export const VIEWS = [
-  { path: "", loads: /\/(incidents|history)\b/, empty: "Nothing has been tried yet." },
+  { path: "", loads: /\/(actions|history)\b/, empty: "Nothing has been tried yet." },
+  { path: "targets/ID", id: "target", loads: /\/timeline\b/, empty: "There is no target" },
   { path: "live", loads: /\/live\b/, empty: "Waiting for lines" },
   { path: "incidents", loads: /\/incidents\b/, empty: "No incidents" },
   { path: "incidents/ID", id: "incident", loads: /\/incidents\b/, empty: "There is no incident" },
@@ -57,6 +58,29 @@ export const OTHER_SCREENS = {
   async "not found"(scene) {
     await scene.open("/nowhere");
     await scene.page.getByText("There is no such page").waitFor();
+  },
+  async "a whole story"(scene, { incident, action }) {
+    const story = await scene.api(`incidents/${incident}/story`);
+    const offer = { kind: "resource.restart", args: {}, class: "safe", command: `ensure ${HOSTILE}`, caution: HOSTILE };
+    await scene.answer("incidents/*/story", {
+      ...story,
+      cause: story.incident,
+      consequences: [story.incident],
+      consequence_count: 30,
+      before: [{ kind: "maintenance", time: story.incident.first_seen, summary: HOSTILE }],
+      source_lines: [{ file: HOSTILE, line: 7, text: HOSTILE }],
+      actions: [{ ...(await scene.api(`actions/${action}`)), undo: offer }],
+      fixes: [{ ...offer, reason: HOSTILE, digest: "abc" }, { ...offer, command: "ensure shop", digest: null, objection: HOSTILE }],
+    });
+    await scene.open(`/incidents/${incident}`);
+    await scene.button("Run it").waitFor();
+  },
+  async "a folder's faults"(scene, { incident }) {
+    const finding = await scene.api(`incidents/${incident}`);
+    const latest = { began: finding.first_seen, duration_ms: 5, findings: [finding], count: 300, gaps: [HOSTILE] };
+    await scene.answer("folder-check?*", { target: "rp", root: HOSTILE, running: false, latest });
+    await scene.open("/targets/rp");
+    await scene.page.getByText("300 faults found.").waitFor();
   },
   async chat(scene) {
     await scene.open("/audit");

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 
+import { eventually } from "../../support/eventually.js";
 import { PICKET, Picket } from "../../support/picket.js";
 import { openPage } from "./browser.js";
 
@@ -21,6 +22,9 @@ summary = "Order {order} timed out"
 cause = "The bank is slow."
 advice = "Run \`retry\` later."
 `;
+
+/** A rule that fires on its own id and a number, with one incident for each number. */
+export const rule = (id, severity) => `[[rule]]\nid = "${id}"\npattern = '^${id} (?<n>\\d+)'\nkey = "{n}"\nseverity = "${severity}"\nsummary = "${id} {n}"\n`;
 
 /** A daemon whose target `rp` follows `fx.log`, with the pack `shop`. */
 export class Site extends Picket {
@@ -47,6 +51,18 @@ export class Site extends Picket {
 
   log(...lines) {
     fs.appendFileSync(this.path("fx.log"), lines.map((line) => `${line}\n`).join(""));
+  }
+
+  /** Adds a pack with these rules, and waits until it runs. */
+  async addPack(name, rules) {
+    fs.writeFileSync(this.path(`packs/${name}.toml`), `[pack]\nname = "${name}"\nversion = "1"\n${rules}`);
+    await eventually("the pack runs", async () => (await this.ask("status"))[0].packs.some((pack) => pack.name === name));
+  }
+
+  /** Gives `rp` a folder. */
+  setRoot(name) {
+    fs.mkdirSync(this.path(name), { recursive: true });
+    fs.writeFileSync(this.config, this.read("picket.toml").replace(/^name = "rp"\n(root = .*\n)?/m, `name = "rp"\nroot = "${this.path(name)}"\n`));
   }
 
   /** Makes the next start take the port that this one has. */
@@ -81,6 +97,10 @@ export async function refreshed(page) {
 /** Waits until a button that has just appeared takes a press. Playwright's own `click` waits by itself. */
 export function settled(control) {
   return control.and(control.page().locator(":not([data-held])")).waitFor();
+}
+
+export function region(page, name) {
+  return page.getByRole("region", { name, exact: true });
 }
 
 export async function assertMarkupIsText(place) {

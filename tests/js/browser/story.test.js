@@ -1,0 +1,71 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { test } from "node:test";
+
+import { eventually } from "../support/eventually.js";
+import { button, goTo, openDashboard, refreshed, region, rule } from "./support/dashboard.js";
+import { Scene } from "./support/scene.js";
+
+const withFix = (id, action) => `${rule(id, "error")}[[rule.action]]\n${action}\nreason = "That clears it."\n`;
+
+async function openStory(page, summary) {
+  await goTo(page, "Incidents");
+  await page.getByText(summary).click();
+  await page.getByRole("heading", { name: summary }).waitFor();
+}
+
+test("a fix shows its command, waits for approval, and can be undone", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents");
+  await site.addPack("house", withFix("jam", 'kind = "resource.restart"\nargs = { resource = "bank" }\nask_first = true'));
+  site.log("jam 1", "jam 1");
+  await openStory(page, "jam 1");
+  assert.match(await region(page, "What happened").textContent(), /has happened 2 times/);
+  assert.match(await region(page, "What changed before it").textContent(), /house.*before/);
+
+  const fix = region(page, "The fix");
+  assert.equal(await fix.locator(".command").textContent(), "ensure bank");
+  await fix.getByRole("link", { name: "Review" }).click();
+  await button(page, "Deny").click();
+  await button(page, "Close").click();
+  await button(fix, "Run it again").click();
+  await button(page.getByRole("dialog"), "Run it again").click();
+  await button(page, "Approve and run").click();
+  await page.getByRole("dialog").getByText("It ran").waitFor();
+  await button(page, "Close").click();
+
+  const deeds = region(page, "What Picket did");
+  assert.equal(await deeds.locator(".command").textContent(), "stop bank");
+  await deeds.getByRole("button", { name: "Undo action" }).click();
+  await button(page, "Approve and run").click();
+  await page.getByRole("dialog").getByText("It ran").waitFor();
+  await page.getByText("See it in the audit").click();
+  await page.getByRole("link", { name: "to undo action" }).click();
+  await region(page, "Request").getByText("ensure bank").waitFor();
+  await refreshed(page);
+  assert.equal(await page.getByRole("button", { name: "Undo action" }).count(), 0);
+});
+
+test("a script's error quotes its line of source", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents");
+  fs.mkdirSync(site.path("data/resources/till"), { recursive: true });
+  fs.writeFileSync(site.path("data/server.cfg"), "ensure till\n");
+  fs.writeFileSync(site.path("data/resources/till/fxmanifest.lua"), "fx_version 'cerulean'\ngame 'gta5'\nserver_script 'main.lua'\n");
+  fs.writeFileSync(site.path("data/resources/till/main.lua"), "local buyer\nprint(buyer.cash)\n");
+  site.setRoot("data");
+  await eventually("the folder is known", async () => (await new Scene(t, site, page).api("folder-check?target=rp")).root);
+  site.log("[         script:till] SCRIPT ERROR: @till/main.lua:2: attempt to index a nil value (local 'buyer')", "a quiet line");
+  await openStory(page, "attempt to index a nil value");
+  assert.match(await region(page, "In the source").textContent(), /resources\/till\/main\.lua.*2print\(buyer\.cash\)/);
+  assert.doesNotMatch(await region(page, "Evidence").textContent(), /buyer\.cash/);
+});
+
+test("an acknowledgement says whose it is, and can be undone", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents");
+  site.log("payment 12 timed out");
+  await openStory(page, "Order 12 timed out");
+  await button(page, "Acknowledge").click();
+  await region(page, "What happened").getByText("It was acknowledged by operator.").waitFor();
+  await button(page, "Undo").click();
+  await page.getByText("It is open, and notices are on.").waitFor();
+  assert.equal((await site.ask("alerts")).find(({ pack }) => pack === "shop").state, "open");
+});
