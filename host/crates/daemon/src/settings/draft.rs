@@ -179,6 +179,9 @@ fn finish(source: &Source, editor: Editor) -> Result<(String, Config), Flaw> {
     if written.is_empty() {
         text.push_str("\n[safety]\n");
     }
+    if !source.file.text.ends_with('\n') && text.ends_with('\n') {
+        text.pop();
+    }
     if text.len() as u64 > MAX_CONFIG_BYTES {
         return refuse("the config would be over 1 MiB".into());
     }

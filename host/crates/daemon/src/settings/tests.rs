@@ -363,7 +363,8 @@ fn a_file_is_written_back_as_it_was_saved() {
         format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
     };
     type Way<'a> = &'a dyn Fn(&str) -> Vec<u8>;
-    let ways: [Way; 5] = [
+    let ways: [Way; 6] = [
+        &|text| text.trim_end().into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replacen('\n', "\r\n", 1).into(),
         &|text| format!("\u{feff}{text}").into(),
