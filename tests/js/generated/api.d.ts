@@ -1946,6 +1946,345 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/packs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The packs folder's files, and each pack's rights */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Packs"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/packs-folder": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Create the packs folder */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["PacksFolder"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/packs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The text of a TOML pack, or a template for a new one */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["PackText"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/packs/{id}/revoke": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a right out of its grant */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["RevokeRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Revoked"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/packs/{id}/save": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Save a draft whose tests pass */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["PackSaveRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["PackSaving"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/packs/{id}/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test a draft, and play the retained log through it */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["PackDraftRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["PackTrial"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change one's own password */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["PasswordChange"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["PasswordChanged"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sessions": {
         parameters: {
             query?: never;
@@ -2015,6 +2354,302 @@ export interface paths {
                 };
             };
         };
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What can be changed, and who has changed what */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Settings"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A form, filled in but for its secrets */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SettingsForm"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/{id}/remove": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Remove a target, a channel or the model */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["SettingsRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SettingsResult"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/{id}/save": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test a change, and save it if it passes */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["SettingsRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SettingsResult"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/{id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Test a change, and save nothing */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["SettingsRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SettingsResult"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/{id}/trust": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Trust a host key, and test again */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["SettingsRequest"];
+                };
+            };
+            responses: {
+                /** @description The answer */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["SettingsResult"];
+                    };
+                };
+                /** @description Why it was not done */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Refusal"];
+                    };
+                };
+            };
+        };
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -3474,6 +4109,23 @@ export interface components {
         AuditEvent: "pending" | "queued" | "running" | "verifying" | "done" | "verified" | "unverified" | "failed" | "unknown" | "refused" | "skipped" | "escalated" | "dry-run" | "approved" | "intent" | "dismissed";
         /** @enum {string} */
         CallOutcome: "waiting" | "answered" | "invalid" | "refused" | "cut-off" | "unreachable" | "failed" | "abandoned";
+        ChangedFinding: {
+            /** Format: uint64 */
+            after: number;
+            /**
+             * Format: uint64
+             * @description How often it is found now, and with the draft.
+             */
+            before: number;
+            /** @description The line that led to it. */
+            example: string | null;
+            /** @description It can be another pack, whose finding the draft hides or uncovers. */
+            pack: string;
+            rule: string;
+            severity: components["schemas"]["Severity"];
+            summary: string;
+            target: string;
+        };
         Channel: {
             kind: string;
             /** Format: date-time */
@@ -3579,6 +4231,14 @@ export interface components {
             pattern: string;
             rule: string;
             toml: string;
+        };
+        Edit: {
+            actor: string;
+            /** @description What they did, such as `removed the channel ops`. */
+            summary: string;
+            /** Format: date-time */
+            time: string;
+            via: components["schemas"]["Via"];
         };
         Evidence: {
             /**
@@ -4144,16 +4804,150 @@ export interface components {
             trusted: boolean;
             version: string;
         };
+        PackDraftRequest: {
+            /** @description Plays only this target's log. */
+            target?: string | null;
+            text: string;
+        };
+        /** @description How the findings in the retained log differ from those of the packs that run now. */
+        PackEffect: {
+            /** @description Why some or all were not. With any of these, empty lists prove nothing. */
+            gaps: string[];
+            /**
+             * Format: uint
+             * @description How many more there are in the two lists together.
+             */
+            left_out: number;
+            /**
+             * Format: uint64
+             * @description How many lines were played.
+             */
+            lines: number;
+            /** @description The 50 with the largest differences. */
+            newly_found: components["schemas"]["ChangedFinding"][];
+            no_longer_found: components["schemas"]["ChangedFinding"][];
+        };
+        PackEntry: {
+            /** @description Why it does not load. */
+            error: components["schemas"]["Diagnostic"] | null;
+            /** @description Its name in the packs folder, which is its id in the routes. */
+            file: string;
+            /** @description The pack that has loaded from it, perhaps in an earlier version. */
+            pack: string | null;
+            /** @description Why it cannot be saved from here. */
+            read_only: string | null;
+            /** @description Its text can be fetched. */
+            readable: boolean;
+        };
+        PackProblem: {
+            /**
+             * Format: uint32
+             * @description From 1, in characters. Null if only the line is known.
+             */
+            column: number | null;
+            hint: string | null;
+            /**
+             * Format: uint32
+             * @description From 1.
+             */
+            line: number | null;
+            message: string;
+        };
+        PackReview: {
+            /** @description The kinds that its rules may propose. */
+            actions: components["schemas"]["RequestedAction"][];
+            description: string;
+            enabled: boolean;
+            /** @description Its name in the packs folder. Null for a built-in. */
+            file: string | null;
+            /** @description The id of its settings form for all targets. */
+            form: string;
+            /** @description What to do in a terminal to grant what it lacks. */
+            how_to_grant: string[];
+            /** @description The command that takes away what the lock file grants. */
+            how_to_revoke: string | null;
+            installed: boolean;
+            name: string;
+            /** @description The latest 20. */
+            probe_uses: components["schemas"]["ProbeUse"][];
+            probes: components["schemas"]["Probe"][];
+            replaces: string | null;
+            /** @description What `revoke` can take away: kinds of action, `probe:NAME` and `trust`. */
+            revocable: string[];
+            shadow: boolean;
+            trusted: boolean;
+            version: string;
+        };
+        Packs: {
+            /** @description With those that do not load. */
+            files: components["schemas"]["PackEntry"][];
+            folder: components["schemas"]["PacksFolder"];
+            /** @description With the built-ins, and those that are switched off. */
+            packs: components["schemas"]["PackReview"][];
+        };
+        PackSaveRequest: {
+            revision: string;
+            text: string;
+        };
+        PackSaving: {
+            /** @description Why one that is saved is not running. */
+            problem: string | null;
+            /** @description The file's revision now. */
+            revision: string;
+            /** @description It is saved, and these very bytes now diagnose the logs. */
+            running: boolean;
+            saved: boolean;
+            trial: components["schemas"]["PackTrial"];
+        };
         PacksFolder: {
             exists: boolean;
             path: string;
         };
         /** @enum {string} */
         PackState: "running" | "quarantined";
+        PackTest: {
+            /** @description Empty if it has passed. */
+            failures: components["schemas"]["PackProblem"][];
+            /** Format: uint32 */
+            line: number | null;
+            name: string;
+        };
+        PackText: {
+            /** @description If not, `text` is a template, and saving creates the file. */
+            exists: boolean;
+            file: string;
+            /** @description Why it cannot be saved from here. It can still be tried. */
+            read_only: string | null;
+            revision: string;
+            text: string;
+        };
+        PackTrial: {
+            /** @description Null if it does not load, or in the answer to a save. */
+            effect: components["schemas"]["PackEffect"] | null;
+            /** @description Its name, if it loads. */
+            pack: string | null;
+            /** @description It has no problems, and all its tests pass. */
+            passed: boolean;
+            problems: components["schemas"]["PackProblem"][];
+            tests: components["schemas"]["PackTest"][];
+            /** @description Rules that no test makes fire. */
+            untested: string[];
+        };
         Parameter: {
             default: string | null;
             name: string;
             takes: string;
+        };
+        PasswordChange: {
+            new: string;
+            old: string;
+        };
+        PasswordChanged: {
+            /**
+             * Format: uint
+             * @description How many of the user's other sessions it has ended.
+             */
+            sessions_ended: number;
         };
         PasswordRequest: {
             password: string;
@@ -4237,8 +5031,24 @@ export interface components {
             /** @description With a 401, why the session that was shown has ended, if Picket still knows. */
             session?: components["schemas"]["SessionEnd"] | null;
         };
+        RequestedAction: {
+            /** @description Null if no target has such an action. */
+            class: components["schemas"]["Class"] | null;
+            /** @description It may run unasked. */
+            granted: boolean;
+            kind: string;
+        };
         /** @enum {string} */
         Resolution: "recovery" | "action" | "quiet" | "person";
+        Revoked: {
+            problem: string | null;
+            /** @description The daemon has taken the change up. */
+            running: boolean;
+        };
+        RevokeRequest: {
+            /** @description One of the pack's `revocable`. */
+            right: string;
+        };
         RightsRequest: {
             role: components["schemas"]["UserRole"];
             /** @description Left out, it means all. */
@@ -4261,11 +5071,103 @@ export interface components {
             token: string;
         };
         /** @enum {string} */
-        SessionEnd: "expired" | "signed-out" | "displaced" | "password-reset" | "user-removed";
+        SessionEnd: "expired" | "signed-out" | "displaced" | "password-reset" | "password-changed" | "user-removed";
+        Settings: {
+            channels: components["schemas"]["SettingsItem"][];
+            /** @description The targets that are in a dry run. */
+            dry_run: string[];
+            /** @description The latest 100 changes to settings, packs and users, newest first. */
+            edits: components["schemas"]["Edit"][];
+            model: components["schemas"]["SettingsItem"] | null;
+            /** @description With those that are switched off. */
+            packs: components["schemas"]["SettingsItem"][];
+            /** @description The config's file. */
+            path: string;
+            /** @description Why nothing can be saved now. */
+            read_only: string | null;
+            targets: components["schemas"]["SettingsItem"][];
+        };
+        SettingsForm: {
+            /** @description What else its part of the config has. That is kept, and can be changed only in the file. */
+            kept: string[];
+            /** @description Why nothing can be saved now. */
+            read_only: string | null;
+            removable: boolean;
+            /** @description Send it back with the answers. It changes with every save of the file. */
+            revision: string;
+            sections: components["schemas"]["SettingsSection"][];
+            title: string;
+        };
+        SettingsItem: {
+            /** @description The id of its form. */
+            form: string;
+            name: string;
+            /** @description One line for people. */
+            summary: string;
+        };
+        SettingsOutcome: "saved" | "refused" | "unchanged" | "warned" | "passed";
+        SettingsQuestion: {
+            choices: components["schemas"]["SetupChoice"][];
+            /** @description What the config has, or else a suggestion. It is empty for a secret. */
+            default: string;
+            help: string;
+            /** @description It is a secret, and the config has one. */
+            is_set: boolean;
+            key: string;
+            kind: components["schemas"]["QuestionKind"];
+            label: string;
+            /** @description Why it cannot be changed here. */
+            locked: string | null;
+            optional: boolean;
+            when: components["schemas"]["SetupCondition"][];
+        };
+        SettingsRequest: {
+            /**
+             * @description One that is left out stays as it is, and so does a secret that is empty. Null removes a secret.
+             * @default {}
+             */
+            answers?: {
+                [key: string]: string | null;
+            };
+            /** @description From the latest result for this very request, to go ahead in spite of that result. */
+            anyway?: string | null;
+            /** @description For `trust`: the one that a person has compared with the server's own. */
+            fingerprint?: string | null;
+            revision: string;
+        };
+        SettingsResult: {
+            /** @description With the outcome `warned`. It works for 10 minutes, and until the same change is tested again. */
+            anyway: string | null;
+            checks: components["schemas"]["SetupCheck"][];
+            /** @description Answers to later questions that the test has found out, by key, for a person to confirm. */
+            found: {
+                [key: string]: string;
+            };
+            /** @description A key that must be trusted before any login is sent. */
+            host_key: components["schemas"]["SetupHostKey"] | null;
+            /** @description Why nothing was tested. */
+            objection: components["schemas"]["SetupObjection"] | null;
+            outcome: components["schemas"]["SettingsOutcome"];
+            /** @description Why one that is saved is not running. */
+            problem: string | null;
+            /** @description The file's revision now. */
+            revision: string;
+            /** @description The change is saved, and the daemon has taken it up. */
+            running: boolean;
+        };
+        SettingsSection: {
+            about: string;
+            id: string;
+            questions: components["schemas"]["SettingsQuestion"][];
+            title: string;
+            when: components["schemas"]["SetupCondition"][];
+        };
         SetupCheck: {
             grade: components["schemas"]["Grade"];
             hint: string | null;
             message: string;
+            /** @description What was tried, such as `ssh`, `log` or `model`. */
+            part: string;
         };
         SetupChoice: {
             label: string;
@@ -4763,6 +5665,11 @@ export interface components {
          */
         UserRole: "viewer" | "staff" | "admin";
         Users: {
+            /**
+             * @description The session that asks is too old to change users, until its holder signs in again.
+             * @default false
+             */
+            needs_sign_in: boolean;
             users: components["schemas"]["User"][];
         };
         UserToken: {
@@ -4895,6 +5802,7 @@ export type Audit = components['schemas']['Audit'];
 export type AuditEntry = components['schemas']['AuditEntry'];
 export type AuditEvent = components['schemas']['AuditEvent'];
 export type CallOutcome = components['schemas']['CallOutcome'];
+export type ChangedFinding = components['schemas']['ChangedFinding'];
 export type Channel = components['schemas']['Channel'];
 export type ChannelState = components['schemas']['ChannelState'];
 export type Class = components['schemas']['Class'];
@@ -4908,6 +5816,7 @@ export type ConnectorState = components['schemas']['ConnectorState'];
 export type Decider = components['schemas']['Decider'];
 export type Diagnostic = components['schemas']['Diagnostic'];
 export type Draft = components['schemas']['Draft'];
+export type Edit = components['schemas']['Edit'];
 export type Evidence = components['schemas']['Evidence'];
 export type ExplainedDecision = components['schemas']['ExplainedDecision'];
 export type ExplainedFinding = components['schemas']['ExplainedFinding'];
@@ -4953,9 +5862,22 @@ export type NeedKind = components['schemas']['NeedKind'];
 export type Occurrence = components['schemas']['Occurrence'];
 export type Offer = components['schemas']['Offer'];
 export type Pack = components['schemas']['Pack'];
+export type PackDraftRequest = components['schemas']['PackDraftRequest'];
+export type PackEffect = components['schemas']['PackEffect'];
+export type PackEntry = components['schemas']['PackEntry'];
+export type PackProblem = components['schemas']['PackProblem'];
+export type PackReview = components['schemas']['PackReview'];
+export type Packs = components['schemas']['Packs'];
+export type PackSaveRequest = components['schemas']['PackSaveRequest'];
+export type PackSaving = components['schemas']['PackSaving'];
 export type PacksFolder = components['schemas']['PacksFolder'];
 export type PackState = components['schemas']['PackState'];
+export type PackTest = components['schemas']['PackTest'];
+export type PackText = components['schemas']['PackText'];
+export type PackTrial = components['schemas']['PackTrial'];
 export type Parameter = components['schemas']['Parameter'];
+export type PasswordChange = components['schemas']['PasswordChange'];
+export type PasswordChanged = components['schemas']['PasswordChanged'];
 export type PasswordRequest = components['schemas']['PasswordRequest'];
 export type Phase = components['schemas']['Phase'];
 export type PhaseName = components['schemas']['PhaseName'];
@@ -4969,12 +5891,23 @@ export type ProbeUses = components['schemas']['ProbeUses'];
 export type Proposal = components['schemas']['Proposal'];
 export type QuestionKind = components['schemas']['QuestionKind'];
 export type Refusal = components['schemas']['Refusal'];
+export type RequestedAction = components['schemas']['RequestedAction'];
 export type Resolution = components['schemas']['Resolution'];
+export type Revoked = components['schemas']['Revoked'];
+export type RevokeRequest = components['schemas']['RevokeRequest'];
 export type RightsRequest = components['schemas']['RightsRequest'];
 export type SaveRequest = components['schemas']['SaveRequest'];
 export type Series = components['schemas']['Series'];
 export type Session = components['schemas']['Session'];
 export type SessionEnd = components['schemas']['SessionEnd'];
+export type Settings = components['schemas']['Settings'];
+export type SettingsForm = components['schemas']['SettingsForm'];
+export type SettingsItem = components['schemas']['SettingsItem'];
+export type SettingsOutcome = components['schemas']['SettingsOutcome'];
+export type SettingsQuestion = components['schemas']['SettingsQuestion'];
+export type SettingsRequest = components['schemas']['SettingsRequest'];
+export type SettingsResult = components['schemas']['SettingsResult'];
+export type SettingsSection = components['schemas']['SettingsSection'];
 export type SetupCheck = components['schemas']['SetupCheck'];
 export type SetupChoice = components['schemas']['SetupChoice'];
 export type SetupCondition = components['schemas']['SetupCondition'];
