@@ -6,7 +6,7 @@ import { eventually } from "../support/eventually.js";
 import { button, goTo, openDashboard, refreshed, region, rule } from "./support/dashboard.js";
 import { Scene } from "./support/scene.js";
 
-const withFix = (id, action) => `${rule(id, "error")}[[rule.action]]\n${action}\nreason = "That clears it."\n`;
+const RESTART = '[[rule.action]]\nkind = "resource.restart"\nargs = { resource = "bank" }\nreason = "That clears it."\nask_first = true';
 
 async function openStory(page, summary) {
   await goTo(page, "Incidents");
@@ -16,7 +16,7 @@ async function openStory(page, summary) {
 
 test("a fix shows its command, waits for approval, and can be undone", async (t) => {
   const { site, page } = await openDashboard(t, "Incidents");
-  await site.addPack("house", withFix("jam", 'kind = "resource.restart"\nargs = { resource = "bank" }\nask_first = true'));
+  await site.addPack("house", rule("jam", "error") + RESTART);
   site.log("jam 1", "jam 1");
   await openStory(page, "jam 1");
   assert.match(await region(page, "What happened").textContent(), /has happened 2 times/);
@@ -27,8 +27,7 @@ test("a fix shows its command, waits for approval, and can be undone", async (t)
   await fix.getByRole("link", { name: "Review" }).click();
   await button(page, "Deny").click();
   await button(page, "Close").click();
-  await button(fix, "Run it again").click();
-  await button(page.getByRole("dialog"), "Run it again").click();
+  await button(fix, "Run it").click();
   await button(page, "Approve and run").click();
   await page.getByRole("dialog").getByText("It ran").waitFor();
   await button(page, "Close").click();

@@ -109,7 +109,19 @@ export const CHANGES = [
     },
   },
   { change: "incident.fix", request: "POST incidents/{id}/fix", show: (scene) => onFix(scene, "Ask to run it") },
-  // These two need a game server, or a wait, so their answers are given here. Other tests have the daemon's own.
+  // These three need a game server, or a wait, so their answers are given here.
+  {
+    change: "incident.fix",
+    name: "a fix that has run, which asks first",
+    async show(scene) {
+      const { id } = await scene.incident();
+      const action = await scene.api(`approvals/${(await scene.approval()).id}/deny`, {});
+      const fixes = [{ kind: "resource.restart", args: {}, class: "safe", command: "ensure shop", reason: "", digest: "abc", action: action.id }];
+      await scene.answer("incidents/*/story", { ...(await scene.api(`incidents/${id}/story`)), fixes, actions: [{ ...action, state: "done" }] });
+      await scene.open(`/incidents/${id}`);
+      return scene.button("Run it again");
+    },
+  },
   {
     change: "action.undo",
     request: "POST actions/{id}/undo",

@@ -1,6 +1,8 @@
+// Lines that a finding quotes, from a log or from a file.
+
 import { h } from "../lib/preact.js";
 
-/** @import { Evidence } from "picket-api" */
+/** @import { Evidence, SourceLine } from "picket-api" */
 
 /**
  * The file under the target's root that a line is from, if it is not from a log.
@@ -16,9 +18,20 @@ export function Quoted({ lines }) {
   return h("ol", { class: "evidence mono" }, rows);
 }
 
-/** @param {{ lines: { file: string, line: number | null, text: string }[] }} props */
+/**
+ * A pack puts a remark on a whole file in parentheses, and gives it the first line's number.
+ * @param {SourceLine} quote
+ */
+function isRemark({ line, text }) {
+  return (line ?? 1) === 1 && /^\([^()]*\)$/.test(text);
+}
+
+/** @param {{ lines: SourceLine[] }} props */
 export function SourceLines({ lines }) {
-  return [...new Set(lines.map(({ file }) => file))].map((name) =>
-    h("div", { key: name, class: "stack tight" }, h("p", { class: "mono muted" }, name), h(Quoted, { lines: lines.filter(({ file }) => file === name) })),
-  );
+  return [...new Set(lines.map(({ file }) => file))].map((file) => {
+    const quotes = lines.filter((quote) => quote.file === file);
+    const code = quotes.filter((quote) => !isRemark(quote));
+    const remarks = quotes.filter(isRemark).map(({ text }) => h("span", { class: "muted" }, ` ${text}`));
+    return h("div", { key: file, class: "stack tight" }, h("p", {}, h("bdi", { class: "mono" }, file), remarks), code.length > 0 && h(Quoted, { lines: code }));
+  });
 }

@@ -1,11 +1,13 @@
 // A tile for each measure that a target has.
 
 import { get } from "../lib/api.js";
+import { useBoard } from "../lib/board.js";
 import { counted, mebibytes, number } from "../lib/format.js";
 import { h } from "../lib/preact.js";
 import { Bars, Sparkline, total } from "./charts.js";
+import { Panel } from "./layout.js";
 
-/** @import { Activity, Series, Status } from "picket-api" */
+/** @import { Activity, Series } from "picket-api" */
 /** @import { Children } from "../lib/preact.js" */
 /** @typedef {{ activity: Activity, latestMs: string | undefined }} Hitches */
 /** @typedef {{ series: Series[], hitches: Map<string, Hitches> }} Health */
@@ -80,17 +82,14 @@ function HitchTile({ activity, latestMs }) {
   return h(Tile, { name: "Hitches", tone: count ? "warn" : "accent", value: number(count), unit: "/h", note }, h(Bars, { activity }));
 }
 
-/**
- * @param {string} name
- * @param {Status} status
- * @param {Health} health
- */
-export function tilesOf(name, status, health) {
+/** @param {{ name: string, health: Health, title: string, aside?: Children }} props With no measure, nothing is shown. */
+export function Readings({ name, health, title, aside }) {
+  const { status } = useBoard();
   const isOwn = (/** @type {{ target: string }} */ { target }) => target === name;
   /** @type {Metrics} */
   const metrics = Object.assign({}, ...status.connectors.filter(isOwn).map((connector) => connector.metrics));
   const tiles = measureTiles(metrics, health.series.filter(isOwn));
   const hitches = health.hitches.get(name);
   if (hitches && ("players" in metrics || total(hitches.activity))) tiles.push(h(HitchTile, { key: "hitches", ...hitches }));
-  return tiles;
+  return tiles.length > 0 && h(Panel, { title, aside }, h("ul", { class: "tiles" }, tiles));
 }

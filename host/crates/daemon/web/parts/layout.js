@@ -24,10 +24,10 @@ export function BackLink({ section, name }) {
   return h("a", { class: "back", ...wayBack(section) }, `← ${name}`);
 }
 
-/** @param {{ title: string, aside?: Children, children?: Children }} props `aside` is shown across from the title. */
-export function Panel({ title, aside, children }) {
+/** @param {{ title: string, aside?: Children, style?: string, children?: Children }} props `aside` is shown across from the title. */
+export function Panel({ title, aside, style = "", children }) {
   const head = h("header", { class: "row" }, h("h2", { class: "grow" }, title), aside);
-  return h("section", { class: "card panel", "aria-label": title }, head, children);
+  return h("section", { class: `card panel ${style}`, "aria-label": title }, head, children);
 }
 
 /** @param {{ icon: IconName, title: string, text: string, children?: Children }} props */

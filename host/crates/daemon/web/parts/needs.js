@@ -51,7 +51,7 @@ function needRow(need, { approvals, me }) {
     to: to?.(need),
     lead: h(Badge, { word, tone: toneOf(severity) }),
     title: h(Prose, { text: title }),
-    detail: h(Meta, { of: [target, since && h(When, { time: since }), detail] }),
+    detail: h(Meta, { of: [target, since && [kind === "incident" && "began ", h(When, { time: since })], detail] }),
     end: isDoubt && [h("a", { key: "details", class: "button quiet", href: `#/actions/${action}` }, "Details"), hasRole(me, "staff") && dismissButton(action)],
   });
 }

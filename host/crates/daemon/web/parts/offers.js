@@ -14,6 +14,8 @@ import { Prose } from "./text.js";
 /** @import { Children } from "../lib/preact.js" */
 /** @import { Toast } from "./toasts.js" */
 
+const UNSENT = ["refused", "skipped", "dry-run"];
+
 /** @param {Action} action */
 function reviewIfWaiting(action) {
   if (action.state === "pending") openApproval(action.id);
@@ -34,7 +36,8 @@ function report({ id, state, open, note }) {
 /** @param {{ offer: Offer, target: string, why: string, button: Children, children?: Children }} props Its children stand in for a button. */
 function Offered({ offer, target, why, button, children }) {
   const isDryRun = useBoard().status.dry_run.includes(target);
-  const effect = isDryRun ? `${target} is in dry run, so nothing will be sent.` : offer.class === "risky" ? "It runs only once it is approved." : `This is sent to ${target}.`;
+  const when = offer.class === "risky" ? "once it is approved" : "at once, unless it needs approval";
+  const effect = isDryRun ? `${target} is in dry run, so nothing will be sent.` : `It goes to ${target} ${when}.`;
   return h(
     "div",
     { class: "offer stack tight" },
@@ -50,7 +53,8 @@ export function FixOffer({ fix, incident: { id, target }, latest }) {
   const { digest, objection, reason } = fix;
   const isRisky = fix.class === "risky";
   // A fix is offered again as soon as it ends, where a late second press would find it.
-  const confirm = !isRisky && latest ? { title: "Run it again?", text: `Action ${latest.id} asked for the same. ${outcomeOf(latest.state)}` } : undefined;
+  const hasRun = latest && !UNSENT.includes(latest.state);
+  const confirm = !isRisky && hasRun ? { title: "Run it again?", text: `Action ${latest.id} asked for the same. ${outcomeOf(latest.state)}` } : undefined;
   const button =
     digest &&
     actionButton({

@@ -45,7 +45,7 @@ function Lane({ lane: { name, unit, tone }, points, stepMs, scale, pointedAt }) 
   const peak = points.length ? `at most ${number(most)}${unit}` : "no readings";
   const point = pointedAt && points.findLast(({ time }) => Date.parse(time) <= pointedAt && pointedAt < Date.parse(time) + stepMs);
   const reading = pointedAt ? `${point ? `${number(point.value)}${unit}` : "no reading"} at ${shortMoment(pointedAt)}` : peak;
-  return h("div", { class: `lane ${tone}` }, h(Chart, { label: `${name}: ${peak}` }, shapes), h("p", { class: "small" }, h("strong", { class: "toned" }, name), ` ${reading}`));
+  return h("div", { class: `lane ${points.length ? tone : "idle"}` }, h(Chart, { label: `${name}: ${peak}` }, shapes), h("p", { class: "small" }, h("strong", { class: "toned" }, name), ` ${reading}`));
 }
 
 /** @param {{ entries: TimelineEntry[], end: string, scale: Scale }} props The list beside the chart says the same in words. */
@@ -56,7 +56,7 @@ function Marks({ entries, end, scale }) {
       const width = Math.max(scale(ended ?? end) - scale(time), NARROWEST_BAND);
       return h("rect", { x: `${Math.min(scale(time), SIZE - width)}%`, width: `${width}%`, height: "100%" });
     });
-  const pins = entries.toReversed().map(({ kind, time, summary }) => {
+  const pins = entries.filter(({ kind }) => kind !== "outage").toReversed().map(({ kind, time, summary }) => {
     const x = `${scale(time)}%`;
     const pin = h("circle", { cx: x, cy: 6, r: 5 }, h("title", {}, `${shortMoment(time)}: ${summary}`));
     return h("g", { class: `pin ${EVENT_KINDS[kind].tone}` }, h("line", { x1: x, x2: x, y1: 6, y2: "100%" }), pin);

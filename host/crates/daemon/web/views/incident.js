@@ -108,7 +108,7 @@ function Before({ story: { incident, before } }) {
   const empty = h("p", { class: "muted" }, "Picket saw no change in the 30 minutes before it began.");
   const items = before.map((entry) => eventRow(entry, incident.first_seen));
   const aside = targets.includes(incident.target) && h("a", { href: `#/targets/${incident.target}` }, "Timeline");
-  return h(Panel, { title: "What changed before it", aside }, h(FoldedList, { items, first: ROWS_SHOWN, empty }));
+  return h(Panel, { title: "What changed before it", aside, style: "compact" }, h(FoldedList, { items, first: ROWS_SHOWN, empty }));
 }
 
 /** @param {{ story: Story }} props */

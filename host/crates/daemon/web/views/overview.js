@@ -7,7 +7,7 @@ import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
 import { Histogram, total } from "../parts/charts.js";
 import { ConditionBadge, remarksOn } from "../parts/condition.js";
-import { loadHealth, tilesOf } from "../parts/health.js";
+import { loadHealth, Readings } from "../parts/health.js";
 import { Icon } from "../parts/icons.js";
 import { Empty, FoldedList, Heading, Item, List, Panel } from "../parts/layout.js";
 import { whenLoaded } from "../parts/loaded.js";
@@ -16,7 +16,6 @@ import { actionRow } from "../parts/rows.js";
 import { Meta, Prose } from "../parts/text.js";
 
 /** @import { Action, Activity, Status, TargetCondition } from "picket-api" */
-/** @import { Health } from "../parts/health.js" */
 
 const HISTORY_MS = 5000;
 const TARGETS_SHOWN = 3;
@@ -60,11 +59,9 @@ function Verdict() {
   return h("div", { class: "calm note idle row" }, h(Icon, { name: "question" }), words, h("a", { href: "#/incidents?state=ongoing" }, "Incidents that go on"));
 }
 
-/** @param {{ name: string, health: Health }} props */
-function Readings({ name, health }) {
-  const tiles = tilesOf(name, useBoard().status, health);
-  const aside = h("a", { href: `#/targets/${name}`, "aria-label": `Timeline of ${name}` }, "Timeline");
-  return tiles.length > 0 && h(Panel, { title: name, aside }, h("ul", { class: "tiles" }, tiles));
+/** @param {string} name */
+function timelineLink(name) {
+  return h("a", { href: `#/targets/${name}`, "aria-label": `Timeline of ${name}` }, "Timeline");
 }
 
 /** @param {{ actions: Action[], activity: Activity }} props */
@@ -92,7 +89,7 @@ export function Overview() {
     h(NeedsYou),
     h(Verdict),
     whenLoaded(history, ([{ actions }, activity, health]) => [
-      conditions.map(({ target }) => h(Readings, { key: target, name: target, health })),
+      conditions.map(({ target }) => h(Readings, { key: target, name: target, health, title: target, aside: timelineLink(target) })),
       h(Recent, { actions, activity }),
     ]),
   ];

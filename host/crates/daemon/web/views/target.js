@@ -11,7 +11,7 @@ import { eventRow } from "../parts/events.js";
 import { Select } from "../parts/fields.js";
 import { FolderCheck } from "../parts/folder.js";
 import { SPANS } from "../parts/handling.js";
-import { loadHealth, tilesOf } from "../parts/health.js";
+import { loadHealth, Readings } from "../parts/health.js";
 import { BackLink, FoldedList, Heading, Item, List, Panel } from "../parts/layout.js";
 import { whenLoaded } from "../parts/loaded.js";
 import { Badge, Meta, Prose } from "../parts/text.js";
@@ -42,7 +42,7 @@ function Summary({ name }) {
 function Events({ timeline: { entries, cut } }) {
   const empty = h("p", { class: "muted" }, "No boot, outage or change was seen in this time.");
   const aside = cut && h("span", { class: "muted" }, `Only the latest ${number(entries.length)} are listed and drawn`);
-  return h(Panel, { title: "What happened", aside }, h(FoldedList, { items: entries.map((entry) => eventRow(entry)), first: EVENTS_SHOWN, empty }));
+  return h(Panel, { title: "What happened", aside, style: "compact" }, h(FoldedList, { items: entries.map((entry) => eventRow(entry)), first: EVENTS_SHOWN, empty }));
 }
 
 /** @param {Connector} connector */
@@ -64,30 +64,36 @@ function Connections({ name }) {
   const leftAlone = stopped.filter(isOwn).map(({ subject }) => subject);
   return h(
     Panel,
-    { title: "Connectors and logs" },
+    { title: "Connectors and logs", style: "compact" },
     h(List, { items, empty: h("p", { class: "muted" }, "It has none, so Picket cannot tell how it is doing.") }),
     leftAlone.length > 0 && h("p", { class: "small muted" }, `Stopped on purpose, and left alone: ${leftAlone.join(", ")}`),
   );
 }
 
+/** @param {{ target: string, within: string }} query */
+async function loadPast(query) {
+  // This comes first, as it is what says that there is no such target.
+  const timeline = await get("timeline", { query });
+  const [history, health] = await Promise.all([get("history", { query }), loadHealth([query.target])]);
+  return { timeline, history, health };
+}
+
 /** @param {{ name: string }} props */
 export function TargetPage({ name }) {
-  const { status } = useBoard();
   const [chosenSpan, chooseSpan] = useQuery("span");
   const query = { target: name, within: chosenSpan || USUAL_SPAN };
-  const load = () => Promise.all([get("timeline", { query }), get("history", { query })]);
-  const past = useLoad(() => load().then(async (answers) => ({ answers, health: await loadHealth([name]) })), [name, chosenSpan], { everyMs: POLL_MS });
+  const past = useLoad(() => loadPast(query), [name, chosenSpan], { everyMs: POLL_MS });
   const spans = h(Select, { label: "Time span", options: SPANS, value: query.within, onChange: chooseSpan });
   return [
     h(BackLink, { section: "", name: "Overview" }),
     h(Summary, { name }),
-    whenLoaded(past, ({ answers: [timeline, history], health }) => [
+    whenLoaded(past, ({ timeline, history, health }) => [
       h(Panel, { title: "Timeline", aside: spans }, h(TimelineChart, { timeline, history })),
       h(
         "div",
         { class: "columns" },
         h("div", { class: "stack" }, h(Events, { timeline }), h(FolderCheck, { target: name })),
-        h("div", { class: "stack" }, h("ul", { class: "tiles", "aria-label": "Readings" }, tilesOf(name, status, health)), h(Connections, { name })),
+        h("div", { class: "stack" }, h(Connections, { name }), h(Readings, { name, health, title: "Readings" })),
       ),
     ]),
   ];
