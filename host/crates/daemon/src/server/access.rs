@@ -9,6 +9,9 @@ use picket_core::rights::{Targets, UserRole};
 use super::caller::{Bearer, Caller};
 use super::{Authenticator, Failure};
 
+pub const ONLY_READS: &str =
+    "sign in again to do this: after 12 hours or a restart, a session only reads";
+
 /// The credentials that a route takes.
 #[derive(Clone, Copy)]
 pub enum Access {
@@ -97,10 +100,7 @@ impl Need {
         } else if self.all_targets && caller.rights.targets != Targets::All {
             Some(format!("this concerns all of Picket, and {who} is limited to some targets"))
         } else if caller.read_only && changes && self.role > UserRole::Viewer {
-            Some(
-                "sign in again to do this: after 12 hours or a restart, a session only reads"
-                    .into(),
-            )
+            Some(ONLY_READS.into())
         } else {
             None
         }

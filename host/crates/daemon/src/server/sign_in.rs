@@ -19,6 +19,7 @@ use picket_platform::clock;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::attempts::Guesser;
+use super::access::ONLY_READS;
 use super::caller::{Bearer, Caller};
 use super::gate::unknown;
 use super::passwords::{self, PasswordHash};
@@ -94,6 +95,9 @@ pub async fn change_password(
     headers: HeaderMap,
     body: Result<Json<PasswordChange>, JsonRejection>,
 ) -> Reply<PasswordChanged> {
+    if caller.read_only {
+        return Err(Failure::forbidden(ONLY_READS));
+    }
     transport.check_private(&headers)?;
     let Json(PasswordChange { old, new }) = body.map_err(|rejection| {
         Failure(rejection.status(), "send JSON with only `old` and `new`, as strings".into())
