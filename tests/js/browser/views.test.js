@@ -88,7 +88,7 @@ test("Stop keeps a watch, Start runs it again, and only Remove forgets it", asyn
 });
 
 test("no view is wider than a phone, and a wrong address says so", async (t) => {
-  const options = { viewport: { width: 360, height: 740 }, expected: /404.*\/incidents\/999$/ };
+  const options = { viewport: { width: 360, height: 740 }, expected: /404.*\/incidents\/999\/story$/ };
   const { site, page } = await openDashboard(t, "Overview", options);
   site.log(`payment ${"9".repeat(300)} timed out`, `error: ${"w".repeat(300)}`);
   await site.ask("act", "rp", "file.delete", `path=${site.path("x".repeat(200))}`);
