@@ -18,8 +18,8 @@ use picket_core::time::MINUTE;
 use picket_platform::clock;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::attempts::Guesser;
 use super::access::ONLY_READS;
+use super::attempts::Guesser;
 use super::caller::{Bearer, Caller};
 use super::gate::unknown;
 use super::passwords::{self, PasswordHash};
