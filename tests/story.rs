@@ -97,6 +97,43 @@ fn a_risky_fix_waits_for_approval_and_a_masked_one_is_not_offered() {
 }
 
 #[test]
+fn a_fix_goes_with_its_rule_even_after_it_has_been_pressed() {
+    let (server, scratch) = game("");
+    let rule = "[[rule]]\nid = 'r'\ntext = 'halt'\nsummary = 's'\n\
+                action = [{ kind = 'server.announce', args = { message = 'stop' } }]";
+    let daemon = Daemon::start(scratch.write("packs/ops.toml", pack("ops", rule)));
+    scratch.append("fx.log", "halt\n");
+    daemon.await_event("pending");
+    daemon.ask(&["deny", "1"]);
+    let browser = daemon.browser();
+    let post = |route: &str, body: &Value| daemon.send_as(&browser, "POST", route, body);
+    let fixes = || daemon.described("incidents/1/story")["fixes"].clone();
+    let press = || json!({ "digest": fixes()[0]["digest"] });
+    let id = post("incidents/1/fix", &press()).1["id"].clone();
+    assert_eq!(
+        daemon
+            .send_as(
+                &daemon.token("token"),
+                "POST",
+                &format!("approvals/{id}/approve"),
+                &Value::Null
+            )
+            .0,
+        200
+    );
+    let late = eventually("it is offered again", || {
+        Some(press()).filter(|body| body["digest"].is_string())
+    });
+
+    let revision = &daemon.described("settings/pack:ops:rp")["revision"];
+    let off = json!({ "revision": revision, "answers": { "pack.enabled": "no" } });
+    assert_eq!(post("settings/pack:ops:rp/save", &off).1["running"], true);
+    eventually("the fix has gone", || (fixes() == json!([])).then_some(()));
+    assert_eq!(post("incidents/1/fix", &late).0, 409);
+    assert_eq!(server.commands(), [r#"say "stop""#]);
+}
+
+#[test]
 fn an_action_with_a_true_inverse_is_undone_once_and_through_the_gate() {
     let (server, scratch) = game("");
     let daemon = Daemon::start(&scratch);

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use picket_config::{Config, Safety};
-use picket_core::action::{Action, Class, Observation, Origin, State};
+use picket_config::{Config, RunningPack, Safety};
+use picket_core::action::{Action, Class, Observation, Origin, Request, State};
 use picket_core::text::{counted, length_of_time};
 use picket_core::time::Millis;
 
@@ -48,6 +48,19 @@ pub struct Case<'a> {
     pub history: History,
     /// How things stand just before running. None on arrival.
     pub now_seen: Option<&'a Observation>,
+}
+
+/// Whether a pack proposed it, by a rule that no longer runs on its target in that version.
+pub fn has_lost_its_rule(request: &Request, running: &[RunningPack]) -> bool {
+    let Origin::Pack { name, rule, file, digest } = &request.origin else { return false };
+    !running.iter().any(|pack| {
+        pack.name == *name
+            && pack.file == *file
+            && (digest.is_none() || pack.digest == *digest)
+            && pack.targets.contains(&request.target)
+            && !pack.disabled_rules.contains(rule)
+            && pack.disabled_on.get(&request.target).is_none_or(|off| !off.contains(rule))
+    })
 }
 
 impl Case<'_> {
@@ -119,6 +132,10 @@ impl Case<'_> {
         if let Intent::StartProcess { listed, is_shell } = self.plan.intent {
             return self.against_start(listed, is_shell).map(|why| Decision::Ask(why.into()));
         }
+        // A browser can choose the model and approve, so it could otherwise name any command.
+        if self.action.request.origin == Origin::Model && self.plan.class == Class::Risky {
+            return Some(Decision::refuse("a model can propose only SAFE actions"));
+        }
         if let Some(decision) = self.against_maintenance() {
             return Some(decision);
         }
@@ -172,20 +189,8 @@ impl Case<'_> {
     }
 
     fn has_lost_its_rule(&self) -> bool {
-        let request = &self.action.request;
-        let (Origin::Pack { name, rule, file, digest }, Some(running)) =
-            (&request.origin, &self.config.policy.running)
-        else {
-            return false;
-        };
-        !running.iter().any(|pack| {
-            pack.name == *name
-                && pack.file == *file
-                && (digest.is_none() || pack.digest == *digest)
-                && pack.targets.contains(&request.target)
-                && !pack.disabled_rules.contains(rule)
-                && pack.disabled_on.get(&request.target).is_none_or(|off| !off.contains(rule))
-        })
+        let running = self.config.policy.running.as_ref();
+        running.is_some_and(|running| has_lost_its_rule(&self.action.request, running))
     }
 
     fn is_granted(&self) -> bool {

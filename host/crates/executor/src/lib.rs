@@ -41,7 +41,7 @@ pub use self::catalogue::{Catalogue, Kind, idle_grants, kinds_of};
 pub use self::checks::{
     Approval, CheckResult, Checks, LogWait, Named, Need, Subject, Verification,
 };
-pub use self::gate::Decision;
+pub use self::gate::{Decision, has_lost_its_rule};
 pub use self::journal::{proposal_sync_point, task_sync_point};
 pub use self::notices::{notice_of, shorten_for_buttons, shows_whole_command, stop_asking};
 pub use self::operation::{Operation, OperationBody, Permit, describe_words};

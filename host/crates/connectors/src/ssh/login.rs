@@ -17,6 +17,8 @@ use super::config::SshLogin;
 use super::handshake::HostKeyChecker;
 use crate::Failure;
 
+const MAX_KEY_BYTES: u64 = 1 << 20;
+
 /// sshd hangs up after six tries.
 const MAX_AGENT_KEYS: usize = 6;
 /// PAM may send rounds with no question in them.
@@ -190,11 +192,20 @@ async fn signature_hash(handle: &Handle<HostKeyChecker>, key: &PublicKey) -> Opt
     handle.best_supported_rsa_hash().await.ok().flatten().unwrap_or(Some(HashAlg::Sha256))
 }
 
+/// A browser can name the path, which could be that of a device or a pipe that never ends.
+async fn read_key(path: &Path) -> std::io::Result<String> {
+    let file = tokio::fs::metadata(path).await?;
+    if !file.is_file() || file.len() > MAX_KEY_BYTES {
+        return Err(std::io::Error::other("it is not a plain file of up to 1 MiB"));
+    }
+    tokio::fs::read_to_string(path).await
+}
+
 async fn load_key(path: &Path, passphrase: Option<Secret>) -> Result<PrivateKey, Failure> {
     let failed = |why: &dyn Display, hint: &str| {
         Failure::not_sent(format!("cannot use the SSH key {}: {why}", path.display())).hint(hint)
     };
-    let text = tokio::fs::read_to_string(path).await;
+    let text = read_key(path).await;
     let text = text.map_err(|why| failed(&why, "check the path, and that Picket may read it"))?;
     let has_passphrase = passphrase.is_some();
     // Decrypting is slow by design.
@@ -215,5 +226,18 @@ async fn load_key(path: &Path, passphrase: Option<Secret>) -> Result<PrivateKey,
             &"it is not a private key that Picket can open",
             "give an Ed25519, ECDSA or RSA private key (not the .pub file), and its passphrase",
         )),
+    }
+}
+
+#[cfg(test)]
+#[tokio::test]
+async fn only_a_small_plain_file_is_read_as_a_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let [huge, socket] = ["huge", "socket"].map(|name| folder.path().join(name));
+    std::fs::File::create(&huge).unwrap().set_len(MAX_KEY_BYTES + 1).unwrap();
+    let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    for path in [huge, socket] {
+        let message = load_key(&path, None).await.unwrap_err().message;
+        assert!(message.ends_with("it is not a plain file of up to 1 MiB"), "{message}");
     }
 }

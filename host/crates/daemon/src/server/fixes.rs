@@ -5,11 +5,13 @@ use axum::extract::rejection::{JsonRejection, PathRejection};
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
 use picket_api::wire::{self, Fix, FixRequest};
-use picket_config::Config;
+use picket_config::{Config, RunningPack};
 use picket_core::action::{Action, Origin, Request};
 use picket_core::incident::Incident;
 use picket_core::redact::Level;
 use picket_core::rights::Targets;
+use picket_engine::loading;
+use picket_executor::has_lost_its_rule;
 use picket_store::Store;
 
 use super::caller::Caller;
@@ -36,11 +38,17 @@ pub async fn ask(
     };
     let claim = api.claims.take(Work::Fix { incident: id }).ok_or_else(gone)?;
     let config = api.config();
-    let read = move |store: &Store| Ok(of(&incident, &actions_for(&incident, store)?, &config));
+    let running = running_packs(&api);
+    let read =
+        move |store: &Store| Ok(of(&incident, &actions_for(&incident, store)?, &config, &running));
     let mut offered = api.read(read).await?.into_iter();
     let (request, _) =
         offered.find(|(_, fix)| fix.digest.as_ref() == Some(&digest)).ok_or_else(gone)?;
     offers::ask_for(&api, &caller, request, claim).await
+}
+
+pub fn running_packs(api: &Api) -> Vec<RunningPack> {
+    api.shared.packs().map(|packs| loading::running(&api.config(), &packs)).unwrap_or_default()
 }
 
 /// Newest first.
@@ -49,22 +57,30 @@ pub fn actions_for(incident: &Incident, store: &Store) -> Result<Vec<Action>> {
 }
 
 /// Each fix comes with the request that it stands for.
-pub fn of(incident: &Incident, actions: &[Action], config: &Config) -> Vec<(Request, Fix)> {
+pub fn of(
+    incident: &Incident,
+    actions: &[Action],
+    config: &Config,
+    running: &[RunningPack],
+) -> Vec<(Request, Fix)> {
     if !incident.is_open() {
         return Vec::new();
     }
     let findings = [incident.worst(), &incident.findings.latest, incident.findings.first()];
     let proposed =
         findings.into_iter().flat_map(|found| Request::from_finding(&incident.target, found, 0));
-    // A model's guess becomes a fix only once it has been allowed to run.
-    let is_vouched_for = |action: &&Action| {
-        matches!(action.request.origin, Origin::Pack { .. }) || action.state.was_tried()
+    // A model's guess becomes a fix only once it has been allowed to run. A person's request only
+    // repeats a fix, which must not outlive its rule that way.
+    let is_vouched_for = |action: &&Action| match &action.request.origin {
+        Origin::Pack { .. } => true,
+        origin => !origin.is_person() && action.state.was_tried(),
     };
     let tried = actions.iter().filter(is_vouched_for).map(|action| &action.request);
     let tried = tried.filter(|request| request.is_verbatim());
     let tried = tried.map(|request| Request { masked_from: None, ..request.clone() });
     let mut requests: Vec<Request> = Vec::new();
-    for request in proposed.chain(tried) {
+    // A target's hosts can be changed in a browser once the pack that sends commands there is off.
+    for request in proposed.chain(tried).filter(|request| !has_lost_its_rule(request, running)) {
         match requests.iter_mut().find(|known| is_same(known, &request)) {
             Some(known) => known.ask_first |= request.ask_first,
             None => requests.push(Request { incident: Some(incident.id), ..request }),

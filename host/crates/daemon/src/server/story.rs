@@ -5,7 +5,7 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
 use picket_api::wire::{Diagnosis, Fix, Headline, SourceLine, Story, TimelineEntry};
-use picket_config::Config;
+use picket_config::{Config, RunningPack};
 use picket_core::incident::{Incident, Resolution};
 use picket_core::probe::quoted_path;
 use picket_core::rights::Targets;
@@ -31,10 +31,17 @@ pub async fn tell(
 ) -> Reply<Story> {
     let incident = incidents::find(&api, &caller, id?.0).await?;
     let config = api.config();
-    api.read(move |store| story(incident, store, &config, &caller)).await.map(Json)
+    let running = fixes::running_packs(&api);
+    api.read(move |store| story(incident, store, &config, &running, &caller)).await.map(Json)
 }
 
-fn story(incident: Incident, store: &Store, config: &Config, caller: &Caller) -> Result<Story> {
+fn story(
+    incident: Incident,
+    store: &Store,
+    config: &Config,
+    running: &[RunningPack],
+    caller: &Caller,
+) -> Result<Story> {
     let now = clock::now();
     let id = incident.id;
     let headline = |other| Headline::from(&present::incident(other, &config.redactor));
@@ -45,7 +52,7 @@ fn story(incident: Incident, store: &Store, config: &Config, caller: &Caller) ->
     let age = now.saturating_sub(incident.first_seen);
     let length = (age + age / 30 + MINUTE).clamp(HOUR, COUNTS_KEPT_FOR);
     let asked_for = fixes::actions_for(&incident, store)?;
-    let offered = fixes::of(&incident, &asked_for, config);
+    let offered = fixes::of(&incident, &asked_for, config, running);
     let before = changes_before(&incident, &Reader { store, config, caller })?;
     let decided = incident.disposition.clone();
     let incident = present::incident(incident, &config.redactor);

@@ -1,10 +1,10 @@
 //! The form of one channel.
 
 use picket_core::diagnostic::Diagnostic;
-use toml_edit::Array;
+use toml_edit::Item;
 
-use super::editor::{Editor, Place, typed};
-use super::form::{Filled, Form, Part};
+use super::editor::{Editor, Place};
+use super::form::{Filled, Form, Part, write_list};
 use super::{Source, Subject, no_such};
 use crate::setup::Kind::{Choice, Lines, Secret, Text};
 use crate::setup::{Condition, NO, Question, YES, ask};
@@ -108,11 +108,14 @@ pub fn write(filled: &Filled, editor: &mut Editor, source: &Source) -> Place {
         editor.set(&table.key("kind"), kind.unwrap_or("discord"));
         table
     });
+    let to = table.key("to");
+    let list = editor.get(&to).and_then(Item::as_array).cloned();
     filled.write_values(&table, editor, source);
-    let several = filled.answer("notify.to").filter(|to| to.contains(','));
+    let several = filled.answer("notify.to").filter(|typed| list.is_some() || typed.contains(','));
     if let Some(several) = several.filter(|_| filled.has_changed("notify.to")) {
         let each = several.split(',').map(str::trim).filter(|one| !one.is_empty());
-        editor.set(&table.key("to"), each.map(typed).collect::<Array>());
+        editor.set(&to, list.unwrap_or_default());
+        write_list(editor.list(&to), &Vec::from_iter(each), source);
     }
     table
 }

@@ -3,6 +3,8 @@
 use picket_config::literal;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value};
 
+use super::lists::{self, text_of};
+
 /// The position of the tables that go at the file's end. Without one, a new target could land
 /// among the last target's tables, and take those after it for its own.
 const END: isize = isize::MAX;
@@ -19,7 +21,7 @@ enum Step {
 
 pub struct Editor {
     pub document: DocumentMut,
-    /// Comments that stood apart above a removed table, each with that table's position.
+    /// Comments whose table or key was removed, each with the position of the table that they follow.
     orphans: Vec<(isize, String)>,
 }
 
@@ -102,7 +104,7 @@ impl Editor {
             }
             inline => {
                 let tables = inline.as_array_mut().expect("the loader took it as a list");
-                tables.push(InlineTable::new());
+                lists::push(tables, InlineTable::new().into());
                 tables.len()
             }
         };
@@ -114,13 +116,17 @@ impl Editor {
         let Some((last, above)) = place.0.split_last().filter(|_| self.get(place).is_some()) else {
             return;
         };
+        let (header, lines) = self.lines_around(above);
         let removed = match (last, self.make(above)) {
             (Step::Key(key), table) => {
                 table.as_table_like_mut().and_then(|table| table.remove(key))
             }
             (Step::Nth(index), Item::ArrayOfTables(tables)) => Some(tables.remove(*index).into()),
-            (Step::Nth(index), list) => list.as_array_mut().map(|list| list.remove(*index).into()),
+            (Step::Nth(index), list) => {
+                list.as_array_mut().map(|list| lists::remove(list, *index).into())
+            }
         };
+        self.keep_comments(header, lines);
         for_each_header(&mut removed.unwrap_or_default(), &mut |table| {
             let above = comments_above(table);
             let apart = above.rfind("\n\n").map_or("", |end| &above[..=end]);
@@ -154,6 +160,41 @@ impl Editor {
         }
         self.document.set_trailing(trailing);
         self.document.to_string()
+    }
+
+    /// The nearest table on the way that has a header, and the keys of each of its lines, with
+    /// what stands above that line.
+    fn lines_around<'a>(&self, steps: &'a [Step]) -> (&'a [Step], Vec<(Place, String)>) {
+        let with_header = |length| {
+            let table = self.get(&Place(steps[..length].to_vec()))?.as_table()?;
+            (!table.is_dotted()).then_some((&steps[..length], table))
+        };
+        let found = (0..=steps.len()).rev().find_map(with_header);
+        let (header, table) = found.expect("the top of the file is such a table");
+        let lines = table.get_values().into_iter().map(|(keys, _)| {
+            let place = keys.iter().fold(Place(header.to_vec()), |place, key| place.key(key));
+            (place, text_of(keys.last().and_then(|key| key.leaf_decor().prefix())))
+        });
+        (header, lines.collect())
+    }
+
+    /// The comments above the lines that have gone move down to the next that is left.
+    fn keep_comments(&mut self, header: &[Step], lines: Vec<(Place, String)>) {
+        let mut loose = String::new();
+        for (place, above) in lines {
+            if self.get(&place).is_none() {
+                let comments = above.rfind('\n').map_or("", |end| &above[..=end]);
+                loose.extend(comments.contains('#').then_some(comments));
+            } else if !loose.is_empty()
+                && let Some((Step::Key(key), steps)) = place.0.split_last()
+                && let Some(table) = self.make(steps).as_table_like_mut()
+                && let Some(mut key) = table.key_mut(key)
+            {
+                key.leaf_decor_mut().set_prefix(std::mem::take(&mut loose) + &above);
+            }
+        }
+        let position = self.make(header).as_table().and_then(Table::position);
+        self.orphans.push((position.unwrap_or(isize::MIN), loose));
     }
 
     /// Makes the tables on the way that are missing.

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use picket_core::diagnostic::suggest;
 use picket_core::text::clipped;
+use toml_edit::Array;
 
 use super::editor::{Editor, Place, typed};
-use super::{Objection, Source, Subject, allowed, objection};
+use super::{Objection, Source, Subject, allowed, lists, objection};
 use crate::setup::{Condition, Kind, NO, Question, SECTIONS, YES};
 
 /// Setup writes these tables' keys straight into the target, the channel or the model.
@@ -57,6 +58,15 @@ pub struct Filled<'a> {
 
 pub fn switch(is_on: bool) -> &'static str {
     if is_on { YES } else { NO }
+}
+
+/// The values that stay are left as they are written.
+pub fn write_list(list: &mut Array, wanted: &[&str], source: &Source) {
+    lists::retain(list, |value| wanted.contains(&source.shown(value).as_str()));
+    let kept: Vec<String> = list.iter().map(|value| source.shown(value)).collect();
+    for new in wanted.iter().filter(|one| kept.iter().all(|old| old != *one)) {
+        lists::push(list, typed(new));
+    }
 }
 
 impl Field {
@@ -269,12 +279,7 @@ impl Filled<'_> {
                 _ if answer.is_empty() || is_needless => editor.remove(&place),
                 Kind::Switch => editor.set(&place, answer == YES),
                 Kind::Lines => {
-                    let list = editor.list(&place);
-                    list.retain(|value| answer.lines().any(|line| line == source.shown(value)));
-                    let kept: Vec<String> = list.iter().map(|value| source.shown(value)).collect();
-                    for line in answer.lines().filter(|line| kept.iter().all(|old| old != line)) {
-                        list.push(typed(line));
-                    }
+                    write_list(editor.list(&place), &Vec::from_iter(answer.lines()), source)
                 }
                 Kind::Text | Kind::Secret | Kind::Choice(_) => editor.set(&place, typed(answer)),
             }

@@ -14,6 +14,7 @@ mod dry_run_form;
 mod editor;
 mod form;
 pub mod grants;
+mod lists;
 mod model_form;
 mod pack_form;
 mod paths;

@@ -11,7 +11,7 @@ use toml_edit::Value;
 use super::editor::{Editor, Place, typed};
 use super::form::{Field, Filled, Form, Part, switch};
 use super::reach::{self, Reach};
-use super::{Source, Subject, no_such};
+use super::{Source, Subject, lists, no_such};
 use crate::checkup::Checks;
 use crate::setup::{Kind, YES};
 
@@ -114,7 +114,7 @@ pub fn write(filled: &Filled, editor: &mut Editor, source: &Source, packs: &Pack
             if answer == YES {
                 choices.enable_rule(rule, editor);
             } else {
-                editor.list(&table.key("disabled_rules")).push(rule);
+                lists::push(editor.list(&table.key("disabled_rules")), rule.into());
             }
         } else if let Some(setting) = field.key.strip_prefix(SETTING) {
             if answer.is_empty() {
@@ -206,13 +206,14 @@ impl<'a> Choices<'a> {
         }
         let target = self.target.filter(|_| self.is_left_out());
         if let Some(table) = target.and_then(|target| source.place_of_target(&target.name).ok()) {
-            editor.list(&table.key("packs")).push(self.active.pack.name());
+            lists::push(editor.list(&table.key("packs")), self.active.pack.name().into());
         }
     }
 
     fn enable_rule(&self, rule: &str, editor: &mut Editor) {
         for table in self.tables.iter().filter(|table| !table.disabled_rules.is_empty()) {
-            editor.list(&table.place.key("disabled_rules")).retain(|id| id.as_str() != Some(rule));
+            let disabled = editor.list(&table.place.key("disabled_rules"));
+            lists::retain(disabled, |id| id.as_str() != Some(rule));
         }
     }
 }

@@ -291,6 +291,46 @@ argv = ['tail', '-f']
 }
 
 #[test]
+fn a_comment_in_a_list_stays_with_its_own_value() {
+    let channel = |list: &str| {
+        format!("[[notify]]\nkind = 'slack'\nurl = 'https://a.invalid/a'\ntargets = {list}\n")
+    };
+    let tall = "[ # all\n  'a*', # one\n  # Above.\n  'b*', # two\n]";
+    for (before, wanted, after) in [
+        (tall, "a*", "[ # all\n  'a*', # one\n  # Above.\n]"),
+        (tall, "b*", "[ # all\n  # Above.\n  'b*', # two\n]"),
+        (tall, "a*\nb*\nc*", "[ # all\n  'a*', # one\n  # Above.\n  'b*', # two\n  \"c*\",\n]"),
+        ("[\n\t'a*' # one\n]", "a*\nc*", "[\n\t'a*', # one\n\t\"c*\"\n]"),
+        ("[\n  'a*', # one\n  'b*']", "a*", "[\n  'a*' # one\n  ]"),
+        ("['a*', 'b*', # both\n]", "a*", "['a*', # both\n]"),
+        ("['a*', 'b*']", "b*\nc*", "['b*', \"c*\"]"),
+    ] {
+        let answers = json!({ "notify.targets": wanted });
+        assert_eq!(Rig::new(&channel(before)).edited("channel:slack", answers), channel(after));
+    }
+    let mail = "[[notify]]\nkind = 'email'\naddress = 'a.invalid'\nfrom = 'p@a.invalid'\n\
+        to = [\n  'a@a.invalid', # nights\n  'b@a.invalid',\n]\n";
+    let edited = Rig::new(mail).edited("channel:email", json!({ "notify.to": "a@a.invalid" }));
+    assert_eq!(edited, mail.replace("  'b@a.invalid',\n", ""));
+}
+
+#[test]
+fn the_comments_above_a_removed_key_stay() {
+    let root = "root = '/srv/rp' # its own\n";
+    for rest in ["", "# Next.\nhealth.every = '5s'\n", "\n# Next.\n[[target]]\nname = 'b'\n"] {
+        let before =
+            format!("[[target]]\nname = 'rp'\n\n# Paths.\n\n# root = '/old'\n{root}{rest}");
+        let edited = Rig::new(&before).edited("target:rp", json!({ "root.path": "" }));
+        assert_eq!(edited, before.replace(root, ""));
+    }
+    let token = "game.players_token = 'game-secret'\n";
+    let before =
+        format!("[[target]]\nname = 'rp'\n# The port.\n{token}game.address = 'a.invalid'\n");
+    let edited = Rig::new(&before).edited("target:rp", json!({ "game.players_token": null }));
+    assert_eq!(edited, before.replace(token, ""));
+}
+
+#[test]
 fn every_layout_of_a_target_takes_the_same_edit() {
     let answers = json!({
         "logs.paths": "b.log\nc.log", "safety.dry_run": "yes", "rcon.use": "no", "mariadb.use": "yes",

@@ -140,7 +140,7 @@ impl Learner {
     }
 }
 
-/// Only SAFE changes are suggested to it. It can name any other, and meets the executor like anyone.
+/// Only SAFE changes are suggested to it. The executor refuses a RISKY one that it names anyway.
 fn offered(config: &Config, target: &str) -> Vec<String> {
     let Ok(target) = config.target(target) else { return Vec::new() };
     let has_game = is_fivem(target);
