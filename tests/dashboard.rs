@@ -86,6 +86,21 @@ fn a_second_person_joins_and_approves_on_a_phone() {
     assert_eq!(server.commands(), ["stop shop"]);
 }
 
+#[test]
+fn targets_channels_the_model_and_rules_are_changed_without_toml() {
+    run_in_browser("settings.test.js", "");
+}
+
+#[test]
+fn users_are_invited_changed_and_removed_and_change_their_passwords() {
+    run_in_browser("users.test.js", "");
+}
+
+#[test]
+fn a_pack_is_written_tried_saved_and_stripped_of_its_grants() {
+    run_in_browser("packs.test.js", "");
+}
+
 fn hostile_model() -> Model {
     let model = Model::start(Api::Anthropic);
     model.answer_with(|request| {

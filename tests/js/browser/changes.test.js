@@ -4,12 +4,15 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { describe, test } from "node:test";
 
-import { CHANGES } from "./rows/changes.js";
+import * as main from "./rows/changes.js";
+import * as packs from "./rows/packs.js";
+import * as settings from "./rows/settings.js";
 import { openPage, PHONE } from "./support/browser.js";
 import { addClock, calm, centreOf, pass, startClock } from "./support/clock.js";
 import { Site } from "./support/dashboard.js";
 import { Scene } from "./support/scene.js";
 
+const CHANGES = [main, settings, packs].flatMap((rows) => rows.CHANGES);
 const WEB = new URL("../../../host/crates/daemon/web/", import.meta.url);
 /** By then the page has changed, and what has moved takes presses again. */
 const SLOWLY_MS = 600;

@@ -6,11 +6,17 @@ import { describe, test } from "node:test";
 
 import axe from "axe-core";
 
-import { fillWithHostileText, HOSTILE, OTHER_SCREENS, VIEWS } from "./rows/screens.js";
+import * as main from "./rows/screens.js";
+import * as packs from "./rows/packs.js";
+import * as settings from "./rows/settings.js";
 import { openPage, PHONE } from "./support/browser.js";
 import { MARKUP, Site } from "./support/dashboard.js";
 import { Scene } from "./support/scene.js";
 
+const { fillWithHostileText, HOSTILE } = main;
+const TABLES = [main, settings, packs];
+const VIEWS = TABLES.flatMap((rows) => rows.VIEWS);
+const OTHER_SCREENS = TABLES.flatMap((rows) => Object.entries(rows.OTHER_SCREENS));
 const DESKTOP = { width: 1360, height: 860 };
 /** Each differs from the last in one way, so that the page has the least to do. */
 const LOOKS = [["dark", DESKTOP], ["light", DESKTOP], ["light", PHONE.viewport], ["dark", PHONE.viewport]];
@@ -81,12 +87,13 @@ describe("each screen is whole, fits, and can be used by all", { concurrency: tr
     const ids = await fillWithHostileText(scene);
     for (const view of VIEWS) {
       await screen(nameOf(view, "hostile"), async () => {
-        await scene.open(`/${view.path.replace("ID", ids[view.id])}`);
+        await view.prepare?.(scene);
+        await scene.open(`/${view.path.replace("ID", view.name ?? ids[view.id])}`);
         await front(page, view).getByText(MARKUP).first().waitFor();
         await page.getByText("Loading…").first().waitFor({ state: "detached" });
         await view.use?.(scene);
       });
     }
-    for (const [name, show] of Object.entries(OTHER_SCREENS)) await screen(name, () => show(scene, ids));
+    for (const [name, show] of OTHER_SCREENS) await screen(name, () => show(scene, ids));
   });
 });

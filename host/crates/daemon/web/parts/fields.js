@@ -10,6 +10,7 @@ import { Prose } from "./text.js";
  * @template Value
  * @typedef {{
  *   name: string, label: Children, value: Value, onChange: (value: Value) => void, hint?: string, error?: string, style?: string,
+ *   isLocked?: boolean,
  * }} FieldProps
  */
 
@@ -17,9 +18,9 @@ import { Prose } from "./text.js";
 
 /**
  * Gives the props that tie a control to its hint and error, and a function that puts those around it.
- * @param {{ name: string, hint?: string, error?: string, style?: string }} props
+ * @param {{ name: string, hint?: string, error?: string, style?: string, isLocked?: boolean }} props
  */
-function useField({ name, hint, error, style = "" }) {
+function useField({ name, hint, error, style = "", isLocked }) {
   const id = useId();
   const field = useRef(/** @type {HTMLDivElement | null} */ (null));
   useLayoutEffect(() => {
@@ -28,7 +29,7 @@ function useField({ name, hint, error, style = "" }) {
   }, [error]);
   const notes = [error && `${id}-error`, hint && `${id}-hint`].filter(Boolean);
   return {
-    control: { name, "aria-invalid": Boolean(error), "aria-describedby": notes.join(" ") || undefined },
+    control: { name, disabled: isLocked, "aria-invalid": Boolean(error), "aria-describedby": notes.join(" ") || undefined },
     frame: (/** @type {Children} */ labelled) =>
       h(
         "div",

@@ -4,6 +4,7 @@ import { messageOf } from "../lib/api.js";
 import { BoardContext, loadBoard } from "../lib/board.js";
 import { entrance } from "../lib/entrance.js";
 import { loadsEnded, useLoad } from "../lib/load.js";
+import { decoded } from "../lib/names.js";
 import { h, useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "../lib/preact.js";
 import { hasRole, hasRoleEverywhere } from "../lib/rights.js";
 import { closeApproval, place } from "../lib/route.js";
@@ -86,7 +87,7 @@ export function Shell() {
     h(Problem, { text: problem }),
     h(Problem, { text: board && outage && outOfDate(outage) }),
   );
-  const content = board ? h(Page, { id: Number(route.id), name: route.id ?? "" }) : outage ? h(Failed, { why: outage }) : h(Loading);
+  const content = board ? h(Page, { id: Number(route.id), name: decoded(route.id ?? "") }) : outage ? h(Failed, { why: outage }) : h(Loading);
   const shell = h(
     "div",
     { class: "shell" },

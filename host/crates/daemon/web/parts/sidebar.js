@@ -4,6 +4,7 @@ import { BoardContext } from "../lib/board.js";
 import { signOut } from "../lib/entrance.js";
 import { counted } from "../lib/format.js";
 import { h, useContext } from "../lib/preact.js";
+import { hasRoleEverywhere } from "../lib/rights.js";
 import { VIEWS } from "../views/index.js";
 import { ChangeButton } from "./buttons.js";
 import { Icon } from "./icons.js";
@@ -23,8 +24,9 @@ function switchTheme() {
 function Navigation({ here }) {
   const board = useContext(BoardContext);
   const waiting = board?.approvals.length ?? 0;
-  const links = VIEWS.map(({ path, title, icon, isOfAllTargets }) => {
-    if (!icon || (isOfAllTargets && board?.me.targets)) return null;
+  const isAdmin = board && hasRoleEverywhere(board.me, "admin");
+  const links = VIEWS.map(({ path, title, icon, isOfAllTargets, isForAdmins }) => {
+    if (!icon || (isOfAllTargets && board?.me.targets) || (isForAdmins && !isAdmin)) return null;
     const count = path === "approvals" && waiting > 0 && h("span", { class: "count" }, waiting);
     return h("a", { key: path, href: `#/${path}`, "aria-current": path === here ? "page" : undefined }, h(Icon, { name: icon }), h("span", {}, title), count);
   });
@@ -43,6 +45,7 @@ function pulseOf(status) {
 export function Sidebar({ here, isOffline, children }) {
   const { status, me } = useContext(BoardContext) ?? {};
   const [tone, state] = isOffline ? ["bad", "Offline"] : pulseOf(status);
+  const isUser = me && me.name !== "operator";
   return h(
     "header",
     { class: "side" },
@@ -53,9 +56,10 @@ export function Sidebar({ here, isOffline, children }) {
       { class: "tools" },
       children,
       h("button", { class: "quiet", title: "Switch theme", onClick: switchTheme }, h(Icon, { name: "theme" }), h("span", {}, "Switch theme")),
+      isUser && h("a", { class: "button quiet", href: "#/account", title: "Your password" }, h(Icon, { name: "key" }), h("span", {}, "Your password")),
       h(ChangeButton, { change: "session.end", style: "quiet", title: "Sign out", onPress: signOut }, h(Icon, { name: "leave" }), h("span", {}, "Sign out")),
     ),
-    me && me.name !== "operator" && h("p", { class: "me small muted" }, `${me.name}, ${me.role}`),
+    isUser && h("p", { class: "me small muted" }, `${me.name}, ${me.role}`),
     h("p", { class: `pulse ${tone}` }, h("span", { class: "dot" }), state, h("span", { class: "muted" }, status?.version)),
   );
 }

@@ -1,37 +1,14 @@
 // One section: its questions, its test, and what that found.
 
+import { wordsOf } from "../lib/answers.js";
 import { h, useId, useLayoutEffect, useRef } from "../lib/preact.js";
 import { useStore } from "../lib/store.js";
 import { ChangeButton } from "../parts/buttons.js";
-import { ChoiceField, SwitchField, TextField } from "../parts/fields.js";
-import { wordsOf } from "./flow.js";
+import { Question } from "../parts/question.js";
 import { Outcome, Verdict } from "./outcome.js";
 
-/** @import { SetupQuestion, SetupSection } from "picket-api" */
+/** @import { SetupSection } from "picket-api" */
 /** @import { Flow } from "./flow.js" */
-
-/** With more help than this, a question takes the whole width. */
-const SHORT_HELP = 45;
-
-/** @param {{ question: SetupQuestion, value: string, error: string | undefined, onChange: (value: string) => void }} props */
-function Question({ question: { key, kind, label, help, optional, choices }, value, error, onChange }) {
-  const isShort = ["text", "secret"].includes(kind) && help.length < SHORT_HELP;
-  const field = { name: key, label, hint: help, error, style: isShort ? "" : "wide" };
-  if (kind === "switch") return h(SwitchField, { ...field, value: value === "yes", onChange: (isOn) => onChange(isOn ? "yes" : "no") });
-  /** @type {import("../parts/fields.js").Option[]} */
-  const options = choices.map((choice) => [choice.value, choice.label]);
-  if (kind === "choice") return h(ChoiceField, { ...field, value, onChange, options });
-  return h(TextField, {
-    ...field,
-    label: [label, optional && h("span", { class: "muted small" }, " (optional)")],
-    value,
-    onChange,
-    rows: kind === "lines" ? 2 : undefined,
-    isSecret: kind === "secret",
-    // The browser would otherwise fill in a password that it keeps for this address.
-    input: kind === "secret" ? { autocomplete: "new-password" } : {},
-  });
-}
 
 /** @param {{ section: SetupSection, flow: Flow }} props */
 export function Card({ section, flow }) {
@@ -75,7 +52,7 @@ export function Card({ section, flow }) {
     h(
       "div",
       { class: "stack" },
-      h("div", { class: "fields" }, questions),
+      h("div", { class: "questions" }, questions),
       answers.canTest(section) && h(ChangeButton, { change: "setup.test", isBusy: isTesting }, isTesting ? "Testing…" : `Test ${section.title}`),
       h("div", { ref: outcome, class: "outcome stack", role: "status", tabIndex: -1 }, trial && h(Outcome, { trial, onTrust })),
     ),

@@ -1,9 +1,8 @@
 // Testing the answers, and saving them.
 
+import { Answers, wordsOf } from "../lib/answers.js";
 import { get, hasStatus, messageOf, post } from "../lib/api.js";
-import { sentence } from "../lib/format.js";
 import { Store } from "../lib/store.js";
-import { Answers } from "./answers.js";
 
 /** @import { SetupObjection, SetupSection, SetupTrial } from "picket-api" */
 
@@ -35,11 +34,6 @@ export function gradeOf(trial) {
   if (!trial) return undefined;
   if (trial.objection) return "failed";
   return /** @type {const} */ (["failed", "warning"]).find((grade) => trial.checks.some((check) => check.grade === grade)) ?? "ok";
-}
-
-/** @param {SetupObjection} objection */
-export function wordsOf({ message, hint }) {
-  return `${sentence(message)} ${sentence(hint)}`.trim();
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import { get, messageOf } from "../lib/api.js";
 import { entrance, openTicket, takeSecret } from "../lib/entrance.js";
+import { useLeavingWarning } from "../lib/leaving.js";
 import { h, useLayoutEffect, useMemo, useState } from "../lib/preact.js";
 import { session } from "../lib/session.js";
 import { useStore } from "../lib/store.js";
@@ -20,17 +21,13 @@ const HOW = "Run `picket dashboard` as the user that runs Picket, and open the l
 function Form({ form: { path, sections } }) {
   const flow = useMemo(() => new Flow(sections), [sections]);
   const { word, isBusy } = useStore(flow);
-  useLayoutEffect(() => {
-    const warn = (/** @type {Event} */ event) => void (flow.hasUnsavedAnswers && event.preventDefault());
-    addEventListener("beforeunload", warn);
-    return () => removeEventListener("beforeunload", warn);
-  }, [flow]);
+  useLeavingWarning(() => flow.hasUnsavedAnswers);
   return [
     h("p", { class: "muted" }, "Your answers go into ", h("code", {}, path), ", which only you can read. You can edit it at any time."),
     sections.filter(({ when }) => flow.answers.meet(when)).map((section) => h(Card, { key: section.id, section, flow })),
     h(
       "div",
-      { class: "card row bar" },
+      { class: "card row save-bar" },
       h("p", { role: "status", class: word.isAlarm ? "toned bad" : "" }, h(Prose, { text: word.text })),
       word.canSaveAnyway && h(ChangeButton, { key: "anyway", change: "setup.save-anyway", onPress: () => flow.saveAnyway() }, "Save anyway"),
       h(ChangeButton, { key: "save", change: "setup.save", style: "primary", isBusy, onPress: () => flow.testAndSave() }, "Test and save"),

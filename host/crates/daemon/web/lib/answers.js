@@ -1,6 +1,8 @@
 // What has been typed, and which questions that leads to. It is kept in memory alone.
 
-/** @import { SetupCondition, SetupSection } from "picket-api" */
+import { sentence } from "./format.js";
+
+/** @import { SetupCondition, SetupObjection, SetupSection } from "picket-api" */
 
 export class Answers {
   /** @type {Record<string, string>} */
@@ -8,7 +10,7 @@ export class Answers {
   /** @type {Map<string, SetupCondition[]>} */
   #conditions = new Map();
 
-  /** @param {SetupSection[]} sections */
+  /** @param {Pick<SetupSection, "when" | "questions">[]} sections */
   constructor(sections) {
     for (const section of sections) {
       for (const question of section.questions) {
@@ -35,4 +37,9 @@ export class Answers {
   canTest({ when, tested_when }) {
     return tested_when !== null && this.meet([...when, ...tested_when]);
   }
+}
+
+/** @param {SetupObjection} objection */
+export function wordsOf({ message, hint }) {
+  return `${sentence(message)} ${sentence(hint)}`.trim();
 }
