@@ -121,3 +121,29 @@ test("a daemon that hangs is not called live, long before its requests time out"
   await page.getByText("Live", { exact: true }).waitFor();
   await page.locator(".pulse").getByText("Watching").waitFor();
 });
+
+test("a proxy that gives up is not taken for the daemon's refusal", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents", { expected: /status of 504/ });
+  const scene = new Scene(t, site, page);
+  const { id } = await scene.incident();
+  await page.route("**/resolve", (route) => route.fetch().then(() => route.fulfill({ status: 504, body: "<h1>Gateway Time-out</h1>" })));
+  await scene.open(`/incidents/${id}`);
+  await scene.button("Resolve").click();
+  assert.equal(await page.locator(".toast.bad p").textContent(), "The daemon did not answer, so “Resolve” may or may not have happened.");
+  assert.equal((await scene.api(`incidents/${id}`)).state, "resolved");
+});
+
+test("a list whose answer is overdue says so, though the rest of the page is live", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents");
+  site.log("payment 1 timed out");
+  await page.getByText("Order 1 timed out").waitFor();
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(/state=resolved/, (route) => released.then(() => route.continue()));
+  await page.getByLabel("Filter by state").selectOption("resolved");
+  const warning = page.getByRole("alert").getByText("The daemon is slow to answer. What you see may be out of date.");
+  await warning.waitFor();
+  release();
+  await page.getByText("No incident fits").waitFor();
+  assert.equal(await warning.count(), 0);
+});

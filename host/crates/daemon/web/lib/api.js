@@ -84,7 +84,9 @@ async function send(method, route, { path, query = {}, body, signal, scheme = "B
   /** @type {Partial<Refusal>} A proxy's error page is not JSON. */
   const { error, session } = await response.json().catch(() => ({}));
   if (response.status === 401 && token === sessionToken()) loseSession(session ? error : undefined);
-  throw new ApiError(error ?? `The daemon's address answered with HTTP ${response.status}.`, response.status);
+  // A proxy that gives up waiting cannot know what the daemon went on to do.
+  const isLost = error === undefined && response.status >= 500;
+  throw new ApiError(error ?? `The daemon's address answered with HTTP ${response.status}.`, isLost ? 0 : response.status);
 }
 
 /** @param {Response} response */

@@ -9,6 +9,8 @@ import { Problem } from "./text.js";
 /** @import { Load } from "../lib/load.js" */
 /** @import { Children } from "../lib/preact.js" */
 
+const SLOW = "The daemon is slow to answer.";
+
 export function Loading() {
   return h("p", { class: "loading muted", role: "status" }, "Loading…");
 }
@@ -36,7 +38,7 @@ export function Stale({ why }) {
  * @param {Load<Data>} load
  * @param {(data: Data) => Children} show It cannot use hooks.
  */
-export function whenLoaded({ data, error }, show) {
-  if (data !== undefined) return [h(Stale, { why: error }), show(data)];
+export function whenLoaded({ data, error, isLate }, show) {
+  if (data !== undefined) return [h(Stale, { why: error ?? (isLate ? SLOW : undefined) }), show(data)];
   return error ? h(Failed, { why: error }) : h(Loading);
 }
