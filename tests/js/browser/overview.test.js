@@ -6,6 +6,7 @@ import { test } from "node:test";
 
 import { eventually } from "../support/eventually.js";
 import { button, goTo, openDashboard, refreshed, region, rule } from "./support/dashboard.js";
+import { Scene } from "./support/scene.js";
 
 const needsYou = (page) => region(page, "Needs you");
 const allWell = (page) => page.getByText("All is well.");
@@ -48,7 +49,7 @@ test("all is not well while an acknowledged error fires, or while the daemon is 
   await needsYou(page).waitFor();
   await site.ask("ack", "1");
   site.log("payment 1 timed out");
-  await page.getByText("1 target is not known to be well").waitFor();
+  await page.getByText("Even so, 1 target is failing.").waitFor();
   assert.match(await region(page, "Targets").textContent(), /failingrpOrder 1 timed outacknowledged/);
   assert.equal(await needsYou(page).or(allWell(page)).or(page.locator("main .good")).count(), 0);
 
@@ -133,4 +134,21 @@ test("a consequence is shown with its cause, which says how it ended and can be 
   await page.keyboard.press("Enter");
   await page.locator(".item-title", { hasText: "flood 1" }).waitFor({ state: "detached" });
   assert.deepEqual(await page.locator(".item-title").allTextContents(), ["short 2"]);
+});
+
+test("with no target, only an admin of all targets is sent to the settings", async (t) => {
+  const { site, page } = await openDashboard(t, "Overview");
+  fs.writeFileSync(site.config, site.read("picket.toml").split("[[target]]")[0]);
+  const link = region(page, "Targets").getByRole("link");
+  await page.getByText("No server is being watched").waitFor();
+  assert.equal(await link.getAttribute("href"), "#/settings");
+
+  const scene = new Scene(t, site, page);
+  const me = await scene.api("me");
+  for (const [rights, title] of [[{ targets: ["gone"] }, "None of your servers"], [{ role: "staff" }, "No server"]]) {
+    await scene.answer("me", { ...me, ...rights });
+    await page.getByText(title).waitFor();
+    await page.getByText("Ask an admin of all targets").waitFor();
+    assert.equal(await link.count(), 0);
+  }
 });

@@ -65,6 +65,20 @@ test("an acknowledgement says whose it is, and can be undone", async (t) => {
   await button(page, "Acknowledge").click();
   await region(page, "What happened").getByText("It was acknowledged by operator.").waitFor();
   await button(page, "Undo").click();
-  await page.getByText("It is open, and notices are on.").waitFor();
+  await page.getByText(/Incident \d+ is open, and notices are on\./).waitFor();
   assert.equal((await site.ask("alerts")).find(({ pack }) => pack === "shop").state, "open");
+});
+
+test("a story leads to unexplained lines only for those who can see them", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents");
+  const scene = new Scene(t, site, page);
+  await scene.cluster("gate will not close");
+  await openStory(page, "gate will not close");
+  const link = region(page, "Diagnosis").getByRole("link");
+  await link.getByText("make a rule").waitFor();
+  const me = await scene.api("me");
+  await scene.answer("me", { ...me, role: "viewer" });
+  await link.getByText("See lines like it", { exact: true }).waitFor();
+  await scene.answer("me", { ...me, targets: ["rp"] });
+  await link.waitFor({ state: "detached" });
 });

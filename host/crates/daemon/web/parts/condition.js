@@ -10,6 +10,29 @@ import { Badge } from "./text.js";
 /** @type {Record<Condition, string>} */
 const TONES = { critical: "bad", failing: "bad", unknown: "warn", warning: "warn", stopped: "idle", starting: "info", maintenance: "info", well: "good" };
 
+/** @type {Record<Exclude<Condition, "well">, string>} Worst first. */
+const PHRASES = {
+  critical: "critical",
+  failing: "failing",
+  unknown: "in an unknown state",
+  warning: "showing a warning",
+  stopped: "stopped",
+  starting: "starting",
+  maintenance: "in maintenance",
+};
+
+/**
+ * Such as "1 target is failing, and 2 targets are stopped". It is empty if all are well.
+ * @param {TargetCondition[]} conditions
+ */
+export function unwellInWords(conditions) {
+  const clauses = Object.entries(PHRASES).flatMap(([name, phrase]) => {
+    const count = conditions.filter(({ condition }) => condition === name).length;
+    return count ? `${counted(count, "target")} ${count === 1 ? "is" : "are"} ${phrase}` : [];
+  });
+  return clauses.join(", and ");
+}
+
 /** @param {{ condition: Condition }} props Nothing is green while the daemon cannot be asked. */
 export function ConditionBadge({ condition }) {
   const { isOffline } = useBoard();

@@ -16,11 +16,11 @@ export const SPANS = [["1h", "1 hour"], ["8h", "8 hours"], ["24h", "1 day"], ["1
  * @param {Incident} incident
  * @returns {Toast}
  */
-function report({ state, silenced_until, muted }) {
+function report({ id, state, silenced_until, muted }) {
   if (state === "resolved") return { text: "Resolved. If it happens again, that is a new incident." };
   if (state === "acknowledged") return { text: "Acknowledged. No reminders, until it gets worse or returns." };
   if (state === "silenced" && silenced_until) return { text: `Silenced until ${moment(silenced_until)}. It is still counted.` };
-  return { text: `It is ${state}, and ${muted ? "a mute still covers it" : "notices are on"}.` };
+  return { text: `Incident ${id} is ${state}, and ${muted ? "a mute still covers it" : "notices are on"}.` };
 }
 
 /** @param {{ incident: Incident }} props */

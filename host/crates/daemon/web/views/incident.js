@@ -84,6 +84,8 @@ function Consequences({ story: { consequences, consequence_count } }) {
 
 /** @param {{ incident: Incident }} props */
 function Diagnosis({ incident: { cause, advice, fallback, cluster, title } }) {
+  const { me } = useBoard();
+  const invitation = hasRole(me, "staff") ? "See lines like it, and make a rule" : "See lines like it";
   return h(
     Panel,
     { title: "Diagnosis" },
@@ -91,7 +93,7 @@ function Diagnosis({ incident: { cause, advice, fallback, cluster, title } }) {
     cause && h("div", {}, h("h3", { class: "label" }, "Cause"), h(Prose, { text: cause })),
     advice && h("div", { class: "note accent" }, h("h3", { class: "label" }, "What to do"), h(Prose, { text: advice })),
     !fallback && !cause && !advice && h("p", { class: "muted" }, `${title}. Its rule gives no cause or advice.`),
-    cluster !== null && h("p", {}, h("a", { href: `#/unexplained/${cluster}` }, "See lines like it, and make a rule")),
+    cluster !== null && hasRoleEverywhere(me, "viewer") && h("p", {}, h("a", { href: `#/unexplained/${cluster}` }, invitation)),
   );
 }
 

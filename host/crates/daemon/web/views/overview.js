@@ -5,8 +5,9 @@ import { useBoard } from "../lib/board.js";
 import { counted, number } from "../lib/format.js";
 import { useLoad } from "../lib/load.js";
 import { h } from "../lib/preact.js";
+import { hasRoleEverywhere } from "../lib/rights.js";
 import { Histogram, total } from "../parts/charts.js";
-import { ConditionBadge, remarksOn } from "../parts/condition.js";
+import { ConditionBadge, remarksOn, unwellInWords } from "../parts/condition.js";
 import { loadHealth, Readings } from "../parts/health.js";
 import { Icon } from "../parts/icons.js";
 import { Empty, FoldedList, Heading, Item, List, Panel } from "../parts/layout.js";
@@ -37,13 +38,20 @@ function targetRow(judged, status) {
   });
 }
 
+function NoTargets() {
+  const { me } = useBoard();
+  const title = me.targets ? "None of your servers is being watched" : "No server is being watched";
+  if (!hasRoleEverywhere(me, "admin")) return h(Empty, { icon: "overview", title, text: "Ask an admin of all targets to add one." });
+  const link = h("a", { class: "button", href: "#/settings" }, "Add one in Settings");
+  return h(Empty, { icon: "overview", title, text: "Tell Picket where your server is, and it starts watching as you save." }, link);
+}
+
 function Targets() {
   const { status } = useBoard();
-  const empty = h(Empty, { icon: "overview", title: "No server is being watched", text: "Add a `[[target]]` to the config. It is picked up as you save." });
   // Only those that are well are ever folded away.
   const first = Math.max(TARGETS_SHOWN, status.conditions.filter(({ condition }) => condition !== "well").length);
   const items = status.conditions.map((judged) => targetRow(judged, status));
-  return h("section", { class: "card flush targets", "aria-label": "Targets" }, h(FoldedList, { items, first, empty }));
+  return h("section", { class: "card flush targets", "aria-label": "Targets" }, h(FoldedList, { items, first, empty: h(NoTargets) }));
 }
 
 /** An empty list of needs is not yet good news: an error that was acknowledged still fires. */
@@ -53,8 +61,8 @@ function Verdict() {
   if (status.all_well) {
     return h("div", { class: "calm note good row" }, h(Icon, { name: "check" }), h("p", { class: "grow" }, h("strong", {}, "All is well. "), "Nothing needs you."));
   }
-  const unwell = status.conditions.filter(({ condition }) => condition !== "well").length;
-  const text = unwell ? `Even so, ${counted(unwell, "target")} ${unwell === 1 ? "is" : "are"} not known to be well.` : "Picket cannot say that everything is running well.";
+  const unwell = unwellInWords(status.conditions);
+  const text = unwell ? `Even so, ${unwell}.` : "Picket cannot say that everything is running well.";
   const words = h("p", { class: "grow" }, h("strong", {}, "Nothing new is waiting for you. "), text);
   return h("div", { class: "calm note idle row" }, h(Icon, { name: "question" }), words, h("a", { href: "#/incidents?state=ongoing" }, "Incidents that go on"));
 }
