@@ -82,3 +82,20 @@ test("a story leads to unexplained lines only for those who can see them", async
   await scene.answer("me", { ...me, targets: ["rp"] });
   await link.waitFor({ state: "detached" });
 });
+
+test("the question for the model is about the incident that is shown, unless a person wrote it", async (t) => {
+  const { site, page } = await openDashboard(t, "Incidents");
+  const scene = new Scene(t, site, page);
+  const [first, second] = [await scene.incident(), await scene.incident()];
+  await scene.answer("status", { ...(await scene.api("status")), model: { model: "m", hour: { calls: 0, max_calls: 9 } } });
+  const box = page.getByLabel("Your question");
+  async function questionAbout({ summary }) {
+    await openStory(page, summary);
+    await button(page, "Ask the model").click();
+    await refreshed(page);
+    return box.inputValue();
+  }
+  for (const incident of [first, second]) assert.match(await questionAbout(incident), new RegExp(`incident ${incident.id},`));
+  await box.fill("Is the bank up?");
+  assert.equal(await questionAbout(first), "Is the bank up?");
+});

@@ -63,7 +63,7 @@ test("the chart puts each thing at its time, and draws nothing where there was n
 test("the folder is called clean only when all of it was checked", async (t) => {
   const { site, page } = await openTarget(t);
   const folder = region(page, "Folder check");
-  await folder.getByText("Give this target a root").waitFor();
+  await folder.getByText("Give this target the folder").waitFor();
   assert.equal(await button(folder, "Check now").count(), 0);
   site.setRoot("data");
   await button(folder, "Check now").click();

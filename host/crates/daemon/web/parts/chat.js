@@ -67,12 +67,14 @@ export function Chat({ opening, onClose }) {
   const { model } = useBoard().status;
   const { turns, ask, stop, startAfresh } = useConversation();
   const [draft, setDraft] = useState("");
+  const suggested = useRef("");
   const pane = useRef(/** @type {HTMLElement | null} */ (null));
   const coming = turns.find((turn) => turn.isComing);
   const focus = () => (pane.current?.querySelector("textarea") ?? pane.current?.querySelector("button"))?.focus({ preventScroll: true });
   useLayoutEffect(() => {
     if (!opening) return;
-    setDraft((typed) => typed || opening.question);
+    // What a person typed is kept, but an untouched suggestion would ask about the wrong incident.
+    if (opening.question && (!draft || draft === suggested.current)) setDraft((suggested.current = opening.question));
     focus();
   }, [opening]);
 
@@ -124,6 +126,6 @@ export function Chat({ opening, onClose }) {
       turns.length > 0 && h(ChangeButton, { change: "chat.new", style: "quiet", onPress: reset }, "New conversation"),
       h(IconButton, { icon: "close", label: "Close the chat", onPress: onClose }),
     ),
-    dialogue ?? h(Empty, { icon: "chat", title: "No model is set up", text: "Add an `[llm]` table to the config to ask questions here. Everything else works without one." }),
+    dialogue ?? h(Empty, { icon: "chat", title: "No model is set up", text: "An admin can add one in Settings. Everything else works without one." }),
   );
 }

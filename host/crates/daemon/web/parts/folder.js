@@ -15,7 +15,7 @@ import { Badge, Meta, Prose, When } from "./text.js";
 /** @import { Finding, FolderReport } from "picket-api" */
 
 const FAULTS_SHOWN = 5;
-const NO_ROOT = "Give this target a `root`, the folder that has `server.cfg`, and Picket can find faults in it before you restart.";
+const NO_ROOT = "Give this target the folder that has `server.cfg`, and Picket can find faults in it before you restart. An admin can do that in Settings.";
 
 /** @type {(finding: Finding, key: number) => import("../lib/preact.js").Children} */
 function faultRow({ severity, summary, cause, advice, evidence }, key) {
