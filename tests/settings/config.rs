@@ -145,6 +145,18 @@ fn a_dry_run_is_left_in_a_file_that_stays_as_its_owner_saved_it() {
 }
 
 #[test]
+fn a_local_target_that_the_form_added_is_removed_without_a_warning() {
+    let scratch = with_config("");
+    let daemon = Daemon::start(scratch.write("logs/near.log", "ready\n"));
+    let browser = Browser::new(&daemon);
+    let log = scratch.path("logs/near.log");
+    let answers = json!({ "target.place": "local", "target.name": "near", "logs.paths": log });
+    assert_running(&browser.send("target", "save", answers));
+    assert_running(&browser.send("target:near", "remove", json!({})));
+    assert_eq!(scratch.read("picket.toml"), super::HEAD);
+}
+
+#[test]
 fn a_target_over_ssh_is_added_once_its_host_key_is_trusted_and_can_be_removed() {
     let sshd = Sshd::start();
     let scratch = with_config("");

@@ -70,3 +70,13 @@ test("a user is invited, changes their password, gets other rights and a new lin
   await button(page, "Sign in again").waitFor();
   assert.equal(await button(page, "Add and invite").count(), 0);
 });
+
+test("a form whose answer is lost does not claim that nothing happened", async (t) => {
+  const { site, page } = await openDashboard(t, "Users", { expected: /status of 504/ });
+  const lose = (route) => route.fetch().then(() => route.fulfill({ status: 504, body: "<h1>Gateway Time-out</h1>" }));
+  await page.route("**/api/v1/users", (route) => (route.request().method() === "POST" ? lose(route) : route.continue()));
+  await field(page, "name").fill("ana");
+  await button(page, "Add and invite").click();
+  await page.getByText("may or may not have happened").waitFor();
+  assert.equal((await new Scene(t, site, page).api("users")).users.length, 1);
+});

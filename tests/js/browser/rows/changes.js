@@ -117,7 +117,10 @@ export const CHANGES = [
       const { id } = await scene.incident();
       const action = await scene.api(`approvals/${(await scene.approval()).id}/deny`, {});
       const fixes = [{ kind: "resource.restart", args: {}, class: "safe", command: "ensure shop", reason: "", digest: "abc", action: action.id }];
-      await scene.answer("incidents/*/story", { ...(await scene.api(`incidents/${id}/story`)), fixes, actions: [{ ...action, state: "done" }] });
+      // The latest try was refused, and the one before it ran.
+      const refused = { ...action, kind: "resource.restart", command: "ensure shop" };
+      const actions = [refused, { ...refused, id: action.id - 1, state: "done" }];
+      await scene.answer("incidents/*/story", { ...(await scene.api(`incidents/${id}/story`)), fixes, actions });
       await scene.open(`/incidents/${id}`);
       return scene.button("Run it again");
     },

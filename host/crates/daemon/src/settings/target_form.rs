@@ -63,9 +63,9 @@ pub fn read(source: &Source, name: Option<&str>, packs: &PackSet) -> Result<Form
     let paths = log_files(source, &table).into_iter().map(|(_, path)| path);
     form.field_mut("logs.paths").value = Vec::from_iter(paths).join("\n");
     form.kept = own_commands(target).iter().map(|what| source.mask(what)).collect();
-    let beside =
-        ["action", "query", "check", "pack", "log.path", "log.argv", "log.journal", "log.docker"];
-    form.read_values(source, &beside);
+    let logs = ["log.path", "log.argv", "log.journal", "log.docker"];
+    let others = ["action", "query", "check", "pack", "health.machine"];
+    form.read_values(source, &[&logs[..], &others].concat());
     form.field_mut("safety.dry_run").value = switch(target.safety.dry_run).to_owned();
     if has("mariadb.tls_ca") {
         form.field_mut("mariadb.tls").value = YES.to_owned();

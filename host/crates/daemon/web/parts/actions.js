@@ -1,6 +1,6 @@
 // Buttons and forms that ask the daemon for something, and say what it answered.
 
-import { messageOf } from "../lib/api.js";
+import { hasStatus, messageOf } from "../lib/api.js";
 import { sentence } from "../lib/format.js";
 import { reloadAll } from "../lib/load.js";
 import { h, useLayoutEffect, useRef, useState } from "../lib/preact.js";
@@ -11,6 +11,8 @@ import { toast, toastFailure } from "./toasts.js";
 
 /** @import { Children } from "../lib/preact.js" */
 /** @import { Toast } from "./toasts.js" */
+
+const UNANSWERED = "The daemon does not answer, so this may or may not have happened.";
 
 /**
  * Does one piece of work at a time, and is busy until the page shows its effect. If the work fails, `error`
@@ -26,7 +28,7 @@ export function useAction() {
     if (life.isBusy) return;
     life.isBusy = true;
     setState({ isBusy: true, error: "" });
-    const error = await work().then(() => "", (failure) => sentence(messageOf(failure)));
+    const error = await work().then(() => "", (failure) => (hasStatus(failure, 0) ? UNANSWERED : sentence(messageOf(failure))));
     if (error && !life.isShown) toast({ tone: "bad", text: error });
     setState({ isBusy: true, error });
     await reloadAll();

@@ -48,13 +48,15 @@ function Offered({ offer, target, why, button, children }) {
   );
 }
 
-/** @param {{ fix: Fix, incident: Incident, latest: Action | undefined }} props `latest` last asked for the same. */
-export function FixOffer({ fix, incident: { id, target }, latest }) {
+/** @param {{ fix: Fix, incident: Incident, actions: Action[] }} props `actions` are the incident's. */
+export function FixOffer({ fix, incident: { id, target }, actions }) {
   const { digest, objection, reason } = fix;
   const isRisky = fix.class === "risky";
   // A fix is offered again as soon as it ends, where a late second press would find it.
-  const hasRun = latest && !UNSENT.includes(latest.state);
-  const confirm = !isRisky && hasRun ? { title: "Run it again?", text: `Action ${latest.id} asked for the same. ${outcomeOf(latest.state)}` } : undefined;
+  const same = actions.filter((action) => action.id === fix.action || (action.kind === fix.kind && action.command === fix.command));
+  const sent = same.filter(({ state }) => !UNSENT.includes(state));
+  const latest = sent.toSorted((one, other) => one.id - other.id).at(-1);
+  const confirm = !isRisky && latest ? { title: "Run it again?", text: `Action ${latest.id} asked for the same. ${outcomeOf(latest.state)}` } : undefined;
   const button =
     digest &&
     actionButton({

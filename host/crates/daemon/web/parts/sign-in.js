@@ -9,13 +9,13 @@ import { ActionForm } from "./actions.js";
 import { ChangeButton } from "./buttons.js";
 import { TextField } from "./fields.js";
 import { Brand } from "./layout.js";
+import { NewPassword, NotPrivate } from "./password.js";
 import { Problem, Prose } from "./text.js";
 
 /** @import { Invitation } from "../lib/entrance.js" */
 /** @import { Children } from "../lib/preact.js" */
 
 const IS_LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(location.hostname);
-const SHORTEST_PASSWORD = 12;
 const ROLES = { viewer: "a viewer", staff: "staff", admin: "an admin" };
 
 /** @param {{ title: string, children?: Children }} props */
@@ -27,11 +27,6 @@ function Gate({ title, children }) {
     /** @type {HTMLElement | null | undefined} */ (card.current?.querySelector("input:not([readonly])"))?.focus();
   }, [title]);
   return h("main", { class: "gate" }, h(Brand), h("div", { ref: card, class: "card stack" }, h("h1", {}, title), h(Problem, { text: problem }), children));
-}
-
-/** The daemon would refuse the password, but by then it would have crossed the network. */
-function NotPrivate() {
-  return h("p", { class: "note warn" }, "This address is plain HTTP, where others could read a password. Ask whoever runs Picket for an https address.");
 }
 
 function OperatorForm() {
@@ -92,21 +87,17 @@ export function SignIn() {
 /** @param {{ invitation: Invitation }} props */
 export function ChoosePassword({ invitation }) {
   const { name, role, targets } = invitation.who;
-  const [password, setPassword] = useState("");
-  const [repeated, setRepeated] = useState("");
+  const [choice, setChoice] = useState({ password: "", repeated: "" });
   async function run() {
-    if (password !== repeated) throw new Error("The two passwords differ.");
-    await acceptInvitation(invitation, password);
+    if (choice.password !== choice.repeated) throw new Error("The two passwords differ.");
+    await acceptInvitation(invitation, choice.password);
   }
-  const secret = { isSecret: true, input: { required: true, autocomplete: "new-password", minLength: SHORTEST_PASSWORD } };
-  const hint = `${SHORTEST_PASSWORD} characters or more. A few unrelated words will do.`;
   const form = h(
     ActionForm,
     { change: "session.invitation", label: "Save and sign in", run },
     h("p", { class: "muted" }, `You are invited as ${ROLES[role]} on ${targets?.join(", ") ?? "all targets"}.`),
     h(TextField, { name: "name", label: "Name", value: name, onChange: () => {}, input: { readOnly: true, autocomplete: "username" } }),
-    h(TextField, { ...secret, name: "password", label: "New password", hint, value: password, onChange: setPassword }),
-    h(TextField, { ...secret, name: "repeated", label: "The same again", value: repeated, onChange: setRepeated }),
+    h(NewPassword, { choice, onChange: setChoice }),
   );
   return h(Gate, { title: "Choose a password" }, isSecureContext ? form : h(NotPrivate));
 }

@@ -99,7 +99,7 @@ function Diagnosis({ incident: { cause, advice, fallback, cluster, title } }) {
 
 /** @param {{ story: Story }} props */
 function Fixes({ story: { incident, fixes, actions } }) {
-  const offers = fixes.map((fix) => h(FixOffer, { key: `${fix.kind} ${fix.command}`, fix, incident, latest: actions.find(({ id }) => id === fix.action) }));
+  const offers = fixes.map((fix) => h(FixOffer, { key: `${fix.kind} ${fix.command}`, fix, incident, actions }));
   return offers.length > 0 && h(Panel, { title: offers.length === 1 ? "The fix" : "Fixes" }, offers);
 }
 
