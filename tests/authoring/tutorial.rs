@@ -44,7 +44,7 @@ fn the_tutorial_ends_with_two_packs_live() {
         let wanted =
             blocks.next_if(|block| block.language == "text").map_or("", |block| block.text);
         match text.trim() {
-            "picket run --config picket.toml" => daemon = Some(Daemon::spawn(&scratch)),
+            "picket run --config picket.toml" => daemon = Some(Daemon::start(&scratch)),
             // A person following the tutorial is slower than the daemon, but a test has to wait for
             // it.
             "picket status --config picket.toml" | "picket alerts --config picket.toml" => {

@@ -20,7 +20,9 @@ async function describe(config) {
     fs.mkdirSync(join(home, ".config/picket"), { recursive: true });
     fs.writeFileSync(join(home, ".config/picket/config.toml"), config);
   }
-  const daemon = spawn(PICKET, ["run", "--listen", "127.0.0.1:0"], { env: { HOME: home }, stdio: "ignore" });
+  // With a cache of its own, it would first compile every built-in pack.
+  const env = { HOME: home, XDG_CACHE_HOME: process.env.XDG_CACHE_HOME };
+  const daemon = spawn(PICKET, ["run", "--listen", "127.0.0.1:0"], { env, stdio: "ignore" });
   const state = (name) => fs.readFileSync(join(home, ".local/share/picket", name), "utf8").trim();
   async function ask() {
     const headers = { authorization: `Bearer ${state("token")}` };
